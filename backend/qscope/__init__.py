@@ -1,0 +1,1 @@
+"""Train a DQN agent and watch it learn."""

@@ -1,0 +1,64 @@
+"""What is known about a run before it starts."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from qscope.schema.config import RunConfig
+
+
+class Shape(BaseModel):
+    """The base of bodies that the server sends: every field is always present."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+
+
+class ReferenceScores(Shape):
+    """Published scores of an Atari game."""
+
+    random: float
+    human: float
+    published: dict[str, float] = {}
+    """By agent, such as "DQN (2015)"."""
+
+    def human_normalized(self, score: float) -> float:
+        return (score - self.random) / (self.human - self.random)
+
+
+class Environment(Shape):
+    id: str
+    title: str
+    family: Literal["classic_control", "toy_text", "box2d", "atari", "custom"]
+    description: str = ""
+    solved_score: float | None = None
+    reference: ReferenceScores | None = None
+    unavailable: str | None = None
+    """Why it cannot run here, with the command that installs what is missing."""
+
+
+class Plan(Shape):
+    """A request, checked and fully resolved, with what it will cost."""
+
+    config: RunConfig
+    environment: Environment
+    actions: list[str]
+    """The label of each Q-value."""
+    parameters: int
+    memory_bytes: int
+    gpu_memory_bytes: int
+    disk_bytes: int
+
+
+class Gpu(Shape):
+    device: str
+    name: str
+    memory_bytes: int
+
+
+class Provenance(Shape):
+    """What a run's result depends on besides its config."""
+
+    versions: dict[str, str]
+    hardware: str
+    imported_code: str | None
+    """A hash of the code given to --import."""

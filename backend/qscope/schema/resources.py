@@ -1,0 +1,145 @@
+"""The bodies of the REST API."""
+
+from datetime import datetime
+from typing import Generic, Literal, TypeVar
+
+from pydantic import Field
+
+from qscope.schema.config import PresetName, RunConfig
+from qscope.schema.plan import Environment, Gpu, Plan, Provenance, Shape
+
+Status = Literal["queued", "running", "paused", "stopped", "completed", "failed"]
+Item = TypeVar("Item")
+
+
+class Page(Shape, Generic[Item]):
+    items: list[Item]
+    total: int
+
+
+class Lineage(Shape):
+    run_id: int | None
+    """Null once the parent is deleted."""
+    name: str
+    step: int
+    with_replay: bool
+
+
+class Run(Shape):
+    id: int
+    name: str
+    status: Status
+    step: int
+    config: RunConfig
+    actions: list[str]
+    error: str | None
+    diverged: bool
+    notes: str
+    tags: list[str]
+    environment: Environment
+    created_at: datetime
+    train_seconds: float
+    steps_per_second: float | None
+    recent_return: float | None
+    """The mean score of the latest training episodes."""
+    final_score: float | None
+    normalized_score: float | None
+    """The final score on Atari, where random play is 0 and the human is 1."""
+    best_checkpoint_id: int | None
+    parent: Lineage | None
+    experiment_id: int | None
+    variant: str | None
+    queue_position: int | None
+    waiting_for: str | None
+    """Why a queued run has not started."""
+    size_bytes: int
+    provenance: Provenance | None
+
+
+class Series(Shape):
+    """Each point summarises a window, and sits at its last step. Null marks a non-finite value."""
+
+    step: list[int]
+    mean: list[float | None]
+    min: list[float | None]
+    max: list[float | None]
+
+
+class EpisodeSummary(Shape):
+    index: int
+    step: int
+    score: float | None = Field(serialization_alias="return")
+    length: int
+
+
+class Checkpoint(Shape):
+    id: int
+    run_id: int
+    step: int
+    created_at: datetime
+    full: bool
+    """It holds the optimiser and the replay as well as the weights."""
+    pinned: bool
+    best: bool
+    score: float | None
+    """The mean of its periodic evaluation."""
+    normalized_score: float | None
+    size_bytes: int
+
+
+class Evaluation(Shape):
+    id: int
+    checkpoint_id: int | None
+    step: int
+    purpose: Literal["requested", "periodic", "final"]
+    status: Status
+    episodes: int
+    seed: int
+    epsilon: float
+    returns: list[float | None]
+    mean: float | None
+    normalized_score: float | None
+    error: str | None
+
+
+class LogEntry(Shape):
+    """A line of a run's log. Those with an `event` make up its timeline."""
+
+    id: int
+    time: datetime
+    step: int
+    level: Literal["info", "warning", "error"]
+    event: str | None
+    """Such as created, started, paused, crashed, resumed, extended or completed."""
+    text: str
+
+
+class Preset(Shape):
+    name: PresetName
+    description: str
+
+
+class Preview(Plan):
+    """A checked request that has not been started."""
+
+    baseline: RunConfig
+    """The same environment and preset with no other changes."""
+
+
+class System(Shape):
+    version: str
+    read_only: bool
+    """Whether the caller holds the audience's token."""
+    cores: int
+    cpu_percent: float
+    memory_bytes: int
+    memory_used_bytes: int
+    disk_free_bytes: int | None
+    gpus: list[Gpu]
+    running: int
+    queued: int
+
+
+class AudienceLink(Shape):
+    token: str | None
+    """Null while there is no link."""
