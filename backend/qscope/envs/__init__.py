@@ -1,0 +1,1 @@
+"""Gymnasium and Atari, as the agent sees them."""

@@ -1,0 +1,51 @@
+"""The environments on offer, described for people."""
+
+import re
+
+from gymnasium.envs.registration import EnvSpec
+
+from qscope.envs.notes import NOTES, Notes
+from qscope.envs.reference_scores import reference_scores
+from qscope.envs.registry import MissingExtraError, family_of, make_env, registered
+from qscope.schema.plan import Environment
+from qscope.schema.problems import InputError
+
+
+def describe(spec: EnvSpec) -> Environment:
+    family = family_of(spec)
+    name = spec.name.removesuffix("NoFrameskip")
+    return Environment(
+        id=spec.id,
+        title=re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name) if family == "atari" else name,
+        family=family,
+        description=NOTES.get(name, Notes()).description,
+        solved_score=spec.reward_threshold,
+        reference=reference_scores(spec.kwargs["game"]) if family == "atari" else None,
+    )
+
+
+def list_environments() -> list[Environment]:
+    """One entry for each task that DQN can learn: its newest version, and one spelling of each Atari game."""
+    newest = {(spec.namespace, spec.name): spec for spec in registered().values()}
+    entries = []
+    for spec in newest.values():
+        entry = describe(spec)
+        if entry.family == "atari":
+            if spec.namespace == "ALE":
+                entries.append(entry)
+        elif spec.namespace not in ("phys2d", "tabular") and _is_learnable(
+            spec, entry
+        ):  # JAX twins of others
+            entries.append(entry)
+    return sorted(entries, key=lambda entry: entry.family == "atari")
+
+
+def _is_learnable(spec: EnvSpec, entry: Environment) -> bool:
+    if entry.family == "box2d" and spec.name not in NOTES:
+        return False
+    try:
+        make_env(spec, {"continuous": False} if spec.name == "CarRacing" else {}).close()
+    except InputError as error:
+        entry.unavailable = error.problems[0].cause
+        return isinstance(error.__cause__, MissingExtraError)
+    return True

@@ -1,0 +1,80 @@
+"""A Gymnasium environment as a `World`."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
+
+from qscope.envs.notes import NOTES, Notes
+from qscope.envs.pictures import draw_frame, picture_spec, shrink
+from qscope.envs.registry import family_of, make_env
+from qscope.envs.spaces import as_array, flat_spec, from_json, is_image
+from qscope.envs.world import Frame, Picture, World
+from qscope.schema.config import PixelObservation, RunConfig
+from qscope.schema.problems import refuse
+
+DEFAULT_MAX_STEPS = 1000
+
+
+class GymWorld(World):
+    def __init__(self, spec: EnvSpec, config: RunConfig) -> None:
+        self.env = env = make_env(spec, config.env_kwargs)
+        self._is_custom = family_of(spec) == "custom"
+        self._space = env.observation_space
+        self._pixels = config.observation if isinstance(config.observation, PixelObservation) else None
+        self._renders = env.render_mode == "rgb_array"
+        self._reads_screen = bool(self._pixels) and not is_image(self._space)
+        if self._reads_screen and not self._renders:
+            raise refuse("observation.kind", f"{spec.id} cannot render, so it has no pixels to learn from")
+        self.frame_spec = picture_spec(self._pixels) if self._pixels else flat_spec(self._space)
+        self._is_vector = (
+            not self._pixels and isinstance(self._space, spaces.Box) and len(self._space.shape) == 1
+        )
+
+        assert isinstance(env.action_space, spaces.Discrete)
+        self._first_action, count = int(env.action_space.start), int(env.action_space.n)
+        notes = NOTES.get(spec.name, Notes())
+        names = env.metadata.get("action_names", notes.actions)
+        numbered = (f"action {self._first_action + index}" for index in range(count))
+        self.actions = list(map(str, names) if len(names) == count else numbered)
+        self.feature_names = list(env.metadata.get("feature_names", notes.features))
+        self.steps_per_second = env.metadata.get("render_fps") or 15
+        self.max_steps = config.max_episode_steps or spec.max_episode_steps or DEFAULT_MAX_STEPS
+
+    def reset(self, seed: int) -> Frame:
+        self._frame = self._preprocess(self.env.reset(seed=seed)[0])
+        return self._frame
+
+    def step(self, action: int) -> tuple[Frame, float, bool, bool, bool]:
+        observation, reward, terminated, truncated, _ = self.env.step(action + self._first_action)
+        self._frame = self._preprocess(observation)
+        return self._frame, float(reward), bool(terminated), bool(truncated), False
+
+    def render(self) -> Picture:
+        if not self._renders:
+            return draw_frame(self._frame, self.feature_names)
+        # Rendering may draw random numbers, and a watched run must equal an unwatched one.
+        generator = self.env.np_random.bit_generator
+        state = generator.state
+        picture = np.asarray(self.env.render(), np.uint8)
+        generator.state = state
+        return picture
+
+    def frame_of(self, observation: Any) -> Frame:
+        if self._pixels and self._reads_screen:
+            return shrink(as_array(observation, (*np.shape(observation)[:2], 3), np.uint8), self._pixels)
+        return self._preprocess(from_json(self._space, observation))
+
+    def _preprocess(self, observation: Any) -> Frame:
+        """Always a new array, since an environment may reuse its own."""
+        if self._is_vector:
+            return np.array(observation, self.frame_spec.dtype)
+        if self._pixels:
+            return shrink(self.render() if self._reads_screen else np.asarray(observation), self._pixels)
+        return np.array(spaces.flatten(self._space, observation), self.frame_spec.dtype)
+
+    def close(self) -> None:
+        # Gymnasium's own hold nothing, and closing one shuts pygame down under every other.
+        if self._is_custom:
+            self.env.close()

@@ -1,0 +1,46 @@
+"""What Gymnasium does not say about its own environments: names for actions and features, and a summary."""
+
+from typing import NamedTuple
+
+
+class Notes(NamedTuple):
+    description: str = ""
+    actions: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+
+
+_FROZEN_LAKE = Notes("Cross slippery ice to the goal without falling in.", ("left", "down", "right", "up"))
+_CLIFF = Notes("Walk to the goal along the edge of a cliff.", ("up", "right", "down", "left"))
+
+NOTES = {
+    "CartPole": Notes(
+        "Balance a pole by pushing its cart.",
+        ("push left", "push right"),
+        ("cart position", "cart velocity", "pole angle", "pole angular velocity"),
+    ),
+    "Acrobot": Notes(
+        "Swing a two-link chain above the line.",
+        ("torque −1", "no torque", "torque +1"),
+        ("cos θ₁", "sin θ₁", "cos θ₂", "sin θ₂", "θ₁ velocity", "θ₂ velocity"),
+    ),
+    "MountainCar": Notes(
+        "Rock a weak car back and forth until it climbs the hill.",
+        ("drive left", "coast", "drive right"),
+        ("position", "velocity"),
+    ),
+    "LunarLander": Notes(
+        "Land softly between the flags.",
+        ("coast", "left engine", "main engine", "right engine"),
+        ("x", "y", "x velocity", "y velocity", "angle", "angular velocity", "left leg", "right leg"),
+    ),
+    "CarRacing": Notes("Drive a lap, from pixels.", ("coast", "steer right", "steer left", "gas", "brake")),
+    "FrozenLake": _FROZEN_LAKE,
+    "FrozenLake8x8": _FROZEN_LAKE,
+    "CliffWalking": _CLIFF,
+    "CliffWalkingSlippery": _CLIFF,
+    "Taxi": Notes(
+        "Fetch a passenger and drive them to their hotel.",
+        ("south", "north", "east", "west", "pick up", "drop off"),
+    ),
+    "Blackjack": Notes("Get nearer to 21 than the dealer.", ("stick", "hit")),
+}

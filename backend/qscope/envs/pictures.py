@@ -1,0 +1,57 @@
+"""Pictures for the network and for people."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from qscope.envs.world import Frame, FrameSpec, Picture
+from qscope.schema.config import PixelObservation
+
+_MOST_BARS = 32
+_LARGEST_PNG = 100_000  # pixels; beyond this JPEG encodes several times faster
+
+
+def picture_spec(observation: PixelObservation) -> FrameSpec:
+    side = observation.size
+    return FrameSpec((side, side) if observation.grayscale else (side, side, 3), np.uint8, 1 / 255)
+
+
+def shrink(picture: Picture, observation: PixelObservation) -> Frame:
+    """Average over areas, so that a ball smaller than a new pixel still leaves a trace."""
+    image = Image.fromarray(picture[..., 0] if picture.shape[2:] == (1,) else picture)
+    mode = "L" if observation.grayscale else "RGB"
+    if image.mode != mode:
+        image = image.convert(mode)
+    return np.asarray(image.resize((observation.size, observation.size), Image.Resampling.BOX))
+
+
+def draw_frame(frame: Frame, names: Sequence[str] = ()) -> Picture:
+    """Show what the agent sees, for an environment that cannot render itself."""
+    if frame.ndim > 1:
+        return np.asarray(Image.fromarray(frame).convert("RGB"))
+    values = np.nan_to_num(frame.astype(np.float64))
+    lengths = values / max(1.0, np.abs(values).max())
+    if len(values) > _MOST_BARS:
+        side = int(np.ceil(np.sqrt(len(values))))
+        cells = np.pad(np.abs(lengths) * 255, (0, side * side - len(values)))
+        return draw_frame(cells.reshape(side, side).astype(np.uint8))
+    width, height = 360, max(240, 14 * len(values))
+    image = Image.new("RGB", (width, height), "#14171c")
+    pen, row = ImageDraw.Draw(image), height / len(values)
+    for index, (value, length) in enumerate(zip(values, lengths, strict=True)):
+        middle, (left, right) = (index + 0.5) * row, sorted((235, 235 + 115 * length))
+        pen.rectangle((left, middle - min(12, row / 3), right, middle + min(12, row / 3)), "#56b4e9")
+        label = names[index] if index < len(names) else f"feature {index}"
+        pen.text((8, middle), f"{label}  {value:.3g}", "#e6e9ef", anchor="lm")
+    return np.asarray(image)
+
+
+def encode(picture: Picture, *, lossless: bool = False) -> bytes:
+    buffer, image = io.BytesIO(), Image.fromarray(np.asarray(picture, np.uint8))
+    if lossless or image.width * image.height <= _LARGEST_PNG:
+        image.save(buffer, "PNG", compress_level=1)
+    else:
+        image.save(buffer, "JPEG", quality=88)
+    return buffer.getvalue()

@@ -1,0 +1,72 @@
+"""Any Gymnasium observation space, as one flat vector."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from qscope.envs.world import Feature, FrameSpec
+from qscope.schema.problems import refuse
+
+
+def is_image(space: Space[Any]) -> bool:
+    return (
+        isinstance(space, spaces.Box)
+        and space.dtype == np.uint8
+        and space.high.max() == 255
+        and len(space.shape) >= 2
+        and space.shape[2:] in ((), (1,), (3,))
+    )
+
+
+def flat_spec(space: Space[Any]) -> FrameSpec:
+    if not space.is_np_flattenable:
+        raise refuse("env", f"its observations ({space}) vary in size, and a Q-network needs a fixed input")
+    flat = spaces.flatten_space(space)
+    assert isinstance(flat, spaces.Box)
+    fits_a_byte = flat.dtype.kind in "biu" and flat.low.min() >= 0 and flat.high.max() <= 255
+    scale = 1 / 255 if fits_a_byte and flat.high.max() == 255 else 1.0
+    return FrameSpec(flat.shape, np.uint8 if fits_a_byte else np.float32, scale, tuple(_features(space)))
+
+
+def _features(space: Space[Any]) -> list[Feature]:
+    """In the order of `gymnasium.spaces.flatten`."""
+    match space:
+        case spaces.Discrete():
+            return [Feature(categories=int(space.n))]
+        case spaces.MultiDiscrete():
+            return [Feature(categories=int(n)) for n in space.nvec.flat]
+        case spaces.Tuple():
+            return [feature for part in space.spaces for feature in _features(part)]
+        case spaces.Dict():
+            return [feature for part in space.spaces.values() for feature in _features(part)]
+    flat = spaces.flatten_space(space)
+    assert isinstance(flat, spaces.Box)
+    return [Feature(float(low), float(high)) for low, high in zip(flat.low, flat.high, strict=True)]
+
+
+def from_json(space: Space[Any], value: Any) -> Any:
+    """The observation that `value` stands for. Raises ValueError when it is not of this space's form."""
+    match space:
+        case spaces.Tuple():
+            return tuple(from_json(part, item) for part, item in zip(space.spaces, value, strict=True))
+        case spaces.Dict():
+            return {key: from_json(part, value[key]) for key, part in space.spaces.items()}
+        case spaces.Box():  # bounds are not enforced: Q is defined beyond them, and environments overstep
+            return as_array(value, space.shape, np.uint8 if space.dtype == np.uint8 else np.float32)
+        case spaces.MultiDiscrete() | spaces.MultiBinary():
+            value = np.asarray(value)
+    if not space.contains(value):
+        raise ValueError(f"{value!r:.60} is not in {space}")
+    return value
+
+
+def as_array(value: Any, shape: tuple[int, ...], dtype: type[np.uint8] | type[np.float32]) -> Any:
+    array = np.asarray(value, np.float64)
+    if array.shape != shape:
+        raise ValueError(f"its shape is {list(array.shape)}, and should be {list(shape)}")
+    if dtype is np.uint8 and not (array == np.clip(array, 0, 255).round()).all():
+        raise ValueError("it should hold whole numbers from 0 to 255")
+    if not (np.abs(array) <= np.finfo(np.float32).max).all():
+        raise ValueError("it should hold finite numbers")
+    return array.astype(dtype)

@@ -1,0 +1,62 @@
+"""One copy of an environment, reduced to what learning needs."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Frame = NDArray[Any]  # one preprocessed observation
+Picture = NDArray[np.uint8]  # RGB, for people
+
+
+class Feature(NamedTuple):
+    """A continuous feature takes one column of a frame; a categorical one takes `categories`, one-hot."""
+
+    low: float = 0.0
+    high: float = 1.0
+    categories: int = 0
+
+
+@dataclass(frozen=True)
+class FrameSpec:
+    shape: tuple[int, ...]  # (columns,), (height, width) or (height, width, 3)
+    dtype: type[np.uint8] | type[np.float32]
+    scale: float = 1.0  # brings bytes into [0, 1]
+    features: tuple[Feature, ...] = ()
+
+    @property
+    def is_picture(self) -> bool:
+        return len(self.shape) > 1
+
+    @property
+    def bytes(self) -> int:
+        return int(np.prod(self.shape)) * np.dtype(self.dtype).itemsize
+
+
+class World(ABC):
+    """The same seed and actions give the same episode, whatever was played before."""
+
+    frame_spec: FrameSpec
+    actions: list[str]
+    steps_per_second: float  # the game's own speed
+    max_steps: int
+
+    @abstractmethod
+    def reset(self, seed: int) -> Frame: ...
+
+    @abstractmethod
+    def step(self, action: int) -> tuple[Frame, float, bool, bool, bool]:
+        """The next frame, the raw reward, and whether it terminated, was truncated, or cost a life."""
+
+    @abstractmethod
+    def render(self) -> Picture:
+        """The present moment. It never changes what happens next."""
+
+    @abstractmethod
+    def frame_of(self, observation: Any) -> Frame:
+        """Preprocess an observation that came as JSON, in the form that the environment gives it."""
+
+    def close(self) -> None:  # noqa: B027  (most worlds hold nothing to release)
+        pass

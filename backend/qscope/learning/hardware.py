@@ -1,0 +1,81 @@
+"""What this machine has, and how a run uses it."""
+
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from qscope.schema.config import RunConfig
+from qscope.schema.plan import Gpu
+from qscope.schema.problems import refuse
+
+_GPU_SHARE_FOR_REPLAY = 0.6
+
+
+def list_gpus() -> list[Gpu]:
+    cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
+    return [
+        Gpu(device=f"cuda:{index}", name=card.name, memory_bytes=card.total_memory)
+        for index, card in enumerate(cards)
+    ]
+
+
+def resolve_device(wanted: str) -> str:
+    cards = torch.cuda.device_count()
+    if wanted == "auto":
+        return "cuda:0" if cards else "cpu"
+    if wanted == "mps" and not torch.backends.mps.is_available():
+        raise refuse("device", "this machine has no Apple GPU; use cpu or auto")
+    if wanted.startswith("cuda"):
+        index = int(wanted.partition(":")[2] or 0)
+        if index >= cards:
+            raise refuse(
+                "device", f"{wanted} is not here: PyTorch sees {cards} CUDA devices; use cpu or auto"
+            )
+        return f"cuda:{index}"
+    return wanted
+
+
+def has_bfloat16(device: str) -> bool:
+    """In hardware. Emulated, it is slower than float32."""
+    if device.startswith("cuda"):
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def memory_device(config: RunConfig, replay_bytes: int) -> torch.device:
+    """The replay lives on the card when it fits there with room to spare."""
+    if config.device.startswith("cuda"):
+        total = torch.cuda.get_device_properties(config.device).total_memory
+        if replay_bytes <= _GPU_SHARE_FOR_REPLAY * total:
+            return torch.device(config.device)
+    return torch.device("cpu")
+
+
+def describe_hardware(config: RunConfig) -> str:
+    cpu = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
+    text = f"{cpu} ({torch.backends.cpu.get_cpu_capability()})"
+    return (
+        f"{torch.cuda.get_device_name(config.device)}, {text}" if config.device.startswith("cuda") else text
+    )
+
+
+@contextmanager
+def computing(config: RunConfig) -> Iterator[None]:
+    """The settings that a run's arithmetic depends on, put back afterwards."""
+    assert isinstance(config.threads, int)
+    threads_before = torch.get_num_threads()
+    torch.set_num_threads(config.threads)
+    # The optimiser's averages for dead units decay into subnormals, which many processors crawl through.
+    torch.set_flush_denormal(True)
+    card = torch.device(config.device).index if config.device.startswith("cuda") else -1
+    try:
+        # Divergence is reported once, by the run, and not as a warning from every product.
+        with threadpool_limits(1, "blas"), torch.cuda.device(card), np.errstate(all="ignore"):
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads_before)

@@ -1,0 +1,112 @@
+"""Metrics, gathered from outside the loop. Reading them never changes the run."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from qscope.learning import schedules
+from qscope.learning.agent import Report
+from qscope.learning.networks.activations import ACTIVATION_OF
+from qscope.learning.replay.samplers import Prioritized
+from qscope.learning.training import Step, Training
+from qscope.schema.events import MetricPoint
+from qscope.schema.methods import PrioritizedReplay
+
+_MOST_WAITING_REPORTS = 512
+_WINDOWS_PER_LAYER_READING = 10
+_PROBE_STATES = 128
+
+
+class Window:
+    """Collects steps, and summarises them when it is closed."""
+
+    def __init__(self, training: Training) -> None:
+        self._training = training
+        self._values: defaultdict[str, list[float]] = defaultdict(list)
+        self._reports: list[Report] = []
+        self._start = training.step
+
+    def add(self, step: Step) -> None:
+        if step.reports:
+            self._reports += step.reports
+            if len(self._reports) >= _MOST_WAITING_REPORTS:
+                self._read_reports()
+        if step.episode:
+            self._values["episode_return"].append(step.episode.score)
+            self._values["episode_length"].append(step.episode.length)
+
+    def close(self, seconds: float) -> list[MetricPoint]:
+        """Points at the present step, for a window that took `seconds`. None if no step was taken."""
+        training, values = self._training, self._values
+        config, step = training.config, training.step
+        if step == self._start:
+            return []
+        self._read_reports()
+        level = "epsilon" if config.exploration.kind == "epsilon_greedy" else "temperature"
+        values[level] = [schedules.exploration_level(config.exploration, step)]
+        values["steps_per_second"] = [(step - self._start) / max(seconds, 1e-9)]
+        if "loss" in values:
+            values["learning_rate"] = [schedules.learning_rate(config.optimizer, step)]
+            if isinstance(config.replay, PrioritizedReplay):
+                values["beta"] = [schedules.importance_exponent(config.replay, step)]
+            assert config.metrics_every
+            period = _WINDOWS_PER_LAYER_READING * config.metrics_every
+            if step // period > self._start // period:
+                values.update((name, [value]) for name, value in read_layers(training))
+        self._start, self._values = step, defaultdict(list)
+        return [_summarize(name, step, samples) for name, samples in values.items()]
+
+    def _read_reports(self) -> None:
+        """One value of each metric for each update. This is the only place that waits for the device."""
+        if not self._reports:
+            return
+        q, errors, shares, norms = map(torch.stack, zip(*self._reports, strict=True))
+        self._reports.clear()
+        agent, sampler = self._training.agent, self._training.sampler
+        self._values["td_error"] += errors.abs().mean((1, 2)).tolist()
+        self._values["loss"] += (agent.loss.value(errors) * shares).sum((1, 2)).tolist()
+        self._values["q_value"] += q.mean((1, 2)).tolist()
+        self._values["grad_norm"] += norms.tolist()
+        if isinstance(sampler, Prioritized):
+            self._values["priority"] += sampler.priorities(errors.cpu()).mean((1, 2)).tolist()
+
+
+def _summarize(name: str, step: int, samples: list[float]) -> MetricPoint:
+    mean = sum(samples) / len(samples)
+    if mean != mean:  # min and max would pass over a NaN
+        return MetricPoint(name, step, mean, mean, mean, len(samples))
+    low, high = float(min(samples)), float(max(samples))
+    return MetricPoint(name, step, min(high, max(low, mean)), low, high, len(samples))
+
+
+def read_layers(training: Training) -> Iterator[tuple[str, float]]:
+    """Each layer's weight and gradient norms after the last update, and its share of dead units."""
+    online, memory = training.agent.online, training.memory
+    spreads: dict[str, Tensor] = {}
+    hooks = []
+    for path, layer in online.network.named_modules():
+        name = path.removeprefix("custom.").removesuffix("_activation").replace(".", "_")
+        weight = getattr(layer, "weight", None)
+        if isinstance(weight, nn.Parameter) and weight.grad is not None:
+            yield f"layer_weight_norm.{name}", float(weight.detach().norm())
+            yield f"layer_grad_norm.{name}", float(weight.grad.norm())
+        if type(layer) in ACTIVATION_OF:
+
+            def note_spread(_layer: nn.Module, _input: object, output: Tensor, name: str = name) -> None:
+                over = [axis for axis in range(output.ndim) if axis != 1]
+                spreads[name] = output.amax(over) - output.amin(over)
+
+            hooks.append(layer.register_forward_hook(note_spread))
+
+    live = memory.live()
+    slots = np.linspace(live.start, live.stop - 1, _PROBE_STATES).astype(np.int64) % memory.transitions.size
+    memory.mirror()
+    with torch.no_grad():
+        online.network(memory.gather(torch.from_numpy(slots).to(memory.device)).states.to(online.device))
+    for hook in hooks:
+        hook.remove()
+    for name, spread in spreads.items():
+        yield f"dead_units.{name}", float((spread < 1e-6).float().mean())

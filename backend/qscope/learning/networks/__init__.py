@@ -1,0 +1,1 @@
+"""What approximates Q, and how gradients flow through it."""

@@ -1,0 +1,146 @@
+"""A Q-network made ready for training: one flat vector of parameters, one of gradients, and both passes."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from qscope.envs.world import Frame
+from qscope.learning.networks.backprop import PASSES, FormatPass, Pass
+from qscope.learning.networks.numpy_forward import numpy_forward
+
+
+class Approximator(ABC):
+    def __init__(self, network: nn.Sequential, device: torch.device) -> None:
+        self.network, self.device = network.to(device), device
+        self.parameters = torch.zeros(sum(p.numel() for p in network.parameters()), device=device)
+        self.gradient = torch.zeros_like(self.parameters)
+        offset = 0
+        for parameter in network.parameters():
+            layout = torch.channels_last if parameter.ndim == 4 else torch.contiguous_format
+            place = (parameter.shape, torch.empty_like(parameter, memory_format=layout).stride(), offset)
+            parameter.data = self.parameters.as_strided(*place).copy_(parameter.detach())
+            parameter.grad = self.gradient.as_strided(*place)
+            offset += parameter.numel()
+
+    @abstractmethod
+    def predict(self, states: Tensor) -> Tensor:
+        """Q-values, with nothing remembered."""
+
+    @abstractmethod
+    def forward(self, states: Tensor) -> Tensor:
+        """Q-values, remembering what `backward` needs."""
+
+    @abstractmethod
+    def backward(self, sensitivity: Tensor) -> Tensor:
+        """From ∂L/∂Q of the last `forward` to the gradient of every parameter."""
+
+    def parameters_changed(self) -> None:  # noqa: B027  (only a copy in another number format has to follow)
+        pass
+
+    def q_values(self, states: Frame) -> NDArray[np.float32]:
+        return self.predict(torch.tensor(states, device=self.device)).cpu().numpy()
+
+    def weights(self) -> dict[str, Tensor]:
+        """A copy, under the names of the network's state dict."""
+        return {
+            name: tensor.to("cpu", memory_format=torch.contiguous_format, copy=True)
+            for name, tensor in self.network.state_dict().items()
+        }
+
+    def load(self, weights: dict[str, Tensor]) -> None:
+        self.network.load_state_dict(weights)
+        self.parameters_changed()
+
+    def follow(self, leader: "Approximator", share: float = 1.0) -> None:
+        """θ ← (1 − share)·θ + share·θ_leader. Buffers are statistics, not weights, and are copied."""
+        if share == 1:
+            self.parameters.copy_(leader.parameters)
+        else:
+            self.parameters.lerp_(leader.parameters, share)
+        if share == 1 or isinstance(self, Autograd):
+            for mine, theirs in zip(self.network.buffers(), leader.network.buffers(), strict=True):
+                mine.copy_(theirs)
+        self.parameters_changed()
+
+
+class Explicit(Approximator):
+    """The built-in networks. The Q head is always float32, since the gaps between actions are small."""
+
+    def __init__(self, network: nn.Sequential, device: torch.device, dtype: torch.dtype) -> None:
+        super().__init__(network.requires_grad_(False), device)
+        self._working_copy = self.parameters.to(dtype)  # the parameters themselves, in float32
+        self._passes: list[Pass] = []
+        cast = self._in_working_copy
+        for name, layer in network.named_children():
+            if name == "head" and dtype is not torch.float32:
+                self._passes.append(FormatPass(torch.float32))
+                cast = torch.detach
+            self._passes.append(PASSES.get(type(layer), Pass)(layer, cast))
+            if name == "input" and dtype is not torch.float32:
+                self._passes.append(FormatPass(dtype))
+        lowest = next(
+            index for index, step in enumerate(self._passes) if type(step) not in (Pass, FormatPass)
+        )
+        self._passes[lowest].is_lowest = True
+        self._downward = range(len(self._passes) - 1, lowest - 1, -1)
+        self._numpy_forward = numpy_forward(network) if device.type == "cpu" else None
+
+    def _in_working_copy(self, parameter: Tensor) -> Tensor:
+        return self._working_copy.as_strided(parameter.shape, parameter.stride(), parameter.storage_offset())
+
+    def parameters_changed(self) -> None:
+        if self._working_copy is not self.parameters:
+            self._working_copy.copy_(self.parameters)
+
+    def predict(self, states: Tensor) -> Tensor:
+        for step in self._passes:
+            states = step.forward(states)
+        return states
+
+    def forward(self, states: Tensor) -> Tensor:
+        self._values = values = [states]
+        for step in self._passes:
+            values.append(step.forward(values[-1]))
+        return values[-1]
+
+    def backward(self, sensitivity: Tensor) -> Tensor:
+        values = self._values
+        for index in self._downward:
+            sensitivity = self._passes[index].backward(values[index], values[index + 1], sensitivity)
+        return self.gradient
+
+    def q_values(self, states: Frame) -> NDArray[np.float32]:
+        return self._numpy_forward(states) if self._numpy_forward else super().q_values(states)
+
+
+class Autograd(Approximator):
+    """Any module. It is in training mode only for the forward pass that is differentiated."""
+
+    def predict(self, states: Tensor) -> Tensor:
+        with torch.no_grad():
+            q: Tensor = self.network(states)
+        return q
+
+    def forward(self, states: Tensor) -> Tensor:
+        with torch.enable_grad():
+            self._q: Tensor = self.network.train()(states)
+        self.network.eval()
+        return self._q.detach()
+
+    def backward(self, sensitivity: Tensor) -> Tensor:
+        self.gradient.zero_()
+        torch.autograd.backward(self._q, sensitivity)
+        return self.gradient
+
+
+def make_approximator(
+    network: nn.Sequential, device: str = "cpu", precision: str = "float32"
+) -> Approximator:
+    if hasattr(network, "custom"):
+        return Autograd(network, torch.device(device))
+    return Explicit(
+        network, torch.device(device), torch.bfloat16 if precision == "bfloat16" else torch.float32
+    )

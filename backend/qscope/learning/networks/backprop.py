@@ -1,0 +1,175 @@
+"""Backpropagation by sensitivities, written out. It is also the fast path: autograd costs more than it does.
+
+Each pass mirrors one layer of the `nn.Sequential`. `backward` gets the layer's input x, its output y and
+the sensitivity s = ∂L/∂y; it fills in the layer's gradients, and returns ∂L/∂x for the layer below.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from qscope.learning.networks.activations import ACTIVATION_OF, aten
+from qscope.learning.networks.layers import Dueling, FlattenImage, SharedBias
+from qscope.learning.networks.table import Table
+
+Cast = Callable[[Tensor], Tensor]  # a parameter, in the number format that its layer computes in
+
+
+def matmul(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
+    """a·b, by NumPy where that pays: on AMD processors its BLAS is two or three times as fast as torch's."""
+    if a.is_cpu and a.dtype is torch.float32 and a.numel() * b.shape[1] > 400_000:
+        if out is None:
+            return torch.from_numpy(a.numpy() @ b.numpy())
+        np.matmul(a.numpy(), b.numpy(), out=out.numpy())
+        return out
+    if out is None:
+        return torch.mm(a, b)
+    return torch.mm(a, b, out=out) if a.dtype is out.dtype else out.copy_(torch.mm(a, b))
+
+
+def _gradient_of(parameter: Tensor) -> Tensor:
+    assert parameter.grad is not None
+    return parameter.grad
+
+
+class Pass:
+    """A layer with no parameters can go forward as it is."""
+
+    is_lowest = False  # no layer below it learns, so ∂L/∂x is not needed
+
+    def __init__(self, layer: Any, cast: Cast) -> None:
+        self.layer = layer
+
+    def forward(self, x: Tensor) -> Tensor:
+        y: Tensor = self.layer.forward(x)
+        return y
+
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class DensePass(Pass):
+    """n = W·x + b.  ∂L/∂W = s·xᵀ,  ∂L/∂b = s,  ∂L/∂x = Wᵀ·s, each summed over the batch's rows."""
+
+    def __init__(self, layer: nn.Linear, cast: Cast) -> None:
+        self.weight, self.weight_gradient = cast(layer.weight), _gradient_of(layer.weight)
+        self.transposed = self.weight.T
+        self.bias = None if layer.bias is None else (cast(layer.bias), _gradient_of(layer.bias))
+
+    def forward(self, x: Tensor) -> Tensor:
+        n = matmul(x, self.transposed)
+        return n.add_(self.bias[0]) if self.bias else n
+
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        matmul(s.T, x, out=self.weight_gradient)
+        if self.bias:
+            torch.sum(s, 0, dtype=torch.float32, out=self.bias[1])
+        return s if self.is_lowest else matmul(s, self.weight)
+
+
+class ActivationPass(Pass):
+    """a = f(n).  ∂L/∂n = f′(n) ⊙ ∂L/∂a."""
+
+    def __init__(self, layer: nn.Module, cast: Cast) -> None:
+        self.activation = ACTIVATION_OF[type(layer)]
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.activation.in_place(x)
+
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        return self.activation.backward(s, y)
+
+
+class ConvPass(Pass):
+    """∂L/∂W correlates the input with s; ∂L/∂x spreads s back through the filters."""
+
+    def __init__(self, layer: nn.Conv2d, cast: Cast) -> None:
+        assert layer.bias is not None
+        self.weight, self.bias = cast(layer.weight), cast(layer.bias)
+        self.gradients = _gradient_of(layer.weight), _gradient_of(layer.bias)
+        self.stride, self.padding = layer.stride, layer.padding
+
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.conv2d(x, self.weight, self.bias, self.stride, self.padding)
+
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        wanted = (not self.is_lowest, True, True)
+        below, *gradients = aten.convolution_backward.default(
+            s, x, self.weight, self.bias.shape, self.stride, self.padding, (1, 1), False, (0, 0), 1, wanted
+        )
+        for kept, computed in zip(self.gradients, gradients, strict=True):
+            kept.copy_(computed)
+        return s if self.is_lowest else below
+
+
+class MaxPoolPass(Pass):
+    """Only the winner of each window is sensitive."""
+
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        size = self.layer.kernel_size
+        _, winners = functional.max_pool2d(x, size, return_indices=True)
+        below: Tensor = aten.max_pool2d_with_indices_backward(s, x, [size], [size], [0], [1], False, winners)
+        return below
+
+
+class AveragePoolPass(Pass):
+    """Each input of a window gets an equal share."""
+
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        size = self.layer.kernel_size
+        below: Tensor = aten.avg_pool2d_backward(s, x, [size], [size], [0], False, True, None)
+        return below
+
+
+class FlattenPass(Pass):
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        batch, channels, height, width = x.shape
+        return s.view(batch, height, width, channels).permute(0, 3, 1, 2)
+
+
+class DuelingPass(Pass):
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        return torch.mm(s, self.layer.mixing.T)
+
+
+class SharedBiasPass(Pass):
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        self.layer.bias.grad.copy_(s.sum())
+        return s
+
+
+class TablePass(Pass):
+    """Only the rows that were looked up have a gradient."""
+
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        self.layer.weight.grad.zero_().index_add_(0, self.layer.rows_of(x), s)
+        return s
+
+
+class FormatPass(Pass):
+    """Changes the number format, below and above layers that compute in bfloat16."""
+
+    def __init__(self, dtype: torch.dtype) -> None:
+        self.dtype = dtype
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.to(self.dtype)
+
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        return s.to(x.dtype)
+
+
+PASSES: dict[type[nn.Module], type[Pass]] = {
+    nn.Linear: DensePass,
+    nn.Conv2d: ConvPass,
+    nn.MaxPool2d: MaxPoolPass,
+    nn.AvgPool2d: AveragePoolPass,
+    FlattenImage: FlattenPass,
+    Dueling: DuelingPass,
+    SharedBias: SharedBiasPass,
+    Table: TablePass,
+} | dict.fromkeys(ACTIVATION_OF, ActivationPass)

@@ -1,0 +1,87 @@
+"""The few layers of a Q-network that torch does not have."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from qscope.envs.world import Frame, FrameSpec
+
+
+class Input(nn.Module):
+    """From stacked frames as they are stored to floats: [batch, features], or [batch, channels, y, x]."""
+
+    shift: Tensor
+    scale: Tensor
+    fitted: Tensor
+
+    def __init__(self, spec: FrameSpec, stack: int, *, as_image: bool, normalize: bool) -> None:
+        super().__init__()
+        self._spec, self._stack, self._as_image, self._normalize = spec, stack, as_image, normalize
+        self.is_identity = spec.scale == 1 and not normalize
+        columns = stack * math.prod(spec.shape)
+        self.shape = (columns // (spec.shape[0] * spec.shape[1]), *spec.shape[:2]) if as_image else (columns,)
+        # Both are kept in the order of memory, where an image has its channels last.
+        self.register_buffer("shift", torch.zeros(columns))
+        self.register_buffer("scale", torch.full((columns,), spec.scale))
+        self.register_buffer("fitted", torch.tensor(not normalize))
+
+    def forward(self, states: Tensor) -> Tensor:
+        x = self._flatten(states).float()
+        if self._normalize:
+            x = torch.addcmul(self.shift, x, self.scale)
+        elif not self.is_identity:
+            x = x * self.scale
+        return x.view(-1, *self.shape[1:], self.shape[0]).permute(0, 3, 1, 2) if self._as_image else x
+
+    def _flatten(self, states: Tensor) -> Tensor:
+        if self._as_image:
+            frames = states.unbind(1)
+            states = torch.stack(frames, 3) if states.ndim == 4 else torch.cat(frames, 3)
+        return states.flatten(1)
+
+    def fit(self, frames: Frame) -> None:
+        """Take away each element's mean. Features then get unit variance, and pixels one common scale.
+
+        Most of a screen is still background. With it gone, the few pixels that move are all that is left.
+        """
+        mean, deviation = frames.mean(0, np.float64), frames.std(0, np.float32)
+        if self._spec.is_picture:
+            deviation = np.full_like(mean, 2 * np.sqrt(np.square(deviation).mean()))
+        elif self._spec.dtype is np.uint8:  # a byte that hardly moved in the warm-up may move a lot later
+            deviation = np.maximum(deviation, 0.1 / self._spec.scale)
+        scale = np.divide(1, deviation, out=np.full_like(mean, self._spec.scale), where=deviation > 1e-6)
+        for buffer, values in ((self.scale, scale), (self.shift, -mean * scale)):
+            buffer.copy_(self._flatten(torch.from_numpy(values).expand(1, self._stack, *values.shape))[0])
+        self.fitted.fill_(True)
+
+
+class FlattenImage(nn.Module):
+    """Flatten with channels last, which is how the image already lies in memory."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.permute(0, 2, 3, 1).flatten(1)
+
+
+class Dueling(nn.Module):
+    """Q = V + A − mean(A) (Wang et al. 2016), from inputs [V, A₁, ..., Aₙ]. That is one fixed matrix."""
+
+    mixing: Tensor
+
+    def __init__(self, actions: int) -> None:
+        super().__init__()
+        mixing = torch.cat([torch.ones(1, actions), torch.eye(actions) - 1 / actions])
+        self.register_buffer("mixing", mixing, persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x @ self.mixing
+
+
+class SharedBias(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.bias = nn.Parameter(torch.zeros(1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.bias

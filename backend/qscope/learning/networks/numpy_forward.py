@@ -1,0 +1,45 @@
+"""Acting through NumPy views of a dense network's weights: for one state, several times as fast as torch."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import nn
+
+from qscope.envs.world import Frame
+from qscope.learning.networks.activations import ACTIVATION_OF
+from qscope.learning.networks.layers import Dueling, Input, SharedBias
+
+Step = Callable[[Any], Any]
+
+
+def numpy_forward(network: nn.Sequential) -> Callable[[Frame], NDArray[np.float32]] | None:
+    """The views follow the weights as they learn. None for a network that is not dense throughout."""
+    steps: list[Step] = []
+    for layer in network:
+        if isinstance(layer, Input):
+            steps += [] if layer.is_identity else [layer.scale.numpy().__mul__, layer.shift.numpy().__add__]
+        elif isinstance(layer, nn.Linear):
+            steps.append(_times(layer.weight.numpy().T))
+            steps += [] if layer.bias is None else [layer.bias.numpy()[None].__add__]
+        elif isinstance(layer, Dueling):
+            steps.append(_times(layer.mixing.numpy()))
+        elif isinstance(layer, SharedBias):
+            steps.append(layer.bias.numpy().__add__)
+        elif type(layer) in ACTIVATION_OF:
+            steps.append(ACTIVATION_OF[type(layer)].numpy)
+        else:
+            return None
+
+    def forward(states: Frame) -> NDArray[np.float32]:
+        x = states.reshape(len(states), -1)
+        for step in steps:
+            x = step(x)
+        return x
+
+    return forward
+
+
+def _times(matrix: NDArray[np.float32]) -> Step:
+    return lambda x: x.dot(matrix)

@@ -1,0 +1,159 @@
+"""The replay memory. Each frame is stored once, and a transition holds the numbers of its frames."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from qscope.envs.game import Outcome
+from qscope.envs.world import Frame, FrameSpec
+from qscope.learning.replay.ring import Ring, ring_layout
+from qscope.schema.config import RunConfig
+from qscope.schema.methods import NoReplay
+
+Stack = tuple[int, ...]  # the numbers of a state's frames, oldest first
+_CHEAP_BYTES = 64 * 2**20
+
+
+class Batch(NamedTuple):
+    states: Tensor
+    actions: Tensor  # this, rewards and discounts are columns
+    rewards: Tensor  # the discounted sum of up to n rewards
+    discounts: Tensor  # what the next state's value is worth after them
+    next_states: Tensor
+
+
+@dataclass(frozen=True)
+class MemoryLayout:
+    config: RunConfig
+    spec: FrameSpec
+
+    @property
+    def capacity(self) -> int:
+        replay = self.config.replay
+        return self.config.batch_size if isinstance(replay, NoReplay) else replay.capacity
+
+    @property
+    def span(self) -> int:
+        """The most frames that can be stored between a transition's first and its last."""
+        config = self.config
+        return 2 * config.num_envs * (config.n_step + config.observation.frame_stack + 1)
+
+    @property
+    def frame_capacity(self) -> int:
+        """An episode has one more frame than it has transitions.
+
+        There is room for the worst case unless frames are large. Then there is room for episodes of 32 steps,
+        and shorter ones make the oldest transitions leave a little early.
+        """
+        cheap = self.capacity if isinstance(self.config.replay, NoReplay) else _CHEAP_BYTES // self.spec.bytes
+        return self.capacity + max(self.capacity // 32, min(self.capacity, cheap)) + 2 * self.span
+
+    @property
+    def transition_dtype(self) -> np.dtype[Any]:
+        frames = ("frames", np.int64, 2 * self.config.observation.frame_stack)  # of s, then of s′
+        return np.dtype([frames, ("action", np.int64), ("reward", np.float32), ("discount", np.float32)])
+
+    @property
+    def bytes(self) -> int:
+        rings = (self.frame_capacity, self.spec.bytes), (self.capacity, self.transition_dtype.itemsize)
+        return sum(ring_layout(capacity, row_bytes)[1] * row_bytes for capacity, row_bytes in rings)
+
+
+class Memory:
+    """First in, first out. Each environment has a seat, where its steps wait until n rewards are known."""
+
+    def __init__(self, config: RunConfig, spec: FrameSpec, device: torch.device) -> None:
+        layout = MemoryLayout(config, spec)
+        self.device, self._span = device, layout.span
+        self.frames = Ring(layout.frame_capacity, np.dtype((spec.dtype, spec.shape)), device)
+        self.transitions = Ring(layout.capacity, layout.transition_dtype, device)
+        self.oldest = 0
+        self._gamma, self._n_step, self._depth = config.gamma, config.n_step, config.observation.frame_stack
+        self._stacks: list[Stack] = [()] * config.num_envs
+        self._waiting: list[deque[tuple[Stack, int, float]]] = [deque() for _ in range(config.num_envs)]
+
+        dtype = torch.uint8 if spec.dtype is np.uint8 else torch.float32
+        self._frame_table = self.frames.tensor.view(dtype).view(-1, *spec.shape)
+        self._transition_table = self.transitions.tensor.view(torch.int64)
+        self._frame_slots = torch.tensor(self.frames.size, device=device)
+        self._states_shape = (2, -1, self._depth, *spec.shape)
+
+    def begin_episode(self, seat: int, frame: Frame) -> None:
+        """Steps still waiting at this seat are stored as if their episode had been truncated."""
+        self._store_waiting(seat, keep=0, terminal=False)
+        self._stacks[seat] = (self.frames.append(frame),) * self._depth
+
+    def add(self, seat: int, action: int, outcome: Outcome) -> None:
+        stack = self._stacks[seat]
+        self._waiting[seat].append((stack, action, outcome.reward))
+        self._stacks[seat] = (*stack[1:], self.frames.append(outcome.frame))
+        self._store_waiting(
+            seat, 0 if outcome.terminal or outcome.over else self._n_step - 1, outcome.terminal
+        )
+
+    def _store_waiting(self, seat: int, keep: int, terminal: bool) -> None:
+        waiting = self._waiting[seat]
+        while len(waiting) > keep:
+            total, discount = 0.0, 1.0
+            for _, _, reward in waiting:
+                total += discount * reward
+                discount *= self._gamma
+            stack, action, _ = waiting.popleft()
+            self.transitions.append(
+                (stack + self._stacks[seat], action, total, 0.0 if terminal else discount)
+            )
+
+    def live(self) -> range:
+        """The numbers of the transitions that can be drawn."""
+        transitions = self.transitions
+        self.oldest = max(self.oldest, transitions.count - transitions.capacity)
+        if self.frames.count > self.frames.capacity:
+            while (
+                self.oldest < transitions.count
+                and self.first_frame() < self.frames.count - self.frames.capacity
+            ):
+                self.oldest += 1
+        return range(self.oldest, transitions.count)
+
+    def first_frame(self) -> int:
+        """No live or waiting transition needs a frame before this one."""
+        if self.oldest == self.transitions.count:
+            return max(0, self.frames.count - self._span)
+        last_frame = self.transitions.rows["frames"][self.oldest % self.transitions.size, -1]
+        return max(0, int(last_frame) - self._span)
+
+    def mirror(self) -> None:
+        self.frames.mirror()
+        self.transitions.mirror()
+
+    def gather(self, slots: Tensor) -> Batch:
+        rows = self._transition_table.index_select(0, slots)
+        frames, actions, values = rows.split_with_sizes((2 * self._depth, 1, 1), 1)
+        frame_slots = frames.unflatten(1, (2, -1)).transpose(0, 1).remainder(self._frame_slots).flatten()
+        states, next_states = self._frame_table.index_select(0, frame_slots).view(self._states_shape).unbind()
+        rewards, discounts = values.view(torch.float32).split_with_sizes((1, 1), 1)
+        return Batch(states, actions, rewards, discounts, next_states)
+
+    def recent_frames(self, most: int) -> Frame:
+        """Evenly spaced frames from those still held."""
+        first = self.first_frame()
+        numbers = np.linspace(first, self.frames.count - 1, min(most, self.frames.count - first)).astype(int)
+        return self.frames.rows[numbers % self.frames.size]
+
+    def state(self) -> dict[str, Any]:
+        waiting = [
+            [(stack, action, reward.hex()) for stack, action, reward in seat] for seat in self._waiting
+        ]
+        return {"oldest": self.live().start, "stacks": list(self._stacks), "waiting": waiting}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.oldest = state["oldest"]
+        self._stacks = [tuple(stack) for stack in state["stacks"]]
+        self._waiting = [
+            deque((tuple(stack), action, float.fromhex(reward)) for stack, action, reward in seat)
+            for seat in state["waiting"]
+        ]

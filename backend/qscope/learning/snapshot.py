@@ -1,0 +1,130 @@
+"""A run's whole state between two steps, and the way back from it."""
+
+import base64
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from qscope.learning.replay.ring import Chunk, Ring
+from qscope.learning.training import Training
+from qscope.schema.events import Episode
+from qscope.schema.manifest import WEIGHTS
+
+LEARNER = "learner"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Tensors are copies. Chunks are lent by the replay, which waits for each before writing over it."""
+
+    tensors: dict[str, dict[str, Tensor]]  # by file name
+    chunks: dict[str, Chunk]  # by file name; within a run, a name always stands for the same bytes
+    state: dict[str, Any] | None
+
+
+def _rings(training: Training) -> dict[str, Ring]:
+    return {"frames": training.memory.frames, "transitions": training.memory.transitions}
+
+
+def snapshot_weights(training: Training) -> Snapshot:
+    return Snapshot({WEIGHTS: training.agent.online.weights()}, {}, None)
+
+
+def snapshot(training: Training) -> Snapshot:
+    agent, memory = training.agent, training.memory
+    groups = {
+        "target": {} if agent.target is agent.online else agent.target.network.state_dict(),
+        training.config.optimizer.kind: agent.optimizer.state,
+        "sampler": training.sampler.state(),
+        "torch": {"random": torch.get_rng_state()},
+    }
+    learner = {
+        f"{group}/{name}": tensor.to("cpu", memory_format=torch.contiguous_format, copy=True)
+        for group, tensors in groups.items()
+        for name, tensor in tensors.items()
+    }
+    state = {
+        "updates": training.updates,
+        "first_step": training.first_step,
+        "moves": training.moves,
+        "memory": memory.state(),
+        "episodes": [_episode_to_json(game.record(training.step)) for game in training.games],
+    }
+    oldest = {"frames": memory.first_frame(), "transitions": memory.oldest}
+    chunks = {
+        f"{name}/{chunk.first}+{len(chunk.rows)}": chunk
+        for name, ring in _rings(training).items()
+        for chunk in ring.lend(oldest[name])
+    }
+    return Snapshot({WEIGHTS: agent.online.weights(), LEARNER: learner}, chunks, state)
+
+
+def restore(
+    training: Training,
+    step: int,
+    state: dict[str, Any] | None,
+    files: Iterable[str],
+    read: Callable[[str], bytes],
+) -> list[str]:
+    """Put a new `Training` where a snapshot left off. Returns notes on what could not be put back.
+
+    A fork's config may differ: it takes whichever parts it has a use for.
+    """
+    agent = training.agent
+    agent.online.load(safetensors.torch.load(read(WEIGHTS)))
+    agent.target.follow(agent.online)
+    training.step = training.first_step = step
+    if state is None:
+        return []
+
+    groups: dict[str, dict[str, Tensor]] = {}
+    for key, tensor in safetensors.torch.load(read(LEARNER)).items():
+        group, _, name = key.partition("/")
+        groups.setdefault(group, {})[name] = tensor
+    if "target" in groups and agent.target is not agent.online:
+        agent.target.load(groups["target"])
+    for name, tensor in groups.get(training.config.optimizer.kind, {}).items():
+        agent.optimizer.state[name].copy_(tensor)
+    torch.set_rng_state(groups["torch"]["random"])
+
+    for name, ring in _rings(training).items():
+        chunks = {
+            int(file.split("/")[1].split("+")[0]): file for file in files if file.startswith(f"{name}/")
+        }
+        for first in sorted(chunks):
+            ring.load(first, read(chunks[first]))
+    training.memory.restore(state["memory"])
+    training.sampler.restore(groups.get("sampler", {}))
+    training.updates, training.first_step = state["updates"], state["first_step"]
+    training.moves = [(action, explored) for action, explored in state["moves"]]
+    return _rebuild_episodes(training, [_episode_from_json(episode) for episode in state["episodes"]])
+
+
+def _rebuild_episodes(training: Training, episodes: list[Episode]) -> list[str]:
+    notes = []
+    for seat, (game, episode) in enumerate(zip(training.games, episodes, strict=True)):
+        ended_early = any(outcome.over for outcome in game.play_back(episode))
+        if ended_early or not game.repeats(episode):
+            training.begin_episode(seat)
+            notes.append(
+                f"The environment did not repeat itself, so the episode in progress was cut off after "
+                f"{episode.length:,} steps. From here on the run differs from an unbroken one."
+            )
+    return notes
+
+
+def _episode_to_json(episode: Episode) -> dict[str, Any]:
+    return episode._asdict() | {
+        "score": episode.score.hex(),
+        "moves": base64.b64encode(episode.moves).decode(),
+    }
+
+
+def _episode_from_json(fields: dict[str, Any]) -> Episode:
+    return Episode(
+        **fields | {"score": float.fromhex(fields["score"]), "moves": base64.b64decode(fields["moves"])}
+    )

@@ -1,0 +1,134 @@
+"""Deep Q-learning with experience replay: Algorithm 1 of Mnih et al. (2015)."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from qscope.envs.game import Game, Outcome
+from qscope.learning import schedules
+from qscope.learning.agent import Agent, Report
+from qscope.learning.chance import Purpose, Uniforms, episode_seed
+from qscope.learning.cuda_graph import Graphed
+from qscope.learning.exploration import RULES, Move
+from qscope.learning.hardware import computing, memory_device
+from qscope.learning.replay.memory import Batch, Memory, MemoryLayout
+from qscope.learning.replay.samplers import SAMPLERS
+from qscope.schema.config import RunConfig
+from qscope.schema.events import Episode
+
+_FRAMES_FOR_STATISTICS = 2000
+
+
+class Step(NamedTuple):
+    move: Move
+    outcome: Outcome
+    episode: Episode | None  # the one that this step ended
+    reports: Sequence[Report]  # one for each update that followed
+
+
+class Training:
+    """All that a run is. Between any two steps it can be saved, looked at or left."""
+
+    def __init__(self, config: RunConfig) -> None:
+        self.config = config
+        self.games = [Game(config) for _ in range(config.num_envs)]
+        spec, self.actions = self.games[0].world.frame_spec, self.games[0].world.actions
+        self.agent = Agent(config, spec, len(self.actions))
+        self.memory = Memory(config, spec, memory_device(config, MemoryLayout(config, spec).bytes))
+        self.sampler = SAMPLERS[config.replay.kind](config, self.memory)
+        self.step = self.updates = 0
+        self.first_step = 0  # where this memory began to fill: later than 0 in a fork of weights alone
+        self.moves: list[Move] = []  # for the round in progress; empty until the first episodes begin
+
+        self._explore = RULES[config.exploration.kind]
+        self._chances = Uniforms(config.seed, Purpose.EXPLORATION, config.num_envs)
+        self._update: Callable[[], Report] = self.update
+        if self.memory.device.type == "cuda" and config.network.kind != "custom":
+            self._update = Graphed(self.update, self.memory.device)
+        self._has_learned = False
+        torch.manual_seed(config.seed)  # for a custom network's dropout
+
+    def run(self) -> Iterator[Step]:
+        """Train up to `total_steps`, yielding after each step. The environments take turns."""
+        config, agent, memory = self.config, self.agent, self.memory
+        with computing(config):
+            self.begin()
+            while self.step < config.total_steps:
+                seat = self.seat
+                game = self.games[seat]
+                if seat == 0:
+                    self.moves = self.choose_moves()
+
+                action, explored = move = self.moves[seat]
+                outcome = game.step(action, explored)
+                memory.add(seat, action, outcome)
+                self.step += 1
+
+                episode = None
+                if outcome.over:
+                    episode = game.record(self.step)
+                    self.begin_episode(seat)
+
+                reports = self.learn() if self.step % config.train_every == 0 else ()
+                agent.sync_target(self.step)
+                yield Step(move, outcome, episode, reports)
+
+    @property
+    def seat(self) -> int:
+        """Whose turn it is."""
+        return (self.step - self.first_step) % len(self.games)
+
+    def begin(self) -> None:
+        """Begin the first episodes, unless a restored run is in the middle of some."""
+        if not self.memory.frames.count:
+            for seat in range(len(self.games)):
+                self.begin_episode(seat)
+
+    def begin_episode(self, seat: int) -> None:
+        frame = self.games[seat].reset(episode_seed(self.config.seed, self.step, seat))
+        self.memory.begin_episode(seat, frame)
+
+    def choose_moves(self) -> list[Move]:
+        """A move for every environment, from at most one forward pass."""
+        level = schedules.exploration_level(self.config.exploration, self.step)
+        chances = self._chances.row(self.step // len(self.games)).tolist()
+        return self._explore(self._q_values, len(self.actions), level, chances)
+
+    def _q_values(self) -> NDArray[np.float32]:
+        return self.agent.online.q_values(np.array([game.state for game in self.games]))
+
+    def learn(self) -> list[Report]:
+        config = self.config
+        if (
+            self.step - self.first_step < config.learning_starts
+            or len(self.memory.live()) < self.sampler.least
+        ):
+            return []
+        if not self._has_learned:
+            self.agent.fit_input(self.memory.recent_frames(_FRAMES_FOR_STATISTICS))
+            self._has_learned = True
+        self.memory.mirror()
+        self.agent.optimizer.rate.fill_(schedules.learning_rate(config.optimizer, self.step))
+        reports = []
+        for _ in range(config.gradient_steps):
+            self.sampler.prepare(self.step, self.updates)
+            reports.append(self._update())
+            self.updates += 1
+        return reports
+
+    def update(self) -> Report:
+        """Sample, learn, reprioritise: tensors of fixed shape throughout, so a CUDA graph can capture it."""
+        slots, shares = self.sampler.draw()
+        batch = self.memory.gather(slots)
+        if (device := self.agent.online.device) != self.memory.device:
+            batch, shares = Batch(*(part.to(device) for part in batch)), shares.to(device)
+        report = self.agent.learn(batch, shares)
+        self.sampler.feed_back(slots, report.errors)
+        return report
+
+    def close(self) -> None:
+        for game in self.games:
+            game.world.close()

@@ -1,0 +1,72 @@
+"""The `quick` preset: qscope's own settings, tuned for wall time. benchmarks/ measures them."""
+
+from typing import Any
+
+from qscope.schema.merging import Share, merge
+from qscope.schema.task import Task
+
+_STATE: dict[str, Any] = {
+    "total_steps": 150_000,
+    "double": True,
+    "n_step": 3,
+    "batch_size": 128,
+    "learning_starts": 2000,
+    "train_every": 4,
+    "max_grad_norm": 10,
+    "precision": "auto",
+    "network": {"kind": "mlp", "hidden": [128, 128], "dueling": True},
+    "optimizer": {"kind": "adam", "lr": 1e-3, "schedule": "linear"},
+    "replay": {"kind": "uniform", "capacity": 100_000},
+    "target": {"kind": "hard", "every": 400},
+    "exploration": {"kind": "epsilon_greedy", "end": 0.03, "steps": Share(0.2)},
+    "observation": {"kind": "state"},
+}
+
+# Small worlds punish a wrong move at once, and multi-step returns would blame it on the moves before.
+_DISCRETE_STATES = merge(_STATE, {"total_steps": 100_000, "n_step": 1, "exploration": {"end": 0.1}})
+
+_BY_ENVIRONMENT: dict[str, dict[str, Any]] = {
+    "CartPole": {"total_steps": 50_000},
+}
+
+_TABLE = {"optimizer": {"lr": 0.1}}
+_LINEAR = {"optimizer": {"lr": 0.02}}
+
+_PIXELS = merge(
+    _STATE,
+    {
+        "total_steps": 300_000,
+        "num_envs": 8,
+        "n_step": 5,
+        "batch_size": 32,
+        "learning_starts": 5000,
+        "network": {
+            "kind": "cnn",
+            "conv": [
+                {"channels": 16, "kernel": 4, "stride": 2},
+                {"channels": 32, "kernel": 4, "stride": 2},
+                {"channels": 32, "kernel": 3, "stride": 2},
+            ],
+            "hidden": [256],
+        },
+        "optimizer": {"lr": 3e-4, "eps": 1.5e-4, "schedule": "constant"},
+        "target": {"every": 2000},
+        "exploration": {"end": 0.01, "steps": Share(0.1)},
+        "observation": {"kind": "pixels", "size": 42, "frame_stack": 4, "normalize": True},
+        "evaluation": {"episodes": 2},
+    },
+)
+
+_ATARI = {"atari": {"fire_to_start": True}, "evaluation": {"episodes": 2, "epsilon": 0.001}}
+_ATARI_RAM = {"total_steps": 500_000, "num_envs": 8, "observation": {"frame_stack": 2, "normalize": True}}
+
+
+def quick(task: Task) -> dict[str, Any]:
+    if task.pixels:
+        return merge(_PIXELS, _ATARI) if task.atari else _PIXELS
+    values = _DISCRETE_STATES if task.discrete_states else _STATE
+    if task.atari:
+        values = merge(values, _ATARI, _ATARI_RAM)
+    family = task.env.rpartition("-v")[0]
+    approximator = {"tabular": _TABLE, "linear": _LINEAR}.get(task.approximator or "", {})
+    return merge(values, _BY_ENVIRONMENT.get(family, {}), approximator)

@@ -1,0 +1,93 @@
+"""The bodies that the REST API takes, besides a run config."""
+
+import json
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from qscope.schema.limits import MAX_EVALUATION_EPISODES, MAX_NAME_LENGTH, MAX_SEED
+from qscope.schema.section import Fraction, Period, Section
+
+MAX_NOTES_LENGTH = 20_000
+MAX_TAGS = 50
+MAX_OBSERVATIONS = 4096
+MAX_VARIANTS = 100
+MAX_EXPERIMENT_RUNS = 1000
+
+
+def _is_strict_json(settings: dict[str, Any]) -> dict[str, Any]:
+    """Python's parser lets through text that could never be sent back, and nesting too deep to pass on."""
+    try:
+        json.dumps(settings, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise ValueError("text must be valid Unicode, with no lone surrogates") from None
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+    return settings
+
+
+Settings = Annotated[dict[str, Any], AfterValidator(_is_strict_json)]
+Label = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00-\x1f]*$"
+    ),
+]
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
+
+
+class RunLabels(Section):
+    """Keys that are left out keep their values."""
+
+    name: Label | None = None
+    notes: str | None = Field(None, max_length=MAX_NOTES_LENGTH, pattern=r"^[^\x00]*$")
+    tags: list[Label] | None = Field(None, max_length=MAX_TAGS)
+
+
+class Extension(Section):
+    total_steps: Period
+    """The new length, counted from step 0."""
+
+
+class Pin(Section):
+    pinned: bool
+    """A pinned checkpoint is kept as it is, whatever retention would do."""
+
+
+class EvaluationRequest(Section):
+    """Keys that are left out take the values of the run's final score."""
+
+    episodes: int | None = Field(None, ge=1, le=MAX_EVALUATION_EPISODES)
+    seed: Seed | None = None
+    """Episodes are seeded with this number, the next, and so on."""
+    epsilon: Fraction | None = None
+
+
+class Observations(Section):
+    observations: list[Any] = Field(min_length=1, max_length=MAX_OBSERVATIONS)
+    """As the environment gives them; with a frame stack, the preprocessed stack."""
+
+
+class ExperimentRequest(Section):
+    name: Label
+    base: Settings
+    """A run config, which may be partial."""
+    variants: dict[Label, Settings] = Field(min_length=1, max_length=MAX_VARIANTS)
+    """Each label's changes to the base."""
+    seeds: list[Seed] = Field(min_length=1, max_length=MAX_EXPERIMENT_RUNS)
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError(
+                "seeds must differ: a repeated seed repeats its run, and narrows intervals falsely"
+            )
+        if (count := len(self.variants) * len(self.seeds)) > MAX_EXPERIMENT_RUNS:
+            raise ValueError(f"variants × seeds makes {count:,} runs; the limit is {MAX_EXPERIMENT_RUNS:,}")
+        return self
+
+
+class SignIn(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    token: str = Field(max_length=1000)

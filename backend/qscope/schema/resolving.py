@@ -1,0 +1,117 @@
+"""From what a user asked for to a config with every value filled in."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from qscope.schema.config import RunConfig
+from qscope.schema.limits import MAX_CONFIG_DEPTH, MAX_NAME_LENGTH, MAX_PERIODIC_CHECKPOINTS
+from qscope.schema.merging import KINDS, Share, merge, sections_of
+from qscope.schema.problems import InputError, Problem, refuse, unknown
+from qscope.schema.section import Section
+
+
+def check_plain_data(request: Mapping[str, Any]) -> None:
+    """Refuse what could not be stored as strict JSON, before anything recurses into it."""
+    for field, value in request.items():
+        level = [value]
+        for _ in range(MAX_CONFIG_DEPTH):
+            nested = (item.values() if isinstance(item, dict) else item for item in level if _nests(item))
+            level = [child for children in nested for child in children]
+        if level:
+            raise refuse(field, f"is nested more than {MAX_CONFIG_DEPTH} levels deep")
+        try:
+            json.dumps({field: value}, allow_nan=False, ensure_ascii=False).encode()
+        except (TypeError, ValueError) as error:
+            cause = "must hold only finite numbers, valid text, lists and mappings"
+            raise refuse(ascii(field)[1:-1], cause) from error
+
+
+def _nests(value: Any) -> bool:
+    return isinstance(value, dict | list | tuple)
+
+
+def validate(values: Mapping[str, Any]) -> RunConfig:
+    try:
+        return RunConfig.model_validate(values)
+    except ValidationError as error:
+        raise InputError(*map(_problem, error.errors())) from None
+
+
+def resolve(base: Mapping[str, Any], request: Mapping[str, Any]) -> RunConfig:
+    """Merge a request over a preset or a parent's config, and settle all that follows from the result."""
+    values = merge(base, request)
+    anchors = validate({key: values[key] for key in ("env", "total_steps", "learning_starts")})
+    config = validate(_settle_shares(values, anchors))
+    total = config.total_steps
+    values = config.model_dump()
+    for section, key, default in [
+        (values, "name", f"{config.env} · {config.preset} · seed {config.seed}"[-MAX_NAME_LENGTH:]),
+        (values, "metrics_every", min(2000, max(50, 50 * round(total / 50_000)))),
+        (values["checkpoint"], "every", math.ceil(total / 20)),
+        (values["optimizer"], "decay_steps", total),
+        (values["replay"], "beta_steps", total),
+    ]:
+        if key in section and not section[key]:
+            section[key] = default
+    if total // values["checkpoint"]["every"] > MAX_PERIODIC_CHECKPOINTS:
+        least = math.ceil(total / MAX_PERIODIC_CHECKPOINTS)
+        cause = f"gives over {MAX_PERIODIC_CHECKPOINTS:,} checkpoints; make it at least {least:,}"
+        raise refuse("checkpoint.every", cause)
+    return validate(values)
+
+
+def _settle_shares(value: Any, anchors: RunConfig) -> Any:
+    if isinstance(value, Share):
+        return math.ceil(round(value.fraction * getattr(anchors, value.of), 6))
+    if isinstance(value, dict):
+        return {key: _settle_shares(item, anchors) for key, item in value.items()}
+    return value
+
+
+def _problem(error: ErrorDetails) -> Problem:
+    path, section = _follow(error["loc"])
+    field, given = ".".join(path), error["input"]
+    match error["type"]:
+        case "extra_forbidden":
+            kinds = KINDS.get(path[0], {}) if len(path) == 2 else {}
+            owners = [kind for kind, other in kinds.items() if path[1] in other.model_fields]
+            if owners:
+                return Problem(field, f"applies only when {path[0]}.kind is {' or '.join(owners)}")
+            return Problem(field, unknown("setting", path[-1], section.model_fields))
+        case "union_tag_invalid":
+            return Problem(f"{field}.kind", unknown("kind", given["kind"], KINDS[field]))
+        case "literal_error":
+            choices = error["ctx"]["expected"]
+            return Problem(
+                field, f"{unknown('value', given, choices.split(chr(39))[1::2])} It takes {choices}."
+            )
+        case "missing":
+            return Problem(field, "is required")
+        case "string_pattern_mismatch" if field == "device":
+            return Problem(field, unknown("device", given, ["auto", "cpu", "cuda", "cuda:0", "mps"]))
+        case "string_pattern_mismatch":
+            return Problem(field, "may not hold control characters")
+    shown = "" if _nests(given) else f", not {given!r:.60}"
+    return Problem(field, error["msg"].removeprefix("Value error, ").removeprefix("Input ") + shown)
+
+
+def _follow(location: tuple[int | str, ...]) -> tuple[list[str], type[Section]]:
+    """The user's path to an error, without pydantic's union tags, and the section that it ends in."""
+    path: list[str] = []
+    section: type[Section] = RunConfig
+    parts = iter(map(str, location))
+    for part in parts:
+        path.append(part)
+        field = section.model_fields.get(part)
+        if field and field.discriminator:
+            section = KINDS[part].get(next(parts, ""), section)
+        elif field and (inner := sections_of(field.annotation)):
+            section = inner[0]
+        elif field:
+            break
+    return path, section

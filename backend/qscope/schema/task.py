@@ -1,0 +1,13 @@
+"""What a preset needs to know in order to choose its values."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Task:
+    env: str
+    atari: bool = False
+    pixels: bool = False
+    discrete_states: bool = False
+    approximator: str | None = None  # the network kind, when the user has named one
+    gpu: bool = False

@@ -1,0 +1,74 @@
+"""The player's answers to the server's questions."""
+
+import random
+from collections.abc import Generator
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from qscope.envs.catalogue import list_environments
+from qscope.envs.game import Game
+from qscope.envs.pictures import encode
+from qscope.learning.evaluation import evaluate
+from qscope.learning.hardware import list_gpus
+from qscope.learning.planning import plan, plan_fork
+from qscope.schema import commands
+from qscope.schema.problems import refuse
+from qscope.workers.policies import PolicyCache
+
+Job = Generator[None, None, Any]  # yields whenever other work may go first, and returns the answer
+
+_STATES_AT_ONCE = 256
+_THUMBNAIL_MOVES = 60  # enough to get past an Atari game's empty first screen
+_catalogue = cache(list_environments)
+
+
+def answer(question: commands.Question[Any], policies: PolicyCache) -> Job:
+    """A quick question is answered with no yield. A slow one yields as soon as it has its network."""
+    match question:
+        case commands.ListEnvironments():
+            return _catalogue()
+        case commands.ListGpus():
+            return list_gpus()
+        case commands.CheckConfig(request, cores):
+            return plan(request, cores)
+        case commands.CheckFork(parent, step, changes, cores):
+            return plan_fork(parent, step, changes, cores)
+        case commands.ComputeQValues():
+            return _q_values(question, policies)
+        case commands.DrawThumbnail(env):
+            yield
+            return _thumbnail(env)
+        case commands.Evaluate(policy, episodes, seed, epsilon, measure_bias):
+            game, approximator = policies.get(policy)
+            yield
+            gamma = policy.config.gamma if measure_bias else None
+            return (yield from evaluate(game, approximator, range(seed, seed + episodes), epsilon, gamma))
+    raise TypeError(f"no answer to {type(question).__name__}")
+
+
+def _q_values(question: commands.ComputeQValues, policies: PolicyCache) -> list[list[float]]:
+    game, approximator = policies.get(question.policy)
+    states = []
+    for index, observation in enumerate(question.observations):
+        try:
+            states.append(game.state_of(observation))
+        except (ValueError, TypeError, LookupError, OverflowError) as error:
+            cause = f"is not an observation of {question.policy.config.env}: {error}"
+            raise refuse(f"observations.{index}", cause[:300]) from error
+    batches = (
+        np.array(states[start : start + _STATES_AT_ONCE]) for start in range(0, len(states), _STATES_AT_ONCE)
+    )
+    return [row for batch in batches for row in approximator.q_values(batch).tolist()]
+
+
+def _thumbnail(env: str) -> bytes:
+    config = plan({"env": env, "device": "cpu"}).config
+    game, chance = Game(config), random.Random(0)
+    game.reset(0)
+    for _ in range(_THUMBNAIL_MOVES if config.atari else 0):
+        game.step(chance.randrange(len(game.world.actions)))
+    picture = encode(game.world.render(), lossless=True)
+    game.world.close()
+    return picture

@@ -1,0 +1,93 @@
+"""A worker's line to the server. Threads do the waiting, so that the work itself seldom has to."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, Queue, SimpleQueue
+from threading import Event, Thread
+from typing import Any, Protocol
+
+from qscope.schema.events import FetchBlob, Heartbeat
+from qscope.schema.manifest import Blob
+
+_MOST_UNSENT = 256
+
+
+class Pipe(Protocol):
+    def send(self, obj: Any) -> None: ...
+
+    def recv(self) -> Any: ...
+
+
+class Channel:
+    """Events leave in the order they were sent. The process ends when the server is gone."""
+
+    def __init__(self, pipe: Pipe) -> None:
+        self._pipe = pipe
+        self.inbox: SimpleQueue[Any] = SimpleQueue()
+        self._blobs: SimpleQueue[Blob] = SimpleQueue()
+        self._outbox: Queue[Any] = Queue(_MOST_UNSENT)
+        self.advanced = True  # the main thread sets this whenever it gets somewhere
+        self._waiting = False
+        for work in (self._read, self._write, self._beat):
+            Thread(target=self._until_server_is_gone, args=(work,), daemon=True).start()
+
+    def send(self, event: object) -> None:
+        self._outbox.put(event)
+
+    def offer(self, event: object) -> None:
+        """Send something that a later one supersedes, unless the server is already behind."""
+        if self._outbox.qsize() < _MOST_UNSENT // 8:
+            self.send(event)
+
+    def flush(self) -> None:
+        """Wait until everything sent so far has been written."""
+        written = Event()
+        self.send(written)
+        written.wait()
+
+    def receive(self, timeout: float = math.inf) -> Any | None:
+        self._waiting = True
+        try:
+            return self.inbox.get(timeout=None if timeout == math.inf else max(0, timeout))
+        except Empty:
+            return None
+        finally:
+            self._waiting, self.advanced = False, True
+
+    def fetch(self, digest: str) -> bytes:
+        self.send(FetchBlob(digest))
+        data = self._blobs.get().data
+        self.advanced = True
+        return data
+
+    @staticmethod
+    def _until_server_is_gone(work: Callable[[], None]) -> None:
+        try:
+            with suppress(EOFError, OSError):
+                work()
+        finally:
+            os._exit(1)
+
+    def _read(self) -> None:
+        while True:
+            message = self._pipe.recv()
+            (self._blobs if isinstance(message, Blob) else self.inbox).put(message)
+
+    def _write(self) -> None:
+        while True:
+            event = self._outbox.get()
+            if isinstance(event, Event):
+                event.set()
+            else:
+                self._pipe.send(event)
+
+    def _beat(self) -> None:
+        stalled_for = 0  # counted in beats, not by the clock, so that a suspended laptop is no stall
+        while True:
+            stalled_for = 0 if self.advanced or self._waiting else stalled_for + 1
+            self.advanced = False
+            self.send(Heartbeat(stalled_for))
+            time.sleep(1)

@@ -1,0 +1,47 @@
+"""A player's networks and games, kept between questions."""
+
+from collections import OrderedDict
+
+import safetensors.torch
+
+from qscope.envs.game import Game
+from qscope.learning.networks.approximator import Approximator, make_approximator
+from qscope.learning.networks.building import build_network
+from qscope.schema.commands import Policy
+
+_MOST_CACHED = 16
+
+
+class WeightsNeededError(Exception):
+    """The policy came without weights, and they are not cached."""
+
+
+def load_policy(policy: Policy, game: Game) -> Approximator:
+    """On the CPU and in float32, wherever it was trained."""
+    world = game.world
+    approximator = make_approximator(build_network(policy.config, world.frame_spec, len(world.actions)))
+    if policy.weights is not None:
+        approximator.load(safetensors.torch.load(policy.weights))
+    return approximator
+
+
+class PolicyCache:
+    def __init__(self) -> None:
+        self._cached: OrderedDict[tuple[str | None, str], tuple[Game, Approximator]] = OrderedDict()
+
+    def get(self, policy: Policy) -> tuple[Game, Approximator]:
+        """The game is shared by all who ask for this policy, so only one of them may play it at a time."""
+        key = (policy.digest, policy.config.model_dump_json())
+        if key not in self._cached:
+            if policy.digest and policy.weights is None:
+                raise WeightsNeededError
+            # A run's checkpoints share one game, since loading a ROM takes longer than loading weights.
+            sibling = next(
+                (game for (_, config), (game, _) in self._cached.items() if config == key[1]), None
+            )
+            game = sibling or Game(policy.config)
+            self._cached[key] = game, load_policy(policy, game)
+            if len(self._cached) > _MOST_CACHED:
+                self._cached.popitem(last=False)
+        self._cached.move_to_end(key)
+        return self._cached[key]

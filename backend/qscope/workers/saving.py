@@ -1,0 +1,61 @@
+"""Sending checkpoints to the server while training goes on."""
+
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+import safetensors.torch
+
+from qscope.learning.snapshot import Snapshot
+from qscope.schema.events import Checkpointed
+from qscope.schema.manifest import Manifest, split_file
+from qscope.workers.channel import Channel
+
+_MOST_WAITING = 4
+
+
+class Saver:
+    """One thread hashes, compresses and sends, a blob at a time, so that saving takes little memory."""
+
+    def __init__(self, channel: Channel, start: Manifest | None) -> None:
+        self._channel = channel
+        self._stored = start.files if start else {}  # the server keeps the newest full checkpoint's blobs
+        self._thread = ThreadPoolExecutor(1)
+        self._jobs: list[Future[None]] = []
+
+    def save(self, snapshot: Snapshot, step: int, seconds: float, *, periodic: bool) -> None:
+        if self.is_busy() and len(self._jobs) >= _MOST_WAITING:
+            wait(self._jobs[:1])
+        self._jobs.append(self._thread.submit(self._send, snapshot, step, seconds, periodic))
+
+    def is_busy(self) -> bool:
+        """Raises whatever a finished save raised."""
+        while self._jobs and self._jobs[0].done():
+            self._jobs.pop(0).result()
+        return bool(self._jobs)
+
+    def finish(self) -> None:
+        wait(self._jobs)
+        self.is_busy()
+
+    def _send(self, snapshot: Snapshot, step: int, seconds: float, periodic: bool) -> None:
+        files = {}
+        try:
+            for name, chunk in snapshot.chunks.items():
+                files[name] = self._stored.get(name) or self._send_file(chunk.rows.tobytes())
+                chunk.returned.set()
+        finally:
+            for chunk in snapshot.chunks.values():
+                chunk.returned.set()
+        for name, tensors in snapshot.tensors.items():
+            files[name] = self._send_file(safetensors.torch.save(tensors))
+        self._channel.send(Checkpointed(Manifest(step, seconds, files, snapshot.state), periodic))
+        if snapshot.state is not None:
+            self._stored = files
+
+    def _send_file(self, content: bytes) -> list[str]:
+        digests = []
+        for blob in split_file(content):
+            self._channel.send(blob)
+            self._channel.flush()
+            self._channel.advanced = True  # the main thread may be waiting for this very save
+            digests.append(blob.digest)
+        return digests

@@ -1,0 +1,161 @@
+"""The process that trains one run: it drives the loop, and records, saves and obeys between its steps."""
+
+import platform
+import sys
+import time
+from importlib.metadata import version
+from typing import Any
+
+import torch
+
+from qscope.learning import divergence
+from qscope.learning.hardware import computing, describe_hardware, resolve_device
+from qscope.learning.measuring import Window
+from qscope.learning.snapshot import restore, snapshot, snapshot_weights
+from qscope.learning.training import Training
+from qscope.schema.commands import Halt, Train
+from qscope.schema.events import Ended, Episode, MetricPoint, Progress, Started
+from qscope.schema.manifest import Manifest, join_file
+from qscope.schema.plan import Provenance
+from qscope.workers.broadcast import Broadcast
+from qscope.workers.channel import Channel
+from qscope.workers.output import LogStream
+from qscope.workers.saving import Saver
+
+_PROGRESS_SECONDS = 0.2
+_LIBRARIES = ("qscope", "torch", "numpy", "gymnasium", "ale-py", "pillow")
+
+
+class DivergedError(Exception):
+    pass
+
+
+def serve(channel: Channel, code_hash: str | None) -> None:
+    versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    order = channel.receive()
+    assert isinstance(order, Train)
+    sys.stdout, sys.stderr = LogStream(channel, "info"), LogStream(channel, "warning")
+    resolve_device(order.config.device)  # the run may have been made on another machine
+    with computing(order.config):
+        training = Training(order.config)
+        notes = _restore(training, order.start, channel) if order.start else []
+        training.begin()
+        hardware = describe_hardware(order.config)
+        provenance = Provenance(versions=versions, hardware=hardware, imported_code=code_hash)
+        channel.send(Started(training.step, provenance, notes))
+        ended = Trainer(channel, training, order.start).run()
+    training.close()
+    channel.send(ended)
+
+
+def _restore(training: Training, start: Manifest, channel: Channel) -> list[str]:
+    def read(name: str) -> bytes:
+        return join_file(map(channel.fetch, start.files[name]))
+
+    return restore(training, start.step, start.state, start.files, read)
+
+
+class Trainer:
+    def __init__(self, channel: Channel, training: Training, start: Manifest | None) -> None:
+        self._channel, self._training = channel, training
+        self._window = Window(training)
+        self._saver = Saver(channel, start)
+        self._broadcast = Broadcast(channel, training)
+        self._points: list[MetricPoint] = []
+        self._episodes: list[Episode] = []
+        self._halted = False
+        now = time.monotonic()
+        self._clock_origin = now - (start.seconds if start else 0.0)
+        self._window_opened = now
+        self._next_progress = now + _PROGRESS_SECONDS
+        self._next_recovery = now + training.config.checkpoint.recovery_seconds
+
+    def run(self) -> Ended:
+        training = self._training
+        try:
+            if training.step == 0:
+                self._save(full=False, periodic=True)  # the baseline, and something to fall back on
+            self._train()
+            completed = training.step >= training.config.total_steps
+            self._saver.finish()
+            self._save(full=True, periodic=completed)
+            ended = Ended(training.step, "completed" if completed else "halted")
+        except DivergedError:
+            self._send_progress()
+            ended = Ended(training.step, "diverged", divergence.advice(training))
+        self._saver.finish()
+        return ended
+
+    def _train(self) -> None:
+        channel, training, broadcast, window = self._channel, self._training, self._broadcast, self._window
+        config = training.config
+        assert config.metrics_every and config.checkpoint.every
+        steps = training.run()
+        while training.step < config.total_steps:
+            if broadcast.is_active or not channel.inbox.empty():
+                self._obey_until_due()
+                if self._halted:
+                    return
+                broadcast.before()
+            step = next(steps)
+            window.add(step)
+            if step.episode:
+                self._episodes.append(step.episode)
+            if broadcast.is_active:
+                broadcast.after(step)
+            if training.step % config.metrics_every == 0:
+                self._close_window()
+            if training.step % config.checkpoint.every == 0 and training.step < config.total_steps:
+                self._save(full=False, periodic=True)
+            if time.monotonic() >= self._next_progress:
+                self._keep_time()
+
+    def _obey_until_due(self) -> None:
+        """Take commands, for as long as a viewer's pace holds the next step back."""
+        while not self._halted and ((delay := self._broadcast.wait()) or not self._channel.inbox.empty()):
+            began = time.monotonic()
+            command: Any = self._channel.receive(min(delay, 1.0))
+            self._clock_origin += time.monotonic() - began  # waiting is not training time
+            if isinstance(command, Halt):
+                self._halted = True
+            elif command:
+                self._broadcast.obey(command)
+            elif delay >= 1:
+                self._send_progress()
+
+    def _keep_time(self) -> None:
+        """What follows the clock, not the step count. None of it changes the run."""
+        self._channel.advanced = True
+        training = self._training
+        is_due = time.monotonic() >= self._next_recovery and training.step < training.config.total_steps
+        if is_due and not self._saver.is_busy():
+            self._save(full=True, periodic=False)
+            self._next_recovery = time.monotonic() + training.config.checkpoint.recovery_seconds
+        self._send_progress()
+        self._broadcast.send_weights()
+
+    def _close_window(self) -> None:
+        now = time.monotonic()
+        points = self._window.close(now - self._window_opened)
+        self._window_opened = now
+        self._points += points
+        if divergence.has_diverged(points):
+            raise DivergedError
+
+    def _send_progress(self) -> None:
+        now = time.monotonic()
+        self._channel.send(
+            Progress(self._training.step, now - self._clock_origin, self._points, self._episodes)
+        )
+        self._points, self._episodes = [], []
+        self._next_progress = now + _PROGRESS_SECONDS
+
+    def _save(self, *, full: bool, periodic: bool) -> None:
+        """Metrics up to this step go first, so that a run rewound to here has all of them."""
+        training = self._training
+        self._close_window()
+        if not torch.isfinite(training.agent.online.parameters).all():
+            raise DivergedError
+        self._send_progress()
+        taken = snapshot(training) if full else snapshot_weights(training)
+        self._saver.save(taken, training.step, time.monotonic() - self._clock_origin, periodic=periodic)
