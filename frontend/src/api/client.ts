@@ -1,0 +1,17 @@
+import createClient from "openapi-fetch";
+import { ApiError } from "./errors";
+import type { paths } from "./schema";
+import { appUrl } from "./urls";
+
+export const api = createClient<paths>({ baseUrl: appUrl("").href });
+
+api.use({ onError: () => new Error("The server cannot be reached.") });
+
+/** The body of a good answer. Any other is thrown as an `ApiError`. */
+export async function body<T>(
+  request: Promise<{ data?: T; error?: unknown; response: Response }>,
+): Promise<T> {
+  const { data, error, response } = await request;
+  if (!response.ok) throw new ApiError(response.status, error);
+  return data as T;
+}

@@ -1,0 +1,107 @@
+import { keepPreviousData, queryOptions, useMutation, useQueryClient } from "@tanstack/react-query";
+import { useLocation } from "wouter";
+import { api, body } from "./client";
+import type { ConfigRequest, Run, RunFilter } from "./types";
+
+/** The root of every query about one run, so that all can be refetched together. */
+export const runKey = (id: number, ...part: unknown[]) => ["run", id, ...part] as const;
+export const runPath = (id: number) => ({ path: { run_id: id } });
+
+export const runsQuery = (filter: RunFilter) =>
+  queryOptions({
+    queryKey: ["runs", filter],
+    queryFn: () => body(api.GET("/api/runs", { params: { query: filter } })),
+    placeholderData: keepPreviousData,
+    refetchInterval: 2000,
+  });
+
+export const runQuery = (id: number) =>
+  queryOptions({
+    queryKey: runKey(id, "summary"),
+    queryFn: () => body(api.GET("/api/runs/{run_id}", { params: runPath(id) })),
+  });
+
+export const runMetricsQuery = (id: number) =>
+  queryOptions({
+    queryKey: runKey(id, "metrics"),
+    queryFn: () => body(api.GET("/api/runs/{run_id}/metrics", { params: runPath(id) })),
+  });
+
+export const seriesQuery = (
+  id: number,
+  name: string,
+  query: { points: number; start?: number; end?: number },
+) =>
+  queryOptions({
+    queryKey: runKey(id, "series", name, query),
+    queryFn: () =>
+      body(api.GET("/api/runs/{run_id}/metrics/{name}", { params: { path: { run_id: id, name }, query } })),
+  });
+
+export const logQuery = (id: number, query: { timeline: boolean; limit: number; offset: number }) =>
+  queryOptions({
+    queryKey: runKey(id, "log", query),
+    queryFn: () =>
+      body(
+        api.GET("/api/runs/{run_id}/log", { params: { ...runPath(id), query: { ...query, order: "desc" } } }),
+      ),
+    placeholderData: keepPreviousData,
+  });
+
+/** A request that answers with the run as it now is. */
+function useRunChange<Change>(request: (change: Change) => Promise<Run>, showsOwnErrors = false) {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: request,
+    onSuccess: (run) => {
+      client.setQueryData(runQuery(run.id).queryKey, run);
+      void client.invalidateQueries({ queryKey: ["runs"] });
+    },
+    meta: { showsOwnErrors },
+  });
+}
+
+export type RunCommand = "pause" | "resume" | "stop" | "run-next";
+
+export const useRunCommand = () =>
+  useRunChange(({ id, command }: { id: number; command: RunCommand }) =>
+    body(api.POST(`/api/runs/{run_id}/${command}`, { params: runPath(id) })),
+  );
+
+export const useExtendRun = (id: number) =>
+  useRunChange(
+    (total_steps: number) =>
+      body(api.POST("/api/runs/{run_id}/extend", { params: runPath(id), body: { total_steps } })),
+    true,
+  );
+
+export const useDescribeRun = (id: number) =>
+  useRunChange(
+    (labels: Pick<Run, "name" | "notes" | "tags">) =>
+      body(api.PATCH("/api/runs/{run_id}", { params: runPath(id), body: labels })),
+    true,
+  );
+
+/** A request that makes a run, and then opens its page. */
+export function useNewRun<Request>(request: (given: Request) => Promise<Run>) {
+  const [, navigate] = useLocation();
+  return useRunChange(async (given: Request) => {
+    const run = await request(given);
+    navigate(`/runs/${run.id}`);
+    return run;
+  }, true);
+}
+
+export const useStartRun = () =>
+  useNewRun((config: ConfigRequest) => body(api.POST("/api/runs", { body: config })));
+
+export function useDeleteRuns() {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: async (ids: number[]) => {
+      for (const id of ids) await body(api.DELETE("/api/runs/{run_id}", { params: runPath(id) }));
+    },
+    onSettled: () => void client.invalidateQueries({ queryKey: ["runs"] }),
+    meta: { showsOwnErrors: true },
+  });
+}

@@ -1,0 +1,135 @@
+import uPlot from "uplot";
+import "uplot/dist/uPlot.min.css";
+import { formatCompact, formatValue } from "@/lib/format";
+import { remInPixels, resolveColor } from "@/lib/theme";
+import { drawOverlays, type Overlays } from "./overlays";
+import { valueRange, type Range, type Trace } from "./traces";
+
+export interface PlotContent extends Overlays {
+  range: Range;
+}
+
+interface PlotHandlers {
+  onCursor: (step: number | null) => void;
+  onZoom: (range: Range | null) => void;
+}
+
+const COLUMNS = {
+  line: ["mean"],
+  marked: ["mean"],
+  dots: ["min", "max"],
+  band: ["min", "max", "mean"],
+} as const;
+
+function styleOf({ look, color }: Trace, rem: number): uPlot.Series[] {
+  const stroke = resolveColor(color);
+  const line = { stroke, width: rem / 8, points: { show: false } };
+  const dot = (size: number, fill: string) => ({
+    show: true,
+    size: size * rem,
+    width: 0,
+    fill,
+    stroke: fill,
+  });
+  const edge = { ...line, width: 0 };
+  const scatter = { ...edge, paths: () => null, points: dot(0.27, `${stroke}55`) };
+  return {
+    line: [line],
+    marked: [{ ...line, points: dot(0.38, stroke) }],
+    dots: [scatter, scatter],
+    band: [edge, edge, { ...line, width: rem / 10 }],
+  }[look];
+}
+
+function bandsOf(traces: Trace[]): uPlot.Band[] {
+  let column = 1;
+  return traces.flatMap(({ look, color }) => {
+    const min = column;
+    column += COLUMNS[look].length;
+    return look === "band" ? [{ series: [min + 1, min], fill: `${resolveColor(color)}2e` }] : [];
+  });
+}
+
+const tableOf = (traces: Trace[]) =>
+  uPlot.join(traces.map(({ look, series }) => [series.step, ...COLUMNS[look].map((part) => series[part])]));
+
+/** A uPlot that fills its host. The traces' looks and colours are fixed; their data may change. */
+export class Plot {
+  private readonly plot: uPlot;
+
+  constructor(
+    host: HTMLElement,
+    private content: PlotContent,
+    { onCursor, onZoom }: PlotHandlers,
+  ) {
+    const rem = remInPixels();
+    const font = (scale: number) => `${Math.round(0.8 * rem * scale)}px ${getComputedStyle(host).fontFamily}`;
+    const ink = {
+      font: font(devicePixelRatio),
+      rem: rem * devicePixelRatio,
+      muted: resolveColor("--muted"),
+      bad: resolveColor("--bad"),
+      surface: resolveColor("--surface"),
+    };
+    const grid = { stroke: resolveColor("--grid"), width: 1 };
+    const axis = { stroke: ink.muted, font: font(1), gap: 0.4 * rem, ticks: { show: false }, grid };
+
+    function zoomToSelection(plot: uPlot) {
+      const { left, width } = plot.select;
+      if (width < 4) return;
+      const start = Math.max(0, Math.floor(plot.posToVal(left, "x")));
+      onZoom([start, Math.max(start + 10, Math.ceil(plot.posToVal(left + width, "x")))]);
+      plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+    }
+
+    const options: uPlot.Options = {
+      width: host.clientWidth,
+      height: host.clientHeight,
+      padding: [0.6 * rem, 1.2 * rem, 0, 0],
+      legend: { show: false },
+      cursor: {
+        y: false,
+        points: { show: false },
+        drag: { x: true, y: false, setScale: false },
+        // Only the cursor is shared here. A zoom goes through the page, which fetches its detail.
+        sync: { key: "step", filters: { pub: (type) => type === "mousemove" || type === "mouseleave" } },
+        bind: { dblclick: () => () => (onZoom(null), null) },
+      },
+      scales: {
+        x: { time: false, range: () => this.content.range },
+        y: {
+          range: (_, low, high) => (low === null ? [0, 1] : valueRange(low, high, this.content.references)),
+        },
+      },
+      axes: [
+        { ...axis, size: 1.7 * rem, space: 4.5 * rem, values: (_, steps) => steps.map(formatCompact) },
+        { ...axis, size: 3.4 * rem, space: 2 * rem, values: (_, values) => values.map(formatValue) },
+      ],
+      series: [{}, ...content.traces.flatMap((trace) => styleOf(trace, rem))],
+      bands: bandsOf(content.traces),
+      hooks: {
+        draw: [(plot) => drawOverlays(plot, this.content, ink)],
+        setSelect: [zoomToSelection],
+        setCursor: [
+          (plot) => {
+            const left = plot.cursor.left ?? -1;
+            onCursor(left < 0 ? null : Math.round(plot.posToVal(left, "x")));
+          },
+        ],
+      },
+    };
+    this.plot = new uPlot(options, tableOf(content.traces), host);
+  }
+
+  show(content: PlotContent): void {
+    this.content = content;
+    this.plot.batch(() => {
+      this.plot.setData(tableOf(content.traces), false);
+      this.plot.setScale("x", { min: content.range[0], max: content.range[1] });
+    });
+  }
+
+  destroy(): void {
+    this.plot.destroy();
+  }
+}

@@ -1,0 +1,61 @@
+import { useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { metricKindsQuery } from "@/api/catalogue";
+import type { Run } from "@/api/types";
+import { useSeen } from "@/lib/visibility";
+import { isActive } from "@/run/status";
+import { Chart } from "./Chart";
+import { referencesOf, type Layout } from "./layouts";
+import { axisEnd, type Range, type Trace } from "./traces";
+import { useLiveCurves, useStoredCurves } from "./useCurves";
+import { useZoom } from "./zoom";
+
+/** The parent's curve up to the fork, for a chart of one metric. */
+function useParentCurve({ parent }: Run, { names }: Layout, zoom: Range | null, seen: boolean) {
+  const range: Range = [zoom?.[0] ?? 0, Math.min(zoom?.[1] ?? Infinity, parent?.step ?? 0)];
+  const wanted = parent?.run_id != null && names.length === 1 && range[0] < range[1];
+  return useStoredCurves(parent?.run_id ?? 0, wanted ? names : [], range, seen).curves;
+}
+
+/** One of a run's charts, live. It must be inside that run's `LiveRun`. */
+export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
+  const [ref, seen] = useSeen();
+  const { zoom } = useZoom();
+  const { curves, loading, error } = useLiveCurves(run.id, layout.names, zoom, seen);
+  const parentCurves = useParentCurve(run, layout, zoom, seen);
+  const about = useQuery(metricKindsQuery).data?.find(({ name }) => name === layout.family);
+
+  const { environment } = run;
+  const forkStep = run.parent?.step;
+  const lastStep = Math.max(run.step, ...curves.map(({ step }) => step.at(-1) ?? 0));
+  const end = axisEnd(lastStep, run.config.total_steps);
+  const content = useMemo(() => {
+    const inherited = parentCurves.length ? layout.traces(parentCurves).slice(-1) : [];
+    const parent = inherited.map((trace): Trace => ({
+      ...trace,
+      label: "parent",
+      color: "--muted",
+      look: "line",
+    }));
+    return {
+      traces: [...parent, ...layout.traces(curves)],
+      references: layout.isScore ? referencesOf(environment) : [],
+      range: zoom ?? ([0, end] as Range),
+      forkStep,
+    };
+  }, [layout, curves, parentCurves, environment, zoom, end, forkStep]);
+
+  const whyEmpty = zoom
+    ? "No points in these steps."
+    : isActive(run)
+      ? layout.waitingFor
+      : "Nothing was recorded.";
+  return (
+    <Chart
+      ref={ref}
+      about={about ?? { title: "", unit: "", help: "" }}
+      content={content}
+      placeholder={error ?? (loading ? "" : whyEmpty)}
+    />
+  );
+}

@@ -1,0 +1,46 @@
+import { useQueries, type UseQueryResult } from "@tanstack/react-query";
+import { useCallback, useMemo, useSyncExternalStore } from "react";
+import { seriesQuery } from "@/api/runs";
+import type { Series } from "@/api/types";
+import { useRunFeed } from "@/stream/LiveRun";
+import { emptySeries, joinSeries } from "@/stream/series";
+import type { Range } from "./traces";
+
+const POINTS = 600;
+const NO_POINTS = emptySeries();
+
+const combine = (results: UseQueryResult<Series>[]) => ({
+  curves: results.map(({ data }) => data ?? NO_POINTS),
+  loading: results.some(({ isPending }) => isPending),
+  error: results.find(({ error }) => error)?.error?.message,
+});
+
+/** Metrics as the server has stored them, downsampled there to what a chart can show. */
+export function useStoredCurves(runId: number, names: string[], range: Range | null, enabled: boolean) {
+  const query = { points: POINTS, start: range?.[0], end: range?.[1] };
+  return useQueries({
+    queries: names.map((name) => ({ ...seriesQuery(runId, name, query), enabled, staleTime: Infinity })),
+    combine,
+  });
+}
+
+/** Stored metrics, continued by the points streamed since. Nothing is fetched or redrawn until `seen`. */
+export function useLiveCurves(runId: number, names: string[], range: Range | null, seen: boolean) {
+  const feed = useRunFeed();
+  const stored = useStoredCurves(runId, names, range, seen);
+  const subscribe = useCallback(
+    (notify: () => void) => feed.version.subscribe(() => seen && notify()),
+    [feed, seen],
+  );
+  const version = useSyncExternalStore(subscribe, () => (seen ? feed.version.get() : -1));
+  return useMemo(
+    () => ({
+      ...stored,
+      version,
+      curves: stored.curves.map((history, index) =>
+        joinSeries([history, ...feed.points.of(names[index]!)], range?.[1]),
+      ),
+    }),
+    [stored, version, feed, names, range],
+  );
+}

@@ -1,0 +1,126 @@
+import { useQuery } from "@tanstack/react-query";
+import { Download, Gauge, GitFork, Pin, Play } from "lucide-react";
+import { useState } from "react";
+import { checkpointsQuery, useTogglePin } from "@/api/checkpoints";
+import { useCanControl } from "@/api/system";
+import type { Checkpoint, Run } from "@/api/types";
+import { weightsUrl } from "@/api/urls";
+import { formatBytes, formatCount, formatPercent, formatTime, formatValue } from "@/lib/format";
+import { useSource } from "@/run/useSource";
+import { Badge } from "@/ui/Badge";
+import { IconButton, iconButtonClass } from "@/ui/Button";
+import { Empty, Pending } from "@/ui/Notice";
+import { Table } from "@/ui/Table";
+import { EvaluateDialog } from "./EvaluateDialog";
+import { Evaluations } from "./Evaluations";
+import { ForkDialog } from "./ForkDialog";
+
+const DIALOGS = { evaluate: EvaluateDialog, fork: ForkDialog };
+
+interface RowProps {
+  run: Run;
+  checkpoint: Checkpoint;
+  onPlay: () => void;
+  onOpen: (dialog: keyof typeof DIALOGS) => void;
+}
+
+function Row({ run, checkpoint, onPlay, onOpen }: RowProps) {
+  const canControl = useCanControl();
+  const pin = useTogglePin();
+  return (
+    <tr>
+      <td>
+        <div className="row figures">
+          {formatCount(checkpoint.step)}
+          {checkpoint.best && <Badge tone="good">best</Badge>}
+        </div>
+      </td>
+      <td data-numeric>{formatValue(checkpoint.score)}</td>
+      {run.environment.reference && (
+        <td data-numeric data-optional>
+          {formatPercent(checkpoint.normalized_score)}
+        </td>
+      )}
+      <td data-numeric data-optional>
+        {formatBytes(checkpoint.size_bytes)}
+      </td>
+      <td className="muted" data-optional>
+        {checkpoint.full ? "weights, optimiser and replay" : "weights"}
+      </td>
+      <td className="muted figures" data-optional>
+        {formatTime(checkpoint.created_at)}
+      </td>
+      <td data-numeric>
+        <IconButton icon={Play} label="Play" onClick={onPlay} />
+        {canControl && (
+          <>
+            <IconButton
+              icon={Pin}
+              label="Pin, to keep it for good"
+              aria-pressed={checkpoint.pinned}
+              onClick={() => pin.mutate(checkpoint)}
+            />
+            <IconButton icon={Gauge} label="Evaluate" onClick={() => onOpen("evaluate")} />
+            <IconButton icon={GitFork} label="Fork from here" onClick={() => onOpen("fork")} />
+            <a className={iconButtonClass} href={weightsUrl(checkpoint.id)} download title="Download weights">
+              <Download />
+            </a>
+          </>
+        )}
+      </td>
+    </tr>
+  );
+}
+
+export function CheckpointsTab({ run }: { run: Run }) {
+  const { data: checkpoints, error } = useQuery(checkpointsQuery(run.id));
+  const { watch } = useSource(run);
+  const [open, setOpen] = useState<{ Dialog: typeof ForkDialog; checkpoint: Checkpoint }>();
+  if (!checkpoints) return <Pending error={error} />;
+  if (checkpoints.length === 0) return <Empty>No checkpoint has been saved yet.</Empty>;
+
+  function play(checkpoint: Checkpoint) {
+    watch(checkpoint.id);
+    scrollTo({ top: 0 });
+  }
+
+  return (
+    <div className="stack">
+      <Evaluations run={run} />
+      <h2>
+        Checkpoints <span className="muted small">The whole run takes {formatBytes(run.size_bytes)}.</span>
+      </h2>
+      <Table
+        label="Checkpoints"
+        head={
+          <>
+            <th>Step</th>
+            <th data-numeric>Score</th>
+            {run.environment.reference && (
+              <th data-numeric data-optional>
+                Of human
+              </th>
+            )}
+            <th data-numeric data-optional>
+              Size
+            </th>
+            <th data-optional>Holds</th>
+            <th data-optional>Saved</th>
+            <th aria-label="Actions" />
+          </>
+        }
+      >
+        {checkpoints.toReversed().map((checkpoint) => (
+          <Row
+            key={checkpoint.id}
+            run={run}
+            checkpoint={checkpoint}
+            onPlay={() => play(checkpoint)}
+            onOpen={(dialog) => setOpen({ Dialog: DIALOGS[dialog], checkpoint })}
+          />
+        ))}
+      </Table>
+      {open && <open.Dialog run={run} checkpoint={open.checkpoint} onClose={() => setOpen(undefined)} />}
+    </div>
+  );
+}

@@ -1,0 +1,63 @@
+import { useState } from "react";
+import { useFork } from "@/api/checkpoints";
+import { problemsOf } from "@/api/errors";
+import type { Checkpoint, Run } from "@/api/types";
+import { formatCount } from "@/lib/format";
+import { toRequest, type Edits } from "@/settings/edits";
+import { SettingsForm } from "@/settings/SettingsForm";
+import { Choice } from "@/ui/Choice";
+import { FormDialog } from "@/ui/Dialog";
+import { Labelled } from "@/ui/Labelled";
+
+export interface CheckpointDialogProps {
+  run: Run;
+  checkpoint: Checkpoint;
+  onClose: () => void;
+}
+
+const STARTS = [
+  {
+    value: "replay",
+    label: "Weights and replay",
+    hint: "The replay is taken if the new settings can still use it",
+  },
+  { value: "weights", label: "Weights only" },
+] as const;
+
+export function ForkDialog({ run, checkpoint, onClose }: CheckpointDialogProps) {
+  const { step, full } = checkpoint;
+  // A fork of the last checkpoint needs more steps to go on to.
+  const [edits, setEdits] = useState<Edits>(step < run.config.total_steps ? {} : { total_steps: step * 2 });
+  const [start, setStart] = useState<"replay" | "weights">("replay");
+  const fork = useFork(checkpoint);
+  return (
+    <FormDialog
+      title={`Fork from step ${formatCount(step)}`}
+      action="Start the fork"
+      wide
+      mutation={fork}
+      read={(field) => ({
+        changes: toRequest({ ...edits, name: field("name") || undefined }),
+        replay: start === "weights" ? false : undefined,
+      })}
+      onClose={onClose}
+    >
+      <p className="muted">
+        A new run goes on from this checkpoint to its own total steps, with the settings that you change.
+        {!full && " This checkpoint holds weights only, so the fork gathers a replay of its own."}
+      </p>
+      <Labelled label="Name">
+        <input name="name" placeholder="Optional" />
+      </Labelled>
+      {full && <Choice label="Start from" options={STARTS} value={start} onChange={setStart} />}
+      <SettingsForm
+        config={run.config}
+        baseline={run.config}
+        baselineName="parent"
+        edits={edits}
+        problems={problemsOf(fork.error)}
+        onChange={setEdits}
+      />
+    </FormDialog>
+  );
+}

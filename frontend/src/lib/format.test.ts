@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { formatBytes, formatCompact, formatDuration, formatSteady, formatValue } from "./format";
+
+test.each([
+  [null, "–"],
+  [0, "0"],
+  [-20.44, "−20.4"],
+  [16452.7, "16,453"],
+  [250_000, "250k"],
+  [0.00025, "2.5e−4"],
+  [3.2e30, "3.2e30"],
+])("the value %s reads %s", (value, text) => expect(formatValue(value)).toBe(text));
+
+test("Q-values a percent apart are printed apart", () => {
+  expect([1.021, 1.031, 99.5, 99.51].map(formatSteady)).toEqual(["1.021", "1.031", "99.50", "99.51"]);
+});
+
+test("steps are abbreviated", () => expect([84_200, 5e7].map(formatCompact)).toEqual(["84.2k", "50M"]));
+
+test("a size that rounds up moves to the next unit", () => {
+  expect([0, 999, 999_999, 7.5e9].map(formatBytes)).toEqual(["0 B", "999 B", "1 MB", "7.5 GB"]);
+});
+
+test("durations take the unit that suits them", () => {
+  expect([8.4, 420, 7199, 864_000].map(formatDuration)).toEqual(["8 s", "7 min", "2 h 0 min", "10 days"]);
+});

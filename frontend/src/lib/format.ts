@@ -1,0 +1,51 @@
+const MISSING = "–";
+const numberFormat = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat("en-US", options);
+const whole = numberFormat({ maximumFractionDigits: 0 });
+const compact = numberFormat({ notation: "compact", maximumSignificantDigits: 4 });
+const significant = numberFormat({ maximumSignificantDigits: 3 });
+const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const withMinusSign = (text: string) => text.replaceAll("-", "−");
+
+type Figure = number | null | undefined;
+
+export const formatCount = (value: Figure) => (value == null ? MISSING : whole.format(value));
+
+/** 84,200 as 84.2k. */
+export const formatCompact = (value: number) => withMinusSign(compact.format(value).replace("K", "k"));
+
+/** About three significant digits, whatever the size. */
+export function formatValue(value: Figure): string {
+  if (value == null) return MISSING;
+  const size = Math.abs(value);
+  if (size >= 1e9 || (size > 0 && size < 1e-3)) return withMinusSign(value.toExponential(1).replace("+", ""));
+  if (size >= 1e5) return formatCompact(value);
+  return withMinusSign((size >= 1000 ? whole : significant).format(value));
+}
+
+/** Fixed decimals, so that digits stand still while the value moves. */
+export function formatSteady(value: Figure): string {
+  if (value == null || Math.abs(value) >= 1e5) return formatValue(value);
+  return withMinusSign(value.toFixed(Math.abs(value) < 10 ? 3 : 2));
+}
+
+export const formatPercent = (share: Figure) =>
+  share == null ? MISSING : withMinusSign(`${whole.format(share * 100)}%`);
+
+export function formatBytes(bytes: number): string {
+  const units = ["B", "kB", "MB", "GB", "TB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, bytes * 1.0005)) / 3));
+  return `${significant.format(bytes / 1000 ** power)} ${units[power]}`;
+}
+
+export function formatDuration(seconds: number): string {
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 90) return `${minutes} min`;
+  if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return `${Math.round(minutes / (24 * 60))} days`;
+}
+
+export const formatTime = (iso: string) => clock.format(new Date(iso));
+
+export const plural = (count: number, noun: string) =>
+  `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,0 +1,33 @@
+import { createStore, useStore } from "./store";
+
+type Theme = "light" | "dark";
+
+const STORAGE_KEY = "qscope-theme";
+const SERIES_COLORS = 8;
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+function applyTheme(): Theme {
+  const dark = (localStorage.getItem(STORAGE_KEY) ?? (prefersDark.matches && "dark")) === "dark";
+  return (document.documentElement.dataset.theme = dark ? "dark" : "light");
+}
+
+const theme = createStore(applyTheme());
+prefersDark.addEventListener("change", () => theme.set(applyTheme()));
+
+export const useTheme = () => useStore(theme);
+
+export function toggleTheme() {
+  localStorage.setItem(STORAGE_KEY, theme.get() === "dark" ? "light" : "dark");
+  theme.set(applyTheme());
+}
+
+export type ColorName = `--${string}`;
+
+/** The colour of the nth action or series, the same wherever it appears. */
+export const seriesColor = (index: number): ColorName => `--series-${index % SERIES_COLORS}`;
+
+/** A canvas cannot read CSS variables, so it is given the theme's present value. */
+export const resolveColor = (name: ColorName) =>
+  getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+
+export const remInPixels = () => parseFloat(getComputedStyle(document.documentElement).fontSize);

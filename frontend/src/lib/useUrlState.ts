@@ -1,0 +1,19 @@
+import { useSearchParams } from "wouter";
+
+/** State kept in the address, so that every view has a link. A key at its default is left out. */
+export function useUrlState<Key extends string>(defaults: Record<Key, string>) {
+  const [params, setParams] = useSearchParams();
+  const state = { ...defaults };
+  for (const key in defaults) state[key] = params.get(key) ?? defaults[key];
+
+  function update(changes: Partial<Record<Key, string>>) {
+    const next = new URLSearchParams(location.search);
+    for (const key in changes) {
+      const value = changes[key];
+      if (value === undefined || value === defaults[key]) next.delete(key);
+      else next.set(key, value);
+    }
+    setParams(next, { replace: true });
+  }
+  return [state, update] as const;
+}

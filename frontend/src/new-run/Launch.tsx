@@ -1,0 +1,73 @@
+import { useQuery } from "@tanstack/react-query";
+import { Play } from "lucide-react";
+import { useState } from "react";
+import { stringify } from "yaml";
+import { environmentsQuery } from "@/api/catalogue";
+import type { Problem } from "@/api/errors";
+import type { ConfigRequest, Preview } from "@/api/types";
+import { appUrl } from "@/api/urls";
+import { formatBytes, formatCount } from "@/lib/format";
+import { Button } from "@/ui/Button";
+import { Choice } from "@/ui/Choice";
+import { Facts } from "@/ui/Facts";
+import { Labelled } from "@/ui/Labelled";
+import { Problems } from "@/ui/Notice";
+import { Snippet } from "@/ui/Snippet";
+import styles from "./NewRun.module.css";
+import { asCurl } from "./snippets";
+
+const FORMS = [
+  { value: "yaml", label: "YAML" },
+  { value: "curl", label: "curl" },
+] as const;
+
+const costsOf = ({ config, parameters, memory_bytes, gpu_memory_bytes, disk_bytes }: Preview) => ({
+  Steps: formatCount(config.total_steps),
+  Network: `${config.network.kind}, ${formatCount(parameters)} weights`,
+  Device: config.device,
+  Memory: formatBytes(memory_bytes),
+  ...(gpu_memory_bytes > 0 && { "GPU memory": formatBytes(gpu_memory_bytes) }),
+  Disk: formatBytes(disk_bytes),
+});
+
+interface LaunchProps {
+  env: string;
+  request: ConfigRequest;
+  preview?: Preview;
+  problems: Problem[];
+  starting: boolean;
+  onName: (name: string) => void;
+}
+
+/** What is about to start, what it will need, and the same request for a script. */
+export function Launch({ env, request, preview, problems, starting, onName }: LaunchProps) {
+  const environment = useQuery(environmentsQuery).data?.find(({ id }) => id === env);
+  const [form, setForm] = useState<"yaml" | "curl">("yaml");
+  return (
+    <aside className={`card padded stack ${styles.launch}`} aria-label="Launch">
+      <div>
+        <h2>{environment?.title ?? env}</h2>
+        <p className="muted">{environment?.description}</p>
+      </div>
+      {preview && <Facts facts={costsOf(preview)} />}
+      <Labelled label="Name">
+        <input
+          placeholder={preview?.config.name || "Optional"}
+          onChange={(event) => onName(event.target.value)}
+        />
+      </Labelled>
+      <Problems problems={problems} />
+      <Button type="submit" tone="primary" icon={Play} disabled={starting}>
+        Start
+      </Button>
+      <div className="row spread">
+        <span className="muted small">The same request</span>
+        <Choice label="Written as" options={FORMS} value={form} onChange={setForm} />
+      </div>
+      <Snippet
+        label="Request"
+        text={form === "yaml" ? stringify(request) : asCurl(request, appUrl("api/runs").href)}
+      />
+    </aside>
+  );
+}

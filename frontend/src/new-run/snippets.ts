@@ -1,0 +1,11 @@
+import type { ConfigRequest } from "@/api/types";
+
+const shellQuote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+
+export const asCurl = (request: ConfigRequest, url: string) =>
+  [
+    `curl ${shellQuote(url)}`,
+    `-H "Authorization: Bearer $QSCOPE_TOKEN"`,
+    `-H 'Content-Type: application/json'`,
+    `-d ${shellQuote(JSON.stringify(request))}`,
+  ].join(" \\\n  ");

@@ -1,0 +1,67 @@
+import { stringify } from "yaml";
+import type { Run, RunConfig } from "@/api/types";
+import { formatBytes, formatCount, formatDuration, formatPercent, formatTime } from "@/lib/format";
+import { Facts } from "@/ui/Facts";
+import { Section } from "@/ui/Section";
+import { Snippet } from "@/ui/Snippet";
+import styles from "./RunPage.module.css";
+
+const yesOrNo = (value: boolean) => (value ? "yes" : "no");
+
+function protocolOf(atari: NonNullable<RunConfig["atari"]>, { observation, evaluation }: RunConfig) {
+  const sight =
+    observation.kind === "pixels"
+      ? `${observation.size}×${observation.size} ${observation.grayscale ? "grey" : "colour"} frames`
+      : "the console's RAM";
+  return {
+    "The agent sees": `${sight}, the latest ${observation.frame_stack}`,
+    "Each action is held for": `${atari.frame_skip} frames`,
+    "Sticky actions": atari.sticky_actions ? formatPercent(atari.sticky_actions) : "no",
+    "No-op starts": `up to ${atari.noop_max}`,
+    "FIRE pressed to start a life": yesOrNo(atari.fire_to_start),
+    "A lost life ends bootstrapping": yesOrNo(atari.terminal_on_life_loss),
+    "Rewards clipped for learning": yesOrNo(atari.clip_rewards),
+    "A game is cut off after": `${formatCount(atari.max_frames)} frames`,
+    Actions: atari.full_action_space ? "all 18" : "those that the game uses",
+    Scores: `raw, of whole games; evaluated at ε ${evaluation.epsilon}`,
+  };
+}
+
+export function ConfigTab({ run }: { run: Run }) {
+  const { config, provenance } = run;
+  return (
+    <div className={styles.columns}>
+      <div className="stack">
+        <Section title="About">
+          {run.notes && <p className={styles.notes}>{run.notes}</p>}
+          <Facts
+            facts={{
+              Created: formatTime(run.created_at),
+              "Training time": formatDuration(run.train_seconds),
+              "Size in the database": formatBytes(run.size_bytes),
+            }}
+          />
+        </Section>
+        {config.atari && (
+          <Section title="Atari protocol">
+            <Facts facts={protocolOf(config.atari, config)} />
+          </Section>
+        )}
+        {provenance && (
+          <Section title="Provenance">
+            <Facts
+              facts={{
+                Hardware: provenance.hardware,
+                ...provenance.versions,
+                "Imported code": provenance.imported_code ?? "none",
+              }}
+            />
+          </Section>
+        )}
+      </div>
+      <Section title="Settings">
+        <Snippet label="Settings as YAML" text={stringify(config)} />
+      </Section>
+    </div>
+  );
+}

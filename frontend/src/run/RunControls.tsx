@@ -1,0 +1,95 @@
+import { useQuery } from "@tanstack/react-query";
+import {
+  ArrowRight,
+  ChevronsRight,
+  ChevronsUp,
+  GitFork,
+  Pause,
+  Pencil,
+  Play,
+  Square,
+  Trash2,
+} from "lucide-react";
+import { useState } from "react";
+import { Link, useLocation } from "wouter";
+import { checkpointsQuery } from "@/api/checkpoints";
+import { useRunCommand } from "@/api/runs";
+import { useCanControl } from "@/api/system";
+import type { Checkpoint, Run } from "@/api/types";
+import { ForkDialog } from "@/checkpoints/ForkDialog";
+import { Button, buttonClass, IconButton } from "@/ui/Button";
+import { DeleteDialog, DescribeDialog, ExtendDialog } from "./RunDialogs";
+import { accepts } from "./status";
+import { useSource } from "./useSource";
+
+const COMMANDS = [
+  { command: "run-next", label: "Run next", icon: ChevronsUp },
+  { command: "pause", label: "Pause", icon: Pause },
+  { command: "resume", label: "Resume", icon: Play },
+  { command: "stop", label: "Stop", icon: Square },
+] as const;
+
+function Commands({ run }: { run: Run }) {
+  const { mutate, isPending } = useRunCommand();
+  return COMMANDS.filter(({ command }) => accepts(run, command)).map(({ command, label, icon }) => (
+    <Button key={command} icon={icon} disabled={isPending} onClick={() => mutate({ id: run.id, command })}>
+      {label}
+    </Button>
+  ));
+}
+
+/** Forks from the checkpoint that the user picked, or else from the newest. */
+function Fork({ run }: { run: Run }) {
+  const { source } = useSource(run);
+  const { data: checkpoints } = useQuery(checkpointsQuery(run.id));
+  const [from, setFrom] = useState<Checkpoint>();
+  const checkpoint = checkpoints?.find(({ id }) => id === source.checkpoint) ?? checkpoints?.at(-1);
+  return (
+    <>
+      <Button icon={GitFork} disabled={!checkpoint} onClick={() => setFrom(checkpoint)}>
+        Fork
+      </Button>
+      {from && <ForkDialog run={run} checkpoint={from} onClose={() => setFrom(undefined)} />}
+    </>
+  );
+}
+
+function Changes({ run }: { run: Run }) {
+  const [, navigate] = useLocation();
+  const [dialog, setDialog] = useState<"extend" | "describe" | "delete">();
+  const close = () => setDialog(undefined);
+  return (
+    <>
+      {run.status === "completed" && (
+        <Button icon={ChevronsRight} onClick={() => setDialog("extend")}>
+          Extend
+        </Button>
+      )}
+      <Fork run={run} />
+      <span>
+        <IconButton icon={Pencil} label="Edit name, tags and notes" onClick={() => setDialog("describe")} />
+        <IconButton icon={Trash2} label="Delete" onClick={() => setDialog("delete")} />
+      </span>
+      {dialog === "extend" && <ExtendDialog run={run} onClose={close} />}
+      {dialog === "describe" && <DescribeDialog run={run} onClose={close} />}
+      {dialog === "delete" && <DeleteDialog runs={[run]} onClose={close} onDone={() => navigate("/")} />}
+    </>
+  );
+}
+
+export function RunControls({ run, brief }: { run: Run; brief?: boolean }) {
+  const canControl = useCanControl();
+  if (!canControl && !brief) return null;
+  return (
+    <div className="row">
+      {canControl && <Commands run={run} />}
+      {brief ? (
+        <Link href={`/runs/${run.id}`} className={buttonClass()}>
+          Open <ArrowRight />
+        </Link>
+      ) : (
+        <Changes run={run} />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,39 @@
+import type { Run } from "@/api/types";
+import { formatCount, formatDuration, formatPercent, formatValue } from "@/lib/format";
+import { Meter } from "@/ui/Meter";
+import styles from "./Vitals.module.css";
+
+function readings(run: Run): [figure: string, label: string][] {
+  const speed = run.steps_per_second;
+  if (run.status === "running") {
+    return [
+      [formatCount(speed), "steps/s"],
+      [speed ? formatDuration((run.config.total_steps - run.step) / speed) : "–", "left"],
+    ];
+  }
+  if (run.status === "queued") return [[formatCount(run.queue_position), "in the queue"]];
+  const shown: [string, string][] = [[formatDuration(run.train_seconds), "training"]];
+  if (run.final_score !== null) shown.push([formatValue(run.final_score), "final score"]);
+  if (run.normalized_score !== null) shown.push([formatPercent(run.normalized_score), "of human"]);
+  return shown;
+}
+
+/** How far a run has come: its speed and time left while it trains, and its result afterwards. */
+export function Vitals({ run }: { run: Run }) {
+  const total = run.config.total_steps;
+  return (
+    <div className={`figures ${styles.vitals}`}>
+      <div className={styles.progress}>
+        <span>
+          <b>{formatCount(run.step)}</b> / {formatCount(total)} steps
+        </span>
+        <Meter label="Progress" share={run.step / total} />
+      </div>
+      {readings(run).map(([figure, label]) => (
+        <div key={label} className={styles.reading}>
+          <b>{figure}</b> {label}
+        </div>
+      ))}
+    </div>
+  );
+}

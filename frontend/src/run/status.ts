@@ -1,0 +1,22 @@
+import type { RunCommand } from "@/api/runs";
+import type { Run, Status } from "@/api/types";
+
+export const STATUSES: Status[] = ["running", "queued", "paused", "stopped", "completed", "failed"];
+const ACTIVE: Status[] = ["running", "queued", "paused"];
+
+export const isActive = (run: Run) => ACTIVE.includes(run.status);
+
+export function accepts(run: Run, command: RunCommand): boolean {
+  switch (command) {
+    case "pause":
+      return run.status === "running" || run.status === "queued";
+    case "resume":
+      return (
+        run.status === "paused" || run.status === "stopped" || (run.status === "failed" && !run.diverged)
+      );
+    case "stop":
+      return isActive(run);
+    case "run-next":
+      return run.status === "queued" && (run.queue_position ?? 1) > 1;
+  }
+}

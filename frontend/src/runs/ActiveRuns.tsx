@@ -1,0 +1,61 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "wouter";
+import { runsQuery, seriesQuery } from "@/api/runs";
+import type { Run } from "@/api/types";
+import { formatValue } from "@/lib/format";
+import { useSeen } from "@/lib/visibility";
+import { StatusBadge } from "@/run/StatusBadge";
+import { Vitals } from "@/run/Vitals";
+import { Screen } from "@/watch/Screen";
+import { usePlayback } from "@/watch/usePlayback";
+import styles from "./Runs.module.css";
+import { Sparkline } from "./Sparkline";
+
+const MOST_CARDS = 8;
+
+function RunCard({ run }: { run: Run }) {
+  const [ref, seen] = useSeen();
+  const playback = usePlayback(run.id, { view: "play", fps: 15 }, seen);
+  const { data: scores } = useQuery({
+    ...seriesQuery(run.id, "episode_return", { points: 60 }),
+    enabled: seen,
+    refetchInterval: 3000,
+  });
+  return (
+    <li ref={ref}>
+      <Link href={`/runs/${run.id}`} className={`card ${styles.card}`}>
+        <Screen run={run} playback={playback} />
+        <div className="padded stack">
+          <header>
+            <h3 className="truncate">{run.name}</h3>
+            <StatusBadge run={run} />
+          </header>
+          <div className={styles.score}>
+            <Sparkline values={scores?.mean ?? []} />
+            <span className="muted small">
+              <b className="figures">{formatValue(run.recent_return)}</b> score
+            </span>
+          </div>
+          <Vitals run={run} />
+        </div>
+      </Link>
+    </li>
+  );
+}
+
+/** A live card for each run that is training, but for the one already featured. */
+export function ActiveRuns({ except }: { except: number }) {
+  const { data } = useQuery(runsQuery({ status: ["running"], limit: MOST_CARDS + 1 }));
+  const runs = data?.items.filter(({ id }) => id !== except).slice(0, MOST_CARDS);
+  if (!runs?.length) return null;
+  return (
+    <section className={`stack ${styles.section}`} aria-label="Also training">
+      <h2>Also training</h2>
+      <ul className={styles.cards}>
+        {runs.map((run) => (
+          <RunCard key={run.id} run={run} />
+        ))}
+      </ul>
+    </section>
+  );
+}

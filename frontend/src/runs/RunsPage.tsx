@@ -1,0 +1,50 @@
+import { useQuery } from "@tanstack/react-query";
+import { runsQuery } from "@/api/runs";
+import { useCanControl } from "@/api/system";
+import { Empty, Pending } from "@/ui/Notice";
+import { ActiveRuns } from "./ActiveRuns";
+import { FeaturedRun } from "./FeaturedRun";
+import { MachineStrip } from "./MachineStrip";
+import styles from "./Runs.module.css";
+import { RunTable } from "./RunTable";
+import { Starters } from "./Starters";
+
+/** Someone with this many runs no longer needs to be shown where to start. */
+const SEASONED = 5;
+
+function Welcome() {
+  return (
+    <div className={`stack ${styles.welcome}`}>
+      <h1>Train an agent, and watch it learn</h1>
+      <p className="muted">
+        Pick a game. You will see it played, what the agent thinks of each move, and its score rising.
+      </p>
+      <Starters large />
+    </div>
+  );
+}
+
+export function RunsPage() {
+  const canControl = useCanControl();
+  const { data: runs, error } = useQuery(runsQuery({ limit: 1 }));
+  if (!runs) return <Pending error={error} />;
+  const newest = runs.items[0];
+  return (
+    <>
+      <title>Runs · qscope</title>
+      <MachineStrip />
+      {newest ? (
+        <>
+          <FeaturedRun key={newest.id} id={newest.id} />
+          {canControl && runs.total < SEASONED && <Starters />}
+          <ActiveRuns except={newest.id} />
+          <RunTable />
+        </>
+      ) : canControl ? (
+        <Welcome />
+      ) : (
+        <Empty>There are no runs yet. The first will appear here when it starts.</Empty>
+      )}
+    </>
+  );
+}

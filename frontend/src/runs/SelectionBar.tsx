@@ -1,0 +1,40 @@
+import { Square, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useRunCommand } from "@/api/runs";
+import type { Run } from "@/api/types";
+import { DeleteDialog } from "@/run/RunDialogs";
+import { accepts } from "@/run/status";
+import { Button } from "@/ui/Button";
+
+export function SelectionBar({ runs, onClear }: { runs: Run[]; onClear: () => void }) {
+  const { mutate } = useRunCommand();
+  // The list is fixed when the dialog opens, so that what is confirmed is what is deleted.
+  const [doomed, setDoomed] = useState<Run[]>();
+  const stoppable = runs.filter((run) => accepts(run, "stop"));
+
+  function finish() {
+    setDoomed(undefined);
+    onClear();
+  }
+
+  return (
+    <>
+      {runs.length > 0 && (
+        <div className="row" role="group" aria-label="Selected runs">
+          <span className="muted">{runs.length} selected</span>
+          <Button
+            icon={Square}
+            disabled={stoppable.length === 0}
+            onClick={() => stoppable.forEach(({ id }) => mutate({ id, command: "stop" }))}
+          >
+            Stop
+          </Button>
+          <Button icon={Trash2} onClick={() => setDoomed(runs)}>
+            Delete
+          </Button>
+        </div>
+      )}
+      {doomed && <DeleteDialog runs={doomed} onClose={() => setDoomed(undefined)} onDone={finish} />}
+    </>
+  );
+}

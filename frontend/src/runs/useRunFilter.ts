@@ -1,0 +1,22 @@
+import { useDebounce } from "use-debounce";
+import { useUrlState } from "@/lib/useUrlState";
+import { STATUSES } from "@/run/status";
+import { COLUMNS } from "./columns";
+
+const PAGE_SIZE = 20;
+
+/** The table's search, order and page, kept in the address. Anything unknown there falls to its default. */
+export function useRunFilter() {
+  const [given, update] = useUrlState({ q: "", status: "", sort: "id", order: "desc", offset: "0" });
+  const [q] = useDebounce(given.q, 200);
+  const filter = {
+    q: q || undefined,
+    status: STATUSES.filter((status) => status === given.status),
+    sort: COLUMNS.find(({ sort }) => sort === given.sort)?.sort ?? "id",
+    order: given.order === "asc" ? ("asc" as const) : ("desc" as const),
+    offset: /^\d{1,9}$/.test(given.offset) ? Number(given.offset) : 0,
+    limit: PAGE_SIZE,
+  };
+  const change: typeof update = (changes) => update({ offset: "0", ...changes });
+  return { filter, search: given.q, change };
+}

@@ -1,0 +1,102 @@
+import { Undo2 } from "lucide-react";
+import { useId, useState } from "react";
+import { parseValue, showValue } from "./edits";
+import type { Field } from "./fields";
+import styles from "./Settings.module.css";
+
+interface ControlProps {
+  field: Field;
+  value: unknown;
+  /** `undefined` takes the edit back. */
+  onChange: (value: unknown) => void;
+}
+
+interface Wiring {
+  id: string;
+  name: string;
+  "aria-describedby": string;
+  "aria-invalid": boolean;
+}
+
+function TextControl({ field, value, onChange, ...wiring }: ControlProps & Wiring) {
+  // While it has the focus it shows what was typed, so that "1e-" is not rewritten halfway.
+  const [typed, setTyped] = useState<string>();
+  function change(text: string) {
+    setTyped(text);
+    if (text.trim() === "") onChange(field.nullable ? null : undefined);
+    else onChange(field.control === "text" ? text : parseValue(text));
+  }
+  const Input = field.long ? "textarea" : "input";
+  return (
+    <Input
+      {...wiring}
+      value={typed ?? showValue(value)}
+      placeholder={field.nullable ? "null" : undefined}
+      autoComplete="off"
+      spellCheck={false}
+      onChange={(event) => change(event.target.value)}
+      onBlur={() => setTyped(undefined)}
+    />
+  );
+}
+
+function Control(props: ControlProps & Wiring) {
+  const { field, value, onChange, ...wiring } = props;
+  if (field.control === "switch") {
+    return (
+      <input
+        {...wiring}
+        type="checkbox"
+        checked={value === true}
+        onChange={(event) => onChange(event.target.checked)}
+      />
+    );
+  }
+  if (field.control !== "choice") return <TextControl {...props} />;
+  return (
+    <select {...wiring} value={showValue(value)} onChange={(event) => onChange(event.target.value)}>
+      {field.options.map((option) => (
+        <option key={option}>{option}</option>
+      ))}
+    </select>
+  );
+}
+
+interface SettingProps extends ControlProps {
+  difference?: string;
+  edited: boolean;
+  problem?: string;
+}
+
+export function Setting({ difference, edited, problem, ...control }: SettingProps) {
+  const id = useId();
+  const { path, help, long } = control.field;
+  return (
+    <div className={styles.setting} data-differs={difference !== undefined} data-long={long}>
+      <div className={styles.name}>
+        <label htmlFor={id}>{path.split(".").at(-1)}</label>
+        {difference && <span className="truncate">{difference}</span>}
+        {difference && edited && (
+          <button
+            type="button"
+            aria-label={`Undo ${path}`}
+            title="Undo"
+            onClick={() => control.onChange(undefined)}
+          >
+            <Undo2 />
+          </button>
+        )}
+      </div>
+      <Control
+        {...control}
+        id={id}
+        name={path}
+        aria-describedby={`${id}-help`}
+        aria-invalid={problem !== undefined}
+      />
+      <p id={`${id}-help`} data-problem={problem !== undefined}>
+        {problem ?? help}
+      </p>
+    </div>
+  );
+}

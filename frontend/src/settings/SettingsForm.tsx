@@ -1,0 +1,67 @@
+import { useQuery } from "@tanstack/react-query";
+import { configSchemaQuery } from "@/api/catalogue";
+import type { Problem } from "@/api/errors";
+import type { RunConfig } from "@/api/types";
+import { Pending } from "@/ui/Notice";
+import { showValue, valueIn, withEdit, type Edits } from "./edits";
+import { groupsOf, type Field } from "./fields";
+import { Setting } from "./Setting";
+import styles from "./Settings.module.css";
+
+interface SettingsFormProps {
+  /** The values of the settings that have not been edited. */
+  config: RunConfig;
+  /** What differences are marked against, and what to call it. */
+  baseline: RunConfig;
+  baselineName: string;
+  edits: Edits;
+  problems: Problem[];
+  onChange: (edits: Edits) => void;
+}
+
+/** Every setting of a run, generated from the server's config schema. */
+export function SettingsForm({
+  config,
+  baseline,
+  baselineName,
+  edits,
+  problems,
+  onChange,
+}: SettingsFormProps) {
+  const { data: schema, error } = useQuery(configSchemaQuery);
+  if (!schema) return <Pending error={error} />;
+  const valueOf = (path: string) => (path in edits ? edits[path] : valueIn(config, path));
+
+  function renderField(field: Field) {
+    const { path } = field;
+    const given = valueOf(path);
+    const value = given === undefined ? field.default : given;
+    const original = valueIn(baseline, path);
+    const differs = original === undefined ? path in edits : showValue(value) !== showValue(original);
+    return (
+      <Setting
+        key={path}
+        field={field}
+        value={value}
+        difference={differs ? `${baselineName}: ${showValue(original) || "not set"}` : undefined}
+        edited={path in edits}
+        problem={problems.find((problem) => `${problem.field}.`.startsWith(`${path}.`))?.cause}
+        onChange={(next) => onChange(withEdit(edits, path, next))}
+      />
+    );
+  }
+
+  return (
+    <div>
+      {groupsOf(schema, valueOf).map(({ name, help, fields }) => (
+        <section key={name} className={styles.group} aria-label={name}>
+          <header>
+            <h3>{name}</h3>
+            <p className="muted small">{help}</p>
+          </header>
+          <div className={styles.fields}>{fields.map(renderField)}</div>
+        </section>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,65 @@
+import { useQuery, useQueryClient } from "@tanstack/react-query";
+import { useEffect } from "react";
+import { ErrorBoundary } from "react-error-boundary";
+import { Route, Switch, useLocation } from "wouter";
+import { hasStatus } from "@/api/errors";
+import { systemQuery } from "@/api/system";
+import { NewRunPage } from "@/new-run/NewRunPage";
+import { RunPage } from "@/run/RunPage";
+import { RunsPage } from "@/runs/RunsPage";
+import { Notice } from "@/ui/Notice";
+import { Toast } from "@/ui/Toast";
+import styles from "./App.module.css";
+import { DeadEnd } from "./DeadEnd";
+import { SignIn } from "./SignIn";
+import { TopBar } from "./TopBar";
+
+export function App() {
+  const client = useQueryClient();
+  const [path] = useLocation();
+  // This poll is also how the page learns that the server has gone, or that its token was revoked.
+  const system = useQuery({
+    ...systemQuery,
+    select: () => true,
+    refetchInterval: ({ state }) => (hasStatus(state.error, 401) ? false : 2000),
+    refetchOnWindowFocus: false,
+  });
+  const unreachable = system.isError;
+
+  useEffect(() => {
+    if (!unreachable) void client.invalidateQueries({ predicate: ({ state }) => state.status === "error" });
+  }, [client, unreachable]);
+  useEffect(() => void scrollTo(0, 0), [path]);
+
+  if (hasStatus(system.error, 401)) return <SignIn />;
+  return (
+    <>
+      <TopBar />
+      <main className={`stack ${styles.page}`}>
+        {unreachable && <Notice tone="warning">The server is not answering. Reconnecting…</Notice>}
+        <ErrorBoundary
+          resetKeys={[path]}
+          fallbackRender={({ error }) => (
+            <DeadEnd title="This page broke">{String(error)} Reload to try again.</DeadEnd>
+          )}
+        >
+          {system.data && <Pages />}
+        </ErrorBoundary>
+      </main>
+      <Toast />
+    </>
+  );
+}
+
+function Pages() {
+  return (
+    <Switch>
+      <Route path="/" component={RunsPage} />
+      <Route path="/new" component={NewRunPage} />
+      <Route path={/^\/runs\/(?<id>\d+)\/?$/}>{({ id }) => <RunPage key={id} id={Number(id)} />}</Route>
+      <Route>
+        <DeadEnd title="No such page">Check the address.</DeadEnd>
+      </Route>
+    </Switch>
+  );
+}

@@ -1,0 +1,57 @@
+import { useQuery } from "@tanstack/react-query";
+import { Eye, Moon, Plus, Sun, Users } from "lucide-react";
+import { useState } from "react";
+import { Link, useLocation } from "wouter";
+import { systemQuery } from "@/api/system";
+import { appUrl } from "@/api/urls";
+import { toggleTheme, useTheme } from "@/lib/theme";
+import { Badge } from "@/ui/Badge";
+import { buttonClass, IconButton } from "@/ui/Button";
+import styles from "./App.module.css";
+import { AudienceDialog } from "./AudienceDialog";
+import logo from "./logo.svg";
+
+export function TopBar() {
+  const [path] = useLocation();
+  const [sharing, setSharing] = useState(false);
+  const dark = useTheme() === "dark";
+  const { data: role } = useQuery({
+    ...systemQuery,
+    select: ({ read_only }) => (read_only ? "audience" : "owner"),
+  });
+  return (
+    <header className={styles.bar}>
+      <Link href="/" className={styles.brand}>
+        <img src={logo} alt="" />
+        qscope
+      </Link>
+      <nav aria-label="Main">
+        <Link href="/" className={buttonClass("quiet")} aria-current={path === "/" ? "page" : undefined}>
+          Runs
+        </Link>
+        <a href={appUrl("api/docs").href} className={buttonClass("quiet")}>
+          API
+        </a>
+      </nav>
+      {role === "audience" && (
+        <Badge>
+          <Eye /> Watching only
+        </Badge>
+      )}
+      <IconButton
+        icon={dark ? Sun : Moon}
+        label={dark ? "Light theme" : "Dark theme"}
+        onClick={toggleTheme}
+      />
+      {role === "owner" && (
+        <>
+          <IconButton icon={Users} label="Audience link" onClick={() => setSharing(true)} />
+          <Link href="/new" className={buttonClass("primary")}>
+            <Plus /> New run
+          </Link>
+        </>
+      )}
+      {sharing && <AudienceDialog onClose={() => setSharing(false)} />}
+    </header>
+  );
+}

@@ -1,0 +1,48 @@
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { formatCount } from "@/lib/format";
+import { IconButton } from "./Button";
+import styles from "./Table.module.css";
+
+/** Cells marked `data-numeric` line up on the right, and those marked `data-optional` leave on a phone. */
+export function Table({ label, head, children }: { label: string; head: ReactNode; children: ReactNode }) {
+  return (
+    <div className={`card ${styles.table}`}>
+      <table aria-label={label}>
+        <thead>
+          <tr>{head}</tr>
+        </thead>
+        <tbody>{children}</tbody>
+      </table>
+    </div>
+  );
+}
+
+interface PagerProps {
+  offset: number;
+  limit: number;
+  total: number;
+  onChange: (offset: number) => void;
+}
+
+export function Pager({ offset, limit, total, onChange }: PagerProps) {
+  if (total <= limit && offset === 0) return null;
+  const end = Math.min(total, offset + limit);
+  return (
+    <nav className={`row muted small figures ${styles.pager}`} aria-label="Pages">
+      {formatCount(Math.min(offset + 1, end))}–{formatCount(end)} of {formatCount(total)}
+      <IconButton
+        icon={ChevronLeft}
+        label="Previous page"
+        disabled={offset === 0}
+        onClick={() => onChange(Math.max(0, offset - limit))}
+      />
+      <IconButton
+        icon={ChevronRight}
+        label="Next page"
+        disabled={end >= total}
+        onClick={() => onChange(end)}
+      />
+    </nav>
+  );
+}

@@ -1,0 +1,66 @@
+import type { ReactNode } from "react";
+import { useCanControl } from "@/api/system";
+import type { FrameHeader, Run } from "@/api/types";
+import { formatCount, formatValue } from "@/lib/format";
+import { useSeen } from "@/lib/visibility";
+import { MoveStrip } from "./MoveStrip";
+import { QValues } from "./QValues";
+import { Readout } from "./Readout";
+import { Screen } from "./Screen";
+import styles from "./Stage.module.css";
+import { Transport } from "./Transport";
+import { usePlayback, type Source } from "./usePlayback";
+
+const readStep = ({ step }: FrameHeader) => formatCount(step);
+const readMove = ({ episode_step }: FrameHeader) => formatCount(episode_step + 1);
+const readScore = ({ score }: FrameHeader) => formatValue(score);
+
+interface StageProps {
+  run: Run;
+  source: Source;
+  /** What is playing, or the means to choose it. */
+  heading: ReactNode;
+  charts: ReactNode;
+  footer?: ReactNode;
+}
+
+/** The game, what the agent thinks of it, and whether it is getting better. */
+export function Stage({ run, source, heading, charts, footer }: StageProps) {
+  const [ref, seen] = useSeen();
+  const playback = usePlayback(run.id, source, seen);
+  const { frames } = playback;
+  const canControl = useCanControl();
+  return (
+    <div className={`card ${styles.stage}`}>
+      <div ref={ref} className={styles.agent}>
+        <section className={styles.game} aria-label="Game">
+          <header>
+            {heading}
+            <span className="muted small">
+              weights of step <Readout frames={frames} read={readStep} />
+            </span>
+          </header>
+          <Screen run={run} playback={playback} />
+          <footer>
+            {canControl && <Transport key={source.view} view={source.view} playback={playback} />}
+            <span className={`muted small ${styles.tally}`}>
+              move <Readout frames={frames} read={readMove} /> score{" "}
+              <Readout frames={frames} read={readScore} />
+            </span>
+          </footer>
+        </section>
+        <div className={styles.mind} data-crowded={run.actions.length > 8}>
+          <QValues actions={run.actions} frames={frames} />
+          <MoveStrip
+            key={`${source.view} ${source.checkpoint}`}
+            title={source.view === "train" && playback.speed === null ? "Sampled moves" : "This episode"}
+            frames={frames}
+            actionCount={run.actions.length}
+          />
+        </div>
+      </div>
+      <div className={styles.charts}>{charts}</div>
+      {footer && <div className={styles.footer}>{footer}</div>}
+    </div>
+  );
+}
