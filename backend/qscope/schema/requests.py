@@ -1,9 +1,8 @@
 """The bodies that the REST API takes, besides a run config."""
 
-import json
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from qscope.schema.limits import MAX_EVALUATION_EPISODES, MAX_NAME_LENGTH, MAX_SEED
 from qscope.schema.section import Fraction, Period, Section
@@ -14,19 +13,6 @@ MAX_OBSERVATIONS = 4096
 MAX_VARIANTS = 100
 MAX_EXPERIMENT_RUNS = 1000
 
-
-def _is_strict_json(settings: dict[str, Any]) -> dict[str, Any]:
-    """Python's parser lets through text that could never be sent back, and nesting too deep to pass on."""
-    try:
-        json.dumps(settings, ensure_ascii=False).encode()
-    except UnicodeEncodeError:
-        raise ValueError("text must be valid Unicode, with no lone surrogates") from None
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
-    return settings
-
-
-Settings = Annotated[dict[str, Any], AfterValidator(_is_strict_json)]
 Label = Annotated[
     str,
     StringConstraints(
@@ -70,9 +56,9 @@ class Observations(Section):
 
 class ExperimentRequest(Section):
     name: Label
-    base: Settings
+    base: dict[str, Any]
     """A run config, which may be partial."""
-    variants: dict[Label, Settings] = Field(min_length=1, max_length=MAX_VARIANTS)
+    variants: dict[Label, dict[str, Any]] = Field(min_length=1, max_length=MAX_VARIANTS)
     """Each label's changes to the base."""
     seeds: list[Seed] = Field(min_length=1, max_length=MAX_EXPERIMENT_RUNS)
 

@@ -9,6 +9,9 @@ from qscope.schema.config import PresetName, RunConfig
 from qscope.schema.plan import Environment, Gpu, Plan, Provenance, Shape
 
 Status = Literal["queued", "running", "paused", "stopped", "completed", "failed"]
+Level = Literal["info", "warning", "error"]
+Purpose = Literal["requested", "periodic", "final"]
+Order = Literal["asc", "desc"]
 Item = TypeVar("Item")
 
 
@@ -91,7 +94,7 @@ class Evaluation(Shape):
     id: int
     checkpoint_id: int | None
     step: int
-    purpose: Literal["requested", "periodic", "final"]
+    purpose: Purpose
     status: Status
     episodes: int
     seed: int
@@ -108,10 +111,51 @@ class LogEntry(Shape):
     id: int
     time: datetime
     step: int
-    level: Literal["info", "warning", "error"]
+    level: Level
     event: str | None
     """Such as created, started, paused, crashed, resumed, extended or completed."""
     text: str
+
+
+class QValues(Shape):
+    q_values: list[list[float | None]]
+    """For each observation, the value of each action."""
+
+
+class ExperimentHeading(Shape):
+    id: int
+    name: str
+    created_at: datetime
+    variants: list[str]
+    seeds: list[int]
+
+
+class Experiment(ExperimentHeading):
+    runs: list[Run]
+
+
+class VariantSummary(Shape):
+    scores: list[float]
+    """The final score of each seed that has one."""
+    seeds: list[int]
+    """The seed of each score."""
+    mean: float | None
+    iqm: float | None
+    """The mean of the middle half of the scores."""
+    interval: tuple[float, float] | None
+    """The mean's 95% interval, by Student's t. Null below two scores."""
+    diverged: list[int]
+    """Seeds that diverged. Each is scored by its last good checkpoint."""
+    unscored: list[int]
+    """Seeds that have no score: they are unfinished, or failed."""
+
+
+class ExperimentSummary(Shape):
+    variants: dict[str, VariantSummary]
+
+
+class Health(Shape):
+    status: Literal["ok"] = "ok"
 
 
 class Preset(Shape):

@@ -1,0 +1,56 @@
+"""The application: its routes, and the OpenAPI document that describes them."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import TypeAdapter
+
+from qscope.api import errors, pages
+from qscope.api.routers import access, catalogue, checkpoints, experiments, records, runs, stream
+from qscope.schema.stream import FrameHeader, ServerMessage, ViewerMessage
+from qscope.service.service import VERSION
+
+_STREAM_SHAPES: dict[str, Any] = {
+    "ServerMessage": ServerMessage,
+    "ViewerMessage": ViewerMessage,
+    "FrameHeader": FrameHeader,
+}
+
+
+class Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Adds what OpenAPI cannot find in the routes: the token, and the websocket's messages."""
+        spec = super().openapi()
+        if "security" not in spec:
+            spec["security"] = [{"token": []}]
+            spec["servers"] = [{"url": ".."}]  # from /api/openapi.json, wherever a proxy puts that
+            spec["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+            for name, shape in _STREAM_SHAPES.items():
+                schema = TypeAdapter(shape).json_schema(
+                    mode="serialization", ref_template="#/components/schemas/{model}"
+                )
+                spec["components"]["schemas"] = {
+                    **schema.pop("$defs", {}),
+                    name: schema,
+                    **spec["components"]["schemas"],
+                }
+        return spec
+
+
+def create_app() -> FastAPI:
+    """Serving needs `state.service` and `state.credentials`, and a `Guard` in front."""
+    app = Application(
+        title="qscope",
+        summary="Train a DQN agent and watch it learn.",
+        version=VERSION,
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,  # such a redirect is absolute, and would lose a proxy's path
+        generate_unique_id_function=lambda route: route.name,
+    )
+    for module in (runs, records, checkpoints, experiments, catalogue, access, stream):
+        app.include_router(module.router, prefix="/api")
+    errors.install(app)
+    pages.install(app)
+    return app

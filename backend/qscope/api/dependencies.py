@@ -1,0 +1,50 @@
+"""What routes are handed. Each is async, as FastAPI would run a plain function on a thread."""
+
+from typing import Annotated, Any
+
+from fastapi import Body, Depends, Query
+from starlette.requests import HTTPConnection
+
+from qscope.api.credentials import Credentials
+from qscope.service.service import Service
+from qscope.store.columns import MAX_INTEGER
+from qscope.store.database import Database
+from qscope.store.queries import Slice
+
+MAX_PAGE = 10_000
+
+Count = Annotated[int, Query(ge=0, le=MAX_INTEGER - 1)]
+OptionalCount = Annotated[int | None, Query(ge=0, le=MAX_INTEGER - 1)]
+ConfigBody = Annotated[
+    dict[str, Any],
+    Body(description="A run config, as GET /config/schema describes it.", examples=[{"env": "CartPole-v1"}]),
+]
+
+
+async def _service(connection: HTTPConnection) -> Service:
+    service: Service = connection.app.state.service
+    return service
+
+
+async def _database(connection: HTTPConnection) -> Database:
+    return (await _service(connection)).database
+
+
+async def _credentials(connection: HTTPConnection) -> Credentials:
+    credentials: Credentials = connection.app.state.credentials
+    return credentials
+
+
+async def _is_owner(connection: HTTPConnection) -> bool:
+    return bool(connection.state.role == "owner")
+
+
+async def _slice(limit: Annotated[int, Query(ge=0, le=MAX_PAGE)] = 1000, offset: Count = 0) -> Slice:
+    return Slice(limit, offset)
+
+
+TheService = Annotated[Service, Depends(_service)]
+TheDatabase = Annotated[Database, Depends(_database)]
+TheCredentials = Annotated[Credentials, Depends(_credentials)]
+IsOwner = Annotated[bool, Depends(_is_owner)]
+Paging = Annotated[Slice, Depends(_slice)]

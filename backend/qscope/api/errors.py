@@ -1,0 +1,65 @@
+"""How each kind of failure is answered. The body is always JSON with a `detail`."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from qscope.schema.problems import InputError, unknown
+from qscope.service.player import PlayerError
+from qscope.store.errors import ConflictError, NotFoundError, UnavailableError
+
+_STATUS_CODES = {NotFoundError: 404, ConflictError: 409, UnavailableError: 503}
+_MOST_PROBLEMS = 20
+
+
+def _answer(status: int, detail: object, headers: Mapping[str, str] | None = None) -> Response:
+    # Escaped to ASCII, as a detail may quote text that has no encoding, such as a lone surrogate.
+    return Response(json.dumps({"detail": detail}), status, headers, "application/json")
+
+
+def _unprocessable(*problems: tuple[list[Any], str, str]) -> Response:
+    return _answer(
+        422, [{"loc": loc, "msg": msg, "type": kind} for loc, msg, kind in problems[:_MOST_PROBLEMS]]
+    )
+
+
+def _message(request: Request, problem: dict[str, Any]) -> str:
+    body = getattr(request.scope.get("route"), "body_field", None)
+    keys = getattr(body and body.field_info.annotation, "model_fields", None)
+    if problem["type"] == "extra_forbidden" and keys:
+        return unknown("key", problem["loc"][-1], keys)
+    return str(problem["msg"]).removeprefix("Value error, ")
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    match error:
+        case InputError():
+            return _unprocessable(
+                *(
+                    (["body", *problem.field.split(".")], problem.cause, "value_error")
+                    for problem in error.problems
+                )
+            )
+        case RequestValidationError():
+            return _unprocessable(
+                *((list(e["loc"]), _message(request, e), e["type"]) for e in error.errors())
+            )
+        case PlayerError():
+            return _unprocessable((["body", "env"], f"the environment failed: {error}", "environment_error"))
+        case HTTPException(status_code=400):  # FastAPI's answer to bad UTF-8, or JSON nested too deeply
+            return _unprocessable((["body"], "the body is not valid JSON", "json_invalid"))
+        case HTTPException():
+            return _answer(error.status_code, error.detail, error.headers)
+    for kind, status in _STATUS_CODES.items():
+        if isinstance(error, kind):
+            return _answer(status, str(error))
+    return _answer(500, "the server failed; its console says why")
+
+
+def install(app: FastAPI) -> None:
+    for kind in (InputError, RequestValidationError, PlayerError, HTTPException, *_STATUS_CODES, Exception):
+        app.add_exception_handler(kind, _explain)

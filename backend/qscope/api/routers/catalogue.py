@@ -1,0 +1,63 @@
+"""What there is to choose from, and the state of the machine."""
+
+from functools import cache
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from qscope.api.dependencies import ConfigBody, IsOwner, TheService
+from qscope.schema.config import RunConfig
+from qscope.schema.metrics import METRICS, Metric
+from qscope.schema.plan import Environment
+from qscope.schema.presets import PRESET_DESCRIPTIONS
+from qscope.schema.resources import Health, Preset, Preview, System
+
+router = APIRouter(tags=["catalogue"])
+_config_schema = cache(RunConfig.model_json_schema)
+
+
+@router.get("/health", openapi_extra={"security": []})
+async def get_health() -> Health:
+    return Health()
+
+
+@router.get("/system")
+async def get_system(service: TheService, is_owner: IsOwner) -> System:
+    return await service.describe_system(read_only=not is_owner)
+
+
+@router.get("/environments")
+async def list_environments(service: TheService) -> list[Environment]:
+    return await service.catalogue.environments()
+
+
+@router.get(
+    "/environments/thumbnail", response_class=Response, responses={200: {"content": {"image/png": {}}}}
+)
+async def get_thumbnail(
+    env: Annotated[str, Query(alias="id", max_length=200)], service: TheService
+) -> Response:
+    picture = await service.catalogue.thumbnail(env)
+    return Response(picture, headers={"Cache-Control": "private, max-age=86400"}, media_type="image/png")
+
+
+@router.get("/presets")
+async def list_presets() -> list[Preset]:
+    return [Preset(name=name, description=text) for name, text in PRESET_DESCRIPTIONS.items()]
+
+
+@router.get("/metrics")
+async def list_metrics() -> list[Metric]:
+    return list(METRICS.values())
+
+
+@router.get("/config/schema")
+async def get_config_schema() -> dict[str, Any]:
+    """The JSON Schema of a run config. Its descriptions are the help text."""
+    return _config_schema()
+
+
+@router.post("/config/preview")
+async def preview_config(config: ConfigBody, service: TheService) -> Preview:
+    """Checks a config as POST /runs does, and says what it would cost. Creates nothing."""
+    return await service.launcher.preview(config)

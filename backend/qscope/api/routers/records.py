@@ -1,0 +1,55 @@
+"""What a run has recorded."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from qscope.api.dependencies import MAX_PAGE, Count, OptionalCount, Paging, TheDatabase
+from qscope.schema.metrics import Metric
+from qscope.schema.resources import Checkpoint, EpisodeSummary, Evaluation, LogEntry, Order, Page, Series
+from qscope.store import checkpoints, episodes, evaluations, log, series
+
+router = APIRouter(prefix="/runs/{run_id}", tags=["records"])
+
+
+@router.get("/metrics")
+async def list_run_metrics(run_id: int, database: TheDatabase) -> list[Metric]:
+    return await database.read(series.list_metrics, run_id)
+
+
+@router.get("/metrics/{name}")
+async def get_series(
+    run_id: int,
+    name: str,
+    database: TheDatabase,
+    points: Annotated[
+        int, Query(ge=1, description=f"At most this many, and never over {MAX_PAGE:,}.")
+    ] = 1000,
+    start: Count = 0,
+    end: OptionalCount = None,
+) -> Series:
+    """Each point keeps its window's minimum and maximum, so a spike shows at every zoom."""
+    return await database.read(series.read, run_id, name, min(points, MAX_PAGE), start, end)
+
+
+@router.get("/episodes")
+async def list_episodes(run_id: int, part: Paging, database: TheDatabase) -> Page[EpisodeSummary]:
+    return await database.read(episodes.list_episodes, run_id, part)
+
+
+@router.get("/checkpoints")
+async def list_checkpoints(run_id: int, part: Paging, database: TheDatabase) -> Page[Checkpoint]:
+    return await database.read(checkpoints.list_checkpoints, run_id, part)
+
+
+@router.get("/evaluations")
+async def list_evaluations(run_id: int, part: Paging, database: TheDatabase) -> Page[Evaluation]:
+    return await database.read(evaluations.list_evaluations, run_id, part)
+
+
+@router.get("/log")
+async def list_log(
+    run_id: int, part: Paging, database: TheDatabase, timeline: bool = False, order: Order = "asc"
+) -> Page[LogEntry]:
+    """With `timeline`, only the entries that name an event."""
+    return await database.read(log.list_entries, run_id, part, timeline, order)

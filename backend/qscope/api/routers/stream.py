@@ -1,0 +1,73 @@
+"""A run's websocket."""
+
+import asyncio
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
+from pydantic import TypeAdapter, ValidationError
+
+from qscope.api.dependencies import IsOwner, OptionalCount, TheService
+from qscope.schema.stream import PaceRequest, StatusMessage, StepRequest, ViewerMessage
+from qscope.service.hub import Hub
+from qscope.service.viewer import StreamClosedError, Subscription, View, Viewer
+from qscope.store.errors import UnavailableError
+
+router = APIRouter()
+_REQUESTS: TypeAdapter[PaceRequest | StepRequest] = TypeAdapter(ViewerMessage)
+_CLOSE_BAD_MESSAGE = 1008
+_CLOSE_TRY_LATER = 1013
+
+
+async def _speak(socket: WebSocket, viewer: Viewer, first: StatusMessage) -> None:
+    async for message in viewer.messages(first):
+        await (socket.send_text(message) if isinstance(message, str) else socket.send_bytes(message))
+
+
+async def _listen(socket: WebSocket, hub: Hub, viewer: Viewer) -> None:
+    while (received := await socket.receive())["type"] == "websocket.receive":
+        try:
+            hub.obey(viewer, _REQUESTS.validate_json(received.get("text") or ""))
+        except ValidationError:
+            raise StreamClosedError(_CLOSE_BAD_MESSAGE, "expected a pace or a step request") from None
+
+
+async def _converse(socket: WebSocket, hub: Hub, wants: Subscription) -> None:
+    async with hub.join(wants) as (viewer, first):
+        halves = [
+            asyncio.create_task(_speak(socket, viewer, first)),
+            asyncio.create_task(_listen(socket, hub, viewer)),
+        ]
+        try:
+            ended, _ = await asyncio.wait(halves, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for half in halves:
+                half.cancel()
+        await asyncio.gather(*ended)
+
+
+@router.websocket("/runs/{run_id}/stream")
+async def stream_run(
+    socket: WebSocket,
+    run_id: int,
+    service: TheService,
+    is_owner: IsOwner,
+    view: View = "play",
+    after: OptionalCount = None,
+    checkpoint: int | None = None,
+    fps: Annotated[float | None, Query(ge=0.01, le=1000)] = None,
+    facts: bool = True,
+    episodes: bool = True,
+) -> None:
+    with suppress(WebSocketDisconnect):
+        await socket.accept()
+        try:
+            await _converse(
+                socket,
+                service.hub,
+                Subscription(run_id, is_owner, view, after, checkpoint, fps, facts, episodes),
+            )
+        except StreamClosedError as closed:
+            await socket.close(closed.code, str(closed)[:120])
+        except UnavailableError:
+            await socket.close(_CLOSE_TRY_LATER, "the database cannot be reached")

@@ -1,0 +1,128 @@
+"""Serving, from opening the database to a tidy exit."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+import webbrowser
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from urllib.parse import urlencode
+
+import uvicorn
+
+from qscope.api.app import create_app
+from qscope.api.credentials import Credentials, owner_token
+from qscope.api.guard import Guard, Hosts, is_loopback
+from qscope.executors.local import LocalExecutor
+from qscope.service.service import Service
+from qscope.service.settings import Settings
+from qscope.service.tasks import logger
+from qscope.store import audience
+from qscope.store.database import Database
+from qscope.store.errors import StartupError
+
+MAX_CONNECTIONS = 1000
+MAX_VIEWER_MESSAGE_BYTES = 4096
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Uvicorn's own handling would end the process before runs had saved."""
+        yield
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server(
+            (settings.host, settings.port), family=family, backlog=MAX_CONNECTIONS
+        )
+    except OSError as error:
+        place = f"{settings.host}, port {settings.port}"
+        raise StartupError(
+            f"cannot listen on {place}: {error.strerror}; choose another --host or --port"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listener
+
+
+def _link(host: str, port: int, token: str) -> str:
+    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://{f'[{name}]' if ':' in name else name}:{port}/?{urlencode({'token': token})}"
+
+
+def _exit_on_signals(server: uvicorn.Server, service: Service) -> None:
+    loop = asyncio.get_running_loop()
+    first_asked: float | None = None
+
+    def on_signal(_number: int, _frame: object) -> None:
+        nonlocal first_asked
+        if first_asked is None:
+            first_asked, server.should_exit = time.monotonic(), True
+            loop.call_soon_threadsafe(service.supervisor.halt_all)
+        elif time.monotonic() - first_asked > 1:  # launchers such as uv pass one Ctrl-C on twice
+            os._exit(130)  # workers exit when their pipes close, and runs resume from their checkpoints
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        number = getattr(signal, name, None)
+        if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # as under nohup
+            signal.signal(number, on_signal)
+
+
+async def _serve(settings: Settings, listener: socket.socket, database: Database, token: str) -> None:
+    port = listener.getsockname()[1]
+    credentials = Credentials(token, await database.read(audience.get_token), port, settings.data_dir)
+    service = Service(settings, database, LocalExecutor(settings.imports))
+    app = create_app()
+    app.state.service, app.state.credentials = service, credentials
+    config = uvicorn.Config(
+        Guard(app, credentials, Hosts(settings.host, settings.allowed_hosts)),
+        lifespan="off",
+        log_config=None,
+        log_level="warning",  # request lines, which may hold a token, are never logged
+        access_log=False,
+        server_header=False,
+        limit_concurrency=MAX_CONNECTIONS,
+        timeout_graceful_shutdown=1,
+        ws_max_size=MAX_VIEWER_MESSAGE_BYTES,
+        ws_per_message_deflate=False,  # frames are compressed already
+    )
+    config.load()
+    server = _Server(config)
+    _exit_on_signals(server, service)
+    gc.freeze()  # or each full collection walks all that was imported, and stalls requests for 100 ms
+    async with service.running():
+        print(f"qscope is at {_link(settings.host, port, token)}", flush=True)
+        if not is_loopback(settings.host):
+            logger.warning("Other machines can connect, and the token crosses the network unencrypted.")
+        if not settings.no_browser:
+            link = _link(settings.host, port, credentials.issue_single_use_token())
+            threading.Thread(target=_open_browser, args=[link], daemon=True).start()
+        await server.serve([listener])
+
+
+def _open_browser(link: str) -> None:
+    # With no display, the browser would be a text one that takes over the server's terminal.
+    if sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
+        webbrowser.open(link)
+
+
+def serve(settings: Settings) -> None:
+    """Returns after Ctrl-C, once runs are saved. Raises StartupError if it cannot begin."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
+    logger.setLevel(logging.INFO)
+    try:
+        settings.data_dir.expanduser().mkdir(mode=0o700, parents=True, exist_ok=True)
+        token = owner_token(settings)
+        database = Database(settings.database_address)
+    except OSError as error:
+        raise StartupError(f"cannot use {error.filename}: {error.strerror}") from None
+    with closing(database), _listen(settings) as listener:
+        asyncio.run(_serve(settings, listener, database, token))

@@ -1,0 +1,49 @@
+"""What the service needs from a place that runs workers."""
+
+from collections.abc import Awaitable
+from typing import Literal, Protocol
+
+from qscope.schema.events import Heartbeat
+
+Role = Literal["trainer", "player"]
+
+
+class Worker(Protocol):
+    """A trainer or a player. It runs until it exits, is killed, or its server is gone."""
+
+    @property
+    def pid(self) -> int: ...
+
+    @property
+    def ready(self) -> bool:
+        """Whether it has finished its imports."""
+
+    @property
+    def fate(self) -> str | None:
+        """How it ended, to follow "the worker", as in "was killed by SIGKILL". None while it lives."""
+
+    @property
+    def is_held_up(self) -> bool:
+        """Whether it is waiting for the server, which has not taken its earlier events yet."""
+
+    def take_heartbeat(self) -> Heartbeat | None:
+        """The newest heartbeat since the last call."""
+
+    def send(self, command: object) -> Awaitable[None]:
+        """Commands go in order, awaited or not. Those to a worker that has ended are dropped."""
+
+    async def receive(self) -> list[object]:
+        """The events that have come, bar heartbeats; none once it has ended.
+
+        Only a few are buffered, so a slow receiver slows the worker and memory stays flat.
+        """
+
+    def kill(self, fate: str = "was ended by the server") -> None:
+        """End it now. Harmless if it has ended."""
+
+
+class Executor(Protocol):
+    def spawn(self, role: Role) -> Worker: ...
+
+    def close(self) -> None:
+        """End every worker, and wait until they are gone."""

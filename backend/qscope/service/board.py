@@ -1,0 +1,18 @@
+"""What is true of runs only while this server is up, and so is not in the database."""
+
+from qscope.schema.resources import Run
+
+
+class Board:
+    def __init__(self) -> None:
+        self.waiting: dict[int, tuple[int, str]] = {}  # a queued run's position, and what it waits for
+        self.outages: dict[int, str] = {}  # why a run's results cannot be stored just now
+
+    def annotate(self, run: Run) -> Run:
+        if run.id in self.outages and run.status in ("queued", "running"):
+            error = f"{self.outages[run.id]}. The run goes on by itself when that is put right."
+            return run.model_copy(update={"status": "paused", "error": error})
+        if run.id in self.waiting and run.status == "queued":
+            position, reason = self.waiting[run.id]
+            return run.model_copy(update={"queue_position": position, "waiting_for": reason})
+        return run

@@ -1,0 +1,62 @@
+"""Works through the stored queue of evaluations, one at a time."""
+
+import asyncio
+
+from qscope.schema.commands import Evaluate, Policy
+from qscope.schema.problems import InputError
+from qscope.schema.resources import Evaluation
+from qscope.service.player import Player, PlayerError
+from qscope.service.tasks import Chore, patiently
+from qscope.store import evaluations
+from qscope.store.database import Database
+from qscope.store.errors import DamagedError, NotFoundError
+from qscope.store.news import EvaluationsChanged, News
+
+
+class Evaluator:
+    def __init__(self, database: Database, player: Player) -> None:
+        self._database = database
+        self._player = player
+        self._current: tuple[int, asyncio.Task[None]] | None = None
+        self.work = Chore(self._work_through_queue)
+        self.drop_unwanted = Chore(self._drop_if_unwanted)
+        database.listen(self._hear)
+
+    def _hear(self, news: News) -> None:
+        if isinstance(news, EvaluationsChanged):
+            self.work.request()
+            self.drop_unwanted.request()
+
+    async def _drop_if_unwanted(self) -> None:
+        """Its run may have been deleted, rewound or resumed."""
+        if current := self._current:
+            evaluation_id, task = current
+            if not await self._database.read(evaluations.is_pending, evaluation_id):
+                task.cancel()
+
+    async def _work_through_queue(self) -> None:
+        while evaluation := await self._database.write(evaluations.take_next):
+            task = asyncio.create_task(self._evaluate(evaluation))
+            self._current = evaluation.id, task
+            try:
+                await asyncio.wait([task])
+            finally:
+                self._current = None
+                task.cancel()
+            if not task.cancelled():
+                task.result()
+
+    async def _evaluate(self, evaluation: Evaluation) -> None:
+        def question(policy: Policy) -> Evaluate:
+            measure_bias = evaluation.purpose == "periodic"
+            return Evaluate(policy, evaluation.episodes, evaluation.seed, evaluation.epsilon, measure_bias)
+
+        try:
+            result = await self._player.ask_of_checkpoint(
+                self._database, evaluation.checkpoint_id or 0, question
+            )
+        except (PlayerError, InputError, DamagedError, NotFoundError) as error:
+            traceback = error.traceback if isinstance(error, PlayerError) else ""
+            await self._database.write(evaluations.fail, evaluation.id, str(error), traceback)
+        else:
+            await patiently(lambda: self._database.write(evaluations.complete, evaluation.id, result))

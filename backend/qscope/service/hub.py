@@ -1,0 +1,215 @@
+"""Passes what happens in each run to its viewers, and what they want to its trainer."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from qscope.executors.interface import Worker
+from qscope.schema.commands import Advance, Pace, Watch
+from qscope.schema.limits import MAX_PERIODIC_CHECKPOINTS
+from qscope.schema.resources import Run
+from qscope.schema.stream import PaceRequest, StatusMessage, StepRequest
+from qscope.service.board import Board
+from qscope.service.playback import Playback
+from qscope.service.settings import Settings
+from qscope.service.tasks import Tasks
+from qscope.service.viewer import (
+    CLOSE_NOT_FOUND,
+    CLOSE_REVOKED,
+    CLOSE_TOO_MANY,
+    Batch,
+    StreamClosedError,
+    Subscription,
+    Viewer,
+)
+from qscope.service.workers import Workers
+from qscope.store import checkpoints, progress, runs
+from qscope.store.database import Database
+from qscope.store.errors import NotFoundError, UnavailableError
+from qscope.store.news import CheckpointChanged, Facts, News, Rewound, RunChanged, RunDeleted
+from qscope.store.queries import Slice
+
+_STATUS_SECONDS = 1
+
+
+@dataclass
+class _Channel:
+    """A run that has viewers."""
+
+    viewers: set[Viewer] = field(default_factory=set)
+    run: Run | None = None  # as last read, to have something to say when the database is gone
+    refreshed_at: float = 0
+    refreshing: asyncio.Task[None] | None = None
+    is_stale: bool = False
+    pacer: Viewer | None = None
+    speed: float | None = None
+
+
+@dataclass
+class _Trainer:
+    worker: Worker
+    watch: Watch = Watch(frames=False, weights=False)  # noqa: RUF009 (it is frozen)
+    speed: float | None = None
+
+
+class Hub:
+    def __init__(
+        self, database: Database, workers: Workers, board: Board, tasks: Tasks, settings: Settings
+    ) -> None:
+        self._database = database
+        self._board = board
+        self._tasks = tasks
+        self._most_viewers = settings.max_viewers
+        self._channels: dict[int, _Channel] = {}
+        self._trainers: dict[int, _Trainer] = {}
+        self.playback = Playback(database, workers, tasks, settings.max_playbacks, self.refresh)
+        database.listen(self._hear)
+
+    def _viewers(self, run_id: int) -> set[Viewer]:
+        return self._channels[run_id].viewers if run_id in self._channels else set()
+
+    def _hear(self, news: News) -> None:
+        match news:
+            case Facts() if channel := self._channels.get(news.run_id):
+                batch = Batch(news)
+                for viewer in channel.viewers:
+                    viewer.offer_batch(batch)
+                if time.monotonic() - channel.refreshed_at > _STATUS_SECONDS:
+                    self.refresh(news.run_id)
+            case RunChanged():
+                self.refresh(news.run_id)
+                self.playback.reconsider(news.run_id)
+            case CheckpointChanged(checkpoint=checkpoint):
+                for viewer in self._viewers(checkpoint.run_id):
+                    viewer.offer_checkpoint(checkpoint)
+                if checkpoint.best:
+                    self.refresh(checkpoint.run_id)
+                    self.playback.reconsider(checkpoint.run_id)
+            case Rewound():
+                for viewer in self._viewers(news.run_id):
+                    viewer.rewind(news.step)
+                self.refresh(news.run_id)
+            case RunDeleted():
+                for viewer in self._viewers(news.run_id):
+                    viewer.close(CLOSE_NOT_FOUND, "the run was deleted")
+
+    @asynccontextmanager
+    async def join(self, wants: Subscription) -> AsyncIterator[tuple[Viewer, StatusMessage]]:
+        """The viewer, and its first message. It hears news from before the first read, so none is missed."""
+        limit = wants.share_of(self._most_viewers)
+        if sum(len(channel.viewers) for channel in self._channels.values()) >= limit:
+            raise StreamClosedError(CLOSE_TOO_MANY, f"too many viewers; the limit is {limit}")
+        viewer, channel = Viewer(wants, self._database), self._channels.setdefault(wants.run_id, _Channel())
+        channel.viewers.add(viewer)
+        try:
+            run = await self._database.read(runs.get, wants.run_id)
+            channel.run = channel.run or run
+            if wants.after is not None:
+                await self._offer_missed(viewer, run, wants.after)
+            if wants.view == "play":
+                self.playback.join(viewer)
+            self._steer(wants.run_id)
+            yield viewer, self._status(viewer, channel, run)
+        except NotFoundError as error:
+            raise StreamClosedError(CLOSE_NOT_FOUND, str(error)[:100]) from None
+        finally:
+            self._leave(viewer, channel)
+
+    async def _offer_missed(self, viewer: Viewer, run: Run, after: int) -> None:
+        if await self._database.read(progress.was_undone, run.id, after):
+            viewer.rewind(run.step)
+        everything = Slice(2 * MAX_PERIODIC_CHECKPOINTS)
+        for checkpoint in (
+            await self._database.read(checkpoints.list_checkpoints, run.id, everything, after)
+        ).items:
+            viewer.offer_checkpoint(checkpoint)
+
+    def _leave(self, viewer: Viewer, channel: _Channel) -> None:
+        run_id = viewer.wants.run_id
+        channel.viewers.discard(viewer)
+        self.playback.leave(viewer)
+        if not channel.viewers:
+            del self._channels[run_id]
+        elif channel.pacer is viewer:
+            channel.pacer = channel.speed = None
+            self.refresh(run_id)
+        self._steer(run_id)
+
+    def obey(self, viewer: Viewer, request: PaceRequest | StepRequest) -> None:
+        run_id, is_step = viewer.wants.run_id, isinstance(request, StepRequest)
+        speed = request.speed if isinstance(request, PaceRequest) else 0
+        if not viewer.wants.is_owner:
+            return
+        if viewer.wants.view == "play":
+            self.playback.pace(viewer, speed, advance=is_step)
+        elif viewer.wants.view == "train":
+            channel = self._channels[run_id]
+            channel.pacer, channel.speed = viewer, speed
+            self._steer(run_id)
+            if is_step and run_id in self._trainers:
+                self._trainers[run_id].worker.send(Advance())
+        self.refresh(run_id)
+
+    def dismiss_audience(self) -> None:
+        for channel in self._channels.values():
+            for viewer in channel.viewers:
+                if not viewer.wants.is_owner:
+                    viewer.close(CLOSE_REVOKED, "the link was revoked")
+
+    def attach_trainer(self, run_id: int, worker: Worker) -> None:
+        self._trainers[run_id] = _Trainer(worker)
+        self._steer(run_id)
+
+    def detach_trainer(self, run_id: int) -> None:
+        del self._trainers[run_id]
+        self.playback.forget_live_weights(run_id)
+
+    def show_training(self, run_id: int, frame: bytes) -> None:
+        for viewer in self._viewers(run_id):
+            if viewer.wants.view == "train":
+                viewer.offer_frame(frame)
+
+    def set_outage(self, run_id: int, reason: str | None) -> None:
+        if self._board.outages.get(run_id) != reason:
+            if reason is None:
+                del self._board.outages[run_id]
+            else:
+                self._board.outages[run_id] = reason
+            self._steer(run_id)
+            self.refresh(run_id)
+
+    def _steer(self, run_id: int) -> None:
+        """Tell the trainer whatever has changed in what is wanted of it."""
+        if trainer := self._trainers.get(run_id):
+            channel = self._channels.get(run_id, _Channel())
+            frames = any(viewer.wants.view == "train" for viewer in channel.viewers)
+            watch = Watch(frames=frames, weights=self.playback.follows_training(run_id))
+            speed = 0 if run_id in self._board.outages else channel.speed
+            if watch != trainer.watch:
+                trainer.worker.send(watch)
+            if speed != trainer.speed:
+                trainer.worker.send(Pace(speed))
+            trainer.watch, trainer.speed = watch, speed
+
+    def _status(self, viewer: Viewer, channel: _Channel, run: Run) -> StatusMessage:
+        run, show = self._board.annotate(run), self.playback.show_of.get(viewer)
+        speed, error = (show.speed, show.error) if show else (channel.speed, None)
+        return StatusMessage(status=run.status, step=run.step, run=run, speed=speed, playback_error=error)
+
+    def refresh(self, run_id: int) -> None:
+        """Send the run's viewers its status. Reads take turns, so an old status never follows a newer one."""
+        if channel := self._channels.get(run_id):
+            channel.is_stale, channel.refreshed_at = True, time.monotonic()
+            if channel.refreshing is None or channel.refreshing.done():
+                channel.refreshing = self._tasks.start(self._send_status(run_id, channel))
+
+    async def _send_status(self, run_id: int, channel: _Channel) -> None:
+        while channel.is_stale:
+            channel.is_stale = False
+            with suppress(UnavailableError, NotFoundError):
+                channel.run = await self._database.read(runs.get, run_id)
+            if channel.run:
+                for viewer in channel.viewers:
+                    viewer.offer_status(self._status(viewer, channel, channel.run))

@@ -1,0 +1,27 @@
+"""Removes what deleted runs and dropped checkpoints leave behind."""
+
+from qscope.service.tasks import Chore
+from qscope.store import deletion
+from qscope.store.database import Database
+from qscope.store.news import BlobsReleased, News
+
+
+class Janitor:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.chore = Chore(self._sweep)
+        database.listen(self._hear)
+
+    def _hear(self, news: News) -> None:
+        if isinstance(news, BlobsReleased):
+            self.chore.request()
+
+    async def _sweep(self) -> None:
+        while await self._database.write(deletion.tidy_some):
+            pass
+
+    async def delete_run(self, run_id: int) -> None:
+        """Returns once its space is free. If that is cut short, the next sweep finishes it."""
+        await self._database.write(deletion.mark, run_id)
+        await self._sweep()
+        await self._database.shrink()

@@ -1,0 +1,114 @@
+"""From a request to queued runs: have a player check it, see that it can fit, and store it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from qscope.schema.commands import CheckConfig, CheckFork
+from qscope.schema.forking import replay_conflicts
+from qscope.schema.limits import MAX_NAME_LENGTH
+from qscope.schema.merging import merge
+from qscope.schema.plan import Plan
+from qscope.schema.problems import InputError, Problem, refuse
+from qscope.schema.requests import ExperimentRequest
+from qscope.schema.resolving import check_plain_data
+from qscope.schema.resources import Preview
+from qscope.service.player import Player
+from qscope.service.queue import Capacity, Claim, refuse_if_too_large, spread_over_gpus
+from qscope.store import checkpoints, controls, experiments, runs
+from qscope.store.database import Database
+
+Request = dict[str, Any]
+
+
+def _named(name: str, suffix: str) -> str:
+    return (name[: max(0, MAX_NAME_LENGTH - len(suffix))] + suffix)[-MAX_NAME_LENGTH:]
+
+
+class Launcher:
+    def __init__(self, database: Database, player: Player, capacity: Capacity) -> None:
+        self._database = database
+        self._player = player
+        self._capacity = capacity
+
+    def _if_it_fits(self, plan: Plan, already_on_disk: int = 0) -> Plan:
+        free = self._database.backend.free_bytes()
+        refuse_if_too_large(plan, self._capacity, None if free is None else free + already_on_disk)
+        return plan
+
+    async def _check(self, request: Request, cores: int) -> Plan:
+        check_plain_data(request)
+        return self._if_it_fits(await self._player.ask(CheckConfig(request, cores)))
+
+    async def _place(self, checked: Sequence[tuple[Request, Plan]]) -> list[Plan]:
+        plans = [plan for _, plan in checked]
+        if len(self._capacity.gpus) < 2:
+            return plans
+        unfinished = await self._database.read(runs.in_queue_order, "queued", "running")
+        movable = [request.get("device", "auto") == "auto" for request, _ in checked]
+        return spread_over_gpus(zip(plans, movable, strict=True), map(Claim.of, unfinished), self._capacity)
+
+    async def preview(self, request: Request) -> Preview:
+        plan = await self._check(request, self._capacity.cores)
+        bare = {key: request[key] for key in ("env", "env_kwargs", "preset") if key in request}
+        try:
+            baseline = (await self._player.ask(CheckConfig(bare, self._capacity.cores))).config
+        except InputError:
+            baseline = plan.config  # the preset fits this environment only with the user's changes
+        return Preview(**dict(plan), baseline=baseline)
+
+    async def create_run(self, request: Request) -> int:
+        [plan] = await self._place([(request, await self._check(request, self._capacity.cores))])
+        return await self._database.write(runs.create, plan)
+
+    async def create_experiment(self, asked: ExperimentRequest) -> int:
+        """Runs are queued seed by seed, so that a first comparison appears early."""
+        variants = {label: await self._check_variant(asked, label) for label in asked.variants}
+        labels, checked = [], []
+        for seed in asked.seeds:
+            for label, (request, plan) in variants.items():
+                name = _named(asked.name, f" · {label} · seed {seed}")
+                config = plan.config.model_copy(update={"seed": seed, "name": name})
+                labels.append(label)
+                checked.append((request, plan.model_copy(update={"config": config})))
+        plans = list(zip(labels, await self._place(checked), strict=True))
+        return await self._database.write(experiments.create, asked, plans)
+
+    async def _check_variant(self, asked: ExperimentRequest, label: str) -> tuple[Request, Plan]:
+        changes = asked.variants[label]
+        request = merge(asked.base, changes)
+        try:
+            if "seed" in changes:
+                raise refuse("seed", "is set by the experiment's seeds, and cannot be a variant's change")
+            return request, await self._check(request, cores=1)
+        except InputError as error:
+
+            def locate(problem: Problem) -> Problem:
+                in_base = problem.field.partition(".")[0] in asked.base.keys() - changes.keys()
+                return Problem(f"{'base' if in_base else f'variants.{label}'}.{problem.field}", problem.cause)
+
+            raise InputError(*map(locate, error.problems)) from None
+
+    async def fork(self, checkpoint_id: int, changes: Request, replay: bool | None) -> int:
+        """With `replay` unset, the replay comes along when it is kept and still applies."""
+        check_plain_data(changes)
+        checkpoint = await self._database.read(checkpoints.get, checkpoint_id)
+        parent = await self._database.read(runs.get, checkpoint.run_id)
+        changes = {"name": _named(parent.name, f" · fork at {checkpoint.step:,}"), **changes}
+        question = CheckFork(parent.config, checkpoint.step, changes, self._capacity.cores)
+        plan = self._if_it_fits(await self._player.ask(question))
+        obstacles = replay_conflicts(parent.config, plan.config)
+        if not checkpoint.full:
+            obstacles = [Problem("replay", "this checkpoint holds only weights; fork without the replay")]
+        if replay and obstacles:
+            raise InputError(*obstacles)
+        return await self._database.write(
+            controls.fork, checkpoint_id, plan, replay is not False and not obstacles
+        )
+
+    async def extend(self, run_id: int, total_steps: int) -> None:
+        run = await self._database.read(runs.get, run_id)
+        if total_steps <= run.config.total_steps:
+            raise refuse("total_steps", f"must be more than the run's present {run.config.total_steps:,}")
+        question = CheckFork(run.config, run.step, {"total_steps": total_steps}, self._capacity.cores)
+        plan = self._if_it_fits(await self._player.ask(question), run.size_bytes)
+        await self._database.write(controls.extend, run_id, plan)

@@ -1,0 +1,103 @@
+"""Who gets the machine: which queued runs may start, and which plans could never fit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from qscope.schema.plan import Gpu, Plan
+from qscope.schema.problems import refuse
+from qscope.store.models import RunRow
+
+
+@dataclass
+class Capacity:
+    cores: int
+    memory_bytes: int
+    gpus: list[Gpu] = field(default_factory=list)
+
+    def gpu_memory(self, device: str) -> int | None:
+        return next((gpu.memory_bytes for gpu in self.gpus if gpu.device == device), None)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a run takes while it trains."""
+
+    run_id: int
+    cores: int
+    memory_bytes: int
+    device: str
+    gpu_memory_bytes: int
+    waits_for_cores: bool  # an experiment's runs do; one started by hand has someone watching
+
+    @classmethod
+    def of(cls, run: RunRow) -> "Claim":
+        cores = run.config.threads if isinstance(run.config.threads, int) else 1
+        in_experiment = run.experiment_id is not None
+        return cls(run.id, cores, run.memory_bytes, run.config.device, run.gpu_memory_bytes, in_experiment)
+
+
+def _size(count: float) -> str:
+    return f"{count / 2**30:,.1f} GiB" if count >= 2**30 else f"{count / 2**20:,.0f} MiB"
+
+
+def _shortage(claim: Claim, active: Sequence[Claim], capacity: Capacity) -> str | None:
+    if not active:
+        return None  # waiting would free nothing
+    if claim.memory_bytes + sum(other.memory_bytes for other in active) > capacity.memory_bytes:
+        return f"{_size(claim.memory_bytes)} of memory"
+    on_card = sum(other.gpu_memory_bytes for other in active if other.device == claim.device)
+    if on_card and on_card + claim.gpu_memory_bytes > (capacity.gpu_memory(claim.device) or 0):
+        return f"{_size(claim.gpu_memory_bytes)} of memory on {claim.device}"
+    if claim.waits_for_cores and claim.cores + sum(other.cores for other in active) > capacity.cores:
+        return "a free core" if claim.cores == 1 else f"{claim.cores} free cores"
+    return None
+
+
+def admit(
+    queued: Iterable[Claim], active: Iterable[Claim], capacity: Capacity
+) -> tuple[list[Claim], dict[int, str]]:
+    """The runs to start now, and what each of the others waits for, both in the order of the queue.
+
+    An experiment's run never overtakes one that waits, so small runs cannot starve a large one.
+    """
+    taken, admitted = list(active), []
+    waiting: dict[int, str] = {}
+    for claim in queued:
+        reason = "its turn" if waiting and claim.waits_for_cores else _shortage(claim, taken, capacity)
+        if reason:
+            waiting[claim.run_id] = reason
+        else:
+            taken.append(claim)
+            admitted.append(claim)
+    return admitted, waiting
+
+
+def refuse_if_too_large(plan: Plan, capacity: Capacity, disk_free_bytes: int | None) -> None:
+    demands = [
+        ("memory", plan.memory_bytes, capacity.memory_bytes),
+        (f"memory on {plan.config.device}", plan.gpu_memory_bytes, capacity.gpu_memory(plan.config.device)),
+        ("disk", plan.disk_bytes, disk_free_bytes),
+    ]
+    for resource, needed, available in demands:
+        if available is not None and needed > available:
+            # Weights, their target copy, gradients and the optimiser's two averages, in float32.
+            network_bytes = plan.parameters * 4 * 5
+            is_network = plan.config.replay.kind == "none" or network_bytes > needed / 2
+            setting = "network" if is_network else "replay.capacity"
+            cause = f"the run needs about {_size(needed)} of {resource}, and there is {_size(available)}"
+            raise refuse(setting, f"{cause}; choose a smaller {setting}")
+
+
+def spread_over_gpus(
+    plans: Iterable[tuple[Plan, bool]], unfinished: Iterable[Claim], capacity: Capacity
+) -> list[Plan]:
+    """Give each plan that is marked as movable the card with the fewest runs, among those it fits."""
+    devices, placed = [claim.device for claim in unfinished], []
+    for plan, is_movable in plans:
+        cards = [gpu.device for gpu in capacity.gpus if gpu.memory_bytes >= plan.gpu_memory_bytes]
+        if is_movable and plan.config.device in cards:
+            config = plan.config.model_copy(update={"device": min(cards, key=devices.count)})
+            plan = plan.model_copy(update={"config": config})
+        devices.append(plan.config.device)
+        placed.append(plan)
+    return placed

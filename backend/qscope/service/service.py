@@ -1,0 +1,126 @@
+"""The service's parts, put together, started and stopped."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import PackageNotFoundError, version
+
+import psutil
+
+from qscope.executors.interface import Executor
+from qscope.schema.commands import ListGpus
+from qscope.schema.resources import Run, System
+from qscope.service import machine
+from qscope.service.board import Board
+from qscope.service.catalogue import Catalogue
+from qscope.service.evaluator import Evaluator
+from qscope.service.hub import Hub
+from qscope.service.janitor import Janitor
+from qscope.service.launcher import Launcher
+from qscope.service.player import Player
+from qscope.service.queue import Capacity
+from qscope.service.settings import Settings
+from qscope.service.supervisor import Supervisor
+from qscope.service.tasks import Chore, Tasks, logger, patiently
+from qscope.service.workers import Workers
+from qscope.store import controls, lifecycle, runs
+from qscope.store.database import Database
+from qscope.store.models import HaltStatus
+
+_DEMO = {"env": "CartPole-v1", "preset": "quick"}
+_SHARE_OF_MEMORY_FOR_RUNS = 0.9  # the rest is for the server, its players and the system
+
+try:
+    VERSION = version("qscope")
+except PackageNotFoundError:
+    VERSION = "unknown"
+
+
+class Service:
+    def __init__(self, settings: Settings, database: Database, executor: Executor) -> None:
+        self._settings = settings
+        self._executor = executor
+        self._tasks = Tasks()
+        self._workers = Workers(executor, settings)
+        memory = settings.memory or int(machine.usable_memory() * _SHARE_OF_MEMORY_FOR_RUNS)
+        self._capacity = Capacity(settings.cores or machine.usable_cores(), int(memory))
+        self.database = database
+        self.board = Board()
+        self.player = Player(self._workers)
+        self.catalogue = Catalogue(self.player)
+        self.launcher = Launcher(database, self.player, self._capacity)
+        self.hub = Hub(database, self._workers, self.board, self._tasks, settings)
+        self.janitor = Janitor(database)
+        self.supervisor = Supervisor(
+            database, self._workers, self.hub, self.board, self._capacity, self._tasks, settings
+        )
+        self._evaluator = Evaluator(database, self.player)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """On the way out, runs save themselves, and no worker is left behind."""
+        for work in (
+            self._workers.watch(),
+            self.player.run(),
+            self.hub.playback.player.run(),
+            self._workers.keep_spare.run(),
+            self._take_up_stored_work(),
+            Chore(self._find_gpus).run(),
+        ):
+            self._tasks.start(work)
+        try:
+            yield
+        finally:
+            if count := self.supervisor.halt_all():
+                logger.info(
+                    "Saving %d running %s. Ctrl-C again exits at once.", count, "run" + "s" * (count > 1)
+                )
+            await self.supervisor.wait_until_saved()
+            await self._tasks.cancel_all()
+            await asyncio.to_thread(self._executor.close)
+
+    async def _take_up_stored_work(self) -> None:
+        # Patiently, as pages must be served on a full disk, or nobody could delete anything.
+        await patiently(lambda: self.database.write(lifecycle.recover_interrupted))
+        self.supervisor.open()
+        for chore in (
+            self.supervisor.chore,
+            self._evaluator.work,
+            self._evaluator.drop_unwanted,
+            self.janitor.chore,
+        ):
+            self._tasks.start(chore.run())
+        if self._settings.demo and not await patiently(lambda: self.database.read(runs.count_by_status)):
+            await patiently(lambda: self.launcher.create_run(_DEMO))
+
+    async def _find_gpus(self) -> None:
+        self._capacity.gpus = await self.player.ask(ListGpus())
+        self.supervisor.chore.request()
+
+    async def get_run(self, run_id: int) -> Run:
+        return self.board.annotate(await self.database.read(runs.get, run_id))
+
+    async def get_run_once_scheduled(self, run_id: int) -> Run:
+        """For a run that has just joined the queue: it has started by now, or says what it waits for."""
+        await self.supervisor.schedule()
+        return await self.get_run(run_id)
+
+    async def halt(self, run_id: int, status: HaltStatus) -> Run:
+        await self.database.write(controls.halt, run_id, status)
+        await self.supervisor.wait_for_halt(run_id)
+        return await self.get_run(run_id)
+
+    async def describe_system(self, read_only: bool) -> System:
+        counts = await self.database.read(runs.count_by_status)
+        return System(
+            version=VERSION,
+            read_only=read_only,
+            cores=self._capacity.cores,
+            cpu_percent=psutil.cpu_percent(),
+            memory_bytes=await asyncio.to_thread(machine.usable_memory),
+            memory_used_bytes=await asyncio.to_thread(machine.used_memory),
+            disk_free_bytes=self.database.backend.free_bytes(),
+            gpus=self._capacity.gpus,
+            running=counts.get("running", 0),
+            queued=counts.get("queued", 0),
+        )

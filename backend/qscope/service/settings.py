@@ -1,0 +1,46 @@
+"""The server's settings. Each is read from a QSCOPE_* variable, and described in docs/deployment.md."""
+
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+from pydantic import BeforeValidator, ByteSize, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+
+def _split_commas(given: object) -> object:
+    return [part.strip() for part in given.split(",") if part.strip()] if isinstance(given, str) else given
+
+
+CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="QSCOPE_", env_ignore_empty=True, populate_by_name=True, frozen=True
+    )
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65_535)
+    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("qscope", appauthor=False))
+    database_url: str | None = None
+    imports: CommaList = Field([], validation_alias="QSCOPE_IMPORT")
+    no_browser: bool = False
+    demo: bool = False
+    token: SecretStr | None = None
+    allowed_hosts: CommaList = Field([], validation_alias="QSCOPE_ALLOWED_HOST")
+
+    cores: PositiveInt | None = None
+    memory: ByteSize | None = None
+    disk_reserve: ByteSize = ByteSize(128 * 2**20)
+    max_viewers: PositiveInt = 256
+    max_playbacks: PositiveInt = 32
+
+    heartbeat_timeout: PositiveFloat = 15
+    stall_timeout: PositiveFloat = 120
+    shutdown_timeout: PositiveFloat = 30
+    max_crashes: PositiveInt = 5
+
+    @property
+    def database_address(self) -> str:
+        return self.database_url or f"sqlite:///{self.data_dir.expanduser().resolve() / 'qscope.db'}"

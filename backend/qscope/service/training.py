@@ -1,0 +1,175 @@
+"""One stretch of a run: from leaving the queue until its trainer ends, one way or another."""
+
+import itertools
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
+from uuid import uuid4
+
+from qscope.executors.interface import Worker
+from qscope.schema.commands import Halt, Train
+from qscope.schema.config import RunConfig
+from qscope.schema.events import (
+    Checkpointed,
+    Crashed,
+    Ended,
+    FetchBlob,
+    Frame,
+    LiveWeights,
+    Log,
+    Progress,
+    Started,
+)
+from qscope.schema.manifest import Blob, Manifest
+from qscope.service.hub import Hub
+from qscope.service.settings import Settings
+from qscope.service.tasks import logger, patiently
+from qscope.service.workers import Workers
+from qscope.store import blobs, checkpoints, lifecycle, log, manifests, progress
+from qscope.store.database import Database, Work
+from qscope.store.errors import DamagedError, NotFoundError, UnavailableError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_MAX_LOG_LINES = (
+    1000  # from one trainer, so that an environment that warns at every step cannot fill the disk
+)
+
+
+class Training:
+    def __init__(
+        self, run_id: int, database: Database, workers: Workers, hub: Hub, settings: Settings
+    ) -> None:
+        self._run_id = run_id
+        self._database = database
+        self._workers = workers
+        self._hub = hub
+        self._settings = settings
+        self._worker: Worker | None = None
+        self._halting = False
+        self._log_lines = 0
+
+    def halt(self) -> None:
+        self._halting = True
+        if self._worker:
+            self._worker.send(Halt())
+
+    async def run(self) -> None:
+        try:
+            if config := await self._write(lifecycle.begin, self._run_id):
+                await self._train(config, await self._recover())
+        except NotFoundError:
+            pass  # the run was deleted
+        except DamagedError as error:
+            reason = f"{error}. Fork a checkpoint's weights to go on from there."
+            await self._write(lifecycle.record_failure, self._run_id, reason)
+        except Exception as error:
+            logger.exception("Run %d failed in the server", self._run_id)
+            await self._write(lifecycle.record_failure, self._run_id, f"the server failed: {error!r}")
+        finally:
+            self._hub.set_outage(self._run_id, None)
+
+    async def _outlast(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Hold the run still for as long as storage is out of order. Nothing is dropped, and it says why."""
+        outages: list[str] = []
+
+        def on_outage(reason: str) -> None:
+            if not outages:
+                logger.warning("Run %d is paused: %s", self._run_id, reason)
+                outages.append(reason)
+            self._hub.set_outage(self._run_id, reason)
+
+        result = await patiently(attempt, on_outage)
+        if outages:
+            text = f"Paused for a while, and lost nothing: {outages[0]}."
+            await patiently(lambda: self._database.write(log.append, self._run_id, "outage", text, "warning"))
+            self._hub.set_outage(self._run_id, None)
+        return result
+
+    async def _read(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._outlast(lambda: self._database.read(work, *args, **kwargs))
+
+    async def _write(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        async def attempt() -> T:
+            # Runs leave the last of the disk alone, as even deleting one takes a little room.
+            free = self._database.backend.free_bytes()
+            if free is not None and free < self._settings.disk_reserve:
+                raise UnavailableError(f"the disk is full ({free // 2**20} MiB are left)")
+            return await self._database.write(work, *args, **kwargs)
+
+        return await self._outlast(attempt)
+
+    async def _recover(self) -> Manifest | None:
+        """Take the run back to its newest sound starting point."""
+        candidates = await self._read(checkpoints.list_starting_points, self._run_id)
+        for checkpoint in candidates:
+            try:
+                manifest = await self._read(manifests.read_verified, checkpoint.id)
+            except DamagedError as error:
+                await self._write(lifecycle.record_damage, checkpoint.id, error)
+                if checkpoint is candidates[-1]:
+                    raise
+            else:
+                await self._write(lifecycle.go_back_to, self._run_id, checkpoint.id)
+                return manifest
+        await self._write(lifecycle.go_back_to, self._run_id, None)
+        return None
+
+    async def _train(self, config: RunConfig, start: Manifest | None) -> None:
+        worker = self._worker = self._workers.take_trainer()
+        worker.send(Train(config, start))
+        if self._halting:
+            worker.send(Halt())
+        self._hub.attach_trainer(self._run_id, worker)
+        try:
+            last = await self._follow(worker, config)
+        finally:
+            worker.kill()
+            self._hub.detach_trainer(self._run_id)
+        match last:
+            case Ended():
+                await self._write(lifecycle.record_end, self._run_id, last)
+            case Crashed():
+                await self._write(lifecycle.record_failure, self._run_id, last.reason, last.traceback)
+            case None:
+                await self._write(
+                    lifecycle.record_crash, self._run_id, str(worker.fate), self._settings.max_crashes
+                )
+
+    async def _follow(self, worker: Worker, config: RunConfig) -> Ended | Crashed | None:
+        """Handle events until the last one, or until the trainer dies without a word."""
+        while events := await worker.receive():
+            to_store = [event for event in events if not self._show(event, config)]
+            for _, group in itertools.groupby(to_store, key=type):
+                alike = list(group)
+                if isinstance(alike[0], Ended | Crashed):
+                    return alike[0]
+                await self._store(worker, alike)
+        return None
+
+    def _show(self, event: object, config: RunConfig) -> bool:
+        if isinstance(event, Frame):
+            self._hub.show_training(self._run_id, event.data)
+        elif isinstance(event, LiveWeights):
+            self._hub.playback.offer_weights(self._run_id, config, event)
+        return isinstance(event, Frame | LiveWeights)
+
+    async def _store(self, worker: Worker, alike: Sequence[Any]) -> None:
+        """Reports that came while the last write was under way share one transaction."""
+        if isinstance(alike[0], Progress):
+            await self._write(progress.record, self._run_id, alike, uuid4().hex)
+            return
+        for event in alike:
+            match event:
+                case Blob():
+                    await self._write(blobs.upload, self._run_id, event)
+                case Checkpointed():
+                    await self._write(checkpoints.record, self._run_id, event)
+                case FetchBlob():
+                    await worker.send(await self._read(blobs.get, event.digest))
+                case Started():
+                    await self._write(lifecycle.record_start, self._run_id, event, worker.pid)
+                case Log() if self._log_lines < _MAX_LOG_LINES:
+                    self._log_lines += 1
+                    ending = "\n(Later lines are left out.)" if self._log_lines == _MAX_LOG_LINES else ""
+                    await self._write(log.append, self._run_id, None, event.text + ending, event.level)

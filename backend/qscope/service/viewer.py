@@ -1,0 +1,188 @@
+"""What is waiting to be sent to one viewer. It is bounded, however slowly the viewer reads.
+
+Frames are replaced by newer ones. Facts are never lost: a viewer that falls behind the few
+batches kept here reads the rest from the database, from the step that it had reached.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from qscope.schema.resources import Checkpoint, Series
+from qscope.schema.stream import (
+    CheckpointMessage,
+    EpisodeMessage,
+    MetricsMessage,
+    RewindMessage,
+    StatusMessage,
+)
+from qscope.service.tasks import patiently
+from qscope.store import progress
+from qscope.store.database import Database
+from qscope.store.errors import NotFoundError
+from qscope.store.news import Facts
+
+View = Literal["play", "train", "none"]
+
+CLOSE_REVOKED = 4401
+CLOSE_NOT_FOUND = 4404
+CLOSE_TOO_MANY = 4429
+_BATCHES_KEPT = 16
+
+
+class StreamClosedError(Exception):
+    def __init__(self, code: int, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Subscription:
+    run_id: int
+    is_owner: bool
+    view: View = "play"
+    after: int | None = None
+    checkpoint_id: int | None = None
+    fps: float | None = None
+    facts: bool = True
+    episodes: bool = True
+
+    def share_of(self, limit: int) -> int:
+        """The audience stops short of each limit, so that it can never lock the owner out."""
+        return limit if self.is_owner else limit * 3 // 4
+
+
+class Batch:
+    """Facts as messages, encoded at most once however many viewers want them."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+
+    @cached_property
+    def episode_messages(self) -> list[str]:
+        return [
+            EpisodeMessage(index=number, step=step, score=score, length=length).model_dump_json(by_alias=True)
+            for number, step, score, length in self.facts.episodes
+        ]
+
+    @cached_property
+    def metrics_message(self) -> str:
+        rows: dict[str, list[tuple[int, float, float, float]]] = {}
+        for point in self.facts.points:
+            rows.setdefault(point.name, []).append(point[1:5])
+        series = {
+            name: Series(**dict(zip(Series.model_fields, map(list, zip(*points, strict=True)), strict=True)))
+            for name, points in rows.items()
+        }
+        return MetricsMessage(step=self.facts.step, series=series).model_dump_json()
+
+
+class Viewer:
+    def __init__(self, wants: Subscription, database: Database) -> None:
+        self.wants = wants
+        self._database = database
+        self._wake = asyncio.Event()
+        self._sent_step = 0
+        self._may_be_behind = wants.facts
+        self._batches: deque[Batch] = deque(maxlen=_BATCHES_KEPT)
+        self._rewind_to: int | None = None
+        self._checkpoints: dict[int, Checkpoint] = {}
+        self._statuses: deque[StatusMessage] = deque(maxlen=_BATCHES_KEPT)
+        self._frame: bytes | None = None
+        self._next_frame_time = 0.0
+        self._closed: StreamClosedError | None = None
+
+    def offer_frame(self, frame: bytes) -> None:
+        self._frame = frame
+        self._wake.set()
+
+    def offer_status(self, status: StatusMessage) -> None:
+        if self._statuses and self._statuses[-1].status == status.status:
+            self._statuses.pop()
+        self._statuses.append(status)
+        self._wake.set()
+
+    def offer_batch(self, batch: Batch) -> None:
+        if self.wants.facts:
+            self._batches.append(batch)
+            self._wake.set()
+
+    def offer_checkpoint(self, checkpoint: Checkpoint) -> None:
+        if self.wants.facts:
+            self._checkpoints[checkpoint.id] = checkpoint
+            self._wake.set()
+
+    def rewind(self, step: int) -> None:
+        if self.wants.facts:
+            self._rewind_to = step if self._rewind_to is None else min(step, self._rewind_to)
+            self._batches.clear()
+            self._checkpoints = {key: kept for key, kept in self._checkpoints.items() if kept.step <= step}
+            self._wake.set()
+
+    def close(self, code: int, reason: str) -> None:
+        self._closed = StreamClosedError(code, reason)
+        self._wake.set()
+
+    async def messages(self, first: StatusMessage) -> AsyncIterator[str | bytes]:
+        """Ends only by raising StreamClosedError."""
+        self._sent_step = first.step if self.wants.after is None else self.wants.after
+        yield first.model_dump_json()
+        while self._closed is None:
+            self._wake.clear()
+            if self._rewind_to is not None:
+                step, self._rewind_to = self._rewind_to, None
+                self._sent_step = min(self._sent_step, step)
+                yield RewindMessage(step=step).model_dump_json()
+                self._wake.set()
+                continue
+            if batch := await self._next_batch():
+                for message in batch.episode_messages if self.wants.episodes else ():
+                    yield message
+                yield batch.metrics_message
+                self._sent_step = batch.facts.step
+            for message in self._news(caught_up=batch is None):
+                yield message
+            if self._frame is not None and time.monotonic() >= self._next_frame_time:
+                frame, self._frame = self._frame, None
+                self._schedule_next_frame()
+                yield frame
+            # Sending does not give way to other tasks unless the socket is full.
+            await (asyncio.sleep(0) if batch else self._wake.wait())
+        raise self._closed
+
+    def _schedule_next_frame(self) -> None:
+        if self.wants.fps:
+            self._next_frame_time = time.monotonic() + 0.9 / self.wants.fps
+            asyncio.get_running_loop().call_later(1 / self.wants.fps, self._wake.set)
+
+    def _news(self, caught_up: bool) -> list[str]:
+        """A checkpoint, or the status that ends a run, comes after the facts that led to it."""
+        if self._rewind_to is not None:
+            return []
+        due = [
+            key for key, waiting in self._checkpoints.items() if caught_up or waiting.step <= self._sent_step
+        ]
+        messages = [CheckpointMessage(**dict(self._checkpoints.pop(key))).model_dump_json() for key in due]
+        while self._statuses and ((caught_up and not self._batches) or self._statuses[0].status == "running"):
+            messages.append(self._statuses.popleft().model_dump_json())
+        return messages
+
+    async def _next_batch(self) -> Batch | None:
+        while self._batches and self._batches[0].facts.step <= self._sent_step:
+            self._batches.popleft()
+        if self._batches and self._batches[0].facts.after == self._sent_step:
+            return self._batches.popleft()
+        if not self._batches and not self._may_be_behind:
+            return None
+        try:
+            facts = await patiently(
+                lambda: self._database.read(progress.read_facts, self.wants.run_id, self._sent_step)
+            )
+        except NotFoundError as error:
+            raise StreamClosedError(CLOSE_NOT_FOUND, str(error)) from None
+        self._may_be_behind = facts is not None
+        return facts and Batch(facts)

@@ -1,0 +1,130 @@
+"""A run's checkpoints: adding, listing and pinning them, and applying retention."""
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from qscope.schema.events import Checkpointed
+from qscope.schema.manifest import WEIGHTS
+from qscope.schema.resources import Checkpoint, Page
+from qscope.schema.scoring import PERIODIC_SEED
+from qscope.store import blobs, manifests, retention, runs
+from qscope.store.models import CheckpointRow, EvaluationRow, PartRow, RunRow
+from qscope.store.news import CheckpointChanged, EvaluationsChanged, announce
+from qscope.store.queries import Slice, fetch, page
+
+IS_PENDING = EvaluationRow.status.in_(("queued", "running"))
+
+
+def describe(row: CheckpointRow, run: RunRow) -> Checkpoint:
+    return Checkpoint(
+        id=row.id,
+        run_id=run.id,
+        step=row.step,
+        created_at=row.created_at,
+        full=row.full,
+        pinned=row.pinned,
+        best=row.id == run.best_checkpoint_id,
+        score=row.score,
+        normalized_score=runs.normalize(run, row.score),
+        size_bytes=row.size_bytes,
+    )
+
+
+def fetch_with_run(session: Session, checkpoint_id: int) -> tuple[CheckpointRow, RunRow]:
+    row = fetch(session, CheckpointRow, checkpoint_id)
+    return row, fetch(session, RunRow, row.run_id)
+
+
+def get(session: Session, checkpoint_id: int) -> Checkpoint:
+    return describe(*fetch_with_run(session, checkpoint_id))
+
+
+def list_checkpoints(session: Session, run_id: int, part: Slice, after: int = -1) -> Page[Checkpoint]:
+    run = fetch(session, RunRow, run_id)
+    query = select(CheckpointRow).filter_by(run_id=run_id).where(CheckpointRow.step > after)
+    return page(session, query.order_by(CheckpointRow.step), part, lambda row: describe(row, run))
+
+
+def list_starting_points(session: Session, run_id: int) -> list[Checkpoint]:
+    """Where training can go on from, newest first: full states, and the weights that a fork began with."""
+    run = fetch(session, RunRow, run_id)
+    usable = CheckpointRow.full
+    if run.fork_step is not None:
+        usable |= CheckpointRow.step == run.fork_step
+    query = select(CheckpointRow).filter_by(run_id=run_id).where(usable).order_by(CheckpointRow.step.desc())
+    rows = session.scalars(query).all()
+    # Once a fork has full states, its first weights stand for history and no longer for a way to resume.
+    return [describe(row, run) for row in [row for row in rows if row.full] or rows]
+
+
+def queue_evaluation(session: Session, checkpoint: CheckpointRow, **settings: object) -> EvaluationRow:
+    row = EvaluationRow(
+        run_id=checkpoint.run_id, checkpoint_id=checkpoint.id, step=checkpoint.step, **settings
+    )
+    session.add(row)
+    session.flush()
+    announce(session, EvaluationsChanged())
+    return row
+
+
+def record(session: Session, run_id: int, event: Checkpointed) -> None:
+    run, manifest = fetch(session, RunRow, run_id), event.manifest
+    row = session.scalar(select(CheckpointRow).filter_by(run_id=run_id, step=manifest.step))
+    if row is None:
+        pinned = manifest.step in run.rewound_pins
+        row = CheckpointRow(run_id=run_id, step=manifest.step, seconds=manifest.seconds, pinned=pinned)
+        run.rewound_pins = [step for step in run.rewound_pins if step != manifest.step]
+        session.add(row)
+        session.flush()
+    if manifest.state is not None and not row.full:
+        run.crashes = 0
+    if manifest.state is not None or not row.full:
+        manifests.write(session, row, manifest)
+    blobs.finish_uploads(session, run_id, row.id)
+    if event.periodic and not row.periodic:
+        row.periodic = True
+        if episodes := run.config.evaluation.episodes:
+            epsilon = run.config.evaluation.epsilon
+            queue_evaluation(
+                session, row, purpose="periodic", episodes=episodes, seed=PERIODIC_SEED, epsilon=epsilon
+            )
+    review(session, run)
+    announce(session, CheckpointChanged(describe(row, run)))
+
+
+def set_pinned(session: Session, checkpoint_id: int, pinned: bool) -> Checkpoint:
+    """An unpinned checkpoint stays until the run's next one, so that a slip of the hand can be undone."""
+    row, run = fetch_with_run(session, checkpoint_id)
+    row.pinned = pinned
+    announce(session, CheckpointChanged(described := describe(row, run)))
+    return described
+
+
+def drop(session: Session, row: CheckpointRow) -> None:
+    blobs.release(session, PartRow.checkpoint_id == row.id)
+    session.delete(row)
+
+
+def review(session: Session, run: RunRow) -> None:
+    """Mark the best checkpoint, let go of those that retention does not keep, and measure the rest."""
+    awaited = exists().where(EvaluationRow.checkpoint_id == CheckpointRow.id, IS_PENDING)
+    # Weights that wait for evaluation are kept anyway, and a fast run can have thousands of them.
+    query = select(CheckpointRow, awaited).filter_by(run_id=run.id).where(CheckpointRow.full | ~awaited)
+    is_awaited = {row: waits for row, waits in session.execute(query.order_by(CheckpointRow.step))}
+    needed = {row.step for row, waits in is_awaited.items() if waits or row.step == run.fork_step}
+    best = session.scalar(
+        select(CheckpointRow)
+        .where(CheckpointRow.run_id == run.id, CheckpointRow.score.is_not(None))
+        .order_by(CheckpointRow.score.desc(), CheckpointRow.step.desc())
+        .limit(1)
+    )
+    run.best_checkpoint_id = best.id if best else None
+    saved = [retention.Saved(row.step, row.full, row.periodic, row.pinned) for row in is_awaited]
+    kept = retention.choose(saved, needed | ({best.step} if best else set()), run.status == "completed")
+    for row in is_awaited:
+        if row.step not in kept.weights:
+            drop(session, row)
+        elif row.full and row.step not in kept.whole:
+            manifests.link(session, row, manifests.list_files(session, row, WEIGHTS))
+    own = select(CheckpointRow.id).filter_by(run_id=run.id)
+    run.blob_bytes = manifests.stored_bytes(session, PartRow.checkpoint_id.in_(own))

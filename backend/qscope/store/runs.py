@@ -1,0 +1,170 @@
+"""Runs as rows: making, describing, listing and labelling them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from qscope.schema.plan import Plan
+from qscope.schema.requests import RunLabels
+from qscope.schema.resources import Level, Lineage, Order, Page, Run, Status
+from qscope.store import log
+from qscope.store.columns import finite
+from qscope.store.models import RunRow
+from qscope.store.news import RunChanged, announce
+from qscope.store.queries import Slice, fetch, page
+
+SortKey = Literal["id", "name", "env", "status", "step", "recent_return", "final_score", "size_bytes"]
+EXISTS = ~RunRow.deleted
+
+# What a row takes on disk, about; a point's figure includes its share of the summaries.
+_POINT_BYTES = 60
+_EPISODE_BYTES = 40
+
+
+def _size_bytes(run: Any) -> Any:
+    """Works on a row, and on the table for sorting. Blobs shared with a fork count for both runs."""
+    return (
+        run.blob_bytes + run.move_bytes + run.point_count * _POINT_BYTES + run.episode_count * _EPISODE_BYTES
+    )
+
+
+def normalize(run: RunRow, score: float | None) -> float | None:
+    reference = run.environment.reference
+    return None if reference is None or score is None else finite(reference.human_normalized(score))
+
+
+def describe(run: RunRow) -> Run:
+    parent = None
+    if run.fork_step is not None:
+        name = run.parent_name or ""
+        parent = Lineage(run_id=run.parent_id, name=name, step=run.fork_step, with_replay=run.fork_has_replay)
+    return Run(
+        id=run.id,
+        name=run.name,
+        status=run.status,
+        step=run.step,
+        config=run.config,
+        actions=run.actions,
+        error=run.error,
+        diverged=run.diverged,
+        notes=run.notes,
+        tags=run.tags,
+        environment=run.environment,
+        created_at=run.created_at,
+        train_seconds=run.train_seconds,
+        steps_per_second=run.steps_per_second,
+        recent_return=run.recent_return,
+        final_score=run.final_score,
+        normalized_score=normalize(run, run.final_score),
+        best_checkpoint_id=run.best_checkpoint_id,
+        parent=parent,
+        experiment_id=run.experiment_id,
+        variant=run.variant,
+        queue_position=None,
+        waiting_for=None,
+        size_bytes=_size_bytes(run),
+        provenance=run.provenance,
+    )
+
+
+def get(session: Session, run_id: int) -> Run:
+    return describe(fetch(session, RunRow, run_id))
+
+
+def back_of_queue(session: Session) -> int:
+    return (session.scalar(select(func.max(RunRow.queue_order))) or 0) + 1
+
+
+def _index_text(run: RunRow) -> None:
+    run.search_text = "\n".join([run.name, run.env, *run.tags, run.notes]).casefold()
+
+
+def add(session: Session, plan: Plan, text: str = "Created.", **columns: object) -> RunRow:
+    run = RunRow(
+        name=plan.config.name,
+        notes="",
+        tags=[],
+        env=plan.config.env,
+        config=plan.config,
+        environment=plan.environment,
+        actions=plan.actions,
+        memory_bytes=plan.memory_bytes,
+        gpu_memory_bytes=plan.gpu_memory_bytes,
+        queue_order=back_of_queue(session),
+        status="queued",
+        **columns,
+    )
+    _index_text(run)
+    session.add(run)
+    session.flush()
+    set_status(session, run, "queued", "created", text)
+    return run
+
+
+def create(session: Session, plan: Plan) -> int:
+    return add(session, plan).id
+
+
+def set_status(
+    session: Session, run: RunRow, status: Status, event: str, text: str, level: Level = "info"
+) -> None:
+    """Every change of status comes through here, so each one is on the timeline and reaches viewers."""
+    run.status, run.halt_request = status, None
+    log.note(session, run, event, text, level)
+    announce(session, RunChanged(run.id))
+
+
+def set_failed(session: Session, run: RunRow, reason: str, event: str = "failed") -> None:
+    run.error = reason
+    set_status(session, run, "failed", event, reason, "error")
+
+
+def relabel(session: Session, run_id: int, labels: RunLabels) -> None:
+    run = fetch(session, RunRow, run_id)
+    if labels.name is not None:
+        run.name = labels.name
+        run.config = run.config.model_copy(update={"name": labels.name})
+    if labels.notes is not None:
+        run.notes = labels.notes
+    if labels.tags is not None:
+        run.tags = list(dict.fromkeys(labels.tags))
+    _index_text(run)
+    announce(session, RunChanged(run_id))
+
+
+@dataclass(frozen=True)
+class RunFilter:
+    statuses: Sequence[Status] = ()
+    text: str = ""
+    experiment_id: int | None = None
+    sort: SortKey = "id"
+    order: Order = "desc"
+
+
+def list_runs(session: Session, wanted: RunFilter, part: Slice) -> Page[Run]:
+    query = select(RunRow).where(EXISTS)
+    if wanted.statuses:
+        query = query.where(RunRow.status.in_(wanted.statuses))
+    if wanted.text:
+        query = query.where(RunRow.search_text.contains(wanted.text.casefold(), autoescape=True))
+    if wanted.experiment_id is not None:
+        query = query.filter_by(experiment_id=wanted.experiment_id)
+    computed = {"size_bytes": _size_bytes(RunRow), "name": func.lower(RunRow.name)}
+    key: ColumnElement[Any] = (
+        computed[wanted.sort] if wanted.sort in computed else getattr(RunRow, wanted.sort)
+    )
+    ordering = [column.asc() if wanted.order == "asc" else column.desc() for column in (key, RunRow.id)]
+    return page(session, query.order_by(ordering[0].nulls_last(), ordering[1]), part, describe)
+
+
+def count_by_status(session: Session) -> dict[Status, int]:
+    counts = session.execute(select(RunRow.status, func.count()).where(EXISTS).group_by(RunRow.status))
+    return {status: count for status, count in counts}
+
+
+def in_queue_order(session: Session, *statuses: Status) -> list[RunRow]:
+    query = select(RunRow).where(EXISTS, RunRow.status.in_(statuses))
+    return list(session.scalars(query.order_by(RunRow.queue_order)))

@@ -1,0 +1,1 @@
+"""Real servers, databases and proxies for tests, benchmarks and scripts."""
