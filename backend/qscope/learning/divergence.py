@@ -21,7 +21,7 @@ def advice(training: Training) -> str:
     frames = memory.frames.rows
     finite_frames = frames.dtype == np.uint8 or np.isfinite(frames).all()
     if not (finite_frames and np.isfinite(memory.transitions.rows["reward"]).all()):
-        return f"{start} The environment gave a reward or an observation that is NaN or infinite; fix that first."
+        return f"{start} The environment gave a NaN or infinite reward or observation; fix that first."
     changes = {
         f"lower optimizer.lr from {config.optimizer.lr:g} to about {config.optimizer.lr / 10:g}": True,
         "set loss to huber": config.loss == "mse",

@@ -93,8 +93,9 @@ class Training:
 
     def choose_moves(self) -> list[Move]:
         """A move for every environment, from at most one forward pass."""
-        level = schedules.exploration_level(self.config.exploration, self.step)
-        chances = self._chances.row(self.step // len(self.games)).tolist()
+        exploration = self.config.exploration
+        level = schedules.exploration_level(exploration, self.step)
+        chances = self._chances.row(self.step // (len(self.games) * exploration.repeat)).tolist()
         return self._explore(self._q_values, len(self.actions), level, chances)
 
     def _q_values(self) -> NDArray[np.float32]:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from qscope.schema.limits import MAX_EVALUATION_EPISODES, MAX_NAME_LENGTH, MAX_SEED
+from qscope.schema.limits import MAX_EVALUATION_EPISODES, MAX_NAME_LENGTH, MAX_SEED, MAX_THREADS
 from qscope.schema.methods import (
     Adam,
     EpsilonGreedy,
@@ -88,7 +88,7 @@ class RunConfig(Section):
 
     env: str = Field(max_length=MAX_NAME_LENGTH)
     """A registered Gymnasium id with discrete actions, such as CartPole-v1 or ALE/Pong-v5."""
-    env_kwargs: dict[str, JsonValue] = {}
+    env_kwargs: dict[str, JsonValue] = Field({})
     """Keyword arguments for the environment. Atari games take mode and difficulty."""
     preset: PresetName = "quick"
     """Where the other settings start from."""
@@ -102,7 +102,7 @@ class RunConfig(Section):
     """auto, cpu, cuda, cuda:N or mps. Auto takes CUDA when there is a card."""
     precision: Literal["auto", "float32", "bfloat16"] = "float32"
     """Number format of a CNN's hidden layers. Auto takes bfloat16 where the hardware has it."""
-    threads: Literal["auto"] | Annotated[int, Field(ge=1, le=256)] = "auto"
+    threads: Literal["auto"] | Annotated[int, Field(ge=1, le=MAX_THREADS)] = "auto"
     """CPU threads for the network. Auto is 1, but for large CNNs outside experiments."""
     num_envs: int = Field(1, ge=1, le=256)
     """Copies of the environment, played in turn."""

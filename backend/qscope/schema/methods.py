@@ -104,6 +104,8 @@ class ExplorationSchedule(Section):
     """Steps over which exploration falls from start to end, in a straight line."""
     delay: Steps = 0
     """Steps spent at the start value before it begins to fall."""
+    repeat: int = Field(1, ge=1, le=10_000)
+    """Moves that share one random draw. Holding a random action goes further than dithering does."""
 
 
 class EpsilonGreedy(ExplorationSchedule):

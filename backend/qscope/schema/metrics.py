@@ -13,23 +13,53 @@ class Metric(Shape):
 _ROWS = [
     ("episode_return", "Score per game", "points", "The raw score of training games, exploration included."),
     ("eval_return", "Evaluation score", "points", "Each checkpoint's score on the same fixed seeds."),
-    ("td_error", "TD error", "|δ|", "How far Q was from its target. It often grows while the agent improves."),
+    (
+        "td_error",
+        "TD error",
+        "|δ|",
+        "How far Q was from its target. It often grows while the agent improves.",
+    ),
     ("loss", "Loss", "loss", "What each update minimises. Its target moves, so it need not fall."),
     ("q_value", "Q-value", "return", "Q of the sampled actions. It should level off at a reachable return."),
-    ("predicted_q", "Predicted Q", "return", "Max Q in greedy play. Above the actual return, it overestimates."),
-    ("actual_return", "Actual return", "return", "The discounted reward that followed, as the learner counts it."),
+    (
+        "predicted_q",
+        "Predicted Q",
+        "return",
+        "Max Q in greedy play. Above the actual return, it overestimates.",
+    ),
+    (
+        "actual_return",
+        "Actual return",
+        "return",
+        "The discounted reward that followed, as the learner counts it.",
+    ),
     ("episode_length", "Episode length", "steps", "How long training games last."),
     ("epsilon", "Exploration", "ε", "The chance of a random move."),
     ("temperature", "Temperature", "τ", "How evenly softmax exploration spreads its moves."),
     ("learning_rate", "Learning rate", "rate", "The size of each step of the optimiser."),
     ("grad_norm", "Gradient norm", "‖g‖", "The gradient's length before clipping. Spikes mean surprise."),
-    ("layer_grad_norm", "Gradient norm by layer", "‖g‖", "Early layers far below late ones: it is vanishing."),
-    ("layer_weight_norm", "Weight norm by layer", "‖W‖", "Growth that never slows is an early sign of divergence."),
-    ("dead_units", "Dead units by layer", "share", "Units whose output is the same for a whole sample of states."),
+    (
+        "layer_grad_norm",
+        "Gradient norm by layer",
+        "‖g‖",
+        "Early layers far below late ones: it is vanishing.",
+    ),
+    (
+        "layer_weight_norm",
+        "Weight norm by layer",
+        "‖W‖",
+        "Growth that never slows is an early sign of divergence.",
+    ),
+    (
+        "dead_units",
+        "Dead units by layer",
+        "share",
+        "Units whose output is the same for a whole sample of states.",
+    ),
     ("beta", "Importance correction", "β", "How fully prioritised sampling's bias is undone; 1 is fully."),
-    ("priority", "Priority", "p", "Priorities given to sampled transitions. A wide band means uneven sampling."),
+    ("priority", "Priority", "p", "The mean new priority of sampled transitions."),
     ("steps_per_second", "Speed", "steps/s", "Agent steps a second, over all environments."),
-]  # fmt: skip
+]
 
 METRICS = {name: Metric(name=name, title=title, unit=unit, help=text) for name, title, unit, text in _ROWS}
 

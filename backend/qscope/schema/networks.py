@@ -83,7 +83,7 @@ class CustomNetwork(Section):
     kind: Literal["custom"] = "custom"
     name: str = Field(max_length=200)
     """The name that it was registered under."""
-    kwargs: dict[str, JsonValue] = {}
+    kwargs: dict[str, JsonValue] = Field({})
     """Keyword arguments for its constructor."""
 
 

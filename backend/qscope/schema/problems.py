@@ -33,6 +33,9 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """Say that `name` is not known, and suggest the nearest name that is."""
     shown = str(name)[:80]
     spellings = {candidate.lower(): candidate for candidate in known}
-    nearest = get_close_matches(shown.lower(), spellings, n=1, cutoff=0)
+    initials = "".join(word[:1] for word in shown.lower().split("_"))  # learning_rate → lr
+    nearest = (
+        [initials] if initials in spellings else get_close_matches(shown.lower(), spellings, 1, cutoff=0)
+    )
     hint = f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""
     return f"unknown {what} {shown!r}{hint}"

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,10 +10,12 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from qscope.schema.config import RunConfig
-from qscope.schema.limits import MAX_CONFIG_DEPTH, MAX_NAME_LENGTH, MAX_PERIODIC_CHECKPOINTS
+from qscope.schema.limits import MAX_CONFIG_DEPTH, MAX_NAME_LENGTH, MAX_PERIODIC_CHECKPOINTS, MAX_THREADS
 from qscope.schema.merging import KINDS, Share, merge, sections_of
 from qscope.schema.problems import InputError, Problem, refuse, unknown
 from qscope.schema.section import Section
+
+_MOST_PROBLEMS = 20
 
 
 def check_plain_data(request: Mapping[str, Any]) -> None:
@@ -39,7 +42,7 @@ def validate(values: Mapping[str, Any]) -> RunConfig:
     try:
         return RunConfig.model_validate(values)
     except ValidationError as error:
-        raise InputError(*map(_problem, error.errors())) from None
+        raise InputError(*dict.fromkeys(map(_problem, error.errors()[:_MOST_PROBLEMS]))) from None
 
 
 def resolve(base: Mapping[str, Any], request: Mapping[str, Any]) -> RunConfig:
@@ -76,6 +79,8 @@ def _settle_shares(value: Any, anchors: RunConfig) -> Any:
 def _problem(error: ErrorDetails) -> Problem:
     path, section = _follow(error["loc"])
     field, given = ".".join(path), error["input"]
+    if field == "threads":  # each side of its union reports on its own
+        return Problem(field, f"should be auto or a whole number from 1 to {MAX_THREADS}")
     match error["type"]:
         case "extra_forbidden":
             kinds = KINDS.get(path[0], {}) if len(path) == 2 else {}
@@ -87,9 +92,12 @@ def _problem(error: ErrorDetails) -> Problem:
             return Problem(f"{field}.kind", unknown("kind", given["kind"], KINDS[field]))
         case "literal_error":
             choices = error["ctx"]["expected"]
-            return Problem(
-                field, f"{unknown('value', given, choices.split(chr(39))[1::2])} It takes {choices}."
-            )
+            names = re.findall(r"'(.+?)'", choices)
+            return Problem(field, f"{unknown('value', given, names)} It takes {choices}.")
+        case "truth_value":
+            return Problem(".".join([*path, error["ctx"]["key"]]), error["msg"])
+        case "model_attributes_type" | "union_tag_not_found" if field in KINDS:
+            return Problem(field, f"should be a mapping, such as {{kind: {next(iter(KINDS[field]))}}}")
         case "missing":
             return Problem(field, "is required")
         case "string_pattern_mismatch" if field == "device":
@@ -113,5 +121,5 @@ def _follow(location: tuple[int | str, ...]) -> tuple[list[str], type[Section]]:
         elif field and (inner := sections_of(field.annotation)):
             section = inner[0]
         elif field:
-            break
+            return path + [index for index in parts if index.isdigit()], section
     return path, section

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
 
 from qscope.schema.limits import MAX_STEPS
 
@@ -28,5 +29,5 @@ class Section(BaseModel):
         for key, value in given.items() if isinstance(given, dict) else ():
             field = cls.model_fields.get(key)
             if isinstance(value, bool) and field and field.annotation is not bool:
-                raise ValueError(f"{key} cannot be true or false")
+                raise PydanticCustomError("truth_value", "cannot be true or false", {"key": key})
         return given

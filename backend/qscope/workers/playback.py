@@ -35,14 +35,16 @@ class Playback:
 
     def move(self) -> bytes | None:
         """Make one move, and return its frame. Played faster than a screen refreshes, some go undrawn."""
-        game, pacer, scene = self.game, self.pacer, None
+        game, pacer = self.game, self.pacer
+        scene = frame = None
         if (now := time.monotonic()) >= self._next_frame or pacer.speed <= 1:
             scene = Scene.of(game, self._approximator, self._step)
             self._next_frame = now + 1 / MOST_FRAMES_PER_SECOND
         turn = next(self._turns)
         pacer.moved()
-        next_value = scene and state_value(game, self._approximator)
-        frame = scene and scene.frame(turn.move, turn.outcome, self._config.gamma, next_value)
+        if scene:
+            next_value = state_value(game, self._approximator)
+            frame = scene.frame(turn.move, turn.outcome, self._config.gamma, next_value)
         if turn.outcome.over:
             self._begin_episode()
             pacer.rest(_SECONDS_BETWEEN_EPISODES / (pacer.speed or 1))

@@ -1,0 +1,133 @@
+import random
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from qscope.envs.game import Game
+from qscope.envs.pictures import shrink
+from qscope.envs.registry import registered
+from qscope.envs.world import FrameSpec, World
+from tests.learning.helpers import config_of
+
+
+def game_of(env="ALE/Breakout-v5", **changes):
+    return Game(config_of({"env": env, "preset": "plain", "device": "cpu"}, **changes))
+
+
+def play_randomly(game, seed, most=5000):
+    chance, outcomes = random.Random(seed), []
+    game.reset(seed)
+    while len(outcomes) < most and not (outcomes and outcomes[-1].over):
+        outcomes.append(game.step(chance.randrange(len(game.world.actions))))
+    return outcomes
+
+
+class ThreeLives(World):
+    frame_spec, max_steps = FrameSpec((1,), np.uint8), 99
+    render = frame_of = None
+
+    def reset(self, seed):
+        self.rewards = [20.0, 20.0, -5.0]
+        return np.uint8([0])
+
+    def step(self, action):
+        return np.uint8([0]), self.rewards.pop(0), not self.rewards, False, True
+
+
+def test_people_see_the_raw_score_of_a_whole_game():
+    game = Game(config_of({"env": "ALE/Pong-v5"}), ThreeLives())
+    game.reset(0)
+    outcomes = [game.step(0) for _ in range(3)]
+    assert [(o.reward, o.terminal, o.over) for o in outcomes] == [
+        (1, True, False),
+        (1, True, False),
+        (-1, True, True),
+    ]
+    assert (game.record(3).score, game.record(3).length) == (35, 3)
+
+
+def test_a_real_game_has_clipped_rewards_and_one_terminal_a_life():
+    game = game_of("ALE/SpaceInvaders-v5")
+    outcomes = play_randomly(game, 0)
+    assert sum(outcome.terminal for outcome in outcomes) == 3
+    assert {outcome.reward for outcome in outcomes} == {0, 1}
+    assert (
+        game.score == sum(outcome.raw_reward for outcome in outcomes) >= 5 * sum(o.reward for o in outcomes)
+    )
+
+
+def test_lives_and_clipping_can_be_turned_off():
+    game = game_of("ALE/SpaceInvaders-v5", atari={"terminal_on_life_loss": False, "clip_rewards": False})
+    outcomes = play_randomly(game, 0)
+    assert sum(outcome.terminal for outcome in outcomes) == 1
+    assert sum(outcome.reward for outcome in outcomes) == game.score
+
+
+@pytest.mark.parametrize(("fire", "lives_lost"), [(True, 5), (False, 0)])
+def test_breakout_waits_for_fire_and_a_time_limit_is_not_terminal(fire, lives_lost):
+    game = game_of(atari={"fire_to_start": fire, "max_frames": 3000})
+    game.reset(0)
+    outcomes = [game.step(0)]
+    while not outcomes[-1].over:
+        outcomes.append(game.step(0))
+    assert sum(outcome.terminal for outcome in outcomes) == lives_lost
+
+
+def test_frames_equal_the_max_of_gymnasiums_last_two_screens():
+    settings = {"atari": {"noop_max": 0, "fire_to_start": False}}
+    game = game_of("ALE/Pong-v5", **settings)
+    observation = config_of({"env": "ALE/Pong-v5", "preset": "plain"}).observation
+    reference = gym.make("PongNoFrameskip-v4", obs_type="grayscale")
+    reference.reset(seed=0)
+    game.reset(0)
+    for step in range(150):
+        action = step // 5 % 6
+        screens, rewards, *_ = zip(*(reference.step(action) for _ in range(4)), strict=True)
+        outcome = game.step(action)
+        assert outcome.raw_reward == sum(rewards)
+        np.testing.assert_array_equal(outcome.frame, shrink(np.maximum(*screens[2:]), observation))
+
+
+@pytest.mark.parametrize("env", ["Pong-v0", "Pong-v4", "PongNoFrameskip-v4", "ale/pong-V5"])
+def test_every_spelling_of_an_id_gets_the_presets_protocol(env):
+    games = game_of(env), game_of("ALE/Pong-v5")
+    for game in games:
+        play_randomly(game, 3, most=100)
+    assert games[0].record(0) == games[1].record(0)
+
+
+def test_no_ops_and_sticky_actions_follow_the_seed():
+    def last_frames(**atari):
+        game, frames = game_of("ALE/Pong-v5", atari=atari), set()
+        for seed in range(4):
+            game.reset(seed)
+            frames.add([game.step(2 + step % 3) for step in range(60)][-1].frame.tobytes())
+        return len(frames)
+
+    assert last_frames(noop_max=0) == 1
+    assert last_frames(noop_max=30) > 1
+    assert last_frames(noop_max=0, sticky_actions=0.25) > 1
+
+
+def test_ram_is_the_state():
+    game = game_of(observation={"kind": "state"})
+    play_randomly(game, 0, most=10)
+    np.testing.assert_array_equal(game.state, [game.world.ale.getRAM()])
+
+
+GAMES = [name for name in registered() if name.startswith("ALE/")]
+QUICK_GAMES = ("ALE/Pong-v5", "ALE/Breakout-v5", "ALE/Seaquest-v5")
+
+
+@pytest.mark.parametrize(
+    "env", [g if g in QUICK_GAMES else pytest.param(g, marks=pytest.mark.slow) for g in GAMES]
+)
+def test_an_episode_plays_back_whatever_came_before(env):
+    first, second = (game_of(env, atari={"sticky_actions": 0.25}) for _ in range(2))
+    play_randomly(first, 1, most=200)
+    outcomes = play_randomly(first, 2, most=200)
+    episode = first.record(0)
+    for played, replayed in zip(outcomes, second.play_back(episode), strict=True):
+        np.testing.assert_array_equal(played.frame, replayed.frame)
+    assert second.repeats(episode)

@@ -1,0 +1,44 @@
+import pytest
+import torch
+
+from qscope.learning.measuring import Window, read_layers
+from qscope.learning.training import Training
+from qscope.schema.metrics import describe_metric
+from tests.learning.helpers import SMALL_PONG, config_of, trained
+
+
+def test_a_window_summarises_its_updates_and_episodes():
+    training = Training(config_of(replay={"kind": "prioritized"}, metrics_every=60))
+    window, steps = Window(training), []
+    for step in training.run():
+        window.add(step)
+        steps.append(step)
+    points = {point.name: point for point in window.close(seconds=2)}
+
+    scores = [step.episode.score for step in steps if step.episode]
+    expected = (600, pytest.approx(sum(scores) / len(scores)), min(scores), max(scores), len(scores))
+    assert points["episode_return"][1:] == expected
+    errors = [report.errors.abs().mean().item() for step in steps for report in step.reports]
+    assert (points["td_error"].max, points["td_error"].samples) == (pytest.approx(max(errors)), 276)
+    assert (points["steps_per_second"].mean, points["beta"].mean) == (300, 1)
+    assert {"loss", "q_value", "epsilon", "grad_norm", "priority", "dead_units.dense1"} < set(points)
+    assert all(map(describe_metric, points))
+    assert window.close(seconds=1) == []
+
+
+def test_layer_readings():
+    training = trained()
+    network = training.agent.online.network
+    network.dense1.weight.fill_(0.5)  # 16 × 4 of them
+    network.dense1.bias.copy_(torch.tensor([-99.0] * 4 + [99.0] * 12))
+    readings = dict(read_layers(training))
+    assert readings["layer_weight_norm.dense1"] == 4
+    assert readings["dead_units.dense1"] == 0.25
+    assert readings["layer_grad_norm.head"] == pytest.approx(network.head.weight.grad.norm().item())
+
+
+def test_a_cnn_reports_each_layer():
+    names = [name for name, _ in read_layers(trained(SMALL_PONG, total_steps=70))]
+    assert [name for name in names if name.startswith("dead")] == [
+        f"dead_units.{layer}" for layer in ("conv1", "conv2", "conv3", "dense1")
+    ]

@@ -1,0 +1,97 @@
+import pytest
+import torch
+
+from qscope.learning.measuring import Window
+from qscope.learning.planning import plan_fork
+from qscope.learning.replay import ring as ring_module
+from qscope.learning.snapshot import restore
+from qscope.learning.training import Training
+from tests.learning.helpers import SMALL, SMALL_PONG, advance, config_of, reopened, weights_of
+
+PRIORITIZED = {"replay": {"kind": "prioritized"}}
+WITH_NOISY_NETWORK = {key: value for key, value in SMALL.items() if key != "network"}
+RUNS = {
+    "plain": (SMALL, {}),
+    "everything": (
+        SMALL,
+        {"num_envs": 3, "n_step": 3, "double": True, "observation": {"frame_stack": 2, "normalize": True}}
+        | {"optimizer": {"kind": "rmsprop", "schedule": "linear"}, "exploration": {"kind": "softmax"}}
+        | PRIORITIZED,
+    ),
+    "dropout and batch norm": (WITH_NOISY_NETWORK, {"network": {"kind": "custom", "name": "noisy"}}),
+    "slippery": (SMALL, {"env": "FrozenLake-v1"}),
+    "pong": (SMALL_PONG, {}),
+    "pong, prioritised": (SMALL_PONG, PRIORITIZED | {"precision": "float32"}),
+}
+
+
+@pytest.fixture(autouse=True)
+def rings_that_wrap(monkeypatch):
+    monkeypatch.setattr(ring_module, "_MOST_CHUNK_ROWS", 16)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_stopped_and_measured_equals_an_unbroken_one(name):
+    base, changes = RUNS[name]
+    unbroken = Training(config_of(base, **changes, metrics_every=1))
+    expected_episodes = advance(unbroken)
+    assert expected_episodes
+
+    training, episodes = Training(unbroken.config), []
+    for steps in (1, 70, unbroken.step // 2):  # in the warm-up, and in the middle of a round
+        episodes += advance(training, steps)
+        training, notes = reopened(training)
+        assert notes == []
+    window = Window(training)
+    for step in training.run():
+        window.add(step)
+        window.close(seconds=1)
+        episodes += [step.episode] if step.episode else []
+    assert episodes == expected_episodes
+    assert weights_of(training) == weights_of(unbroken)
+
+
+def test_seeds_differ():
+    assert len({weights_of(Training(config_of(seed=seed))) for seed in range(3)}) == 3
+
+
+def test_an_episode_that_does_not_repeat_is_truncated_and_noted():
+    training = Training(config_of(env="Counter-v0", env_kwargs={"length": 50, "repeats": False}, n_step=3))
+    advance(training, 10)
+    resumed, notes = reopened(training)
+    assert "cut off after 10 steps" in notes[0]
+    assert resumed.games[0].length == 0
+    assert resumed.memory.transitions.rows["discount"][7:11] == pytest.approx([0.99**3, 0.99**2, 0.99, 0])
+
+
+@pytest.mark.parametrize(
+    ("parent", "changes", "kept"),
+    [
+        ({}, PRIORITIZED, 200),
+        (PRIORITIZED, {"replay": {"capacity": 30}}, 30),
+        (PRIORITIZED, {"replay": {"capacity": 5000}, "optimizer": {"kind": "sgd"}}, 200),
+        ({}, {"replay": {"kind": "none"}, "target": {"kind": "none"}}, 16),
+    ],
+)
+def test_a_fork_takes_what_it_can_use(parent, changes, kept):
+    training = Training(config_of(**parent))
+    advance(training, 500)
+    fork, _ = reopened(training, plan_fork(training.config, 500, changes).config)
+    assert fork.memory.live() == range(500 - kept, 500)
+    numbers = torch.arange(500 - kept, 500)
+    batches = (run.memory.gather(numbers % run.memory.transitions.size) for run in (fork, training))
+    torch.testing.assert_close(*batches)
+    advance(fork)
+    assert fork.updates == training.updates + 50
+
+
+def test_a_fork_of_weights_alone_warms_up_again_and_keeps_its_input_statistics():
+    parent = Training(config_of(observation={"normalize": True}, num_envs=3))
+    advance(parent, 301)
+    fork = Training(parent.config)
+    restore(fork, 301, None, ["weights"], lambda _: weights_of(parent))
+    advance(fork, 49)
+    assert weights_of(fork) == weights_of(parent)
+    advance(fork)
+    assert (fork.step, fork.updates) == (600, 125)
+    assert torch.equal(fork.agent.online.network.input.shift, parent.agent.online.network.input.shift)

@@ -1,0 +1,55 @@
+import multiprocessing
+from contextlib import contextmanager
+from pathlib import Path
+
+from qscope.schema.commands import Ask
+from qscope.schema.events import Answer, Crashed, Failure, FetchBlob, NeedWeights, Refusal
+from qscope.schema.manifest import Blob, join_file
+from qscope.workers.entry import main
+
+ROOT = Path(__file__).parents[2]
+IMPORTS = [str(ROOT / "tests/toys.py"), str(ROOT / "examples/corridor.py")]
+
+
+class Worker:
+    """A real worker process, with the test standing where the server would."""
+
+    def __init__(self, role, imports, blobs):
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=main, args=(theirs, role, imports))
+        self.process.start()
+        theirs.close()
+        self.send, self.events, self.blobs = self.pipe.send, [], blobs
+
+    def until(self, *kinds, where=lambda event: True):
+        while True:
+            event = self.pipe.recv()
+            self.events.append(event)
+            if isinstance(event, Blob):
+                self.blobs[event.digest] = event
+            elif isinstance(event, FetchBlob):
+                self.send(self.blobs[event.digest])
+            if isinstance(event, kinds) and where(event):
+                return event
+            assert not isinstance(event, Crashed), event.traceback
+
+    def seen(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def ask(self, question, ticket=0):
+        self.send(Ask(ticket, question))
+        return self.until(Answer, Refusal, Failure, NeedWeights, where=lambda reply: reply.ticket == ticket)
+
+    def read(self, manifest, name):
+        return join_file(self.blobs[digest].data for digest in manifest.files[name])
+
+
+@contextmanager
+def worker(role, imports=IMPORTS, blobs=None):
+    started = Worker(role, imports, {} if blobs is None else blobs)
+    try:
+        yield started
+    finally:
+        started.process.kill()
+        started.process.join()
