@@ -4,6 +4,440 @@
  */
 
 export interface paths {
+    "/api/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Runs */
+        get: operations["list_runs"];
+        put?: never;
+        /**
+         * Create Run
+         * @description Only `env` is required. The run starts at once if its memory fits.
+         */
+        post: operations["create_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Run */
+        get: operations["get_run"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete Run
+         * @description Ends the run if it is training, and frees its space. Its forks are unharmed.
+         */
+        delete: operations["delete_run"];
+        options?: never;
+        head?: never;
+        /** Relabel Run */
+        patch: operations["relabel_run"];
+        trace?: never;
+    };
+    "/api/runs/{run_id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Pause Run
+         * @description Saves the run and ends its worker. Answers once it is saved, or after 25 seconds.
+         */
+        post: operations["pause_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Stop Run
+         * @description As pause, and the run counts as finished and gets a final score.
+         */
+        post: operations["stop_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Resume Run
+         * @description Queues a paused, stopped or failed run again.
+         */
+        post: operations["resume_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/extend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Extend Run
+         * @description Trains a run that is at rest for longer. No schedule is rescaled.
+         */
+        post: operations["extend_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/run-next": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run Next
+         * @description Moves a queued run to the front.
+         */
+        post: operations["run_next"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Run Metrics */
+        get: operations["list_run_metrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/metrics/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Series
+         * @description Each point keeps its window's minimum and maximum, so a spike shows at every zoom.
+         */
+        get: operations["get_series"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/episodes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Episodes */
+        get: operations["list_episodes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/checkpoints": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Checkpoints */
+        get: operations["list_checkpoints"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/evaluations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Evaluations */
+        get: operations["list_evaluations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Log
+         * @description With `timeline`, only the entries that name an event.
+         */
+        get: operations["list_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/checkpoints/{checkpoint_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Checkpoint */
+        get: operations["get_checkpoint"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Pin Checkpoint */
+        patch: operations["pin_checkpoint"];
+        trace?: never;
+    };
+    "/api/checkpoints/{checkpoint_id}/weights": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Weights
+         * @description The online network, as safetensors.
+         */
+        get: operations["get_weights"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/checkpoints/{checkpoint_id}/q-values": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Compute Q Values */
+        post: operations["compute_q_values"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/checkpoints/{checkpoint_id}/evaluations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Request Evaluation */
+        post: operations["request_evaluation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Evaluation */
+        get: operations["get_evaluation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/checkpoints/{checkpoint_id}/fork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Fork Checkpoint
+         * @description A new run goes on from this step to `total_steps`, which counts from 0.
+         *
+         *     Without `replay`, the parent's replay comes along if it is kept and the changes leave it valid.
+         */
+        post: operations["fork_checkpoint"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/experiments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Experiments */
+        get: operations["list_experiments"];
+        put?: never;
+        /**
+         * Create Experiment
+         * @description Runs are queued seed by seed, and each waits for a core. If any variant is refused, none is created.
+         */
+        post: operations["create_experiment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/experiments/{experiment_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Experiment */
+        get: operations["get_experiment"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/experiments/{experiment_id}/summary": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Summarise Experiment */
+        get: operations["summarise_experiment"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/health": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Health */
+        get: operations["get_health"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/system": {
         parameters: {
             query?: never;
@@ -11,8 +445,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** F */
-        get: operations["f_api_system_get"];
+        /** Get System */
+        get: operations["get_system"];
         put?: never;
         post?: never;
         delete?: never;
@@ -28,8 +462,25 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** F */
-        get: operations["f_api_environments_get"];
+        /** List Environments */
+        get: operations["list_environments"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/environments/thumbnail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Thumbnail */
+        get: operations["get_thumbnail"];
         put?: never;
         post?: never;
         delete?: never;
@@ -45,8 +496,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** F */
-        get: operations["f_api_presets_get"];
+        /** List Presets */
+        get: operations["list_presets"];
         put?: never;
         post?: never;
         delete?: never;
@@ -62,8 +513,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** F */
-        get: operations["f_api_metrics_get"];
+        /** List Metrics */
+        get: operations["list_metrics"];
         put?: never;
         post?: never;
         delete?: never;
@@ -79,8 +530,11 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** F */
-        get: operations["f_api_config_schema_get"];
+        /**
+         * Get Config Schema
+         * @description The JSON Schema of a run config. Its descriptions are the help text.
+         */
+        get: operations["get_config_schema"];
         put?: never;
         post?: never;
         delete?: never;
@@ -98,286 +552,12 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** F */
-        post: operations["f_api_config_preview_post"];
+        /**
+         * Preview Config
+         * @description Checks a config as POST /runs does, and says what it would cost. Creates nothing.
+         */
+        post: operations["preview_config"];
         delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** F */
-        get: operations["f_api_runs_get"];
-        put?: never;
-        /** F */
-        post: operations["f_api_runs_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** F */
-        get: operations["f_api_runs__run_id__get"];
-        put?: never;
-        post?: never;
-        /** F */
-        delete: operations["f_api_runs__run_id__delete"];
-        options?: never;
-        head?: never;
-        /** F */
-        patch: operations["f_api_runs__run_id__patch"];
-        trace?: never;
-    };
-    "/api/runs/{run_id}/extend": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** F */
-        post: operations["f_api_runs__run_id__extend_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/pause": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** F */
-        post: operations["f_api_runs__run_id__pause_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/resume": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** F */
-        post: operations["f_api_runs__run_id__resume_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/stop": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** F */
-        post: operations["f_api_runs__run_id__stop_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/run-next": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** F */
-        post: operations["f_api_runs__run_id__run_next_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/metrics": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** F */
-        get: operations["f_api_runs__run_id__metrics_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/metrics/{name}": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** F */
-        get: operations["f_api_runs__run_id__metrics__name__get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/log": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** F */
-        get: operations["f_api_runs__run_id__log_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/checkpoints": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** F */
-        get: operations["f_api_runs__run_id__checkpoints_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/evaluations": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** F */
-        get: operations["f_api_runs__run_id__evaluations_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/checkpoints/{checkpoint_id}": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        /** F */
-        patch: operations["f_api_checkpoints__checkpoint_id__patch"];
-        trace?: never;
-    };
-    "/api/checkpoints/{checkpoint_id}/evaluations": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** F */
-        post: operations["f_api_checkpoints__checkpoint_id__evaluations_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/checkpoints/{checkpoint_id}/fork": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** F */
-        post: operations["f_api_checkpoints__checkpoint_id__fork_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/audience": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** F */
-        get: operations["f_api_audience_get"];
-        put?: never;
-        /** F */
-        post: operations["f_api_audience_post"];
-        /** F */
-        delete: operations["f_api_audience_delete"];
         options?: never;
         head?: never;
         patch?: never;
@@ -392,60 +572,34 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** F */
-        post: operations["f_api_session_post"];
+        /**
+         * Sign In
+         * @description Exchanges a token for a cookie.
+         */
+        post: operations["sign_in"];
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/api/a": {
+    "/api/audience": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** F */
-        get: operations["f_api_a_get"];
+        /** Get Audience Link */
+        get: operations["get_audience_link"];
         put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/b": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** F */
-        get: operations["f_api_b_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/c": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** F */
-        get: operations["f_api_c_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
+        /**
+         * Make Audience Link
+         * @description Makes a token that can only watch, and revokes any earlier one.
+         */
+        post: operations["make_audience_link"];
+        /** Revoke Audience Link */
+        delete: operations["revoke_audience_link"];
         options?: never;
         head?: never;
         patch?: never;
@@ -455,6 +609,67 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /**
+         * FrameHeader
+         * @description The JSON in front of each picture.
+         */
+        FrameHeader: {
+            /**
+             * Step
+             * @description The training step of the weights that are playing.
+             */
+            step: number;
+            /** Q Values */
+            q_values: (number | null)[];
+            /** Action */
+            action: number;
+            /** Explored */
+            explored: boolean;
+            /** Reward */
+            reward: number;
+            /**
+             * Episode Step
+             * @description Moves made in this episode before this one.
+             */
+            episode_step: number;
+            /**
+             * Score
+             * @description The episode's raw score after this move.
+             */
+            score: number;
+            /**
+             * Td Error
+             * @description This move's one-step TD error, by the network that is playing.
+             */
+            td_error: number | null;
+            /** Done */
+            done: boolean;
+        };
+        /**
+         * PaceRequest
+         * @description Set the speed as a multiple of the game's own: 0 holds still, and null is the normal pace.
+         */
+        PaceRequest: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "pace";
+            /** Speed */
+            speed: number | null;
+        };
+        /**
+         * StepRequest
+         * @description Hold still, and make one move.
+         */
+        StepRequest: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "step";
+        };
+        ViewerMessage: components["schemas"]["PaceRequest"] | components["schemas"]["StepRequest"];
         /**
          * Adam
          * @description Adam (Kingma and Ba 2015).
@@ -561,46 +776,6 @@ export interface components {
              * @default false
              */
             full_action_space: boolean;
-        };
-        /** AudienceLink */
-        AudienceLink: {
-            /**
-             * Token
-             * @description Null while there is no link.
-             */
-            token: string | null;
-        };
-        /** Checkpoint */
-        Checkpoint: {
-            /** Id */
-            id: number;
-            /** Run Id */
-            run_id: number;
-            /** Step */
-            step: number;
-            /**
-             * Created At
-             * Format: date-time
-             */
-            created_at: string;
-            /**
-             * Full
-             * @description It holds the optimiser and the replay as well as the weights.
-             */
-            full: boolean;
-            /** Pinned */
-            pinned: boolean;
-            /** Best */
-            best: boolean;
-            /**
-             * Score
-             * @description The mean of its periodic evaluation.
-             */
-            score: number | null;
-            /** Normalized Score */
-            normalized_score: number | null;
-            /** Size Bytes */
-            size_bytes: number;
         };
         /**
          * CheckpointConfig
@@ -878,39 +1053,6 @@ export interface components {
              */
             end: number;
         };
-        /** Evaluation */
-        Evaluation: {
-            /** Id */
-            id: number;
-            /** Checkpoint Id */
-            checkpoint_id: number | null;
-            /** Step */
-            step: number;
-            /**
-             * Purpose
-             * @enum {string}
-             */
-            purpose: "requested" | "periodic" | "final";
-            /**
-             * Status
-             * @enum {string}
-             */
-            status: "queued" | "running" | "paused" | "stopped" | "completed" | "failed";
-            /** Episodes */
-            episodes: number;
-            /** Seed */
-            seed: number;
-            /** Epsilon */
-            epsilon: number;
-            /** Returns */
-            returns: (number | null)[];
-            /** Mean */
-            mean: number | null;
-            /** Normalized Score */
-            normalized_score: number | null;
-            /** Error */
-            error: string | null;
-        };
         /**
          * EvaluationConfig
          * @description How periodic checkpoints are scored, in another process and on environments of their own.
@@ -928,79 +1070,6 @@ export interface components {
              * @default 0
              */
             epsilon: number;
-        };
-        /**
-         * EvaluationRequest
-         * @description Keys that are left out take the values of the run's final score.
-         */
-        EvaluationRequest: {
-            /** Episodes */
-            episodes?: number | null;
-            /**
-             * Seed
-             * @description Episodes are seeded with this number, the next, and so on.
-             */
-            seed?: number | null;
-            /** Epsilon */
-            epsilon?: number | null;
-        };
-        /** Extension */
-        Extension: {
-            /**
-             * Total Steps
-             * @description The new length, counted from step 0.
-             */
-            total_steps: number;
-        };
-        /**
-         * FrameHeader
-         * @description The JSON in front of each picture.
-         */
-        FrameHeader: {
-            /**
-             * Step
-             * @description The training step of the weights that are playing.
-             */
-            step: number;
-            /** Q Values */
-            q_values: (number | null)[];
-            /** Action */
-            action: number;
-            /** Explored */
-            explored: boolean;
-            /** Reward */
-            reward: number;
-            /**
-             * Episode Step
-             * @description Moves made in this episode before this one.
-             */
-            episode_step: number;
-            /**
-             * Score
-             * @description The episode's raw score after this move.
-             */
-            score: number;
-            /**
-             * Td Error
-             * @description This move's one-step TD error, by the network that is playing.
-             */
-            td_error: number | null;
-            /** Done */
-            done: boolean;
-        };
-        /** Gpu */
-        Gpu: {
-            /** Device */
-            device: string;
-            /** Name */
-            name: string;
-            /** Memory Bytes */
-            memory_bytes: number;
-        };
-        /** HTTPValidationError */
-        HTTPValidationError: {
-            /** Detail */
-            detail?: components["schemas"]["ValidationError"][];
         };
         /**
          * HardTarget
@@ -1064,44 +1133,6 @@ export interface components {
              * @enum {string}
              */
             init: "uniform" | "xavier" | "he" | "orthogonal" | "small" | "zeros";
-        };
-        /**
-         * LogEntry
-         * @description A line of a run's log. Those with an `event` make up its timeline.
-         */
-        LogEntry: {
-            /** Id */
-            id: number;
-            /**
-             * Time
-             * Format: date-time
-             */
-            time: string;
-            /** Step */
-            step: number;
-            /**
-             * Level
-             * @enum {string}
-             */
-            level: "info" | "warning" | "error";
-            /**
-             * Event
-             * @description Such as created, started, paused, crashed, resumed, extended or completed.
-             */
-            event: string | null;
-            /** Text */
-            text: string;
-        };
-        /** Metric */
-        Metric: {
-            /** Name */
-            name: string;
-            /** Title */
-            title: string;
-            /** Unit */
-            unit: string;
-            /** Help */
-            help: string;
         };
         /**
          * MetricsMessage
@@ -1190,55 +1221,6 @@ export interface components {
             kind: "none";
         };
         /**
-         * PaceRequest
-         * @description Set the speed as a multiple of the game's own: 0 holds still, and null is the normal pace.
-         */
-        PaceRequest: {
-            /**
-             * @description discriminator enum property added by openapi-typescript
-             * @enum {string}
-             */
-            type: "pace";
-            /** Speed */
-            speed: number | null;
-        };
-        /** Page[Checkpoint] */
-        Page_Checkpoint_: {
-            /** Items */
-            items: components["schemas"]["Checkpoint"][];
-            /** Total */
-            total: number;
-        };
-        /** Page[Evaluation] */
-        Page_Evaluation_: {
-            /** Items */
-            items: components["schemas"]["Evaluation"][];
-            /** Total */
-            total: number;
-        };
-        /** Page[LogEntry] */
-        Page_LogEntry_: {
-            /** Items */
-            items: components["schemas"]["LogEntry"][];
-            /** Total */
-            total: number;
-        };
-        /** Page[Run] */
-        Page_Run_: {
-            /** Items */
-            items: components["schemas"]["Run"][];
-            /** Total */
-            total: number;
-        };
-        /** Pin */
-        Pin: {
-            /**
-             * Pinned
-             * @description A pinned checkpoint is kept as it is, whatever retention would do.
-             */
-            pinned: boolean;
-        };
-        /**
          * PixelObservation
          * @description The screen, resized to a square.
          */
@@ -1272,39 +1254,6 @@ export interface components {
              * @default true
              */
             grayscale: boolean;
-        };
-        /** Preset */
-        Preset: {
-            /**
-             * Name
-             * @enum {string}
-             */
-            name: "quick" | "plain" | "dqn-2015" | "double-dqn-2016" | "per-2016";
-            /** Description */
-            description: string;
-        };
-        /**
-         * Preview
-         * @description A checked request that has not been started.
-         */
-        Preview: {
-            config: components["schemas"]["RunConfig"];
-            environment: components["schemas"]["Environment"];
-            /**
-             * Actions
-             * @description The label of each Q-value.
-             */
-            actions: string[];
-            /** Parameters */
-            parameters: number;
-            /** Memory Bytes */
-            memory_bytes: number;
-            /** Gpu Memory Bytes */
-            gpu_memory_bytes: number;
-            /** Disk Bytes */
-            disk_bytes: number;
-            /** @description The same environment and preset with no other changes. */
-            baseline: components["schemas"]["RunConfig"];
         };
         /**
          * PrioritizedReplay
@@ -1733,18 +1682,6 @@ export interface components {
             checkpoint: components["schemas"]["CheckpointConfig"];
         };
         /**
-         * RunLabels
-         * @description Keys that are left out keep their values.
-         */
-        RunLabels: {
-            /** Name */
-            name?: string | null;
-            /** Notes */
-            notes?: string | null;
-            /** Tags */
-            tags?: string[] | null;
-        };
-        /**
          * Series
          * @description Each point summarises a window, and sits at its last step. Null marks a non-finite value.
          */
@@ -1758,8 +1695,6 @@ export interface components {
             /** Max */
             max: (number | null)[];
         };
-        /** ServerMessage */
-        ServerMessage: components["schemas"]["StatusMessage"] | components["schemas"]["MetricsMessage"] | components["schemas"]["EpisodeMessage"] | components["schemas"]["CheckpointMessage"] | components["schemas"]["RewindMessage"];
         /**
          * Sgd
          * @description Plain gradient descent: W ← W − lr·∂L/∂W.
@@ -1794,11 +1729,6 @@ export interface components {
              * @enum {string}
              */
             kind: "sgd";
-        };
-        /** SignIn */
-        SignIn: {
-            /** Token */
-            token: string;
         };
         /**
          * SoftTarget
@@ -1902,43 +1832,6 @@ export interface components {
             playback_error: string | null;
         };
         /**
-         * StepRequest
-         * @description Hold still, and make one move.
-         */
-        StepRequest: {
-            /**
-             * @description discriminator enum property added by openapi-typescript
-             * @enum {string}
-             */
-            type: "step";
-        };
-        /** System */
-        System: {
-            /** Version */
-            version: string;
-            /**
-             * Read Only
-             * @description Whether the caller holds the audience's token.
-             */
-            read_only: boolean;
-            /** Cores */
-            cores: number;
-            /** Cpu Percent */
-            cpu_percent: number;
-            /** Memory Bytes */
-            memory_bytes: number;
-            /** Memory Used Bytes */
-            memory_used_bytes: number;
-            /** Disk Free Bytes */
-            disk_free_bytes: number | null;
-            /** Gpus */
-            gpus: components["schemas"]["Gpu"][];
-            /** Running */
-            running: number;
-            /** Queued */
-            queued: number;
-        };
-        /**
          * TabularNetwork
          * @description A table with one row of Q-values for each state. Continuous features are cut into bins.
          */
@@ -1981,6 +1874,381 @@ export interface components {
              */
             capacity: number;
         };
+        ServerMessage: components["schemas"]["StatusMessage"] | components["schemas"]["MetricsMessage"] | components["schemas"]["EpisodeMessage"] | components["schemas"]["CheckpointMessage"] | components["schemas"]["RewindMessage"];
+        /** AudienceLink */
+        AudienceLink: {
+            /**
+             * Token
+             * @description Null while there is no link.
+             */
+            token: string | null;
+        };
+        /** Checkpoint */
+        Checkpoint: {
+            /** Id */
+            id: number;
+            /** Run Id */
+            run_id: number;
+            /** Step */
+            step: number;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Full
+             * @description It holds the optimiser and the replay as well as the weights.
+             */
+            full: boolean;
+            /** Pinned */
+            pinned: boolean;
+            /** Best */
+            best: boolean;
+            /**
+             * Score
+             * @description The mean of its periodic evaluation.
+             */
+            score: number | null;
+            /** Normalized Score */
+            normalized_score: number | null;
+            /** Size Bytes */
+            size_bytes: number;
+        };
+        /** EpisodeSummary */
+        EpisodeSummary: {
+            /** Index */
+            index: number;
+            /** Step */
+            step: number;
+            /** Return */
+            return: number | null;
+            /** Length */
+            length: number;
+        };
+        /** Evaluation */
+        Evaluation: {
+            /** Id */
+            id: number;
+            /** Checkpoint Id */
+            checkpoint_id: number | null;
+            /** Step */
+            step: number;
+            /**
+             * Purpose
+             * @enum {string}
+             */
+            purpose: "requested" | "periodic" | "final";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "queued" | "running" | "paused" | "stopped" | "completed" | "failed";
+            /** Episodes */
+            episodes: number;
+            /** Seed */
+            seed: number;
+            /** Epsilon */
+            epsilon: number;
+            /** Returns */
+            returns: (number | null)[];
+            /** Mean */
+            mean: number | null;
+            /** Normalized Score */
+            normalized_score: number | null;
+            /** Error */
+            error: string | null;
+        };
+        /**
+         * EvaluationRequest
+         * @description Keys that are left out take the values of the run's final score.
+         */
+        EvaluationRequest: {
+            /** Episodes */
+            episodes?: number | null;
+            /**
+             * Seed
+             * @description Episodes are seeded with this number, the next, and so on.
+             */
+            seed?: number | null;
+            /** Epsilon */
+            epsilon?: number | null;
+        };
+        /** Experiment */
+        Experiment: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Variants */
+            variants: string[];
+            /** Seeds */
+            seeds: number[];
+            /** Runs */
+            runs: components["schemas"]["Run"][];
+        };
+        /** ExperimentHeading */
+        ExperimentHeading: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Variants */
+            variants: string[];
+            /** Seeds */
+            seeds: number[];
+        };
+        /** ExperimentRequest */
+        ExperimentRequest: {
+            /** Name */
+            name: string;
+            /**
+             * Base
+             * @description A run config, which may be partial.
+             */
+            base: {
+                [key: string]: unknown;
+            };
+            /**
+             * Variants
+             * @description Each label's changes to the base.
+             */
+            variants: {
+                [key: string]: {
+                    [key: string]: unknown;
+                };
+            };
+            /** Seeds */
+            seeds: number[];
+        };
+        /** ExperimentSummary */
+        ExperimentSummary: {
+            /** Variants */
+            variants: {
+                [key: string]: components["schemas"]["VariantSummary"];
+            };
+        };
+        /** Extension */
+        Extension: {
+            /**
+             * Total Steps
+             * @description The new length, counted from step 0.
+             */
+            total_steps: number;
+        };
+        /** Gpu */
+        Gpu: {
+            /** Device */
+            device: string;
+            /** Name */
+            name: string;
+            /** Memory Bytes */
+            memory_bytes: number;
+        };
+        /** HTTPValidationError */
+        HTTPValidationError: {
+            /** Detail */
+            detail?: components["schemas"]["ValidationError"][];
+        };
+        /** Health */
+        Health: {
+            /**
+             * Status
+             * @default ok
+             * @constant
+             */
+            status: "ok";
+        };
+        /**
+         * LogEntry
+         * @description A line of a run's log. Those with an `event` make up its timeline.
+         */
+        LogEntry: {
+            /** Id */
+            id: number;
+            /**
+             * Time
+             * Format: date-time
+             */
+            time: string;
+            /** Step */
+            step: number;
+            /**
+             * Level
+             * @enum {string}
+             */
+            level: "info" | "warning" | "error";
+            /**
+             * Event
+             * @description Such as created, started, paused, crashed, resumed, extended or completed.
+             */
+            event: string | null;
+            /** Text */
+            text: string;
+        };
+        /** Metric */
+        Metric: {
+            /** Name */
+            name: string;
+            /** Title */
+            title: string;
+            /** Unit */
+            unit: string;
+            /** Help */
+            help: string;
+        };
+        /** Observations */
+        Observations: {
+            /**
+             * Observations
+             * @description As the environment gives them; with a frame stack, the preprocessed stack.
+             */
+            observations: unknown[];
+        };
+        /** Page[Checkpoint] */
+        Page_Checkpoint_: {
+            /** Items */
+            items: components["schemas"]["Checkpoint"][];
+            /** Total */
+            total: number;
+        };
+        /** Page[EpisodeSummary] */
+        Page_EpisodeSummary_: {
+            /** Items */
+            items: components["schemas"]["EpisodeSummary"][];
+            /** Total */
+            total: number;
+        };
+        /** Page[Evaluation] */
+        Page_Evaluation_: {
+            /** Items */
+            items: components["schemas"]["Evaluation"][];
+            /** Total */
+            total: number;
+        };
+        /** Page[ExperimentHeading] */
+        Page_ExperimentHeading_: {
+            /** Items */
+            items: components["schemas"]["ExperimentHeading"][];
+            /** Total */
+            total: number;
+        };
+        /** Page[LogEntry] */
+        Page_LogEntry_: {
+            /** Items */
+            items: components["schemas"]["LogEntry"][];
+            /** Total */
+            total: number;
+        };
+        /** Page[Run] */
+        Page_Run_: {
+            /** Items */
+            items: components["schemas"]["Run"][];
+            /** Total */
+            total: number;
+        };
+        /** Pin */
+        Pin: {
+            /**
+             * Pinned
+             * @description A pinned checkpoint is kept as it is, whatever retention would do.
+             */
+            pinned: boolean;
+        };
+        /** Preset */
+        Preset: {
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "quick" | "plain" | "dqn-2015" | "double-dqn-2016" | "per-2016";
+            /** Description */
+            description: string;
+        };
+        /**
+         * Preview
+         * @description A checked request that has not been started.
+         */
+        Preview: {
+            config: components["schemas"]["RunConfig"];
+            environment: components["schemas"]["Environment"];
+            /**
+             * Actions
+             * @description The label of each Q-value.
+             */
+            actions: string[];
+            /** Parameters */
+            parameters: number;
+            /** Memory Bytes */
+            memory_bytes: number;
+            /** Gpu Memory Bytes */
+            gpu_memory_bytes: number;
+            /** Disk Bytes */
+            disk_bytes: number;
+            /** @description The same environment and preset with no other changes. */
+            baseline: components["schemas"]["RunConfig"];
+        };
+        /** QValues */
+        QValues: {
+            /**
+             * Q Values
+             * @description For each observation, the value of each action.
+             */
+            q_values: (number | null)[][];
+        };
+        /**
+         * RunLabels
+         * @description Keys that are left out keep their values.
+         */
+        RunLabels: {
+            /** Name */
+            name?: string | null;
+            /** Notes */
+            notes?: string | null;
+            /** Tags */
+            tags?: string[] | null;
+        };
+        /** SignIn */
+        SignIn: {
+            /** Token */
+            token: string;
+        };
+        /** System */
+        System: {
+            /** Version */
+            version: string;
+            /**
+             * Read Only
+             * @description Whether the caller holds the audience's token.
+             */
+            read_only: boolean;
+            /** Cores */
+            cores: number;
+            /** Cpu Percent */
+            cpu_percent: number;
+            /** Memory Bytes */
+            memory_bytes: number;
+            /** Memory Used Bytes */
+            memory_used_bytes: number;
+            /** Disk Free Bytes */
+            disk_free_bytes: number | null;
+            /** Gpus */
+            gpus: components["schemas"]["Gpu"][];
+            /** Running */
+            running: number;
+            /** Queued */
+            queued: number;
+        };
         /** ValidationError */
         ValidationError: {
             /** Location */
@@ -1994,8 +2262,44 @@ export interface components {
             /** Context */
             ctx?: Record<string, never>;
         };
-        /** ViewerMessage */
-        ViewerMessage: components["schemas"]["PaceRequest"] | components["schemas"]["StepRequest"];
+        /** VariantSummary */
+        VariantSummary: {
+            /**
+             * Scores
+             * @description The final score of each seed that has one.
+             */
+            scores: number[];
+            /**
+             * Seeds
+             * @description The seed of each score.
+             */
+            seeds: number[];
+            /** Mean */
+            mean: number | null;
+            /**
+             * Iqm
+             * @description The mean of the middle half of the scores.
+             */
+            iqm: number | null;
+            /**
+             * Interval
+             * @description The mean's 95% interval, by Student's t. Null below two scores.
+             */
+            interval: [
+                number,
+                number
+            ] | null;
+            /**
+             * Diverged
+             * @description Seeds that diverged. Each is scored by its last good checkpoint.
+             */
+            diverged: number[];
+            /**
+             * Unscored
+             * @description Seeds that have no score: they are unfinished, or failed.
+             */
+            unscored: number[];
+        };
     };
     responses: never;
     parameters: never;
@@ -2005,152 +2309,17 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
-    f_api_system_get: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["System"];
-                };
-            };
-        };
-    };
-    f_api_environments_get: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Environment"][];
-                };
-            };
-        };
-    };
-    f_api_presets_get: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Preset"][];
-                };
-            };
-        };
-    };
-    f_api_metrics_get: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Metric"][];
-                };
-            };
-        };
-    };
-    f_api_config_schema_get: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": {
-                        [key: string]: unknown;
-                    };
-                };
-            };
-        };
-    };
-    f_api_config_preview_post: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": {
-                    [key: string]: unknown;
-                };
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Preview"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    f_api_runs_get: {
+    list_runs: {
         parameters: {
             query?: {
-                limit?: number;
-                offset?: number;
-                status?: ("queued" | "running" | "paused" | "stopped" | "completed" | "failed")[];
+                status?: ("queued" | "running" | "paused" | "stopped" | "completed" | "failed")[] | null;
+                /** @description Text in the name, env, tags or notes. */
                 q?: string;
+                experiment_id?: number | null;
                 sort?: "id" | "name" | "env" | "status" | "step" | "recent_return" | "final_score" | "size_bytes";
                 order?: "asc" | "desc";
+                limit?: number;
+                offset?: number;
             };
             header?: never;
             path?: never;
@@ -2178,7 +2347,7 @@ export interface operations {
             };
         };
     };
-    f_api_runs_post: {
+    create_run: {
         parameters: {
             query?: never;
             header?: never;
@@ -2194,7 +2363,7 @@ export interface operations {
         };
         responses: {
             /** @description Successful Response */
-            200: {
+            201: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -2213,7 +2382,7 @@ export interface operations {
             };
         };
     };
-    f_api_runs__run_id__get: {
+    get_run: {
         parameters: {
             query?: never;
             header?: never;
@@ -2244,7 +2413,7 @@ export interface operations {
             };
         };
     };
-    f_api_runs__run_id__delete: {
+    delete_run: {
         parameters: {
             query?: never;
             header?: never;
@@ -2256,13 +2425,11 @@ export interface operations {
         requestBody?: never;
         responses: {
             /** @description Successful Response */
-            200: {
+            204: {
                 headers: {
                     [name: string]: unknown;
                 };
-                content: {
-                    "application/json": unknown;
-                };
+                content?: never;
             };
             /** @description Validation Error */
             422: {
@@ -2275,7 +2442,7 @@ export interface operations {
             };
         };
     };
-    f_api_runs__run_id__patch: {
+    relabel_run: {
         parameters: {
             query?: never;
             header?: never;
@@ -2310,7 +2477,100 @@ export interface operations {
             };
         };
     };
-    f_api_runs__run_id__extend_post: {
+    pause_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    stop_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    resume_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    extend_run: {
         parameters: {
             query?: never;
             header?: never;
@@ -2345,7 +2605,7 @@ export interface operations {
             };
         };
     };
-    f_api_runs__run_id__pause_post: {
+    run_next: {
         parameters: {
             query?: never;
             header?: never;
@@ -2376,100 +2636,7 @@ export interface operations {
             };
         };
     };
-    f_api_runs__run_id__resume_post: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                run_id: number;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Run"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    f_api_runs__run_id__stop_post: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                run_id: number;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Run"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    f_api_runs__run_id__run_next_post: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                run_id: number;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Run"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    f_api_runs__run_id__metrics_get: {
+    list_run_metrics: {
         parameters: {
             query?: never;
             header?: never;
@@ -2500,12 +2667,13 @@ export interface operations {
             };
         };
     };
-    f_api_runs__run_id__metrics__name__get: {
+    get_series: {
         parameters: {
             query?: {
+                /** @description At most this many, and never over 10,000. */
                 points?: number;
                 start?: number;
-                end?: number;
+                end?: number | null;
             };
             header?: never;
             path: {
@@ -2536,13 +2704,11 @@ export interface operations {
             };
         };
     };
-    f_api_runs__run_id__log_get: {
+    list_episodes: {
         parameters: {
             query?: {
                 limit?: number;
                 offset?: number;
-                timeline?: boolean;
-                order?: "asc" | "desc";
             };
             header?: never;
             path: {
@@ -2558,7 +2724,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Page_LogEntry_"];
+                    "application/json": components["schemas"]["Page_EpisodeSummary_"];
                 };
             };
             /** @description Validation Error */
@@ -2572,7 +2738,7 @@ export interface operations {
             };
         };
     };
-    f_api_runs__run_id__checkpoints_get: {
+    list_checkpoints: {
         parameters: {
             query?: {
                 limit?: number;
@@ -2606,7 +2772,7 @@ export interface operations {
             };
         };
     };
-    f_api_runs__run_id__evaluations_get: {
+    list_evaluations: {
         parameters: {
             query?: {
                 limit?: number;
@@ -2640,7 +2806,74 @@ export interface operations {
             };
         };
     };
-    f_api_checkpoints__checkpoint_id__patch: {
+    list_log: {
+        parameters: {
+            query?: {
+                timeline?: boolean;
+                order?: "asc" | "desc";
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_LogEntry_"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_checkpoint: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                checkpoint_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checkpoint"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    pin_checkpoint: {
         parameters: {
             query?: never;
             header?: never;
@@ -2675,7 +2908,38 @@ export interface operations {
             };
         };
     };
-    f_api_checkpoints__checkpoint_id__evaluations_post: {
+    get_weights: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                checkpoint_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    compute_q_values: {
         parameters: {
             query?: never;
             header?: never;
@@ -2686,9 +2950,75 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["EvaluationRequest"];
+                "application/json": components["schemas"]["Observations"];
             };
         };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QValues"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    request_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                checkpoint_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["EvaluationRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Evaluation"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             /** @description Successful Response */
             200: {
@@ -2710,7 +3040,7 @@ export interface operations {
             };
         };
     };
-    f_api_checkpoints__checkpoint_id__fork_post: {
+    fork_checkpoint: {
         parameters: {
             query?: {
                 replay?: boolean | null;
@@ -2721,16 +3051,16 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody: {
+        requestBody?: {
             content: {
                 "application/json": {
                     [key: string]: unknown;
-                };
+                } | null;
             };
         };
         responses: {
             /** @description Successful Response */
-            200: {
+            201: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -2749,9 +3079,12 @@ export interface operations {
             };
         };
     };
-    f_api_audience_get: {
+    list_experiments: {
         parameters: {
-            query?: never;
+            query?: {
+                limit?: number;
+                offset?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -2764,71 +3097,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["AudienceLink"];
-                };
-            };
-        };
-    };
-    f_api_audience_post: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["AudienceLink"];
-                };
-            };
-        };
-    };
-    f_api_audience_delete: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["AudienceLink"];
-                };
-            };
-        };
-    };
-    f_api_session_post: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["SignIn"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": unknown;
+                    "application/json": components["schemas"]["Page_ExperimentHeading_"];
                 };
             };
             /** @description Validation Error */
@@ -2842,31 +3111,46 @@ export interface operations {
             };
         };
     };
-    f_api_a_get: {
+    create_experiment: {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ExperimentRequest"];
+            };
+        };
         responses: {
             /** @description Successful Response */
-            200: {
+            201: {
                 headers: {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ServerMessage"];
+                    "application/json": components["schemas"]["Experiment"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
                 };
             };
         };
     };
-    f_api_b_get: {
+    get_experiment: {
         parameters: {
             query?: never;
             header?: never;
-            path?: never;
+            path: {
+                experiment_id: number;
+            };
             cookie?: never;
         };
         requestBody?: never;
@@ -2877,12 +3161,52 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ViewerMessage"];
+                    "application/json": components["schemas"]["Experiment"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
                 };
             };
         };
     };
-    f_api_c_get: {
+    summarise_experiment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                experiment_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExperimentSummary"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_health: {
         parameters: {
             query?: never;
             header?: never;
@@ -2897,7 +3221,266 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["FrameHeader"];
+                    "application/json": components["schemas"]["Health"];
+                };
+            };
+        };
+    };
+    get_system: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["System"];
+                };
+            };
+        };
+    };
+    list_environments: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Environment"][];
+                };
+            };
+        };
+    };
+    get_thumbnail: {
+        parameters: {
+            query: {
+                id: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/png": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_presets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preset"][];
+                };
+            };
+        };
+    };
+    list_metrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Metric"][];
+                };
+            };
+        };
+    };
+    get_config_schema: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    preview_config: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    [key: string]: unknown;
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preview"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SignIn"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_audience_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AudienceLink"];
+                };
+            };
+        };
+    };
+    make_audience_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AudienceLink"];
+                };
+            };
+        };
+    };
+    revoke_audience_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AudienceLink"];
                 };
             };
         };

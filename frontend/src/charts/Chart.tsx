@@ -21,7 +21,7 @@ export function Chart({ ref, about, content, placeholder }: ChartProps) {
   const [cursor, setCursor] = useState<number | null>(null);
   const { zoom, setZoom } = useZoom();
   const points = Math.max(0, ...content.traces.map(({ series }) => series.step.length));
-  const keyed = content.traces.filter(({ look }) => look !== "dots");
+  const keyed = content.traces.filter(({ label }) => label);
   return (
     <figure ref={ref} className={styles.chart} aria-label={about.title} data-points={points}>
       <header>

@@ -1,6 +1,6 @@
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
-import { formatCompact, formatValue } from "@/lib/format";
+import { formatTick } from "@/lib/format";
 import { remInPixels, resolveColor } from "@/lib/theme";
 import { drawOverlays, type Overlays } from "./overlays";
 import { valueRange, type Range, type Trace } from "./traces";
@@ -46,7 +46,7 @@ function bandsOf(traces: Trace[]): uPlot.Band[] {
   return traces.flatMap(({ look, color }) => {
     const min = column;
     column += COLUMNS[look].length;
-    return look === "band" ? [{ series: [min + 1, min], fill: `${resolveColor(color)}2e` }] : [];
+    return look === "band" ? [{ series: [min + 1, min], fill: `${resolveColor(color)}38` }] : [];
   });
 }
 
@@ -102,8 +102,8 @@ export class Plot {
         },
       },
       axes: [
-        { ...axis, size: 1.7 * rem, space: 4.5 * rem, values: (_, steps) => steps.map(formatCompact) },
-        { ...axis, size: 3.4 * rem, space: 2 * rem, values: (_, values) => values.map(formatValue) },
+        { ...axis, size: 1.7 * rem, space: 4.5 * rem, values: (_, steps) => steps.map(formatTick) },
+        { ...axis, size: 3.7 * rem, space: 2 * rem, values: (_, values) => values.map(formatTick) },
       ],
       series: [{}, ...content.traces.flatMap((trace) => styleOf(trace, rem))],
       bands: bandsOf(content.traces),

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { metricKindsQuery } from "@/api/catalogue";
-import type { Run } from "@/api/types";
+import type { Run, Series } from "@/api/types";
 import { useSeen } from "@/lib/visibility";
 import { isActive } from "@/run/status";
 import { Chart } from "./Chart";
@@ -10,11 +10,18 @@ import { axisEnd, type Range, type Trace } from "./traces";
 import { useLiveCurves, useStoredCurves } from "./useCurves";
 import { useZoom } from "./zoom";
 
-/** The parent's curve up to the fork, for a chart of one metric. */
-function useParentCurve({ parent }: Run, { names }: Layout, zoom: Range | null, seen: boolean) {
+/** The parent's curves up to the fork. */
+function useParentCurves({ parent }: Run, { names }: Layout, zoom: Range | null, enabled: boolean) {
   const range: Range = [zoom?.[0] ?? 0, Math.min(zoom?.[1] ?? Infinity, parent?.step ?? 0)];
-  const wanted = parent?.run_id != null && names.length === 1 && range[0] < range[1];
-  return useStoredCurves(parent?.run_id ?? 0, wanted ? names : [], range, seen).curves;
+  const wanted = parent?.run_id != null && range[0] < range[1];
+  return useStoredCurves(parent?.run_id ?? 0, wanted ? names : [], range, enabled).curves;
+}
+
+function parentTraces(layout: Layout, curves: Series[]): Trace[] {
+  if (curves.length === 0) return [];
+  const label = curves.length === 1 ? "parent" : undefined;
+  const lines = layout.traces(curves).filter(({ look }) => look !== "dots");
+  return lines.map(({ series }) => ({ label, series, color: "--faint", look: "line" }));
 }
 
 /** One of a run's charts, live. It must be inside that run's `LiveRun`. */
@@ -22,7 +29,7 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
   const [ref, seen] = useSeen();
   const { zoom } = useZoom();
   const { curves, loading, error } = useLiveCurves(run.id, layout.names, zoom, seen);
-  const parentCurves = useParentCurve(run, layout, zoom, seen);
+  const parentCurves = useParentCurves(run, layout, zoom, seen || !loading);
   const about = useQuery(metricKindsQuery).data?.find(({ name }) => name === layout.family);
 
   const { environment } = run;
@@ -30,15 +37,8 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
   const lastStep = Math.max(run.step, ...curves.map(({ step }) => step.at(-1) ?? 0));
   const end = axisEnd(lastStep, run.config.total_steps);
   const content = useMemo(() => {
-    const inherited = parentCurves.length ? layout.traces(parentCurves).slice(-1) : [];
-    const parent = inherited.map((trace): Trace => ({
-      ...trace,
-      label: "parent",
-      color: "--muted",
-      look: "line",
-    }));
     return {
-      traces: [...parent, ...layout.traces(curves)],
+      traces: [...parentTraces(layout, parentCurves), ...layout.traces(curves)],
       references: layout.isScore ? referencesOf(environment) : [],
       range: zoom ?? ([0, end] as Range),
       forkStep,

@@ -29,7 +29,7 @@ const perGame = (name: string): Layout => ({
   names: [name],
   traces: (curves) =>
     curves.flatMap((series) => [
-      { label: "games", color: seriesColor(0), look: "dots", series },
+      { color: seriesColor(0), look: "dots", series },
       { label: "mean", color: seriesColor(0), look: "line", series: smoothed(series) },
     ]),
   waitingFor: FIRST_GAME,
@@ -76,10 +76,11 @@ const SPECIAL: Record<string, Layout> = {
   actual_return: OVERESTIMATION,
 };
 
-/** A chart for each metric. Per-layer series, such as `dead_units.dense1`, share their family's. */
-export function layoutsOf(metrics: Pick<Metric, "name">[]): Layout[] {
-  const families = Map.groupBy(metrics, ({ name }) => name.split(".")[0]!);
-  const layouts = [...families].map(([family, members]) => {
+/** A chart for each kind of metric that a run has. Per-layer series, such as `dead_units.dense1`, share one. */
+export function layoutsOf(metrics: Metric[], kinds: Metric[]): Layout[] {
+  const layouts = kinds.flatMap(({ name: family }) => {
+    const members = metrics.filter(({ name }) => name.split(".")[0] === family);
+    if (members.length === 0) return [];
     if (members[0]?.name === family) return SPECIAL[family] ?? banded(family);
     const labels = members.map(({ name }) => [name, name.slice(family.length + 1)] as const);
     return overlaid(family, Object.fromEntries(labels), "line");

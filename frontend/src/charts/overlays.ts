@@ -55,7 +55,7 @@ export function drawOverlays(plot: uPlot, { traces, references, forkStep }: Over
   const inView = (step: number) => toX(step) >= box.left && toX(step) <= right + 1;
   if (forkStep !== undefined && inView(forkStep)) {
     rule(ink.muted, [toX(forkStep), box.top], [toX(forkStep), bottom]);
-    label(ink.muted, "fork", toX(forkStep) + 0.4 * ink.rem, bottom - 0.7 * ink.rem);
+    label(ink.muted, "fork", toX(forkStep) - 1.9 * ink.rem, bottom - 0.7 * ink.rem);
   }
 
   const gaps = traces

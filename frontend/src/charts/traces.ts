@@ -5,7 +5,8 @@ export type Values = (number | null)[];
 export type Range = [start: number, end: number];
 
 export interface Trace {
-  label: string;
+  /** Its name in the legend, if it needs one. */
+  label?: string;
   color: ColorName;
   /** A `band` is a line inside its min-max range. `dots` are each point's lowest and highest value. */
   look: "line" | "band" | "dots" | "marked";

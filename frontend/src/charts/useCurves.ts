@@ -1,7 +1,8 @@
 import { useQueries, type UseQueryResult } from "@tanstack/react-query";
-import { useCallback, useMemo, useSyncExternalStore } from "react";
+import { useMemo, useSyncExternalStore } from "react";
 import { seriesQuery } from "@/api/runs";
 import type { Series } from "@/api/types";
+import { useStore } from "@/lib/store";
 import { useRunFeed } from "@/stream/LiveRun";
 import { emptySeries, joinSeries } from "@/stream/series";
 import type { Range } from "./traces";
@@ -24,23 +25,21 @@ export function useStoredCurves(runId: number, names: string[], range: Range | n
   });
 }
 
-/** Stored metrics, continued by the points streamed since. Nothing is fetched or redrawn until `seen`. */
+/** Stored metrics, continued by the points streamed since. Those not `seen` load later and update rarely. */
 export function useLiveCurves(runId: number, names: string[], range: Range | null, seen: boolean) {
   const feed = useRunFeed();
-  const stored = useStoredCurves(runId, names, range, seen);
-  const subscribe = useCallback(
-    (notify: () => void) => feed.version.subscribe(() => seen && notify()),
-    [feed, seen],
-  );
-  const version = useSyncExternalStore(subscribe, () => (seen ? feed.version.get() : -1));
+  const version = useStore(seen ? feed.often.ticks : feed.rarely.ticks);
+  const settled = useSyncExternalStore(feed.often.ticks.subscribe, () => feed.often.ticks.get() > 0);
+  const stored = useStoredCurves(runId, names, range, seen || settled);
   return useMemo(
     () => ({
       ...stored,
+      seen,
       version,
       curves: stored.curves.map((history, index) =>
         joinSeries([history, ...feed.points.of(names[index]!)], range?.[1]),
       ),
     }),
-    [stored, version, feed, names, range],
+    [stored, seen, version, feed, names, range],
   );
 }

@@ -27,7 +27,7 @@ export function CheckpointStrip({ run, source, onPick }: CheckpointStripProps) {
   return (
     <div className={styles.strip} role="group" aria-label="Play a checkpoint">
       <h2>Checkpoints</h2>
-      <div className={styles.scroller}>
+      <div className={styles.rail}>
         <div className={styles.track}>
           <span className={styles.trained} style={{ width: along(run.step) }} />
           {checkpoints.map((checkpoint) => (

@@ -87,9 +87,10 @@ export function CheckpointsTab({ run }: { run: Run }) {
   return (
     <div className="stack">
       <Evaluations run={run} />
-      <h2>
-        Checkpoints <span className="muted small">The whole run takes {formatBytes(run.size_bytes)}.</span>
-      </h2>
+      <header className="row spread">
+        <h2>Saved checkpoints</h2>{" "}
+        <span className="muted small">The whole run takes {formatBytes(run.size_bytes)}.</span>
+      </header>
       <Table
         label="Checkpoints"
         head={

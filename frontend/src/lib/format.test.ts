@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatBytes, formatCompact, formatDuration, formatSteady, formatValue } from "./format";
+import { formatBytes, formatCompact, formatDuration, formatSteady, formatTick, formatValue } from "./format";
 
 test.each([
   [null, "–"],
@@ -16,6 +16,15 @@ test("Q-values a percent apart are printed apart", () => {
 });
 
 test("steps are abbreviated", () => expect([84_200, 5e7].map(formatCompact)).toEqual(["84.2k", "50M"]));
+
+test("neighbouring ticks read differently", () => {
+  expect([0.000955, 0.00096, 1_200_100, 1_200_200].map(formatTick)).toEqual([
+    "9.55e−4",
+    "9.6e−4",
+    "1.2001M",
+    "1.2002M",
+  ]);
+});
 
 test("a size that rounds up moves to the next unit", () => {
   expect([0, 999, 999_999, 7.5e9].map(formatBytes)).toEqual(["0 B", "999 B", "1 MB", "7.5 GB"]);

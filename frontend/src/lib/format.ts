@@ -3,6 +3,8 @@ const numberFormat = (options: Intl.NumberFormatOptions) => new Intl.NumberForma
 const whole = numberFormat({ maximumFractionDigits: 0 });
 const compact = numberFormat({ notation: "compact", maximumSignificantDigits: 4 });
 const significant = numberFormat({ maximumSignificantDigits: 3 });
+const tick = numberFormat({ notation: "compact", maximumSignificantDigits: 8 });
+const scientificTick = numberFormat({ notation: "scientific", maximumSignificantDigits: 4 });
 const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const withMinusSign = (text: string) => text.replaceAll("-", "−");
 
@@ -20,6 +22,14 @@ export function formatValue(value: Figure): string {
   if (size >= 1e9 || (size > 0 && size < 1e-3)) return withMinusSign(value.toExponential(1).replace("+", ""));
   if (size >= 1e5) return formatCompact(value);
   return withMinusSign((size >= 1000 ? whole : significant).format(value));
+}
+
+/** An axis label. Ticks are round numbers, so they keep every digit and stay distinct when zoomed in. */
+export function formatTick(value: number): string {
+  const size = Math.abs(value);
+  return withMinusSign((size >= 1e9 || (size > 0 && size < 1e-3) ? scientificTick : tick).format(value))
+    .replace("K", "k")
+    .replace("E", "e");
 }
 
 /** Fixed decimals, so that digits stand still while the value moves. */

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
+import { metricKindsQuery } from "@/api/catalogue";
 import { runMetricsQuery } from "@/api/runs";
 import type { Run } from "@/api/types";
 import { layoutsOf } from "@/charts/layouts";
@@ -9,7 +10,8 @@ import styles from "./RunPage.module.css";
 
 export function ChartsTab({ run }: { run: Run }) {
   const { data: metrics, error } = useQuery(runMetricsQuery(run.id));
-  const layouts = useMemo(() => metrics && layoutsOf(metrics), [metrics]);
+  const { data: kinds } = useQuery(metricKindsQuery);
+  const layouts = useMemo(() => metrics && kinds && layoutsOf(metrics, kinds), [metrics, kinds]);
   if (!layouts) return <Pending error={error} />;
   if (layouts.length === 0) return <Empty>Charts appear here once the run has trained a little.</Empty>;
   return (

@@ -11,10 +11,11 @@ const yesOrNo = (value: boolean) => (value ? "yes" : "no");
 function protocolOf(atari: NonNullable<RunConfig["atari"]>, { observation, evaluation }: RunConfig) {
   const sight =
     observation.kind === "pixels"
-      ? `${observation.size}×${observation.size} ${observation.grayscale ? "grey" : "colour"} frames`
+      ? `${observation.size}×${observation.size} ${observation.grayscale ? "grey" : "colour"}`
       : "the console's RAM";
   return {
-    "The agent sees": `${sight}, the latest ${observation.frame_stack}`,
+    "The agent sees": sight,
+    "Frames stacked": observation.frame_stack,
     "Each action is held for": `${atari.frame_skip} frames`,
     "Sticky actions": atari.sticky_actions ? formatPercent(atari.sticky_actions) : "no",
     "No-op starts": `up to ${atari.noop_max}`,
@@ -23,7 +24,8 @@ function protocolOf(atari: NonNullable<RunConfig["atari"]>, { observation, evalu
     "Rewards clipped for learning": yesOrNo(atari.clip_rewards),
     "A game is cut off after": `${formatCount(atari.max_frames)} frames`,
     Actions: atari.full_action_space ? "all 18" : "those that the game uses",
-    Scores: `raw, of whole games; evaluated at ε ${evaluation.epsilon}`,
+    Scores: "raw, of whole games",
+    "Evaluated at": `ε ${evaluation.epsilon}`,
   };
 }
 

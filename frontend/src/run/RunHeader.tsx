@@ -8,6 +8,22 @@ import styles from "./RunPage.module.css";
 import { StatusBadge } from "./StatusBadge";
 import { Vitals } from "./Vitals";
 
+/** The method in a few words, after whatever the run's name leaves unsaid. */
+function describeSetup({ name, config }: Run): string {
+  const { network, replay, target } = config;
+  return [
+    ...[config.env, config.preset, `seed ${config.seed}`].filter((part) => !name.includes(part)),
+    `${"dueling" in network && network.dueling ? "dueling " : ""}${network.kind}`,
+    config.double && "Double",
+    config.n_step > 1 && `${config.n_step}-step`,
+    replay.kind !== "uniform" && (replay.kind === "none" ? "no replay" : "prioritised replay"),
+    target.kind !== "hard" && (target.kind === "none" ? "no target network" : "soft target"),
+    config.device,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
 function Lineage({ parent }: { parent: NonNullable<Run["parent"]> }) {
   return (
     <p className="row">
@@ -27,7 +43,6 @@ function Lineage({ parent }: { parent: NonNullable<Run["parent"]> }) {
 
 /** On the home page, the name leads to the run's own page. */
 export function RunHeader({ run, linked }: { run: Run; linked?: boolean }) {
-  const { env, preset, seed, device } = run.config;
   return (
     <header className={styles.header}>
       <div>
@@ -36,7 +51,7 @@ export function RunHeader({ run, linked }: { run: Run; linked?: boolean }) {
           <StatusBadge run={run} />
         </div>
         <div className="row muted small">
-          {env} · {preset} · seed {seed} · {device}
+          {describeSetup(run)}
           {run.parent && <Lineage parent={run.parent} />}
           {run.tags.map((tag) => (
             <Badge key={tag}>{tag}</Badge>

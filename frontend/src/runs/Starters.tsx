@@ -1,4 +1,4 @@
-import { Play } from "lucide-react";
+import { Play, Timer } from "lucide-react";
 import { problemsOf } from "@/api/errors";
 import { useStartRun } from "@/api/runs";
 import { Problems } from "@/ui/Notice";
@@ -45,8 +45,9 @@ export function Starters({ large = false }: { large?: boolean }) {
             <Thumbnail environment={{ id, family, unavailable: null }} />
             <span className={styles.text}>
               <b>Train {title}</b>
+              <span className="muted">{goal}</span>
               <span className="muted">
-                {goal} Takes {time}.
+                <Timer /> {time}
               </span>
               <Play />
             </span>

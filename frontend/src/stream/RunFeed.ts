@@ -1,24 +1,28 @@
 import type { QueryClient } from "@tanstack/react-query";
 import { runKey, runQuery } from "@/api/runs";
 import type { ServerMessage } from "@/api/types";
-import { createStore } from "@/lib/store";
+import { createTicker } from "@/lib/ticker";
 import { LivePoints } from "./LivePoints";
 
-const REDRAW_MS = 400;
 const EVALUATION_METRICS = ["eval_return", "predicted_q", "actual_return"];
 
 /** Keeps what the page knows of a run in step with the run's stream. */
 export class RunFeed {
   readonly points = new LivePoints((name) => void this.refetch("series", name));
-  /** Counts up when there are new points, a few times a second at most. */
-  readonly version = createStore(0);
-  private redraw?: ReturnType<typeof setTimeout>;
+  /** When charts should redraw: those on screen, and the others. */
+  readonly often = createTicker(400);
+  readonly rarely = createTicker(2500);
   private readonly stale = new Map<string, string[]>();
 
   constructor(
     private readonly client: QueryClient,
     private readonly runId: number,
-  ) {}
+  ) {
+    this.often.ticks.subscribe(() => {
+      this.stale.forEach((part) => void this.refetch(...part));
+      this.stale.clear();
+    });
+  }
 
   receive(message: ServerMessage, first: boolean): void {
     // Anything may have happened while the socket was down, a rewind included. History fetched now
@@ -26,6 +30,7 @@ export class RunFeed {
     if (first || message.type === "rewind") {
       this.points.clear();
       void this.refetch();
+      this.schedule();
     }
     if (message.type === "status") {
       const { queryKey } = runQuery(this.runId);
@@ -59,11 +64,7 @@ export class RunFeed {
   }
 
   private schedule(): void {
-    this.redraw ??= setTimeout(() => {
-      this.redraw = undefined;
-      this.stale.forEach((part) => void this.refetch(...part));
-      this.stale.clear();
-      this.version.set(this.version.get() + 1);
-    }, REDRAW_MS);
+    this.often.request();
+    this.rarely.request();
   }
 }

@@ -7,7 +7,7 @@ export function PanelTitle({ title, unit, help }: { title: string; unit?: string
   return (
     <div className={styles.title}>
       <h2 tabIndex={0} aria-describedby={helpId}>
-        {title} {unit && <span className="muted small">{unit}</span>}
+        {title} {unit && !title.toLowerCase().includes(unit) && <span className="muted small">{unit}</span>}
       </h2>
       <p id={helpId} role="tooltip">
         {help}

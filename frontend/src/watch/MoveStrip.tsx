@@ -1,12 +1,12 @@
 import { useEffect, useRef } from "react";
 import type { FrameHeader } from "@/api/types";
 import { useTheme } from "@/lib/theme";
+import { createTicker } from "@/lib/ticker";
 import { PanelTitle } from "@/ui/PanelTitle";
 import { MOVES_SHOWN, movesPainter } from "./drawMoves";
 import styles from "./Stage.module.css";
-import type { Frames } from "./usePlayback";
+import { READABLE_MS, type Frames } from "./useFrames";
 
-const REDRAW_MS = 66;
 const HELP =
   "The latest moves, newest on the right. Max Q rises as a reward nears, and the TD error spikes when the agent is surprised.";
 
@@ -26,7 +26,8 @@ export function MoveStrip({
   useEffect(() => {
     const canvas = ref.current!;
     let paint = movesPainter(canvas, actionCount);
-    let redraw: ReturnType<typeof setTimeout> | undefined;
+    const redraw = createTicker(READABLE_MS);
+    const stopPainting = redraw.ticks.subscribe(() => paint(moves.current));
     const resizes = new ResizeObserver(() => {
       canvas.width = canvas.clientWidth * devicePixelRatio;
       canvas.height = canvas.clientHeight * devicePixelRatio;
@@ -36,15 +37,12 @@ export function MoveStrip({
     resizes.observe(canvas);
     const unsubscribe = frames.subscribe(() => {
       moves.current = [...moves.current.slice(1 - MOVES_SHOWN), frames.get()!];
-      redraw ??= setTimeout(() => {
-        redraw = undefined;
-        paint(moves.current);
-      }, REDRAW_MS);
+      redraw.request();
     });
     return () => {
       resizes.disconnect();
       unsubscribe();
-      clearTimeout(redraw);
+      stopPainting();
     };
   }, [frames, actionCount, theme]);
 

@@ -1,15 +1,15 @@
-import { Dices, MoveLeft } from "lucide-react";
-import { useCallback, useRef, type CSSProperties } from "react";
+import { Check, Dices } from "lucide-react";
+import { useCallback, useRef, type CSSProperties, type ReactNode } from "react";
 import { formatSteady } from "@/lib/format";
 import { seriesColor } from "@/lib/theme";
 import type { Frame } from "@/stream/frame";
 import { PanelTitle } from "@/ui/PanelTitle";
 import { barScale } from "./barScale";
 import styles from "./QValues.module.css";
-import { useFrames, type Frames } from "./usePlayback";
+import { READABLE_MS, useFrames, type Frames } from "./useFrames";
 
 const HELP =
-  "The discounted reward that the agent expects after each move. Bars magnify the gaps between them. An arrow marks a chosen move, and dice an exploratory one.";
+  "The discounted reward that the agent expects after each move. Bars magnify the gaps between them. A tick marks a chosen move, and dice an exploratory one.";
 
 function barPainter(list: HTMLElement) {
   const scale = barScale();
@@ -28,21 +28,28 @@ function barPainter(list: HTMLElement) {
   };
 }
 
-export function QValues({ actions, frames }: { actions: string[]; frames: Frames }) {
+const densityOf = (actions: number) => (actions <= 3 ? "roomy" : actions <= 8 ? "usual" : "crowded");
+
+interface QValuesProps {
+  actions: string[];
+  frames: Frames;
+  exploration: ReactNode;
+}
+
+export function QValues({ actions, frames, exploration }: QValuesProps) {
   const list = useRef<HTMLOListElement>(null);
   useFrames(
     frames,
     useCallback(() => barPainter(list.current!), []),
+    READABLE_MS,
   );
   return (
     <section className={styles.panel} aria-label="Q-values">
       <header className="row spread">
         <PanelTitle title="Q-values" help={HELP} />
-        <span className={`row muted small ${styles.key}`}>
-          <MoveLeft /> chosen <Dices /> exploring
-        </span>
+        {exploration}
       </header>
-      <ol ref={list} className={styles.bars} data-crowded={actions.length > 8}>
+      <ol ref={list} className={styles.bars} data-density={densityOf(actions.length)}>
         {actions.map((label, index) => (
           <li key={index} style={{ "--action": `var(${seriesColor(index)})` } as CSSProperties}>
             <span className="truncate">{label}</span>
@@ -50,7 +57,7 @@ export function QValues({ actions, frames }: { actions: string[]; frames: Frames
               <i />
             </span>
             <data className="figures" />
-            <MoveLeft className={styles.chosen} />
+            <Check className={styles.chosen} />
             <Dices className={styles.explored} />
           </li>
         ))}

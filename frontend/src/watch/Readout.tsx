@@ -1,6 +1,6 @@
 import { useCallback, useRef } from "react";
 import type { Frame } from "@/stream/frame";
-import { useFrames, type Frames } from "./usePlayback";
+import { READABLE_MS, useFrames, type Frames } from "./useFrames";
 
 /** A figure from the newest frame. `read` must be the same function on every render. */
 export function Readout({ frames, read }: { frames: Frames; read: (frame: Frame) => string }) {
@@ -12,6 +12,6 @@ export function Readout({ frames, read }: { frames: Frames; read: (frame: Frame)
       if (element.textContent !== text) element.textContent = text;
     };
   }, [read]);
-  useFrames(frames, makeWriter);
+  useFrames(frames, makeWriter, READABLE_MS);
   return <b ref={ref} className="figures" />;
 }

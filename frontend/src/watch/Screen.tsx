@@ -2,7 +2,10 @@ import { useCallback, useRef } from "react";
 import type { Run } from "@/api/types";
 import type { Frame } from "@/stream/frame";
 import styles from "./Screen.module.css";
-import { useFrames, type Playback } from "./usePlayback";
+import { useFrames } from "./useFrames";
+import type { Playback } from "./usePlayback";
+
+const DISPLAY_MS = 12;
 
 /** Paints frames as fast as they can be decoded, and skips those that arrive meanwhile. */
 function painter(canvas: HTMLCanvasElement) {
@@ -42,6 +45,7 @@ export function Screen({ run, playback }: { run: Run; playback: Playback }) {
   useFrames(
     playback.frames,
     useCallback(() => painter(canvas.current!), []),
+    DISPLAY_MS,
   );
   return (
     <div className={styles.screen} data-family={run.environment.family}>

@@ -3,6 +3,7 @@ import { useCanControl } from "@/api/system";
 import type { FrameHeader, Run } from "@/api/types";
 import { formatCount, formatValue } from "@/lib/format";
 import { useSeen } from "@/lib/visibility";
+import { Exploration } from "./Exploration";
 import { MoveStrip } from "./MoveStrip";
 import { QValues } from "./QValues";
 import { Readout } from "./Readout";
@@ -50,7 +51,11 @@ export function Stage({ run, source, heading, charts, footer }: StageProps) {
           </footer>
         </section>
         <div className={styles.mind} data-crowded={run.actions.length > 8}>
-          <QValues actions={run.actions} frames={frames} />
+          <QValues
+            actions={run.actions}
+            frames={frames}
+            exploration={<Exploration run={run} view={source.view} />}
+          />
           <MoveStrip
             key={`${source.view} ${source.checkpoint}`}
             title={source.view === "train" && playback.speed === null ? "Sampled moves" : "This episode"}

@@ -1,6 +1,6 @@
 const MIDDLE = 0.54;
 const REACH = 0.46;
-const FORGETTING = 0.99;
+const FORGETTING = 0.92;
 
 /**
  * Turns each frame's Q-values into bar lengths between 0 and 1.

@@ -1,5 +1,5 @@
 import type { FrameHeader } from "@/api/types";
-import { formatSteady } from "@/lib/format";
+import { formatSteady, formatValue } from "@/lib/format";
 import { remInPixels, resolveColor, seriesColor } from "@/lib/theme";
 
 export const MOVES_SHOWN = 160;
@@ -19,9 +19,9 @@ export function movesPainter(canvas: HTMLCanvasElement, actionCount: number) {
   return (moves: FrameHeader[]) => {
     const { width, height } = canvas;
     const newest = moves.at(-1);
-    const slot = width / MOVES_SHOWN;
+    const slot = width / Math.max(MOVES_SHOWN / 4, moves.length);
     const left = (index: number) => width - (moves.length - index) * slot;
-    const labelHeight = 1.35 * rem;
+    const labelHeight = 1.5 * rem;
     const plotHeight = height - 4 * labelHeight - 0.9 * rem;
     let top = 0;
 
@@ -75,7 +75,7 @@ export function movesPainter(canvas: HTMLCanvasElement, actionCount: number) {
       plotHeight * 0.32,
       signedBars(moves.map((m) => m.td_error ?? 0)),
     );
-    lane("reward", formatSteady(newest?.reward), plotHeight * 0.18, signedBars(moves.map((m) => m.reward)));
+    lane("reward", formatValue(newest?.reward), plotHeight * 0.18, signedBars(moves.map((m) => m.reward)));
     lane("action (short when exploring)", "", 0.9 * rem, (laneHeight) =>
       moves.forEach(({ action, explored }, index) => {
         const share = explored ? 0.4 : 1;

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "react";
 import type { ViewerMessage } from "@/api/types";
-import { createStore, type Store } from "@/lib/store";
+import { createStore } from "@/lib/store";
 import { connect, type Stream } from "@/stream/connect";
 import type { Frame } from "@/stream/frame";
 
@@ -11,24 +11,9 @@ export interface Source {
   fps?: number;
 }
 
-/** The newest frame. Views subscribe and draw it themselves: a frame never causes a React render. */
-export type Frames = Store<Frame | null>;
-
-export function useFrames(frames: Frames, makeDrawer: () => (frame: Frame) => void) {
-  useEffect(() => {
-    const draw = makeDrawer();
-    const drawNewest = () => {
-      const frame = frames.get();
-      if (frame) draw(frame);
-    };
-    drawNewest();
-    return frames.subscribe(drawNewest);
-  }, [frames, makeDrawer]);
-}
-
 /** A run's frames, received only while `seen`. */
 export function usePlayback(runId: number, { view, checkpoint, fps }: Source, seen: boolean) {
-  const [frames] = useState<Frames>(() => createStore<Frame | null>(null));
+  const [frames] = useState(() => createStore<Frame | null>(null));
   const [speed, setSpeed] = useState<number | null>(null);
   const [error, setError] = useState<string | null>(null);
   const stream = useRef<Stream>(null);

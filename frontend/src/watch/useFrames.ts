@@ -1,0 +1,21 @@
+import { useEffect } from "react";
+import type { Store } from "@/lib/store";
+import { createTicker } from "@/lib/ticker";
+import type { Frame } from "@/stream/frame";
+
+/** The newest frame. Views subscribe and draw it themselves: a frame never causes a React render. */
+export type Frames = Store<Frame | null>;
+
+/** Figures that change faster than this cannot be read, and cost the trainer CPU time. */
+export const READABLE_MS = 50;
+
+/** Draws the newest frame, at most once in `periodMs`. `makeDrawer` must be the same on every render. */
+export function useFrames(frames: Frames, makeDrawer: () => (frame: Frame) => void, periodMs: number) {
+  useEffect(() => {
+    const draw = makeDrawer();
+    const { ticks, request } = createTicker(periodMs);
+    const subscriptions = [frames.subscribe(request), ticks.subscribe(() => draw(frames.get()!))];
+    if (frames.get()) request();
+    return () => subscriptions.forEach((unsubscribe) => unsubscribe());
+  }, [frames, makeDrawer, periodMs]);
+}
