@@ -26,9 +26,12 @@ export function SignIn() {
         <p className="muted">
           Open the link that <code>qscope serve</code> printed, or paste its token here.
         </p>
+        {/* Password managers file the token under a user name. */}
+        <input hidden readOnly autoComplete="username" value="qscope" />
         <Labelled label="Token">
           <input
             type="password"
+            autoComplete="current-password"
             required
             autoFocus
             value={token}

@@ -1,0 +1,36 @@
+from playwright.sync_api import expect
+
+from tests.browser.looking import button, expect_change, picture
+
+
+def test_a_stranger_must_sign_in_and_then_gets_the_page_they_asked_for(visit, server, completed):
+    page = visit(f"{server.url}/runs/{completed}", "401")
+    page.get_by_label("Token").fill("a guess")
+    button(page, "Sign in").click()
+    expect(page.get_by_role("alert")).to_have_text("That is not this server's token.")
+
+    page.get_by_label("Token").fill(server.token)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("finished")
+
+
+def test_the_audience_watches_without_controls_until_its_link_is_revoked(as_owner, visit, completed):
+    owner = as_owner("/")
+    button(owner, "Audience link").click()
+    button(owner, "Make a link").click()
+    guest = visit(owner.get_by_role("group", name="Link").inner_text().strip(), "401")
+
+    guest.get_by_role("table").get_by_role("link", name="finished", exact=True).click()
+    guest.get_by_role("radio", name="Checkpoints").check()
+    expect(guest.get_by_role("table", name="Checkpoints")).to_be_visible()
+    guest.mouse.wheel(0, -5000)
+    expect_change(picture, guest)
+    expect(guest.get_by_text("Watching only")).to_be_visible()
+    expect(guest.get_by_role("link", name="New run")).to_have_count(0)
+    labels = guest.get_by_role("button").evaluate_all(
+        "all => all.map(each => each.ariaLabel ?? each.innerText)"
+    )
+    assert [label for label in labels if not label.startswith("Play")] == ["Dark theme"]
+
+    button(owner, "Revoke the link").click()
+    expect(guest.get_by_role("heading", name="Sign in")).to_be_visible()
