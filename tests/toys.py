@@ -124,5 +124,5 @@ def noisy_network(input_shape, actions):
 
 
 @register_network("plain")
-def plain_network(input_shape, actions, extra_outputs=0):
-    return nn.Sequential(nn.Linear(input_shape[0], 32), nn.Tanh(), nn.Linear(32, actions + extra_outputs))
+def plain_network(input_shape, actions, extra=0):
+    return nn.Sequential(nn.Linear(input_shape[0], 32), nn.Tanh(), nn.Linear(32, actions + extra))

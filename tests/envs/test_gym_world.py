@@ -62,6 +62,19 @@ def test_rendering_does_not_change_an_episode():
     assert episodes == advance(Training(watched.config)) != []
 
 
+def test_an_unwatched_lander_leaves_no_particles_behind():
+    pytest.importorskip("Box2D")
+    game = Game(config_of(TINY, env="LunarLander-v3"))
+    game.reset(0)
+    bodies = []
+    for _ in range(2):
+        game.step(2)
+        game.world.render()
+        bodies.append(game.world.env.unwrapped.world.bodyCount)
+        game.world.show_effects()
+    assert bodies == [4, 5]  # the ground, the lander and its legs; then a flame
+
+
 def test_an_episode_with_no_limit_of_its_own_ends_at_a_thousand_steps():
     game = Game(config_of(TINY, env="CliffWalking-v1"))
     game.reset(0)

@@ -104,7 +104,7 @@ def test_a_shortened_n_step_return_discounts_by_its_own_length():
 
 
 def naive_transitions(steps, stack, n_step, gamma):
-    """From whole episodes: each step is (seat, action, reward, terminal, over, frames so far with the next)."""
+    """Each step is (seat, action, reward, terminal, over, the episode's frames up to the next one)."""
     finished = []
     for index, (seat, action, _, _, _, frames) in enumerate(steps):
         window = [(later, step) for later, step in enumerate(steps) if later >= index and step[0] == seat][

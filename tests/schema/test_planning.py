@@ -98,9 +98,9 @@ def nested(depth):
         ({"network": {"kind": "tabular", "bins": 100}}, "network.bins", "100,000,000 states × 2 actions"),
         ({"network": {"kind": "tabular", "ranges": [[0, 1]]}}, "network.ranges", "4 continuous features"),
         ({"network": {"kind": "custom", "name": "nosy"}}, "network.name", "did you mean 'noisy'"),
-        ({"network": {"kind": "custom", "name": "plain", "kwargs": {"extra_outputs": 1}}}, "network", "[2, 3]"),
+        ({"network": {"kind": "custom", "name": "plain", "kwargs": {"extra": 1}}}, "network", "[2, 3]"),
         ({"env": "ALE/Pong-v5", "network": {"kind": "tabular"}}, "network.kind", "about 10^"),
-        ({"env": "ALE/Pong-v5", "network": {"conv": [{"chanels": 1}]}}, "network.conv.0.chanels", "'channels'"),
+        ({"env": "ALE/Pong-v5", "network": {"conv": [{"strde": 1}]}}, "network.conv.0.strde", "'stride'"),
         ({"env": "ALE/Pong-v5", "observation": {"size": 1}, "preset": "plain", "network": {"conv": [
             {"channels": 1, "kernel": 3}]}}, "network.conv", "too small"),
         ({"env": "ALE/Pong-v5", "env_kwargs": {"frameskip": 1}}, "env_kwargs.frameskip", "atari section"),

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 import safetensors.torch
 
@@ -27,7 +29,9 @@ def test_a_run_watched_stepped_halted_and_resumed_equals_plain_python():
             held.append(unpack(first.until(Frame))[0])
         assert [frame["step"] - held[0]["step"] for frame in held] == [0, 1, 2]
         first.send(Pace(None))
-        first.until(Progress, where=lambda progress: progress.step > 17_000)
+        first.until(Progress, where=lambda progress: progress.step > 3000)
+        first.send(Pace(0))
+        first.until(Progress, where=lambda progress: progress.step == first.seen(Progress)[-2].step)
         first.send(Halt())
         ended = first.until(Ended)
     start = first.seen(Checkpointed)[-1].manifest
@@ -48,6 +52,8 @@ def test_a_run_watched_stepped_halted_and_resumed_equals_plain_python():
         point for run in (first, second) for progress in run.seen(Progress) for point in progress.points
     ]
     assert len({(point.name, point.step) for point in points}) == len(points)
+    for earlier, later in pairwise(first.seen(Progress) + second.seen(Progress)):
+        assert all(earlier.step < fact.step <= later.step for fact in later.points + later.episodes)
 
 
 def test_a_filled_chunk_of_replay_is_sent_once():

@@ -27,6 +27,9 @@ class GymWorld(World):
         self._reads_screen = bool(self._pixels) and not is_image(self._space)
         if self._reads_screen and not self._renders:
             raise refuse("observation.kind", f"{spec.id} cannot render, so it has no pixels to learn from")
+        # With a render mode, LunarLander sprays particles that only rendering clears, and slows to a crawl.
+        self._mode_between_renders = None if family_of(spec) == "box2d" else env.render_mode
+        env.unwrapped.render_mode = self._mode_between_renders
         self.frame_spec = picture_spec(self._pixels) if self._pixels else flat_spec(self._space)
         self._is_vector = (
             not self._pixels and isinstance(self._space, spaces.Box) and len(self._space.shape) == 1
@@ -57,9 +60,15 @@ class GymWorld(World):
         # Rendering may draw random numbers, and a watched run must equal an unwatched one.
         generator = self.env.np_random.bit_generator
         state = generator.state
+        self.env.unwrapped.render_mode = "rgb_array"
         picture = np.asarray(self.env.render(), np.uint8)
+        self.env.unwrapped.render_mode = self._mode_between_renders
         generator.state = state
         return picture
+
+    def show_effects(self) -> None:
+        if not self._reads_screen and self._renders:
+            self.env.unwrapped.render_mode = self._mode_between_renders = "rgb_array"
 
     def frame_of(self, observation: Any) -> Frame:
         if self._pixels and self._reads_screen:

@@ -58,5 +58,8 @@ class World(ABC):
     def frame_of(self, observation: Any) -> Frame:
         """Preprocess an observation that came as JSON, in the form that the environment gives it."""
 
+    def show_effects(self) -> None:  # noqa: B027
+        """Turn on decoration that is worth its cost only when every step is rendered."""
+
     def close(self) -> None:  # noqa: B027  (most worlds hold nothing to release)
         pass

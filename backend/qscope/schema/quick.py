@@ -5,28 +5,47 @@ from typing import Any
 from qscope.schema.merging import Share, merge
 from qscope.schema.task import Task
 
+# MSE, because Huber learns a median, and shrugs off the rare fall that a policy most needs to know about.
+# The rate falls to almost nothing, because it is the last checkpoint that is scored.
 _STATE: dict[str, Any] = {
     "total_steps": 150_000,
     "double": True,
     "n_step": 3,
-    "batch_size": 128,
+    "loss": "mse",
+    "batch_size": 64,
     "learning_starts": 2000,
     "train_every": 4,
     "max_grad_norm": 10,
     "precision": "auto",
-    "network": {"kind": "mlp", "hidden": [128, 128], "dueling": True},
-    "optimizer": {"kind": "adam", "lr": 1e-3, "schedule": "linear"},
+    "network": {"kind": "mlp", "hidden": [64, 64], "dueling": True},
+    "optimizer": {"kind": "adam", "lr": 2e-3, "schedule": "linear"},
     "replay": {"kind": "uniform", "capacity": 100_000},
-    "target": {"kind": "hard", "every": 400},
+    "target": {"kind": "hard", "every": 200},
     "exploration": {"kind": "epsilon_greedy", "end": 0.03, "steps": Share(0.2)},
-    "observation": {"kind": "state"},
+    "observation": {"kind": "state", "normalize": True},
 }
 
-# Small worlds punish a wrong move at once, and multi-step returns would blame it on the moves before.
-_DISCRETE_STATES = merge(_STATE, {"total_steps": 100_000, "n_step": 1, "exploration": {"end": 0.1}})
+# Grid worlds punish a wrong move at once, and multi-step returns would blame it on the moves before.
+_DISCRETE_STATES = merge(
+    _STATE,
+    {
+        "total_steps": 60_000,
+        "n_step": 1,
+        "network": {"hidden": [64]},
+        "optimizer": {"lr": 3e-3},
+        "exploration": {"end": 0.1},
+        "observation": {"normalize": False},
+    },
+)
 
 _BY_ENVIRONMENT: dict[str, dict[str, Any]] = {
-    "CartPole": {"total_steps": 50_000},
+    "CartPole": {"total_steps": 60_000, "n_step": 5, "learning_starts": 1000},
+    "Acrobot": {"total_steps": 100_000},
+    # Dithering never reaches the flag, so random pushes are held.
+    "MountainCar": {"total_steps": 80_000, "n_step": 5, "exploration": {"repeat": 30, "steps": Share(0.4)}},
+    "LunarLander": {"total_steps": 200_000},
+    # A short horizon widens the gap between driving on and standing still.
+    "Taxi": {"total_steps": 100_000, "gamma": 0.9},
 }
 
 _TABLE = {"optimizer": {"lr": 0.1}}
@@ -38,6 +57,7 @@ _PIXELS = merge(
         "total_steps": 300_000,
         "num_envs": 8,
         "n_step": 5,
+        "loss": "huber",
         "batch_size": 32,
         "learning_starts": 5000,
         "network": {

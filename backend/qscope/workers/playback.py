@@ -18,6 +18,7 @@ class Playback:
     def __init__(self, command: Play) -> None:
         self._config, self._step, self._seed = command.policy.config, command.policy.step, command.seed
         self.game = Game(self._config)
+        self.game.world.show_effects()
         self._approximator = load_policy(command.policy, self.game)
         self.pacer = Pacer(self.game.world.steps_per_second, normal_speed=1)
         self._next_frame = 0.0

@@ -91,11 +91,10 @@ class Trainer:
         config = training.config
         assert config.metrics_every and config.checkpoint.every
         steps = training.run()
-        while training.step < config.total_steps:
+        # A halt comes after one more step: its last metric point may not sit at a step already reported.
+        while training.step < config.total_steps and not self._halted:
             if broadcast.is_active or not channel.inbox.empty():
                 self._obey_until_due()
-                if self._halted:
-                    return
                 broadcast.before()
             step = next(steps)
             window.add(step)
@@ -103,11 +102,11 @@ class Trainer:
                 self._episodes.append(step.episode)
             if broadcast.is_active:
                 broadcast.after(step)
-            if training.step % config.metrics_every == 0:
+            if training.step % config.metrics_every == 0 or training.step == config.total_steps:
                 self._close_window()
             if training.step % config.checkpoint.every == 0 and training.step < config.total_steps:
                 self._save(full=False, periodic=True)
-            if time.monotonic() >= self._next_progress:
+            if time.monotonic() >= self._next_progress and not self._halted:
                 self._keep_time()
 
     def _obey_until_due(self) -> None:

@@ -1,0 +1,1 @@
+"""How fast qscope is, beside its peers. Run with `make bench`."""

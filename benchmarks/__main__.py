@@ -1,0 +1,39 @@
+"""Run groups of benchmarks and print one table: python -m benchmarks [GROUP[:FILTER]]..."""
+
+import platform
+import sys
+from importlib.metadata import version
+
+import torch
+
+from benchmarks import interfaces, learning, saving, throughput
+from benchmarks.contenders import CORES
+
+GROUPS = {
+    "throughput": throughput.beside_peers,
+    "untuned": throughput.on_untuned_settings,
+    "overheads": throughput.overheads,
+    "interfaces": interfaces.latencies,
+    "learning": learning.quick_beside_zoo,
+    "parity": learning.plain_beside_peer,
+    "atari": learning.quick_on_atari,
+    "saving": saving.large_replay,
+}
+DEFAULT = ("throughput", "overheads", "interfaces")
+
+
+def main(choices: list[str]) -> None:
+    chosen = [choice.partition(":") for choice in choices or DEFAULT]
+    if any(group not in GROUPS for group, _, _ in chosen):
+        raise SystemExit(f"The groups are: {', '.join(GROUPS)}. Add :TEXT to run only matching workloads.")
+    cpu = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "numpy", "gymnasium", "ale-py"))
+    print(f"{cpu}, {CORES} cores, {torch.backends.cpu.get_cpu_capability()}; {libraries}\n")
+    print("| Workload | qscope | Peer | Ratio |\n|---|---|---|---|", flush=True)
+    for group, _, text in chosen:
+        for row in GROUPS[group](lambda name, text=text: text.lower() in name.lower()):
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

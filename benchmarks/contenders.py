@@ -1,0 +1,85 @@
+"""Training one config, through a qscope server or with a peer."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from threading import Thread
+from typing import NamedTuple
+
+from qscope.service.machine import usable_cores
+from tests.support.server import Json, Server
+
+CORES = usable_cores()
+PEER_PYTHON = os.environ.get("PEER_PYTHON", ".venv-peers/bin/python")
+
+
+class Row(NamedTuple):
+    workload: str
+    qscope: str
+    peer: str = ""
+    ratio: str = ""
+
+
+@contextmanager
+def serving() -> Iterator[Server]:
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
+        server.get("/environments")
+        time.sleep(3)  # until the warm spare has finished importing
+        yield server
+
+
+class Viewer(Thread):
+    """Reads a run's stream to its last step, noting when each batch of metrics and each frame arrived."""
+
+    def __init__(self, stream, last_step: int) -> None:
+        super().__init__(daemon=True)
+        self.stream, self.last_step = stream, last_step
+        self.arrivals: list[tuple[float, int]] = []
+        self.frames: list[float] = []
+        self.start()
+
+    def run(self) -> None:
+        for message in self.stream:
+            if isinstance(message, bytes):
+                self.frames.append(time.perf_counter())
+            elif (fact := json.loads(message))["type"] == "metrics":
+                self.arrivals.append((time.perf_counter(), fact["step"]))
+                if fact["step"] >= self.last_step:
+                    return
+
+    def steps_per_second(self, first_step: int) -> float:
+        (began, first), *_, (ended, last) = [arrival for arrival in self.arrivals if arrival[1] >= first_step]
+        return (last - first) / (ended - began)
+
+
+def watch_training(server: Server, request: Json, views: list[str]) -> tuple[int, list[Viewer]]:
+    run = server.post("/runs", request)
+    with ExitStack() as stack:
+        streams = [stack.enter_context(server.stream(run["id"], view=view, after=0)) for view in views]
+        viewers = [Viewer(stream, run["config"]["total_steps"]) for stream in streams]
+        for viewer in viewers:
+            viewer.join()
+    return run["id"], viewers
+
+
+def resolved(server: Server, request: Json) -> Json:
+    return server.post("/config/preview", request)["config"]
+
+
+def train_peer(
+    library: str, config: Json, timed_from: int, threads: int = 1, episodes: int = 0, seconds: float = 1e9
+) -> Json:
+    done = subprocess.run(
+        [PEER_PYTHON, str(Path(__file__).with_name("peer.py")), library, str(threads), str(seconds)],
+        input=json.dumps({"config": config, "timed_from": timed_from, "episodes": episodes}),
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise SystemExit(f"{library} failed:\n{done.stderr}")
+    return json.loads(done.stdout.splitlines()[-1])

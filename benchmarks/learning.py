@@ -1,0 +1,91 @@
+"""Final scores, and the time from the request to that score. Every seed is reported."""
+
+import time
+from collections.abc import Iterator
+from statistics import mean, median
+
+import gymnasium as gym
+import numpy as np
+
+from benchmarks.contenders import Row, resolved, serving, train_peer, watch_training
+from benchmarks.throughput import PLAIN, Wanted
+from qscope.schema.scoring import FINAL_SEED
+from tests.support.server import Json, Server
+
+# The score to reach, and the one that RL Baselines3 Zoo reports for its tuned DQN.
+TASKS = {
+    "CartPole-v1": (475, "Zoo 500"),
+    "Acrobot-v1": (-90, "Zoo −76.6"),
+    "MountainCar-v0": (-115, "Zoo −100.8"),
+    "LunarLander-v3": (200, "Zoo 154"),
+}
+TOY_TEXT = ("FrozenLake-v1", "CliffWalking-v1", "Taxi-v4")
+ATARI = {"ALE/Pong-v5": (18, 4), "ALE/Breakout-v5": (30.5, 3)}  # the score to reach, and seeds
+
+
+def final_score(server: Server, request: Json) -> tuple[float, float]:
+    """With one viewer. The seconds include start-up and the final evaluation."""
+    began = time.perf_counter()
+    run_id, _ = watch_training(server, request, ["play"])
+    score = server.wait_for(run_id, "completed", timeout=3600)["final_score"]
+    seconds = time.perf_counter() - began
+    server.call("DELETE", f"/runs/{run_id}")
+    return score, seconds
+
+
+def _listed(scores: list[float]) -> str:
+    return f"{', '.join(f'{score:.4g}' for score in scores)} (mean {mean(scores):.4g})".replace("-", "−")
+
+
+def _quick(server: Server, env: str, seeds: int, goal: float, peer: str) -> Row:
+    scores, seconds = zip(
+        *(final_score(server, {"env": env, "seed": seed}) for seed in range(seeds)), strict=True
+    )
+    reached = f"{sum(score >= goal for score in scores)} of {seeds} reach {goal:.4g}".replace("-", "−")
+    return Row(f"{env} `quick`", f"{_listed(list(scores))} in {median(seconds):.0f} s", peer, reached)
+
+
+def quick_beside_zoo(wanted: Wanted) -> Iterator[Row]:
+    with serving() as server:
+        for env in filter(wanted, TASKS):
+            yield _quick(server, env, 5, *TASKS[env])
+        for env in filter(wanted, TOY_TEXT):
+            best = optimal_score(env)
+            yield _quick(server, env, 5, best - 0.1 * abs(best), f"optimal {best:.4g}".replace("-", "−"))
+
+
+def optimal_score(env: str) -> float:
+    """What the policy from value iteration scores on the final score's own episodes."""
+    game = gym.make(env)
+    model = game.unwrapped.P
+    q = np.zeros((len(model), len(model[0])))
+    for _ in range(500):
+        values = q.max(1)
+        for state, action in np.ndindex(q.shape):
+            q[state, action] = sum(
+                p * (r + 0.99 * values[s] * (not end)) for p, s, r, end in model[state][action]
+            )
+    total = 0.0
+    for seed in range(FINAL_SEED, FINAL_SEED + 20):
+        (state, _), terminated, truncated = game.reset(seed=seed), False, False
+        while not (terminated or truncated):
+            state, reward, terminated, truncated, _ = game.step(int(q[state].argmax()))
+            total += reward
+    return total / 20
+
+
+def plain_beside_peer(wanted: Wanted) -> Iterator[Row]:
+    """The whole preset on both sides, with the loss and clipping that Stable-Baselines3 cannot turn off."""
+    with serving() as server:
+        requests = [PLAIN | {"env": "CartPole-v1", "seed": seed} for seed in range(5)]
+        ours = [final_score(server, request)[0] for request in requests]
+        configs = [resolved(server, request) for request in requests]
+    theirs = [train_peer("sb3", config, timed_from=1, episodes=20)["score"] for config in configs]
+    yield Row("CartPole-v1 `plain`, final scores", _listed(ours), f"SB3 {_listed(theirs)}")
+
+
+def quick_on_atari(wanted: Wanted) -> Iterator[Row]:
+    with serving() as server:
+        for env in filter(wanted, ATARI):
+            goal, seeds = ATARI[env]
+            yield _quick(server, env, seeds, goal, "")

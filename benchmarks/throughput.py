@@ -1,0 +1,142 @@
+"""Steps a second at equal settings, in steady state. Contenders alternate, and each figure is a median."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from statistics import median
+
+from benchmarks.contenders import CORES, Row, resolved, serving, train_peer, watch_training
+from qscope.schema.merging import merge
+from tests.support.server import Json, Server
+
+Wanted = Callable[[str], bool]
+ROUNDS = 3
+
+# Stable-Baselines3 always uses Huber and clips at 10. Runs are short, so checkpoints keep the period that
+# the full-length preset has.
+PLAIN = {"preset": "plain", "loss": "huber", "max_grad_norm": 10}
+CARTPOLE = PLAIN | {"env": "CartPole-v1", "total_steps": 70_000, "checkpoint": {"every": 25_000}}
+CARTPOLE_ZOO = CARTPOLE | {
+    "total_steps": 20_000,
+    "batch_size": 64,
+    "learning_starts": 1000,
+    "train_every": 256,
+    "gradient_steps": 128,
+    "network": {"hidden": [256, 256]},
+    "optimizer": {"lr": 2.3e-3},
+    "replay": {"capacity": 100_000},
+    "target": {"every": 10},
+    "exploration": {"end": 0.04, "steps": 8000},
+}
+PONG = PLAIN | {
+    "env": "ALE/Pong-v5",
+    "total_steps": 4500,
+    "learning_starts": 2000,
+    "replay": {"capacity": 20_000},
+    "checkpoint": {"every": 500_000},
+    "evaluation": {
+        "episodes": 0
+    },  # the first would fall inside so short a run, and the next 500,000 steps on
+}
+PRIORITIZED = {"replay": {"kind": "prioritized"}}
+PEER_NAMES = {"sb3": "SB3", "sbx": "SBX"}
+
+
+def _timed_from(config: Json) -> int:
+    return config["learning_starts"] + (200 if config["atari"] else 2000)
+
+
+def qscope_speed(server: Server, request: Json, view: str = "play") -> float:
+    run_id, (viewer,) = watch_training(server, request, [view])
+    server.call("DELETE", f"/runs/{run_id}")
+    time.sleep(3)  # a new warm spare is importing, and would slow whoever runs next
+    return viewer.steps_per_second(_timed_from(resolved(server, request)))
+
+
+def peer_speed(library: str, config: Json, threads: int) -> float:
+    return train_peer(library, config, _timed_from(config), threads)["steps_per_second"]
+
+
+def medians(contenders: dict[str, Callable[[], float]]) -> dict[str, float]:
+    rounds = [{name: measure() for name, measure in contenders.items()} for _ in range(ROUNDS)]
+    return {name: median(speeds[name] for speeds in rounds) for name in contenders}
+
+
+def race(server: Server, workloads: dict[str, Json], libraries: tuple[str, ...] = ("sb3",)) -> Iterator[Row]:
+    """Each workload against peers that run the first one, at their best thread count."""
+    config = resolved(server, next(iter(workloads.values())))
+    contenders = {name: partial(qscope_speed, server, request) for name, request in workloads.items()}
+    for library in libraries:
+        counts = {1, min(CORES, 8)} if library == "sb3" else {CORES}  # JAX takes every core by itself
+        best = max(counts, key=partial(peer_speed, library, config)) if len(counts) > 1 else CORES
+        contenders[library] = partial(peer_speed, library, config, best)
+    speeds = medians(contenders)
+    for name in workloads:
+        for library in libraries:
+            ours, theirs = speeds[name], speeds[library]
+            yield Row(
+                name, f"{ours:,.0f} steps/s", f"{PEER_NAMES[library]} {theirs:,.0f}", f"{ours / theirs:.2f}x"
+            )
+
+
+def _races(races: list[tuple[dict[str, Json], tuple[str, ...]]], wanted: Wanted) -> Iterator[Row]:
+    with serving() as server:
+        for workloads, libraries in races:
+            if any(map(wanted, workloads)):
+                yield from race(server, workloads, libraries)
+
+
+def beside_peers(wanted: Wanted) -> Iterator[Row]:
+    pong = {"Pong, `plain`, float32": PONG, "Pong, `plain`, `precision: auto`": PONG | {"precision": "auto"}}
+    races = [
+        ({"CartPole, `plain`": CARTPOLE}, ("sb3",)),
+        ({"CartPole, Zoo's settings": CARTPOLE_ZOO}, ("sb3", "sbx")),
+        (pong, ("sb3",)),
+    ]
+    return _races(races, wanted)
+
+
+def on_untuned_settings(wanted: Wanted) -> Iterator[Row]:
+    """The variants of CartPole race a peer that runs CartPole `plain`, as it has no such settings."""
+    variants = {
+        "CartPole, `plain`": {},
+        "with tanh": {"network": {"activation": "tanh"}},
+        "with soft targets": {"target": {"kind": "soft"}},
+        "with RMSProp": {"optimizer": {"kind": "rmsprop"}},
+        "with 16 environments": {"num_envs": 16},
+    }
+    races = [
+        {"Acrobot, `plain`": CARTPOLE | {"env": "Acrobot-v1", "total_steps": 50_000}},
+        {"LunarLander, `plain`": CARTPOLE | {"env": "LunarLander-v3", "total_steps": 50_000}},
+        {"Breakout, `plain`, float32": PONG | {"env": "ALE/Breakout-v5"}},
+        {name: merge(CARTPOLE, changes) for name, changes in variants.items()},
+    ]
+    return _races([(workloads, ("sb3",)) for workloads in races], wanted)
+
+
+def overheads(wanted: Wanted) -> Iterator[Row]:
+    """What a feature costs, against the same run without it."""
+    cartpole = CARTPOLE | {"total_steps": 120_000}
+    pong = {"env": "ALE/Pong-v5", "total_steps": 10_000, "learning_starts": 2000} | {
+        key: PONG[key] for key in ("checkpoint", "evaluation")
+    }
+    pairs = {
+        "Prioritised replay, CartPole `plain`": ((merge(cartpole, PRIORITIZED), "none"), (cartpole, "none")),
+        "Prioritised replay, Pong `plain`": ((merge(PONG, PRIORITIZED), "none"), (PONG, "none")),
+        "One viewer, CartPole `plain`": ((cartpole, "play"), (cartpole, "none")),
+        "One viewer of training, CartPole `plain`": ((cartpole, "train"), (cartpole, "none")),
+        "One viewer, Pong `quick`": ((pong, "play"), (pong, "none")),
+    }
+    with serving() as server:
+        for name in filter(wanted, pairs):
+            sides = zip(("with", "without"), pairs[name], strict=True)
+            speeds = medians({side: partial(qscope_speed, server, *arguments) for side, arguments in sides})
+            ours, base = speeds["with"], speeds["without"]
+            yield Row(name, f"{ours:,.0f} steps/s", f"without: {base:,.0f}", f"{ours / base - 1:+.0%}")
+        for name, request in {"50 viewers, CartPole": cartpole, "50 viewers, Pong": pong}.items():
+            if wanted(name):
+                run_id, viewers = watch_training(server, request, ["play"] * 50)
+                server.call("DELETE", f"/runs/{run_id}")
+                slowest = min(len(v.frames[1:]) / (v.frames[-1] - v.frames[0]) for v in viewers)
+                speed = viewers[0].steps_per_second(_timed_from(resolved(server, request)))
+                yield Row(name, f"slowest viewer {slowest:.1f} frames/s; {speed:,.0f} steps/s")
