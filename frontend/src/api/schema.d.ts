@@ -1036,6 +1036,12 @@ export interface components {
              */
             delay: number;
             /**
+             * Repeat
+             * @description Moves that share one random draw. Holding a random action goes further than dithering does.
+             * @default 1
+             */
+            repeat: number;
+            /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
              */
@@ -1647,6 +1653,7 @@ export interface components {
              * @default {
              *       "steps": 10000,
              *       "delay": 0,
+             *       "repeat": 1,
              *       "kind": "epsilon_greedy",
              *       "start": 1,
              *       "end": 0.05
@@ -1764,6 +1771,12 @@ export interface components {
              * @default 0
              */
             delay: number;
+            /**
+             * Repeat
+             * @description Moves that share one random draw. Holding a random action goes further than dithering does.
+             * @default 1
+             */
+            repeat: number;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}

@@ -103,7 +103,7 @@ export class Plot {
       },
       axes: [
         { ...axis, size: 1.7 * rem, space: 4.5 * rem, values: (_, steps) => steps.map(formatTick) },
-        { ...axis, size: 3.7 * rem, space: 2 * rem, values: (_, values) => values.map(formatTick) },
+        { ...axis, size: 3.7 * rem, space: 1.6 * rem, values: (_, values) => values.map(formatTick) },
       ],
       series: [{}, ...content.traces.flatMap((trace) => styleOf(trace, rem))],
       bands: bandsOf(content.traces),

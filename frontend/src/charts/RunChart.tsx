@@ -34,6 +34,7 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
 
   const { environment } = run;
   const forkStep = run.parent?.step;
+  const divergedStep = run.diverged ? run.step : undefined;
   const lastStep = Math.max(run.step, ...curves.map(({ step }) => step.at(-1) ?? 0));
   const end = axisEnd(lastStep, run.config.total_steps);
   const content = useMemo(() => {
@@ -42,8 +43,9 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
       references: layout.isScore ? referencesOf(environment) : [],
       range: zoom ?? ([0, end] as Range),
       forkStep,
+      divergedStep,
     };
-  }, [layout, curves, parentCurves, environment, zoom, end, forkStep]);
+  }, [layout, curves, parentCurves, environment, zoom, end, forkStep, divergedStep]);
 
   const whyEmpty = zoom
     ? "No points in these steps."

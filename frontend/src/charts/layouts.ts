@@ -1,5 +1,4 @@
 import type { Environment, Metric, Series } from "@/api/types";
-import { formatValue } from "@/lib/format";
 import { seriesColor } from "@/lib/theme";
 import { trailingMean, type Reference, type Trace } from "./traces";
 
@@ -17,7 +16,7 @@ export interface Layout {
 
 const FIRST_GAME = "Starts when the first game ends.";
 const FIRST_UPDATE = "Starts with the first update, once the agent has some experience.";
-const FIRST_EVALUATION = "Starts when the first checkpoint has been evaluated.";
+const FIRST_EVALUATION = "Starts with the first periodic evaluation of a checkpoint.";
 
 function smoothed(series: Series): Series {
   const window = Math.min(30, Math.max(5, Math.round(series.step.length / 20)));
@@ -92,7 +91,5 @@ export function referencesOf({ reference, solved_score }: Environment): Referenc
   const levels: Record<string, number | null> = reference
     ? { human: reference.human, ...reference.published }
     : { solved: solved_score };
-  return Object.entries(levels).flatMap(([name, value]) =>
-    value == null ? [] : [{ label: reference ? name : `${name} ${formatValue(value)}`, value }],
-  );
+  return Object.entries(levels).flatMap(([name, value]) => (value == null ? [] : [{ label: name, value }]));
 }

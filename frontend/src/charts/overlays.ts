@@ -1,10 +1,12 @@
 import type uPlot from "uplot";
+import { formatValue } from "@/lib/format";
 import { gapsOf, type Reference, type Trace } from "./traces";
 
 export interface Overlays {
   traces: Trace[];
   references: Reference[];
   forkStep?: number;
+  divergedStep?: number;
 }
 
 export interface Ink {
@@ -17,7 +19,11 @@ export interface Ink {
 }
 
 /** What is drawn over the curves: reference levels, the fork, and a mark wherever a value was not finite. */
-export function drawOverlays(plot: uPlot, { traces, references, forkStep }: Overlays, ink: Ink): void {
+export function drawOverlays(
+  plot: uPlot,
+  { traces, references, forkStep, divergedStep }: Overlays,
+  ink: Ink,
+): void {
   const { ctx: pen, bbox: box } = plot;
   const [right, bottom] = [box.left + box.width, box.top + box.height];
   const toX = (step: number) => plot.valToPos(step, "x", true);
@@ -33,7 +39,7 @@ export function drawOverlays(plot: uPlot, { traces, references, forkStep }: Over
   /** Returns where the text ends. */
   function label(color: string, text: string, x: number, y: number): number {
     const { width } = pen.measureText(text);
-    const left = Math.min(x, right - width);
+    const left = Math.max(x, box.left);
     pen.fillStyle = ink.surface;
     pen.fillRect(left - 0.2 * ink.rem, y - 0.45 * ink.rem, width + 0.4 * ink.rem, 0.9 * ink.rem);
     pen.fillStyle = color;
@@ -45,24 +51,35 @@ export function drawOverlays(plot: uPlot, { traces, references, forkStep }: Over
   Object.assign(pen, { font: ink.font, textAlign: "left", textBaseline: "middle", lineWidth: ink.rem / 14 });
   pen.setLineDash([0.25 * ink.rem, 0.25 * ink.rem]);
 
-  const levels = references
-    .map((reference) => ({ text: reference.label, y: plot.valToPos(reference.value, "y", true) }))
-    .filter(({ y }) => y >= box.top && y <= bottom);
-  for (const { y } of levels) rule(ink.muted, [box.left, y], [right, y]);
-  // Published scores lie close together, so their labels stand side by side.
-  levels.reduce((x, { text, y }) => label(ink.muted, text, x + 0.6 * ink.rem, y), box.left);
+  const levels = references.map((reference) => ({
+    ...reference,
+    y: plot.valToPos(reference.value, "y", true),
+  }));
+  for (const { y } of levels) if (y >= box.top && y <= bottom) rule(ink.muted, [box.left, y], [right, y]);
 
-  const inView = (step: number) => toX(step) >= box.left && toX(step) <= right + 1;
-  if (forkStep !== undefined && inView(forkStep)) {
-    rule(ink.muted, [toX(forkStep), box.top], [toX(forkStep), bottom]);
-    label(ink.muted, "fork", toX(forkStep) - 1.9 * ink.rem, bottom - 0.7 * ink.rem);
+  // Published scores lie close together, so their labels stand side by side.
+  let labelEnd = box.left;
+  for (const { label: name, value, y } of levels) {
+    const offScale = y < box.top ? " ↑" : y > bottom ? " ↓" : "";
+    const text = `${name} ${formatValue(value)}${offScale}`;
+    const x = labelEnd + 0.6 * ink.rem;
+    if (x + pen.measureText(text).width > right) continue;
+    labelEnd = label(ink.muted, text, x, Math.min(Math.max(y, box.top), bottom));
   }
 
-  const gaps = traces
-    .flatMap(({ series }) => gapsOf(series))
-    .filter(inView)
-    .map(toX);
-  for (const x of gaps) rule(ink.bad, [x, box.top], [x, bottom]);
-  if (gaps[0] !== undefined) label(ink.bad, "not finite", gaps[0] + 0.4 * ink.rem, box.top + 0.5 * ink.rem);
+  /** Upright lines at some steps, named once. */
+  function mark(color: string, name: string, steps: (number | undefined)[], y: number) {
+    const places = steps
+      .flatMap((step) => (step === undefined ? [] : toX(step)))
+      .filter((x) => x >= box.left && x <= right + 1);
+    for (const x of places) rule(color, [x, box.top], [x, bottom]);
+    if (places[0] !== undefined)
+      label(color, name, places[0] - pen.measureText(name).width - 0.4 * ink.rem, y);
+  }
+
+  const gaps = traces.flatMap(({ series }) => gapsOf(series));
+  mark(ink.muted, "fork", [forkStep], bottom - 0.7 * ink.rem);
+  if (gaps.length > 0) mark(ink.bad, "not finite", gaps, box.top + 1.2 * ink.rem);
+  else mark(ink.bad, "diverged", [divergedStep], box.top + 1.2 * ink.rem);
   pen.restore();
 }

@@ -107,7 +107,9 @@ export function CheckpointsTab({ run }: { run: Run }) {
             </th>
             <th data-optional>Holds</th>
             <th data-optional>Saved</th>
-            <th aria-label="Actions" />
+            <th>
+              <span className="visually-hidden">Actions</span>
+            </th>
           </>
         }
       >

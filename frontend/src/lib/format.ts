@@ -1,6 +1,6 @@
 const MISSING = "–";
 const numberFormat = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat("en-US", options);
-const whole = numberFormat({ maximumFractionDigits: 0 });
+const whole = numberFormat({ maximumFractionDigits: 0, signDisplay: "negative" });
 const compact = numberFormat({ notation: "compact", maximumSignificantDigits: 4 });
 const significant = numberFormat({ maximumSignificantDigits: 3 });
 const tick = numberFormat({ notation: "compact", maximumSignificantDigits: 8 });

@@ -43,7 +43,9 @@ function Fork({ run }: { run: Run }) {
   const { source } = useSource(run);
   const { data: checkpoints } = useQuery(checkpointsQuery(run.id));
   const [from, setFrom] = useState<Checkpoint>();
-  const checkpoint = checkpoints?.find(({ id }) => id === source.checkpoint) ?? checkpoints?.at(-1);
+  // The newest checkpoints of a diverged run are already on their way to infinity.
+  const wanted = source.checkpoint ?? (run.diverged ? run.best_checkpoint_id : null);
+  const checkpoint = checkpoints?.find(({ id }) => id === wanted) ?? checkpoints?.at(-1);
   return (
     <>
       <Button icon={GitFork} disabled={!checkpoint} onClick={() => setFrom(checkpoint)}>
