@@ -31,7 +31,8 @@ class Claim:
 
     @classmethod
     def of(cls, run: RunRow) -> "Claim":
-        cores = run.config.threads if isinstance(run.config.threads, int) else 1
+        threads, helpers = run.config.threads, run.config.env_processes
+        cores = (1 if threads == "auto" else threads) + (0 if helpers == "auto" else helpers)
         in_experiment = run.experiment_id is not None
         return cls(run.id, cores, run.memory_bytes, run.config.device, run.gpu_memory_bytes, in_experiment)
 
