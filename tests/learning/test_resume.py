@@ -51,6 +51,17 @@ def test_a_run_stopped_and_measured_equals_an_unbroken_one(name):
     assert weights_of(training) == weights_of(unbroken)
 
 
+def test_emulators_in_other_processes_change_nothing():
+    alone = Training(config_of(SMALL_PONG, env_processes=0))
+    helped = Training(config_of(SMALL_PONG, env_processes=2))
+    episodes = advance(helped, 100)  # in the middle of a round
+    resumed, _ = reopened(helped)
+    helped.close()
+    assert episodes + advance(resumed) == advance(alone)
+    assert weights_of(resumed) == weights_of(alone)
+    resumed.close()
+
+
 def test_seeds_differ():
     assert len({weights_of(Training(config_of(seed=seed))) for seed in range(3)}) == 3
 

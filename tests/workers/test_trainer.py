@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import psutil
 import pytest
 import safetensors.torch
 
@@ -99,6 +100,16 @@ def test_an_environment_that_raises_sends_its_output_and_traceback():
     assert crash.reason == "RuntimeError: the counter broke"
     assert "toys.py" in crash.traceback
     assert Log("info", "about to break") in trainer.seen(Log)
+
+
+def test_a_killed_emulator_is_a_crash_to_resume_from_and_not_a_failure():
+    with worker("trainer") as trainer:
+        trainer.send(Train(config_of(SMALL_PONG, env_processes=1, total_steps=10**6)))
+        trainer.until(Progress)
+        (emulator,) = psutil.Process(trainer.process.pid).children()
+        emulator.kill()
+        with pytest.raises(EOFError):
+            trainer.until(Ended)
 
 
 def test_a_failed_import_is_named():

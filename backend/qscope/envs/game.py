@@ -37,13 +37,14 @@ class Game:
         self._stack = config.observation.frame_stack
         self._clip_rewards = bool(config.atari and config.atari.clip_rewards)
         self._lives_are_episodes = bool(config.atari and config.atari.terminal_on_life_loss)
+        self._moves = array("H")  # twice the action, plus one if it was exploratory
         self._compressor = zstandard.ZstdCompressor(level=1)
 
     def reset(self, seed: int) -> Frame:
         frame = self.world.reset(seed)
         self.seed, self.score = seed, 0.0
         self._frames = deque([frame] * self._stack, maxlen=self._stack)
-        self._moves = array("H")  # twice the action, plus one if it was exploratory
+        del self._moves[:]
         return frame
 
     def step(self, action: int, explored: bool = False) -> Outcome:

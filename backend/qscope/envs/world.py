@@ -58,6 +58,9 @@ class World(ABC):
     def frame_of(self, observation: Any) -> Frame:
         """Preprocess an observation that came as JSON, in the form that the environment gives it."""
 
+    def anticipate(self, action: int) -> None:  # noqa: B027
+        """The next call will be `step(action)`. A world in another process starts on it now."""
+
     def show_effects(self) -> None:  # noqa: B027
         """Turn on decoration that is worth its cost only when every step is rendered."""
 

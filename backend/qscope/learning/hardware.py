@@ -13,6 +13,9 @@ from qscope.schema.plan import Gpu
 from qscope.schema.problems import refuse
 
 _GPU_SHARE_FOR_REPLAY = 0.6
+_PARAMETERS_WORTH_THREADS = 1_000_000
+_MOST_AUTO_THREADS = 8
+_EMULATORS_PER_PROCESS = 4
 
 
 def list_gpus() -> list[Gpu]:
@@ -39,7 +42,29 @@ def resolve_device(wanted: str) -> str:
     return wanted
 
 
-def has_bfloat16(device: str) -> bool:
+def resolve_hardware(config: RunConfig, parameters: int, cores: int) -> RunConfig:
+    """Settle the `auto` values, once: from the config and the machine, but never from its load."""
+    device, is_cnn = resolve_device(config.device), config.network.kind == "cnn"
+    precision, threads, processes = config.precision, config.threads, config.env_processes
+    if precision == "auto":
+        precision = "bfloat16" if is_cnn and _has_bfloat16(device) else "float32"
+    elif precision == "bfloat16" and not is_cnn:
+        raise refuse("precision", "bfloat16 applies only to a CNN; use auto or float32")
+    if threads == "auto":
+        worth_threads = is_cnn and device == "cpu" and parameters >= _PARAMETERS_WORTH_THREADS
+        threads = min(cores, _MOST_AUTO_THREADS) if worth_threads else 1
+    if processes == "auto":
+        most = config.num_envs // _EMULATORS_PER_PROCESS if config.atari else 0
+        processes = max(0, min(cores - threads, most))
+    elif processes and not config.atari:
+        raise refuse("env_processes", "applies only to Atari games; use auto or 0")
+    elif processes > config.num_envs:
+        raise refuse("env_processes", f"cannot be more than num_envs, which is {config.num_envs}")
+    settled = {"device": device, "precision": precision, "threads": threads, "env_processes": processes}
+    return config.model_copy(update=settled)
+
+
+def _has_bfloat16(device: str) -> bool:
     """In hardware. Emulated, it is slower than float32."""
     if device.startswith("cuda"):
         return torch.cuda.get_device_capability(device) >= (8, 0)

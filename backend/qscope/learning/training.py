@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from qscope.envs.game import Game, Outcome
+from qscope.envs.parallel import make_worlds
 from qscope.learning import schedules
 from qscope.learning.agent import Agent, Report
 from qscope.learning.chance import Purpose, Uniforms, episode_seed
@@ -34,7 +35,7 @@ class Training:
 
     def __init__(self, config: RunConfig) -> None:
         self.config = config
-        self.games = [Game(config) for _ in range(config.num_envs)]
+        self.games = [Game(config, world) for world in make_worlds(config)]
         spec, self.actions = self.games[0].world.frame_spec, self.games[0].world.actions
         self.agent = Agent(config, spec, len(self.actions))
         self.memory = Memory(config, spec, memory_device(config, MemoryLayout(config, spec).bytes))
@@ -96,7 +97,11 @@ class Training:
         exploration = self.config.exploration
         level = schedules.exploration_level(exploration, self.step)
         chances = self._chances.row(self.step // (len(self.games) * exploration.repeat)).tolist()
-        return self._explore(self._q_values, len(self.actions), level, chances)
+        moves = self._explore(self._q_values, len(self.actions), level, chances)
+        if self.config.env_processes:
+            for game, (action, _) in zip(self.games, moves, strict=True):
+                game.world.anticipate(action)
+        return moves
 
     def _q_values(self) -> NDArray[np.float32]:
         return self.agent.online.q_values(np.array([game.state for game in self.games]))

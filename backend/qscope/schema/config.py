@@ -106,6 +106,9 @@ class RunConfig(Section):
     """CPU threads for the network. Auto is 1, but for large CNNs outside experiments."""
     num_envs: int = Field(1, ge=1, le=256)
     """Copies of the environment, played in turn."""
+    env_processes: Literal["auto"] | Annotated[int, Field(ge=0, le=MAX_THREADS)] = "auto"
+    """Further processes that run Atari emulators while the network learns. They change only the speed.
+    Auto uses spare cores when there are several environments."""
     max_episode_steps: Period | None = None
     """Steps after which an episode is cut off. Null takes the environment's limit, else 1,000.
     Atari games use atari.max_frames."""

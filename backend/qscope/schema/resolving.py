@@ -16,6 +16,7 @@ from qscope.schema.problems import InputError, Problem, refuse, unknown
 from qscope.schema.section import Section
 
 _MOST_PROBLEMS = 20
+_AUTO_OR_AT_LEAST = {"threads": 1, "env_processes": 0}
 
 
 def check_plain_data(request: Mapping[str, Any]) -> None:
@@ -79,8 +80,8 @@ def _settle_shares(value: Any, anchors: RunConfig) -> Any:
 def _problem(error: ErrorDetails) -> Problem:
     path, section = _follow(error["loc"])
     field, given = ".".join(path), error["input"]
-    if field == "threads":  # each side of its union reports on its own
-        return Problem(field, f"should be auto or a whole number from 1 to {MAX_THREADS}")
+    if (least := _AUTO_OR_AT_LEAST.get(field)) is not None:  # each side of a union reports on its own
+        return Problem(field, f"should be auto or a whole number from {least} to {MAX_THREADS}")
     match error["type"]:
         case "extra_forbidden":
             kinds = KINDS.get(path[0], {}) if len(path) == 2 else {}

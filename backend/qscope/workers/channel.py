@@ -30,6 +30,7 @@ class Channel:
         self._blobs: SimpleQueue[Blob] = SimpleQueue()
         self._outbox: Queue[Any] = Queue(_MOST_UNSENT)
         self.advanced = True  # the main thread sets this whenever it gets somewhere
+        self.work_done: Callable[[], object] = tuple  # or this gives a new value
         self._waiting = False
         for work in (self._read, self._write, self._beat):
             Thread(target=self._until_server_is_gone, args=(work,), daemon=True).start()
@@ -86,8 +87,10 @@ class Channel:
 
     def _beat(self) -> None:
         stalled_for = 0  # counted in beats, not by the clock, so that a suspended laptop is no stall
+        work_done = None
         while True:
-            stalled_for = 0 if self.advanced or self._waiting else stalled_for + 1
+            before, work_done = work_done, self.work_done()
+            stalled_for = 0 if self.advanced or self._waiting or work_done != before else stalled_for + 1
             self.advanced = False
             self.send(Heartbeat(stalled_for))
             time.sleep(1)

@@ -38,6 +38,11 @@ def serve(channel: Channel, code_hash: str | None) -> None:
     resolve_device(order.config.device)  # the run may have been made on another machine
     with computing(order.config):
         training = Training(order.config)
+        channel.work_done = lambda: (
+            training.step,
+            training.updates,
+            [game.length for game in training.games],
+        )
         notes = _restore(training, order.start, channel) if order.start else []
         training.begin()
         hardware = describe_hardware(order.config)
@@ -124,7 +129,6 @@ class Trainer:
 
     def _keep_time(self) -> None:
         """What follows the clock, not the step count. None of it changes the run."""
-        self._channel.advanced = True
         training = self._training
         is_due = time.monotonic() >= self._next_recovery and training.step < training.config.total_steps
         if is_due and not self._saver.is_busy():
