@@ -91,6 +91,14 @@ class Server:
             return psutil.Process(self.process.pid).children(recursive=True)
         return []
 
+    def workers(self) -> list[psutil.Process]:
+        """Its children, bar multiprocessing's own helper."""
+        found = []
+        for child in self.children():
+            with suppress(psutil.NoSuchProcess):
+                found += [child] if "--multiprocessing-fork" in child.cmdline() else []
+        return found
+
     def stop(self) -> int:
         """As Ctrl-C does. Returns the exit code."""
         self.process.send_signal(signal.SIGINT)

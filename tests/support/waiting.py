@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+import psutil
+
 T = TypeVar("T")
 
 
@@ -16,6 +18,13 @@ def until(look: Callable[[], T | None], what: str = "the condition", timeout: fl
             raise TimeoutError(f"waited {timeout:g} s for {what}")
         time.sleep(0.05)
     return found
+
+
+def is_gone(process: psutil.Process) -> bool:
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def free_port() -> int:

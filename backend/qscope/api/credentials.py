@@ -59,7 +59,8 @@ class Credentials:
         return self._single_use
 
     def _tokens(self) -> list[tuple[Role, str]]:
-        return [("owner", self.owner), *([("audience", self.audience)] if self.audience else [])]
+        tokens: list[tuple[Role, str | None]] = [("owner", self.owner), ("audience", self.audience)]
+        return [(role, token) for role, token in tokens if token]
 
     def _role_of_token(self, token: str) -> Role | None:
         return next((role for role, known in self._tokens() if _same(token, known)), None)

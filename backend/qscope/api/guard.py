@@ -96,11 +96,9 @@ class Guard:
     def _check_sender(self, connection: HTTPConnection) -> None:
         host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
         if not self._hosts.knows(host):
-            raise HTTPException(403, f"unknown host {host[:100]!r}; the server's --allowed-host can admit it")
+            raise HTTPException(403, f"unknown host {host[:100]!r}; --allowed-host can admit it")
         if origin is not None and not self._hosts.trusts(origin, host):
-            raise HTTPException(
-                403, f"foreign origin {origin[:100]!r}; the server's --allowed-host can admit it"
-            )
+            raise HTTPException(403, f"foreign origin {origin[:100]!r}; --allowed-host can admit it")
 
     def _check_role(self, connection: HTTPConnection) -> None:
         path = connection.scope["path"]
@@ -108,9 +106,7 @@ class Guard:
             return
         role = connection.state.role = self._credentials.role_of(connection)
         if role is None:
-            detail = (
-                "a valid token is needed: open the link that the server printed, or send it as a bearer token"
-            )
+            detail = "a token is needed: open the link that the server printed, or send a bearer token"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         only_reads = connection.scope.get("method", "GET") in ("GET", "HEAD") and path not in OWNER_ONLY_READS
         if role != "owner" and not only_reads:
@@ -123,7 +119,7 @@ class Guard:
         return is_page and connection.scope.get("method") == "GET" and "token" in connection.query_params
 
     def _sign_in(self, connection: HTTPConnection) -> Response:
-        """Take the token out of the address bar. The redirect is relative, so it works under any proxy path."""
+        """Take the token out of the address bar. The redirect is relative, to work behind any proxy."""
         query = urlencode([pair for pair in connection.query_params.multi_items() if pair[0] != "token"])
         page = quote(connection.scope["path"].rpartition("/")[2])
         response = RedirectResponse(

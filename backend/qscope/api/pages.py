@@ -16,11 +16,9 @@ _PAGE_HEADERS = {
     "Cache-Control": "no-cache",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
-    "Content-Security-Policy": "script-src 'self'; object-src 'none'; base-uri 'self'; frame-ancestors 'self'",
+    "Content-Security-Policy": "script-src 'self'; object-src 'none'; frame-ancestors 'self'",
 }
-_NOT_BUILT = (
-    "<!doctype html><title>qscope</title><p>The dashboard has not been built: run <code>make setup</code>."
-)
+_NOT_BUILT = "<!doctype html><title>qscope</title><p>The dashboard is not built: run <code>make setup</code>."
 
 
 class Dashboard(StaticFiles):

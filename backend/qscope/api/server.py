@@ -92,6 +92,7 @@ async def _serve(settings: Settings, listener: socket.socket, database: Database
         limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=1,
         ws_max_size=MAX_VIEWER_MESSAGE_BYTES,
+        ws_ping_timeout=90,  # a viewer that stalls costs nothing, and may yet catch up
         ws_per_message_deflate=False,  # frames are compressed already
     )
     config.load()

@@ -1,1 +1,1 @@
-"""The server's moving parts: the queue, the supervisor, players and the stream hub. All run on one event loop."""
+"""The server's moving parts, all on one event loop: queue, supervisor, players and stream hub."""

@@ -24,6 +24,10 @@ def _named(name: str, suffix: str) -> str:
     return (name[: max(0, MAX_NAME_LENGTH - len(suffix))] + suffix)[-MAX_NAME_LENGTH:]
 
 
+def _leaves_device_open(request: Request) -> bool:
+    return bool(request.get("device", "auto") == "auto")
+
+
 class Launcher:
     def __init__(self, database: Database, player: Player, capacity: Capacity) -> None:
         self._database = database
@@ -37,19 +41,21 @@ class Launcher:
 
     async def _check(self, request: Request, cores: int) -> Plan:
         check_plain_data(request)
-        return self._if_it_fits(await self._player.ask(CheckConfig(request, cores)))
+        plan = await self._player.ask(CheckConfig(request, cores))
+        [on_a_card_that_fits] = spread_over_gpus([(plan, _leaves_device_open(request))], [], self._capacity)
+        return self._if_it_fits(on_a_card_that_fits)
 
     async def _place(self, checked: Sequence[tuple[Request, Plan]]) -> list[Plan]:
         plans = [plan for _, plan in checked]
         if len(self._capacity.gpus) < 2:
             return plans
         unfinished = await self._database.read(runs.in_queue_order, "queued", "running")
-        movable = [request.get("device", "auto") == "auto" for request, _ in checked]
+        movable = [_leaves_device_open(request) for request, _ in checked]
         return spread_over_gpus(zip(plans, movable, strict=True), map(Claim.of, unfinished), self._capacity)
 
     async def preview(self, request: Request) -> Preview:
         plan = await self._check(request, self._capacity.cores)
-        bare = {key: request[key] for key in ("env", "env_kwargs", "preset") if key in request}
+        bare: Request = {key: request[key] for key in ("env", "env_kwargs", "preset") if key in request}
         try:
             baseline = (await self._player.ask(CheckConfig(bare, self._capacity.cores))).config
         except InputError:

@@ -1,4 +1,4 @@
-"""Games that the live player plays for viewers. One is shared by all who want the same, and ends with the last."""
+"""Games that the live player plays. Viewers who want the same one share it, and it ends with the last."""
 
 import asyncio
 import itertools

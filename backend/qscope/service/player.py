@@ -21,6 +21,7 @@ Reply = Answer | Refusal | Failure | NeedWeights
 _ATTEMPTS = 3  # a question may be what kills its player
 _FIRST_DELAY_SECONDS = 0.25
 _LONGEST_DELAY_SECONDS = 120
+_DELAY_OF_A_LOST_CAUSE = 4  # reached when three in a row have died while importing
 
 
 class PlayerError(Exception):
@@ -70,6 +71,8 @@ class Player:
             if worker.ready:
                 logger.warning("A player %s; starting another", worker.fate)
                 self._on_death(str(worker.fate))
+            elif delay >= _DELAY_OF_A_LOST_CAUSE:
+                self.start_failure = self.start_failure or f"workers cannot start: the last {worker.fate}"
             delay = _FIRST_DELAY_SECONDS if worker.ready else min(delay * 4, _LONGEST_DELAY_SECONDS)
             await asyncio.sleep(delay)
 

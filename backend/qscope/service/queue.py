@@ -96,7 +96,7 @@ def spread_over_gpus(
     devices, placed = [claim.device for claim in unfinished], []
     for plan, is_movable in plans:
         cards = [gpu.device for gpu in capacity.gpus if gpu.memory_bytes >= plan.gpu_memory_bytes]
-        if is_movable and plan.config.device in cards:
+        if is_movable and cards and plan.config.device.startswith("cuda"):
             config = plan.config.model_copy(update={"device": min(cards, key=devices.count)})
             plan = plan.model_copy(update={"config": config})
         devices.append(plan.config.device)

@@ -185,4 +185,4 @@ class Viewer:
         except NotFoundError as error:
             raise StreamClosedError(CLOSE_NOT_FOUND, str(error)) from None
         self._may_be_behind = facts is not None
-        return facts and Batch(facts)
+        return Batch(facts) if facts else None

@@ -50,7 +50,7 @@ def release(session: Session, *which_parts: ColumnElement[bool]) -> None:
 def collect(session: Session) -> bool:
     """Delete a few released blobs that nothing else needs. True if there may be more."""
     released = select(LooseBlobRow.id, LooseBlobRow.digest).filter_by(run_id=None).limit(_COLLECTED_AT_ONCE)
-    digests = {row_id: digest for row_id, digest in session.execute(released)}
+    digests = dict(session.execute(released).all())
     if not digests:
         return False
     connection = session.connection()

@@ -48,9 +48,7 @@ def list_checkpoints(session: Session, run_id: int, part: Slice, after: int = -1
 def list_starting_points(session: Session, run_id: int) -> list[Checkpoint]:
     """Where training can go on from, newest first: full states, and the weights that a fork began with."""
     run = fetch(session, RunRow, run_id)
-    usable = CheckpointRow.full
-    if run.fork_step is not None:
-        usable |= CheckpointRow.step == run.fork_step
+    usable = CheckpointRow.full | (CheckpointRow.step == run.fork_step)
     query = select(CheckpointRow).filter_by(run_id=run_id).where(usable).order_by(CheckpointRow.step.desc())
     rows = session.scalars(query).all()
     # Once a fork has full states, its first weights stand for history and no longer for a way to resume.
@@ -110,7 +108,7 @@ def review(session: Session, run: RunRow) -> None:
     awaited = exists().where(EvaluationRow.checkpoint_id == CheckpointRow.id, IS_PENDING)
     # Weights that wait for evaluation are kept anyway, and a fast run can have thousands of them.
     query = select(CheckpointRow, awaited).filter_by(run_id=run.id).where(CheckpointRow.full | ~awaited)
-    is_awaited = {row: waits for row, waits in session.execute(query.order_by(CheckpointRow.step))}
+    is_awaited = dict(session.execute(query.order_by(CheckpointRow.step)).all())
     needed = {row.step for row, waits in is_awaited.items() if waits or row.step == run.fork_step}
     best = session.scalar(
         select(CheckpointRow)

@@ -162,7 +162,7 @@ def list_runs(session: Session, wanted: RunFilter, part: Slice) -> Page[Run]:
 
 def count_by_status(session: Session) -> dict[Status, int]:
     counts = session.execute(select(RunRow.status, func.count()).where(EXISTS).group_by(RunRow.status))
-    return {status: count for status, count in counts}
+    return dict(counts.all())
 
 
 def in_queue_order(session: Session, *statuses: Status) -> list[RunRow]:

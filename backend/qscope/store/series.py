@@ -65,7 +65,7 @@ def _series_ids(session: Session, run_id: int) -> dict[str, int]:
     rows = session.execute(
         select(SeriesRow.name, SeriesRow.id).filter_by(run_id=run_id).order_by(SeriesRow.id)
     )
-    return {name: series_id for name, series_id in rows}
+    return dict(rows.all())
 
 
 def _windows(session: Session, series_id: int, level: int, start: int, end: int) -> list[Window]:

@@ -1,5 +1,6 @@
 """Checkpoints, and what can be done with one."""
 
+import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Response
@@ -7,6 +8,7 @@ from fastapi import APIRouter, Body, Response
 from qscope.api.dependencies import TheDatabase, TheService
 from qscope.schema.commands import ComputeQValues
 from qscope.schema.requests import EvaluationRequest, Observations, Pin
+from qscope.schema.resolving import check_plain_data
 from qscope.schema.resources import Checkpoint, Evaluation, QValues, Run
 from qscope.store import checkpoints, evaluations, manifests
 
@@ -41,6 +43,7 @@ async def get_weights(checkpoint_id: int, database: TheDatabase) -> Response:
 
 @router.post("/checkpoints/{checkpoint_id}/q-values")
 async def compute_q_values(checkpoint_id: int, given: Observations, service: TheService) -> QValues:
+    await asyncio.to_thread(check_plain_data, dict(given))
     values = await service.player.ask_of_checkpoint(
         service.database, checkpoint_id, lambda policy: ComputeQValues(policy, given.observations)
     )

@@ -1,0 +1,61 @@
+import pytest
+
+from qscope.analysis.seeds import interquartile_mean, mean_interval
+from tests.support.workloads import SMALL
+
+ASKED = {
+    "name": "double",
+    "base": SMALL,
+    "variants": {"single": {}, "double": {"double": True}},
+    "seeds": [3, 1],
+}
+
+
+def test_tied_scores_all_count_and_the_interval_is_students():
+    # s = √(128000 / 4) = 178.9, so the margin is t(0.975, 4) · s / √5 = 2.776 · 80.
+    scores = [500, 500, 500, 500, 100]
+    assert mean_interval(scores) == pytest.approx((420 - 222.1, 420 + 222.1), abs=0.05)
+    assert interquartile_mean(scores) == 500
+    assert mean_interval([500, 500]) == (500, 500)
+    assert mean_interval([500]) is None
+
+
+@pytest.mark.parametrize(
+    ("changes", "where"),
+    [
+        ({"variants": {"good": {}, "bad": {"gama": 1}}}, ["variants", "bad", "gama"]),
+        ({"base": SMALL | {"gamma": 2}}, ["base", "gamma"]),
+        ({"variants": {"a": {"seed": 1}}}, ["variants", "a", "seed"]),
+        ({"variants": {}}, ["variants"]),
+        ({"seeds": [1, 1]}, []),
+        ({"seeds": list(range(501))}, []),
+    ],
+)
+def test_a_bad_experiment_creates_nothing(server, changes, where):
+    before = server.get("/runs")["total"], server.get("/experiments")["total"]
+    response = server.api.post("/experiments", json=ASKED | changes)
+    assert (response.status_code, response.json()["detail"][0]["loc"]) == (422, ["body", *where])
+    assert (server.get("/runs")["total"], server.get("/experiments")["total"]) == before
+
+
+def test_an_experiment_is_queued_seed_by_seed_and_summarised(server):
+    experiment = server.post("/experiments", ASKED)
+    order = [(run["config"]["seed"], run["variant"], run["config"]["double"]) for run in experiment["runs"]]
+    assert order == [(3, "single", False), (3, "double", True), (1, "single", False), (1, "double", True)]
+    first, second, third, fourth = (run["id"] for run in experiment["runs"])
+    server.post(f"/runs/{fourth}/pause")
+    scores = [server.wait_for(run_id, "completed")["final_score"] for run_id in (first, second, third)]
+
+    summary = server.get(f"/experiments/{experiment['id']}/summary")["variants"]
+    assert (summary["single"]["scores"], summary["single"]["seeds"]) == (scores[::2], [3, 1])
+    assert sum(summary["single"]["interval"]) / 2 == pytest.approx(summary["single"]["mean"])
+    assert (summary["double"]["iqm"], summary["double"]["interval"], summary["double"]["unscored"]) == (
+        scores[1],
+        None,
+        [1],
+    )
+    assert server.get("/runs", experiment_id=experiment["id"])["total"] == 4
+
+    for run in experiment["runs"]:
+        server.call("DELETE", f"/runs/{run['id']}")
+    assert server.api.get(f"/experiments/{experiment['id']}").status_code == 404

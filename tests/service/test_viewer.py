@@ -1,0 +1,39 @@
+import asyncio
+import json
+from contextlib import closing
+
+from qscope.schema.stream import StatusMessage
+from qscope.service.viewer import Batch, Subscription, Viewer
+from qscope.store import runs
+from qscope.store.database import Database
+from qscope.store.news import Facts
+from tests.support.records import start_run, train
+
+
+def test_a_viewer_that_stops_reading_keeps_one_frame_and_loses_no_fact(database_url):
+    async def scenario(database):
+        run_id = await database.write(start_run)
+        viewer = Viewer(Subscription(run_id, is_owner=True, after=0), database)
+        database.listen(lambda news: isinstance(news, Facts) and viewer.offer_batch(Batch(news)))
+        run = await database.read(runs.get, run_id)
+        messages = viewer.messages(
+            StatusMessage(status="running", step=0, run=run, speed=None, playback_error=None)
+        )
+        await anext(messages)
+        for step in range(100, 10_001, 100):
+            await database.write(train, run_id, step)
+            viewer.offer_frame(b"%d" % step)
+
+        frames, episodes, points = [], [], []
+        while points[-1:] != [10_000]:
+            if isinstance(message := await anext(messages), bytes):
+                frames.append(message)
+            elif (fact := json.loads(message))["type"] == "episode":
+                episodes.append(fact["step"])
+            else:
+                points += fact["series"]["loss"]["step"]
+        assert frames == [b"10000"]
+        assert episodes == points == list(range(10, 10_001, 10))
+
+    with closing(Database(database_url)) as database:
+        asyncio.run(scenario(database))

@@ -1,0 +1,28 @@
+from qscope.schema.events import Heartbeat
+from qscope.service.settings import Settings
+from qscope.service.workers import TICK_SECONDS, Vitals
+
+SETTINGS = Settings(heartbeat_timeout=5, stall_timeout=10)
+
+
+def verdict_after(heartbeats, ready=True):
+    vitals = Vitals()
+    for heartbeat in heartbeats:
+        vitals.tick(heartbeat)
+    return vitals.verdict(ready, SETTINGS)
+
+
+def ticks(seconds):
+    return range(int(seconds / TICK_SECONDS))
+
+
+def test_silence_is_a_hang_unless_the_worker_is_still_importing():
+    silence = [None for _ in ticks(6)]
+    assert "did not respond" in verdict_after(silence)
+    assert verdict_after(silence, ready=False) is None
+    assert verdict_after([*silence[:8], Heartbeat(0), *silence[:8]]) is None
+
+
+def test_a_stall_counts_only_for_as_long_as_the_server_has_seen_it():
+    assert "no progress" in verdict_after(Heartbeat(tick * TICK_SECONDS) for tick in ticks(12))
+    assert verdict_after([Heartbeat(0), Heartbeat(8 * 3600)]) is None  # a night with the lid closed

@@ -1,0 +1,53 @@
+"""Environments that go wrong on purpose, for a server's --import."""
+
+import math
+import os
+import time
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+
+
+class Faulty(gymnasium.Env):
+    """Episodes of ten steps. At its own step `at`, the fault strikes; only once, if `once` names a file."""
+
+    observation_space = gymnasium.spaces.Box(0, 1, (2,))
+    action_space = gymnasium.spaces.Discrete(2)
+
+    def __init__(self, fault="none", at=500, once="", render_mode=None):
+        self._fault, self._at, self._once = fault, at, once
+        self._steps = self._age = 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self._age = 0
+        return self._observe(), {}
+
+    def _observe(self):
+        return np.array([self._age / 10, self.np_random.random()], dtype=np.float32)
+
+    def step(self, action):
+        self._steps += 1
+        self._age += 1
+        reward = self._strike() if self._steps == self._at else float(action)
+        return self._observe(), reward, self._age == 10, False, {}
+
+    def _strike(self):
+        if self._once:
+            if Path(self._once).exists():
+                return 0.0
+            Path(self._once).touch()
+        match self._fault:
+            case "raise":
+                raise RuntimeError("the gears are jammed")
+            case "exit":
+                os._exit(7)
+            case "hang":
+                time.sleep(3600)
+            case "infinity":
+                return math.inf
+        return 0.0
+
+
+gymnasium.register("Faulty-v0", entry_point=Faulty)
