@@ -1,4 +1,4 @@
-"""Emulators in other processes, which play a round's moves while the trainer learns. Results are unchanged."""
+"""Emulators in other processes, which play a round's moves while the trainer learns."""
 
 import os
 import pickle
@@ -11,6 +11,10 @@ from typing import IO, Any
 from qscope.envs.game import make_world
 from qscope.envs.world import Frame, Picture, World
 from qscope.schema.config import RunConfig
+
+
+class EmulatorLostError(Exception):
+    """A process that ran emulators has ended."""
 
 
 def make_worlds(config: RunConfig) -> list[World]:
@@ -46,14 +50,14 @@ class Host:
         try:
             _write(self._calls, (seat, *call))
         except OSError as error:
-            raise ChildProcessError("an emulator process has ended") from error
+            raise EmulatorLostError from error
 
     def answer(self, seat: int) -> Any:
         try:
             while seat not in self._answered:
                 self._answered[self._asked.popleft()] = pickle.load(self._answers)
         except (EOFError, pickle.UnpicklingError) as error:
-            raise ChildProcessError("an emulator process has ended") from error
+            raise EmulatorLostError from error
         return self._answered.pop(seat)
 
     def close(self) -> None:

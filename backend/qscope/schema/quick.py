@@ -43,7 +43,14 @@ _BY_ENVIRONMENT: dict[str, dict[str, Any]] = {
     "Acrobot": {"total_steps": 100_000},
     # Dithering never reaches the flag, so random pushes are held.
     "MountainCar": {"total_steps": 80_000, "n_step": 5, "exploration": {"repeat": 30, "steps": Share(0.4)}},
-    "LunarLander": {"total_steps": 200_000},
+    # A long horizon, or hovering for ever looks as good as landing.
+    "LunarLander": {
+        "total_steps": 200_000,
+        "gamma": 0.995,
+        "n_step": 5,
+        "network": {"hidden": [128, 128]},
+        "target": {"every": 400},
+    },
     # A short horizon widens the gap between driving on and standing still.
     "Taxi": {"total_steps": 100_000, "gamma": 0.9},
 }

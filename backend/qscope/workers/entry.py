@@ -30,8 +30,6 @@ def main(connection: Pipe, role: Literal["trainer", "player"], imports: list[str
         code_hash = import_user_code(imports)
         channel.send(Ready())
         worker.serve(channel, code_hash)
-    except ChildProcessError:  # a helper was killed; end as if this process had been, so that the run resumes
-        status = 1
     except BaseException as error:  # an environment may even call sys.exit
         channel.send(Crashed(summarize(error), traceback.format_exc()))
         status = 1

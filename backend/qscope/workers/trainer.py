@@ -3,11 +3,13 @@
 import platform
 import sys
 import time
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
 import torch
 
+from qscope.envs.parallel import EmulatorLostError
 from qscope.learning import divergence
 from qscope.learning.hardware import computing, describe_hardware, resolve_device
 from qscope.learning.measuring import Window
@@ -24,6 +26,7 @@ from qscope.workers.saving import Saver
 
 _PROGRESS_SECONDS = 0.2
 _LIBRARIES = ("qscope", "torch", "numpy", "gymnasium", "ale-py", "pillow")
+_VERSIONS = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 
 
 class DivergedError(Exception):
@@ -31,10 +34,15 @@ class DivergedError(Exception):
 
 
 def serve(channel: Channel, code_hash: str | None) -> None:
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
     order = channel.receive()
     assert isinstance(order, Train)
     sys.stdout, sys.stderr = LogStream(channel, "info"), LogStream(channel, "warning")
+    # With an emulator killed, end with no last word, as if this process had been: then the run resumes.
+    with suppress(EmulatorLostError):
+        channel.send(_carry_out(order, channel, code_hash))
+
+
+def _carry_out(order: Train, channel: Channel, code_hash: str | None) -> Ended:
     resolve_device(order.config.device)  # the run may have been made on another machine
     with computing(order.config):
         training = Training(order.config)
@@ -46,11 +54,11 @@ def serve(channel: Channel, code_hash: str | None) -> None:
         notes = _restore(training, order.start, channel) if order.start else []
         training.begin()
         hardware = describe_hardware(order.config)
-        provenance = Provenance(versions=versions, hardware=hardware, imported_code=code_hash)
+        provenance = Provenance(versions=_VERSIONS, hardware=hardware, imported_code=code_hash)
         channel.send(Started(training.step, provenance, notes))
         ended = Trainer(channel, training, order.start).run()
     training.close()
-    channel.send(ended)
+    return ended
 
 
 def _restore(training: Training, start: Manifest, channel: Channel) -> list[str]:
