@@ -1,10 +1,11 @@
-"""Databases for any test."""
+"""Databases and a proxy for any test."""
 
 from collections.abc import Iterator
 from importlib.util import find_spec
 
 import pytest
 
+from tests.support.nginx import base  # noqa: F401 (a fixture)
 from tests.support.postgres import Postgres
 from tests.support.programs import find_program, require
 

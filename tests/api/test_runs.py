@@ -173,7 +173,7 @@ def test_a_diverged_run_is_flagged_and_scores_its_last_good_checkpoint(server):
     run_id = server.start_run(**faulty("infinity", at=1200) | {"loss": "mse"})
     run = server.wait_for(run_id, "failed")
     assert run["diverged"]
-    assert run["error"].startswith("diverged")
+    assert "diverged" in run["error"]
     until(lambda: server.get(f"/runs/{run_id}")["final_score"] is not None, "a final score")
     assert server.last_checkpoint(run_id)["step"] == 1000
     assert None in server.get(f"/runs/{run_id}/metrics/episode_return", points=3)["mean"]

@@ -33,7 +33,7 @@ def tidy(session):
 
 
 def evaluate_next(session, score):
-    evaluation = evaluations.take_next(session)
+    evaluation = evaluations.take_next(session, {})
     evaluations.complete(session, evaluation.id, EvaluationResult([score - 1, score + 1], [1, 1], 3.0, 2.0))
     return evaluation
 
@@ -92,6 +92,13 @@ def test_the_final_evaluation_goes_ahead_of_periodic_ones(session):
         ("periodic", 200),
     ]
     assert order[0].seed != order[1].seed
+
+
+def test_a_quick_run_is_not_evaluated_behind_all_of_a_slow_ones_checkpoints(session):
+    slow, quick = start_run(session), start_run(session)
+    for run_id, step in [(slow, 10), (slow, 20), (quick, 30), (quick, 40)]:
+        save(session, run_id, step, periodic=True)
+    assert evaluations.take_next(session, {slow: 20.0, quick: 0.1}).step == 30
 
 
 def test_a_full_checkpoint_completes_one_of_weights_and_is_never_downgraded(session):

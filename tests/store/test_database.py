@@ -10,7 +10,7 @@ from sqlalchemy import text
 from qscope.service.janitor import Janitor
 from qscope.store import runs
 from qscope.store.database import Database
-from qscope.store.errors import StartupError
+from qscope.store.errors import StartupError, UnavailableError
 from qscope.store.models import Base
 from tests.support.records import make_plan, save, start_run
 
@@ -45,6 +45,13 @@ def test_a_file_that_is_no_database_is_explained(tmp_path):
     (tmp_path / "notes.db").write_text("not a database" * 100)
     with pytest.raises(StartupError, match="not a database"):
         Database(f"sqlite:///{tmp_path}/notes.db")
+
+
+def test_runs_get_no_room_once_the_disk_is_down_to_its_reserve(tmp_path):
+    with closing(Database(f"sqlite:///{tmp_path}/qscope.db", disk_reserve=2**60)) as database:
+        with pytest.raises(UnavailableError, match="the disk is full"):
+            database.room_for_runs()
+        assert asyncio.run(database.write(start_run)) == 1  # other writes, such as deleting, are still tried
 
 
 def test_a_failed_write_leaves_nothing_and_tells_nobody(database_url):

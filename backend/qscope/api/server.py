@@ -122,7 +122,7 @@ def serve(settings: Settings) -> None:
     try:
         settings.data_dir.expanduser().mkdir(mode=0o700, parents=True, exist_ok=True)
         token = owner_token(settings)
-        database = Database(settings.database_address)
+        database = Database(settings.database_address, settings.disk_reserve)
     except OSError as error:
         raise StartupError(f"cannot use {error.filename}: {error.strerror}") from None
     with closing(database), _listen(settings) as listener:

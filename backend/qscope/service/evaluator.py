@@ -1,15 +1,17 @@
 """Works through the stored queue of evaluations, one at a time."""
 
 import asyncio
+import time
+from collections import defaultdict
 
 from qscope.schema.commands import Evaluate, Policy
 from qscope.schema.problems import InputError
-from qscope.schema.resources import Evaluation
 from qscope.service.player import Player, PlayerError
 from qscope.service.tasks import Chore, patiently
 from qscope.store import evaluations
 from qscope.store.database import Database
 from qscope.store.errors import DamagedError, NotFoundError
+from qscope.store.models import EvaluationRow
 from qscope.store.news import EvaluationsChanged, News
 
 
@@ -18,6 +20,7 @@ class Evaluator:
         self._database = database
         self._player = player
         self._current: tuple[int, asyncio.Task[None]] | None = None
+        self._seconds_spent: dict[int, float] = defaultdict(float)
         self.work = Chore(self._work_through_queue)
         self.drop_unwanted = Chore(self._drop_if_unwanted)
         database.listen(self._hear)
@@ -35,18 +38,19 @@ class Evaluator:
                 task.cancel()
 
     async def _work_through_queue(self) -> None:
-        while evaluation := await self._database.write(evaluations.take_next):
+        while evaluation := await self._database.write(evaluations.take_next, self._seconds_spent):
             task = asyncio.create_task(self._evaluate(evaluation))
-            self._current = evaluation.id, task
+            self._current, began = (evaluation.id, task), time.monotonic()
             try:
                 await asyncio.wait([task])
             finally:
                 self._current = None
+                self._seconds_spent[evaluation.run_id] += time.monotonic() - began
                 task.cancel()
             if not task.cancelled():
                 task.result()
 
-    async def _evaluate(self, evaluation: Evaluation) -> None:
+    async def _evaluate(self, evaluation: EvaluationRow) -> None:
         def question(policy: Policy) -> Evaluate:
             measure_bias = evaluation.purpose == "periodic"
             return Evaluate(policy, evaluation.episodes, evaluation.seed, evaluation.epsilon, measure_bias)

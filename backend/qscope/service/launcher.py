@@ -35,7 +35,7 @@ class Launcher:
         self._capacity = capacity
 
     def _if_it_fits(self, plan: Plan, already_on_disk: int = 0) -> Plan:
-        free = self._database.backend.free_bytes()
+        free = self._database.room_for_runs()
         refuse_if_too_large(plan, self._capacity, None if free is None else free + already_on_disk)
         return plan
 

@@ -26,7 +26,7 @@ from qscope.service.tasks import logger, patiently
 from qscope.service.workers import Workers
 from qscope.store import blobs, checkpoints, lifecycle, log, manifests, progress
 from qscope.store.database import Database, Work
-from qscope.store.errors import DamagedError, NotFoundError, UnavailableError
+from qscope.store.errors import DamagedError, NotFoundError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -91,10 +91,7 @@ class Training:
 
     async def _write(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         async def attempt() -> T:
-            # Runs leave the last of the disk alone, as even deleting one takes a little room.
-            free = self._database.backend.free_bytes()
-            if free is not None and free < self._settings.disk_reserve:
-                raise UnavailableError(f"the disk is full ({free // 2**20} MiB are left)")
+            self._database.room_for_runs()
             return await self._database.write(work, *args, **kwargs)
 
         return await self._outlast(attempt)

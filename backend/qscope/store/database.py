@@ -35,14 +35,17 @@ def _noticing_outages() -> Iterator[None]:
 class Database:
     """Each call is one transaction. Writes take turns, so each can check a state and then act on it."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, disk_reserve: int = 0) -> None:
+        self._disk_reserve = disk_reserve
         self.backend = open_backend(url)
         try:
             with self.backend.migrating() as connection:
                 migrate(connection)
         except (DBAPIError, UnavailableError, StartupError) as error:
+            free = self.backend.free_bytes()
+            hint = "; the disk is full" if free is not None and free < disk_reserve else ""
             self.backend.close()
-            raise StartupError(f"cannot open the database: {_cause(error)}") from error
+            raise StartupError(f"cannot open the database: {_cause(error)}{hint}") from error
         self._readers = ThreadPoolExecutor(READERS, "database-read")
         self._writer = ThreadPoolExecutor(1, "database-write")
         self._listeners: list[Callable[[News], None]] = []
@@ -50,6 +53,16 @@ class Database:
     def listen(self, listener: Callable[[News], None]) -> None:
         """Listeners are called on the event loop, before the `write` that made the news returns."""
         self._listeners.append(listener)
+
+    def room_for_runs(self) -> int | None:
+        """The bytes that runs may still fill, where that is known. Raises UnavailableError if none.
+
+        They leave the last of the disk alone, as even deleting a run takes a little room.
+        """
+        free = self.backend.free_bytes()
+        if free is not None and free < self._disk_reserve:
+            raise UnavailableError(f"the disk is full ({free // 2**20} MiB are left)")
+        return None if free is None else free - self._disk_reserve
 
     async def read(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         def transact() -> T:

@@ -1,6 +1,8 @@
 """Evaluations: the queue of those to do, and what each result changes."""
 
-from sqlalchemy import case, delete, exists, select, update
+from collections.abc import Mapping
+
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from qscope.schema.events import EvaluationResult, MetricPoint
@@ -13,6 +15,8 @@ from qscope.store.columns import finite
 from qscope.store.models import CheckpointRow, EvaluationRow, RunRow
 from qscope.store.news import CheckpointChanged, EvaluationsChanged, RunChanged, announce
 from qscope.store.queries import Slice, fetch, page
+
+_URGENCY = ("final", "requested", "periodic")
 
 
 def _describe(row: EvaluationRow, run: RunRow) -> Evaluation:
@@ -70,14 +74,22 @@ def rewind(session: Session, run: RunRow, step: int) -> None:
     announce(session, EvaluationsChanged())
 
 
-def take_next(session: Session) -> Evaluation | None:
-    """Final scores come first, as runs wait for them to complete; then what a person asked for."""
-    urgency = case({"final": 0, "requested": 1}, value=EvaluationRow.purpose, else_=2)
-    row = session.scalar(select(EvaluationRow).where(IS_PENDING).order_by(urgency, EvaluationRow.id).limit(1))
-    if row is None:
-        return None
-    row.status = "running"
-    return get(session, row.id)
+def take_next(session: Session, seconds_spent: Mapping[int, float]) -> EvaluationRow | None:
+    """Final scores come first, as runs wait for them to complete; then what a person asked for.
+
+    Among equals, the run that has had least of the player's time goes first, so that a quick game's
+    scores do not wait behind all of a slow one's. Each run's own go in order.
+    """
+    heads = select(func.min(EvaluationRow.id)).where(IS_PENDING)
+    heads = heads.group_by(EvaluationRow.run_id, EvaluationRow.purpose)
+    row = min(
+        session.scalars(select(EvaluationRow).where(EvaluationRow.id.in_(heads))),
+        key=lambda head: (_URGENCY.index(head.purpose), seconds_spent.get(head.run_id, 0), head.id),
+        default=None,
+    )
+    if row:
+        row.status = "running"
+    return row
 
 
 def is_pending(session: Session, evaluation_id: int) -> bool:

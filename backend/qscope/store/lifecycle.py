@@ -86,7 +86,7 @@ def record_end(session: Session, run_id: int, ended: Ended) -> None:
     elif ended.outcome == "diverged":
         run.diverged = True
         evaluations.queue_final(session, run)
-        runs.set_failed(session, run, f"diverged at step {ended.step:,}: {ended.advice}", "diverged")
+        runs.set_failed(session, run, ended.advice or "Training diverged.", "diverged")
     elif run.halt_request:
         settle(session, run, run.halt_request)
     else:
