@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.browser.looking import button, expect_change, picture
+from tests.browser.looking import button, expect_change, picture, points
+from tests.support.waiting import until
 
 
 def test_a_stranger_must_sign_in_and_then_gets_the_page_they_asked_for(visit, server, completed):
@@ -34,3 +35,18 @@ def test_the_audience_watches_without_controls_until_its_link_is_revoked(as_owne
 
     button(owner, "Revoke the link").click()
     expect(guest.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_the_dashboard_works_under_a_proxy_path(base, visit, server, completed):
+    page = visit(f"{base}runs/{completed}?token={server.token}")
+    expect_change(picture, page)
+    until(lambda: points(page, "TD error"))
+
+    page.get_by_role("link", name="New run").click()
+    expect(page).to_have_url(f"{base}new")
+    expect(page.get_by_role("complementary")).to_contain_text("Memory")
+    thumbnail = page.get_by_role("radiogroup", name="Environments").locator("img").first
+    until(lambda: thumbnail.evaluate("image => image.naturalWidth"))
+    page.get_by_role("link", name="Runs", exact=True).click()
+    expect(page).to_have_url(base)
+    expect_change(picture, page)

@@ -1535,6 +1535,13 @@ export interface components {
              */
             num_envs: number;
             /**
+             * Env Processes
+             * @description Further processes that run Atari emulators while the network learns. They change only the speed.
+             *     Auto uses spare cores when there are several environments.
+             * @default auto
+             */
+            env_processes: "auto" | number;
+            /**
              * Max Episode Steps
              * @description Steps after which an episode is cut off. Null takes the environment's limit, else 1,000.
              *     Atari games use atari.max_frames.

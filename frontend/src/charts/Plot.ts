@@ -14,6 +14,11 @@ interface PlotHandlers {
   onZoom: (range: Range | null) => void;
 }
 
+// uPlot's own tick spacings end at 1e32, short of what a diverging float32 reaches.
+const TICK_SPACINGS = Array.from({ length: 56 }, (_, index) =>
+  [1, 2, 5].map((digit) => Number(`${digit}e${index - 16}`)),
+).flat();
+
 const COLUMNS = {
   line: ["mean"],
   marked: ["mean"],
@@ -103,7 +108,13 @@ export class Plot {
       },
       axes: [
         { ...axis, size: 1.7 * rem, space: 4.5 * rem, values: (_, steps) => steps.map(formatTick) },
-        { ...axis, size: 3.7 * rem, space: 1.6 * rem, values: (_, values) => values.map(formatTick) },
+        {
+          ...axis,
+          size: 3.7 * rem,
+          space: 1.6 * rem,
+          incrs: TICK_SPACINGS,
+          values: (_, values) => values.map(formatTick),
+        },
       ],
       series: [{}, ...content.traces.flatMap((trace) => styleOf(trace, rem))],
       bands: bandsOf(content.traces),

@@ -1,20 +1,22 @@
 import type { ReactNode } from "react";
 import { useCanControl } from "@/api/system";
-import type { FrameHeader, Run } from "@/api/types";
+import type { Run } from "@/api/types";
 import { formatCount, formatValue } from "@/lib/format";
 import { useSeen } from "@/lib/visibility";
 import { Exploration } from "./Exploration";
 import { MoveStrip } from "./MoveStrip";
 import { QValues } from "./QValues";
-import { Readout } from "./Readout";
+import { Readout, type Figures } from "./Readout";
 import { Screen } from "./Screen";
 import styles from "./Stage.module.css";
 import { Transport } from "./Transport";
 import { usePlayback, type Source } from "./usePlayback";
 
-const readStep = ({ step }: FrameHeader) => formatCount(step);
-const readMove = ({ episode_step }: FrameHeader) => formatCount(episode_step + 1);
-const readScore = ({ score }: FrameHeader) => formatValue(score);
+const WEIGHTS: Figures = { "weights of step": ({ step }) => formatCount(step) };
+const TALLY: Figures = {
+  move: ({ episode_step }) => formatCount(episode_step + 1),
+  score: ({ score }) => formatValue(score),
+};
 
 interface StageProps {
   run: Run;
@@ -37,17 +39,14 @@ export function Stage({ run, source, heading, charts, footer }: StageProps) {
         <section className={styles.game} aria-label="Game">
           <header>
             {heading}
-            <span className="muted small">
-              weights of step <Readout frames={frames} read={readStep} />
-            </span>
+            <Readout frames={frames} figures={WEIGHTS} />
           </header>
           <Screen run={run} playback={playback} />
           <footer>
             {canControl && <Transport key={source.view} view={source.view} playback={playback} />}
-            <span className={`muted small ${styles.tally}`}>
-              move <Readout frames={frames} read={readMove} /> score{" "}
-              <Readout frames={frames} read={readScore} />
-            </span>
+            <div className={styles.tally}>
+              <Readout frames={frames} figures={TALLY} />
+            </div>
           </footer>
         </section>
         <div className={styles.mind} data-crowded={run.actions.length > 8}>

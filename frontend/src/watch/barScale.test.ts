@@ -12,12 +12,11 @@ test("a preference of one percent is plain to see, at either sign", () => {
   }
 });
 
-test("a near tie looks like one beside a recent strong preference", () => {
+test("a near tie is small, but visible, after a recent strong preference", () => {
   const scale = barScale();
   scale([0, 10]);
   const [worse, better] = scale([5, 5.1]);
-  expect(better! - worse!).toBeGreaterThan(0);
-  expect(better! - worse!).toBeLessThan(0.02);
+  expect(better! - worse!).toBeCloseTo((2 * 0.46) / 8);
 });
 
 test("equal values get equal bars, and a non-finite one gets none", () => {

@@ -1,19 +1,21 @@
 const MIDDLE = 0.54;
 const REACH = 0.46;
 const FORGETTING = 0.92;
+const LEAST_SHARE = 0.125;
 
 /**
  * Turns each frame's Q-values into bar lengths between 0 and 1.
  *
  * Q-values are often within a percent of each other, so bars show each one's distance from their mean.
- * The scale is the largest recent distance, so a near tie still looks like one.
+ * The scale is the largest recent distance, so a near tie looks like one, though it never vanishes.
  */
 export function barScale() {
   let span = 0;
   return (qValues: (number | null)[]): number[] => {
     const finite = qValues.filter((q) => q !== null);
     const mean = finite.reduce((sum, q) => sum + q, 0) / finite.length;
-    span = Math.max(span * FORGETTING, ...finite.map((q) => Math.abs(q - mean)));
+    const distance = Math.max(0, ...finite.map((q) => Math.abs(q - mean)));
+    span = Math.min(Math.max(span * FORGETTING, distance), distance / LEAST_SHARE);
     return qValues.map((q) => (q === null ? 0 : MIDDLE + (span && (REACH * (q - mean)) / span)));
   };
 }
