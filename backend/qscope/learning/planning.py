@@ -13,7 +13,7 @@ from qscope.envs.registry import family_of, find_spec, make_env
 from qscope.envs.spaces import flat_spec, is_image
 from qscope.envs.world import FrameSpec
 from qscope.learning.costs import estimate_costs
-from qscope.learning.hardware import resolve_device, resolve_hardware
+from qscope.learning.hardware import resolve_hardware
 from qscope.learning.networks.building import build_network
 from qscope.schema.config import RunConfig
 from qscope.schema.forking import weight_conflicts
@@ -39,9 +39,7 @@ def plan(request: Mapping[str, Any], cores: int | None = None) -> Plan:
     check_plain_data(request)
     if "env" not in request:
         validate(request)  # raises, and also points out a misspelt "env"
-    basics = validate(
-        {key: request[key] for key in ("env", "env_kwargs", "preset", "device") if key in request}
-    )
+    basics = validate({key: request[key] for key in ("env", "env_kwargs", "preset") if key in request})
     env = find_spec(basics.env).id
     preset = preset_values(basics.preset, _task(env, basics, request))
     return _finish(resolve(preset, {**request, "env": env}), cores)
@@ -86,8 +84,7 @@ def _task(env: str, basics: RunConfig, request: Mapping[str, Any]) -> Task:
         has_pixels = is_image(space)
         discrete_states = not has_pixels and all(feature.categories for feature in flat_spec(space).features)
     pixels = has_pixels if kind_of("observation") is None else kind_of("observation") == "pixels"
-    gpu = resolve_device(basics.device).startswith("cuda")
-    return Task(env, atari, pixels, discrete_states, kind_of("network"), gpu)
+    return Task(env, atari, pixels, discrete_states, kind_of("network"))
 
 
 def _interface(config: RunConfig) -> _Interface:

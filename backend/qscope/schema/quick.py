@@ -40,7 +40,14 @@ _DISCRETE_STATES = merge(
 
 _BY_ENVIRONMENT: dict[str, dict[str, Any]] = {
     "CartPole": {"total_steps": 60_000, "n_step": 5, "learning_starts": 1000},
-    "Acrobot": {"total_steps": 100_000},
+    # A good swing is many times as fast as any in the warm-up, whose statistics would blow it up.
+    "Acrobot": {
+        "total_steps": 100_000,
+        "loss": "huber",
+        "network": {"hidden": [128, 128]},
+        "exploration": {"end": 0.1},
+        "observation": {"normalize": False},
+    },
     # Dithering never reaches the flag, so random pushes are held.
     "MountainCar": {"total_steps": 80_000, "n_step": 5, "exploration": {"repeat": 30, "steps": Share(0.4)}},
     # A long horizon, or hovering for ever looks as good as landing.

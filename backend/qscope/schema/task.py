@@ -10,4 +10,3 @@ class Task:
     pixels: bool = False
     discrete_states: bool = False
     approximator: str | None = None  # the network kind, when the user has named one
-    gpu: bool = False

@@ -80,7 +80,7 @@ class Memory:
         self._frame_table = self.frames.tensor.view(dtype).view(-1, *spec.shape)
         self._transition_table = self.transitions.tensor.view(torch.int64)
         self._frame_slots = torch.tensor(self.frames.size, device=device)
-        self._states_shape = (2, -1, self._depth, *spec.shape)
+        self._states_shape = (-1, 2, self._depth, *spec.shape)
 
     def begin_episode(self, seat: int, frame: Frame) -> None:
         """Steps still waiting at this seat are stored as if their episode had been truncated."""
@@ -133,8 +133,8 @@ class Memory:
     def gather(self, slots: Tensor) -> Batch:
         rows = self._transition_table.index_select(0, slots)
         frames, actions, values = rows.split_with_sizes((2 * self._depth, 1, 1), 1)
-        frame_slots = frames.unflatten(1, (2, -1)).transpose(0, 1).remainder(self._frame_slots).flatten()
-        states, next_states = self._frame_table.index_select(0, frame_slots).view(self._states_shape).unbind()
+        stacks = self._frame_table.index_select(0, frames.remainder(self._frame_slots).view(-1))
+        states, next_states = stacks.view(self._states_shape).unbind(1)
         rewards, discounts = values.view(torch.float32).split_with_sizes((1, 1), 1)
         return Batch(states, actions, rewards, discounts, next_states)
 
