@@ -63,8 +63,9 @@ def visit(browser, server) -> Iterator[Callable[..., Page]]:
     yield open_page
     for context in contexts:
         context.close()
-    for run in server.items("/runs", status=["running", "queued"]):
-        server.api.post(f"/runs/{run['id']}/stop")
+    for status in ("queued", "running"):
+        for run in server.items("/runs", status=status):
+            server.api.post(f"/runs/{run['id']}/stop")
     assert complaints == []
 
 

@@ -36,6 +36,18 @@ def test_pause_resume_stop_and_delete(as_owner, server):
     assert server.api.get(f"/runs/{run}").status_code == 404
 
 
+def test_a_waiting_run_can_go_next(as_owner, server):
+    # Each run claims every core, so one trains and two wait, on any machine.
+    base = TRAINING | {"threads": server.get("/system")["cores"]}
+    request = {"name": "crowd", "base": base, "variants": {"only": {}}, "seeds": [0, 1, 2]}
+    runs = [run["id"] for run in server.post("/experiments", request)["runs"]]
+    page = as_owner(f"/runs/{runs[-1]}")
+    expect_status(page, "queued")
+    button(page, "Run next").click()
+    expect(page.get_by_text("1 in the queue")).to_be_visible()
+    assert server.get(f"/runs/{runs[-1]}")["queue_position"] == 1
+
+
 def test_the_train_view_holds_steps_and_releases_the_trainer(as_owner, server):
     run = server.wait_for(server.start_run(**TRAINING), step=1)["id"]
     page = as_owner(f"/runs/{run}")

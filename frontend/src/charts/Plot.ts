@@ -73,6 +73,7 @@ export class Plot {
       font: font(devicePixelRatio),
       rem: rem * devicePixelRatio,
       muted: resolveColor("--muted"),
+      faint: resolveColor("--faint"),
       bad: resolveColor("--bad"),
       surface: resolveColor("--surface"),
     };
@@ -119,7 +120,7 @@ export class Plot {
       series: [{}, ...content.traces.flatMap((trace) => styleOf(trace, rem))],
       bands: bandsOf(content.traces),
       hooks: {
-        draw: [(plot) => drawOverlays(plot, this.content, ink)],
+        drawAxes: [(plot) => drawOverlays(plot, this.content, ink)],
         setSelect: [zoomToSelection],
         setCursor: [
           (plot) => {

@@ -12,13 +12,14 @@ export interface Overlays {
 export interface Ink {
   font: string;
   muted: string;
+  faint: string;
   bad: string;
   surface: string;
   /** One rem, in the canvas's own pixels. */
   rem: number;
 }
 
-/** What is drawn over the curves: reference levels, the fork, and a mark wherever a value was not finite. */
+/** What is drawn behind the curves: reference levels, the fork, and a mark wherever a value was not finite. */
 export function drawOverlays(
   plot: uPlot,
   { traces, references, forkStep, divergedStep }: Overlays,
@@ -55,7 +56,7 @@ export function drawOverlays(
     ...reference,
     y: plot.valToPos(reference.value, "y", true),
   }));
-  for (const { y } of levels) if (y >= box.top && y <= bottom) rule(ink.muted, [box.left, y], [right, y]);
+  for (const { y } of levels) if (y >= box.top && y <= bottom) rule(ink.faint, [box.left, y], [right, y]);
 
   // Published scores lie close together, so their labels stand side by side.
   let labelEnd = box.left;
