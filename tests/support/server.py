@@ -175,4 +175,11 @@ class Server:
     def stream(self, run_id: int, token: str | None = None, **query: Any) -> ClientConnection:
         address = f"ws{self.url.removeprefix('http')}/api/runs/{run_id}/stream?{urlencode(query)}"
         headers = {"Authorization": f"Bearer {token or self.token}"}
-        return connect(address, additional_headers=headers, proxy=None, max_size=None, close_timeout=0.2)
+        return connect(
+            address,
+            additional_headers=headers,
+            proxy=None,
+            max_size=None,
+            ping_interval=None,
+            close_timeout=0.2,
+        )

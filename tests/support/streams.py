@@ -34,6 +34,7 @@ class Follower:
         self.steps_of: dict[str, list[int]] = defaultdict(list)
         self.rewinds: list[int] = []
         self.status: Json = {}
+        self._stream: ClientConnection | None = None
 
     def _forget_after(self, step: int) -> None:
         self.step = min(self.step, step)
@@ -42,7 +43,9 @@ class Follower:
             steps[:] = [earlier for earlier in steps if earlier <= step]
 
     def follow(self, stream: ClientConnection, is_enough: Callable[[], object]) -> None:
-        self._forget_after(self.step)  # episodes that came ahead of their `metrics` message come again
+        if stream is not self._stream:
+            self._stream = stream
+            self._forget_after(self.step)  # episodes that came ahead of their `metrics` message come again
         while not is_enough():
             message = receive(stream)
             match message.pop("type"):

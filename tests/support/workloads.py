@@ -22,7 +22,7 @@ SMALL = {
 
 # Trains for some seconds and is saved often, so there is time to interrupt it.
 INTERRUPTIBLE = SMALL | {
-    "total_steps": 30_000,
+    "total_steps": 45_000,
     "train_every": 2,
     "checkpoint": {"every": 5000, "recovery_seconds": 0.3},
 }
