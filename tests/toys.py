@@ -4,6 +4,7 @@ import os
 
 import gymnasium as gym
 import numpy as np
+import torch
 from gymnasium import spaces
 from torch import nn
 
@@ -89,11 +90,13 @@ class Sampled(gym.Env):
         "text": lambda: spaces.Text(4),
         "image": lambda: spaces.Box(0, 255, (30, 50, 3), np.uint8),
         "grey": lambda: spaces.Box(0, 255, (30, 50, 1), np.uint8),
+        "channels first": lambda: spaces.Box(0, 255, (3, 30, 50), np.uint8),
+        "counts": lambda: spaces.Box(0, 10, (2,), np.int64),
         "sequence": lambda: spaces.Sequence(spaces.Discrete(2)),
     }
 
-    def __init__(self, space="dict", render_mode=None):
-        self.render_mode = render_mode
+    def __init__(self, space="dict", is_broken=False, render_mode=None):
+        self.render_mode, self.is_broken = render_mode, is_broken
         self.observation_space, self.action_space = self.SPACES[space](), spaces.Discrete(2, start=5)
 
     def reset(self, *, seed=None, options=None):
@@ -106,7 +109,11 @@ class Sampled(gym.Env):
         return self.observation_space.sample(), self.np_random.random(), False, False, {}
 
     def render(self):
-        return self.np_random.integers(0, 255, (8, 8, 3), np.uint8)
+        assert not self.is_broken, "no picture"
+        return self.np_random.integers(0, 255, (320, 320, 4), np.uint8)
+
+    def close(self):
+        assert not (self.is_broken and self._np_random), "cannot close"
 
 
 gym.register("Counter-v0", entry_point=Counter)
@@ -121,6 +128,19 @@ def noisy_network(input_shape, actions):
     return nn.Sequential(
         nn.Linear(input_shape[0], 16), nn.BatchNorm1d(16), nn.ReLU(), nn.Dropout(0.1), nn.Linear(16, actions)
     )
+
+
+@register_network("textbook")
+class Textbook(nn.Module):
+    """Flattens with `view`, and draws noise even in evaluation mode."""
+
+    def __init__(self, input_shape, actions):
+        super().__init__()
+        self.conv, self.head = nn.Conv2d(input_shape[0], 2, 21, 21), nn.Linear(8, actions)
+
+    def forward(self, x):
+        x = self.conv(x)
+        return self.head(x.view(len(x), -1) + torch.randn(8))
 
 
 @register_network("plain")

@@ -9,17 +9,18 @@ from qscope.envs.game import Game
 from qscope.envs.pictures import draw_frame, encode
 from qscope.learning.training import Training
 from tests.learning.helpers import advance, config_of, trained
+from tests.toys import Sampled
 
 TINY = {"env": "Sampled-v0", "device": "cpu", "total_steps": 40, "learning_starts": 20, "batch_size": 4}
 
 
-@pytest.mark.parametrize("space", ["dict", "tuple", "binary", "scalar", "doubles", "text", "image", "grey"])
+@pytest.mark.parametrize("space", [name for name in Sampled.SPACES if name != "sequence"])
 def test_any_fixed_size_observation_space_trains(space):
     training = trained(TINY, env_kwargs={"space": space})
     assert training.updates > 0
     assert training.agent.online.parameters.isfinite().all()
     assert training.actions == ["action 5", "action 6"]
-    assert training.config.network.kind == ("cnn" if space in ("image", "grey") else "mlp")
+    assert training.config.network.kind == ("cnn" if space in ("image", "grey", "channels first") else "mlp")
 
 
 @pytest.mark.parametrize(
@@ -28,6 +29,7 @@ def test_any_fixed_size_observation_space_trains(space):
         ({"env": "CartPole-v1"}, [9, 0.5, 0, -1], [9, 0.5, 0, -1]),
         ({"env": "Loop-v0"}, 2, [0, 0, 1]),
         ({}, {"b": [[1, 0], [0, 0.5]], "a": -1}, [1, 0, 0, 0.5, 1, 0, 0]),
+        ({"env_kwargs": {"space": "counts"}}, [-1, 300], [-1, 300]),
         ({"env_kwargs": {"space": "tuple"}}, [1, [0, 2]], [0, 1, 1, 0, 0, 0, 1]),
     ],
 )

@@ -31,7 +31,8 @@ SMALL_PONG = {
     "learning_starts": 60,
     "num_envs": 3,
     "batch_size": 8,
-    "replay": {"capacity": 100},
+    "double": True,
+    "replay": {"kind": "uniform", "capacity": 100},
     "target": {"every": 50},
     "atari": {"max_frames": 250, "sticky_actions": 0.25},
 }

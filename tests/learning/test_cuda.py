@@ -12,17 +12,23 @@ RANDOM_PLAY = {
     "exploration": {"start": 1, "end": 1},
     "precision": "float32",
 }  # so both see the same experience
+POOLED = {"channels": 4, "kernel": 3, "pool": "max"}
 RUNS = {
     "dense": (SMALL, {"total_steps": 120, "max_grad_norm": 0.5, "optimizer": {"schedule": "linear"}}),
     "prioritised": (SMALL, {"total_steps": 80, "replay": {"kind": "prioritized"}, "double": True}),
     "rmsprop": (SMALL, {"total_steps": 120, "optimizer": {"kind": "rmsprop"}}),
+    "soft target, odd widths": (
+        SMALL,
+        {"total_steps": 120, "target": {"kind": "soft"}, "network": {"hidden": [7, 5]}},
+    ),
+    "table": (SMALL, {"total_steps": 120, "network": {"kind": "tabular"}}),
+    "custom": (SMALL, {"total_steps": 120, "network": {"kind": "custom", "name": "plain"}}),
+    "pooling": (
+        SMALL_PONG,
+        {"total_steps": 100, "network": {"conv": [POOLED, POOLED | {"pool": "average"}]}},
+    ),
     "convolutional": (SMALL_PONG, {"total_steps": 100}),
 }
-
-
-@pytest.fixture(autouse=True)
-def full_precision(monkeypatch):
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
 
 
 def assert_moved_alike(start, first, second):
@@ -50,6 +56,17 @@ def test_a_checkpoint_moves_between_devices(first, then):
     advance(unbroken)
     advance(moved)
     assert_moved_alike(start, unbroken, moved)
+
+
+def test_a_replay_too_large_for_the_card_stays_on_the_host(monkeypatch):
+    monkeypatch.setattr("qscope.learning.hardware._GPU_SHARE_FOR_REPLAY", 0)
+    changes = RANDOM_PLAY | RUNS["prioritised"][1]
+    cpu, card = (Training(config_of(**changes, device=device)) for device in ("cpu", "cuda"))
+    start = cpu.agent.online.parameters.clone()
+    advance(cpu)
+    advance(card)
+    assert card.memory.device.type == "cpu"
+    assert_moved_alike(start, cpu, card)
 
 
 def test_auto_takes_the_card_and_trains_in_mixed_precision():

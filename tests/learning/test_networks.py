@@ -6,7 +6,7 @@ import torch
 
 from qscope.envs.world import Feature, FrameSpec
 from qscope.learning.networks.activations import ACTIVATIONS
-from qscope.learning.networks.approximator import make_approximator
+from qscope.learning.networks.approximator import Explicit
 from qscope.learning.networks.building import build_network
 from qscope.learning.networks.layers import Dueling, Input
 from qscope.schema.config import RunConfig
@@ -31,13 +31,13 @@ def network_and_states(network, spec, batch=9, stack=2):
     return module, torch.from_numpy(states)
 
 
-def assert_equals_autograd(module, states, precision="float32", tolerance=1e-5):
+def assert_equals_autograd(module, states, dtype=torch.float32, tolerance=1e-5):
     twin = copy.deepcopy(module)
     expected_q = twin(states)
     sensitivity = torch.randn(expected_q.shape, generator=torch.Generator().manual_seed(1))
     expected_q.backward(sensitivity)
 
-    explicit = make_approximator(module, precision=precision)
+    explicit = Explicit(module, torch.device("cpu"), dtype)
     explicit.gradient.fill_(99)  # whatever an earlier update left must be overwritten
     q = explicit.forward(states)
     explicit.backward(sensitivity)
@@ -88,7 +88,7 @@ def test_convolutional_backprop_equals_autograd(activation, pool, spec):
 
 
 def test_bfloat16_is_close_to_float32():
-    assert_equals_autograd(*network_and_states(cnn("tanh"), GREY), precision="bfloat16", tolerance=0.03)
+    assert_equals_autograd(*network_and_states(cnn("tanh"), GREY), dtype=torch.bfloat16, tolerance=0.03)
 
 
 @pytest.mark.parametrize(
@@ -120,6 +120,18 @@ def test_pixels_lose_their_mean_and_share_one_scale():
     layer = Input(FrameSpec((2, 2), np.uint8, 1 / 255), 1, as_image=True, normalize=True)
     layer.fit(frames)
     assert layer(torch.tensor([[[[14, 50], [50, 56]]]], dtype=torch.uint8)).flatten().tolist() == [1, 0, 0, 3]
+
+
+def test_features_get_unit_variance_unless_too_little_of_them_was_seen():
+    def scales(frames):
+        layer = Input(FrameSpec((3,), np.float32), 1, as_image=False, normalize=True)
+        layer.fit(np.float32(frames))
+        return layer.scale.tolist()
+
+    # One that swings by ±0.02, one that never moves, and a flag that is raised once.
+    frames = [[0.02, 5, 0], [-0.02, 5, 0]] * 499 + [[0.02, 5, 0], [-0.02, 5, 1]]
+    assert scales(frames) == pytest.approx([50, 1, 8], rel=1e-3)
+    assert scales(frames[:10])[0] == pytest.approx(10)
 
 
 def test_a_table_has_a_row_for_each_combination_of_categories_and_bins():

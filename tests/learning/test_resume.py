@@ -96,6 +96,14 @@ def test_a_fork_takes_what_it_can_use(parent, changes, kept):
     assert fork.updates == training.updates + 50
 
 
+def test_a_fork_with_another_alpha_starts_its_priorities_afresh():
+    training = Training(config_of(**PRIORITIZED))
+    advance(training, 500)
+    fork, _ = reopened(training, plan_fork(training.config, 500, {"replay": {"alpha": 0}}).config)
+    advance(fork, 2)
+    assert set(fork.sampler.tree.leaves.tolist()) == {0, 1}
+
+
 def test_a_fork_of_weights_alone_warms_up_again_and_keeps_its_input_statistics():
     parent = Training(config_of(observation={"normalize": True}, num_envs=3))
     advance(parent, 301)

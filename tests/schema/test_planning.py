@@ -80,7 +80,7 @@ def nested(depth):
         ({"gamma": float("nan")}, "gamma", "finite"),
         ({"seed": True}, "seed", "true or false"),
         ({"total_steps": "many"}, "total_steps", "integer"),
-        ({"threads": 0}, "threads", "or a whole number from 1 to 256"),
+        ({"threads": 0}, "threads", "greater than or equal to 1"),
         ({"name": "a\x00b"}, "name", "control characters"),
         ({"name": "\ud800"}, "name", "valid text"),
         ({"device": "gpu"}, "device", "unknown device"),
@@ -110,6 +110,8 @@ def nested(depth):
         ({"env_kwargs": {"gravity": 1}}, "env_kwargs", "unexpected keyword argument 'gravity'"),
         ({"env_kwargs": {"render_mode": "human"}}, "env_kwargs.render_mode", "set by qscope"),
         ({"env_kwargs": {"x": nested(5000)}}, "env_kwargs", "nested"),
+        ({"max_grad_norm": 1e300}, "max_grad_norm", "less than"),
+        ({"observation": {"kind": "pixels", "size": 512, "frame_stack": 64}}, "observation", "the limit is"),
         ({"checkpoint": {"every": 1}}, "checkpoint.every", "at least"),
     ],
 )  # fmt: skip
@@ -140,6 +142,7 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
         ({"env": "Acrobot-v1"}, "env"),
         ({"preset": "plain"}, "preset"),
         ({"total_steps": 100}, "total_steps"),
+        ({"total_steps": 10**10}, "total_steps"),
     ],
 )
 def test_a_fork_refuses_what_its_weights_do_not_fit(changes, field):
@@ -152,3 +155,22 @@ def test_a_replay_outlives_changes_that_are_not_baked_into_it():
     parent = resolved()
     child = plan_fork(parent, 100, {"gamma": 0.5, "optimizer": {"lr": 0.1}, "seed": 4}).config
     assert [problem.field for problem in replay_conflicts(parent, child)] == ["gamma"]
+
+
+def test_a_fork_into_another_environment_takes_its_time_limit():
+    parent = resolved(env="CartPole-v0")
+    assert plan_fork(parent, 100, CARTPOLE).config.max_episode_steps == 500
+
+
+def test_a_huge_network_is_costed_without_being_built():
+    conv = [{"channels": 2048, "kernel": 1}] * 9 + [{"channels": 1, "kernel": 1, "stride": 64}]
+    network = {"conv": conv, "init": "orthogonal"}
+    assert (
+        plan({"env": "ALE/Pong-v5", "observation": {"size": 512}, "network": network}).memory_bytes > 10**12
+    )
+
+
+def test_auto_passes_over_a_card_that_torch_cannot_use(monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 1)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    assert resolved().device == "cpu"

@@ -75,6 +75,10 @@ def test_an_environment_that_raises_fails_only_its_own_work(player):
     policy = Policy(config_of(env="Counter-v0", env_kwargs={"raises_at": 2}), step=0)
     player.send(Play("broken", policy))
     assert player.until(PlayFailed) == PlayFailed("broken", "RuntimeError: the counter broke")
+    player.send(
+        Play("unclosable", Policy(config_of(env="Sampled-v0", env_kwargs={"is_broken": True}), step=0))
+    )
+    assert "no picture" in player.until(PlayFailed).reason
     assert isinstance(player.ask(Evaluate(policy, 1, 0, 0)), Failure)
     assert Image.open(io.BytesIO(player.ask(commands.DrawThumbnail("ALE/Pong-v5")).value)).size == (160, 210)
 

@@ -57,6 +57,29 @@ def test_a_run_watched_stepped_halted_and_resumed_equals_plain_python():
         assert all(earlier.step < fact.step <= later.step for fact in later.points + later.episodes)
 
 
+def test_frequent_checkpoints_do_not_crowd_out_recovery_snapshots():
+    config = config_of(total_steps=10**6, train_every=50, checkpoint={"every": 200, "recovery_seconds": 0.1})
+    with worker("trainer") as trainer:
+        trainer.send(Train(config))
+        assert trainer.until(Checkpointed, where=lambda saved: saved.manifest.state).manifest.step < 10**6
+
+
+@pytest.mark.parametrize("is_broken", [False, True])
+def test_watching_neither_fails_nor_changes_a_run_with_awkward_code(is_broken):
+    request = {"env": "Sampled-v0", "env_kwargs": {"space": "image", "is_broken": is_broken}, "device": "cpu"}
+    network = {"kind": "custom", "name": "textbook"}
+    config = config_of(request, network=network, total_steps=400, learning_starts=50, metrics_every=10)
+    with worker("trainer") as trainer:
+        trainer.send(Train(config))
+        trainer.send(Watch(frames=True, weights=False))
+        assert trainer.until(Ended).outcome == "completed"
+    assert bool(trainer.seen(Frame)) != is_broken
+    assert any("cannot be shown" in line.text for line in trainer.seen(Log)) == is_broken
+    twin = Training(config)
+    advance(twin)
+    assert trainer.read(trainer.seen(Checkpointed)[-1].manifest, WEIGHTS) == weights_of(twin)
+
+
 def test_a_filled_chunk_of_replay_is_sent_once():
     saving_often = {"checkpoint": {"recovery_seconds": 0.1}, "observation": {"size": 168}}
     config = config_of(

@@ -9,7 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 from qscope.envs.notes import NOTES, Notes
 from qscope.envs.pictures import draw_frame, picture_spec, shrink
 from qscope.envs.registry import family_of, make_env
-from qscope.envs.spaces import as_array, flat_spec, from_json, is_image
+from qscope.envs.spaces import as_array, as_picture, flat_spec, from_json, is_image
 from qscope.envs.world import Frame, Picture, World
 from qscope.schema.config import PixelObservation, RunConfig
 from qscope.schema.problems import refuse
@@ -61,10 +61,11 @@ class GymWorld(World):
         generator = self.env.np_random.bit_generator
         state = generator.state
         self.env.unwrapped.render_mode = "rgb_array"
-        picture = np.asarray(self.env.render(), np.uint8)
-        self.env.unwrapped.render_mode = self._mode_between_renders
-        generator.state = state
-        return picture
+        try:
+            return np.asarray(self.env.render(), np.uint8)
+        finally:
+            self.env.unwrapped.render_mode = self._mode_between_renders
+            generator.state = state
 
     def show_effects(self) -> None:
         if not self._reads_screen and self._renders:
@@ -80,7 +81,7 @@ class GymWorld(World):
         if self._is_vector:
             return np.array(observation, self.frame_spec.dtype)
         if self._pixels:
-            return shrink(self.render() if self._reads_screen else np.asarray(observation), self._pixels)
+            return shrink(self.render() if self._reads_screen else as_picture(observation), self._pixels)
         return np.array(spaces.flatten(self._space, observation), self.frame_spec.dtype)
 
     def close(self) -> None:

@@ -49,7 +49,9 @@ def draw_frame(frame: Frame, names: Sequence[str] = ()) -> Picture:
 
 
 def encode(picture: Picture, *, lossless: bool = False) -> bytes:
-    buffer, image = io.BytesIO(), Image.fromarray(np.asarray(picture, np.uint8))
+    buffer, image = io.BytesIO(), Image.fromarray(picture)
+    if image.mode != "RGB":
+        image = image.convert("RGB")
     if lossless or image.width * image.height <= _LARGEST_PNG:
         image.save(buffer, "PNG", compress_level=1)
     else:

@@ -5,18 +5,22 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from qscope.envs.world import Feature, FrameSpec
+from qscope.envs.world import Feature, FrameSpec, Picture
 from qscope.schema.problems import refuse
 
 
 def is_image(space: Space[Any]) -> bool:
-    return (
-        isinstance(space, spaces.Box)
-        and space.dtype == np.uint8
-        and space.high.max() == 255
-        and len(space.shape) >= 2
-        and space.shape[2:] in ((), (1,), (3,))
+    """Grey or RGB bytes, with any channels first or last."""
+    if not (isinstance(space, spaces.Box) and space.dtype == np.uint8 and space.high.max() == 255):
+        return False
+    return len(space.shape) == 2 or (
+        len(space.shape) == 3 and bool({space.shape[0], space.shape[2]} & {1, 3})
     )
+
+
+def as_picture(image: Any) -> Picture:
+    picture: Picture = np.asarray(image, np.uint8)
+    return picture if picture.ndim == 2 or picture.shape[2] in (1, 3) else np.moveaxis(picture, 0, 2)
 
 
 def flat_spec(space: Space[Any]) -> FrameSpec:
@@ -24,9 +28,11 @@ def flat_spec(space: Space[Any]) -> FrameSpec:
         raise refuse("env", f"its observations ({space}) vary in size, and a Q-network needs a fixed input")
     flat = spaces.flatten_space(space)
     assert isinstance(flat, spaces.Box)
-    fits_a_byte = flat.dtype.kind in "biu" and flat.low.min() >= 0 and flat.high.max() <= 255
-    scale = 1 / 255 if fits_a_byte and flat.high.max() == 255 else 1.0
-    return FrameSpec(flat.shape, np.uint8 if fits_a_byte else np.float32, scale, tuple(_features(space)))
+    features = tuple(_features(space))
+    # Other integers are not squeezed into bytes: environments overstep their bounds, and bytes would wrap.
+    if flat.dtype in (np.uint8, np.bool_) or all(feature.categories for feature in features):
+        return FrameSpec(flat.shape, np.uint8, 1 / 255 if flat.high.max() == 255 else 1.0, features)
+    return FrameSpec(flat.shape, np.float32, 1.0, features)
 
 
 def _features(space: Space[Any]) -> list[Feature]:

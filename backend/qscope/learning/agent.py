@@ -28,7 +28,8 @@ class Report(NamedTuple):
 class Agent:
     def __init__(self, config: RunConfig, spec: FrameSpec, actions: int) -> None:
         def approximator() -> Approximator:
-            return make_approximator(build_network(config, spec, actions), config.device, config.precision)
+            network = build_network(config, spec, actions)
+            return make_approximator(config.network, network, config.device, config.precision)
 
         self.online = approximator()
         self.target = self.online if isinstance(config.target, NoTarget) else approximator()
@@ -63,7 +64,7 @@ class Agent:
 
     def sync_target(self, step: int) -> None:
         if self._sync_every and step % self._sync_every == 0:
-            self.target.follow(self.online)
+            self.target.copy_from(self.online)
 
     def fit_input(self, frames: Frame) -> None:
         """Set the input's statistics from the warm-up, unless the weights came with their own."""

@@ -2,32 +2,25 @@
 
 import math
 
-import torch
-from torch import nn
-
 from qscope.envs.world import FrameSpec
 from qscope.learning.hardware import memory_device
+from qscope.learning.networks.building import Blueprint
 from qscope.learning.replay.memory import MemoryLayout
 from qscope.schema.config import RunConfig
+from qscope.schema.methods import PrioritizedReplay
 
 _PROCESS_BYTES = 400 * 2**20  # Python, torch and an environment, before anything is stored
 _CUDA_CONTEXT_BYTES = 700 * 2**20
 _EMULATOR_PROCESS_BYTES = 80 * 2**20
 
 
-def estimate_costs(
-    config: RunConfig, spec: FrameSpec, network: nn.Sequential, parameters: int
-) -> tuple[int, int, int]:
+def estimate_costs(config: RunConfig, spec: FrameSpec, blueprint: Blueprint) -> tuple[int, int, int]:
     """Estimates of memory, GPU memory and disk, in bytes."""
     layout = MemoryLayout(config, spec)
-    replay = layout.bytes + (24 * layout.capacity if config.replay.kind == "prioritized" else 0)
-    x = torch.zeros(1, config.observation.frame_stack, *spec.shape)
-    values_per_state = 2 * x.numel()
-    with torch.no_grad():
-        for layer in network:
-            values_per_state += (x := layer(x)).numel()
+    replay = layout.bytes + (24 * layout.capacity if isinstance(config.replay, PrioritizedReplay) else 0)
+    parameters = blueprint.parameters
     # Two networks with their gradients, the optimiser's averages, and a snapshot's copies of those.
-    learner = 4 * (12 * parameters + 3 * config.batch_size * values_per_state)
+    learner = 4 * (12 * parameters + 4 * config.batch_size * blueprint.values_per_state)
     memory = _PROCESS_BYTES + replay + learner + config.num_envs * 2**21
     memory += int(config.env_processes) * _EMULATOR_PROCESS_BYTES
     gpu_memory = 0

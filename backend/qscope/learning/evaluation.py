@@ -1,7 +1,7 @@
 """Playing a network with no learning."""
 
 from collections.abc import Generator, Iterator
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -59,28 +59,23 @@ def evaluate(
     predicted: list[float] = []
     actual: list[float] = []
     for seed in seeds:
-        turns = []
+        turns: list[Turn] = []
         for turn in play_episode(game, approximator, seed, epsilon):
-            if gamma is not None and epsilon == 0:
-                turns.append(_brief(turn))
+            if gamma is not None and epsilon == 0 and len(turns) <= _MOST_BIAS_STEPS:
+                turns.append(turn)
             yield
         scores.append(game.score)
         lengths.append(game.length)
         if gamma is None:
             continue
         if epsilon > 0:
-            for turn in play_episode(game, approximator, seed, 0):
-                turns.append(_brief(turn))
+            for turn in islice(play_episode(game, approximator, seed, 0), _MOST_BIAS_STEPS + 1):
+                turns.append(turn)
                 yield
-                if len(turns) == _MOST_BIAS_STEPS:
-                    break
-        tail = float(approximator.q_values(game.state[None]).max())
-        predicted += [value for value, _ in turns]
-        actual += discounted_returns([step for _, step in turns], gamma, tail)
+        is_cut_short = len(turns) > _MOST_BIAS_STEPS
+        tail = float(turns.pop().q_values.max()) if is_cut_short else approximator.value(game.state)
+        predicted += [float(turn.q_values[turn.move[0]]) for turn in turns]
+        actual += discounted_returns([(t.outcome.reward, t.outcome.terminal) for t in turns], gamma, tail)
     if not predicted:
         return EvaluationResult(scores, lengths)
     return EvaluationResult(scores, lengths, float(np.mean(predicted)), float(np.mean(actual)))
-
-
-def _brief(turn: Turn) -> tuple[float, tuple[float, bool]]:
-    return float(turn.q_values[turn.move[0]]), (turn.outcome.reward, turn.outcome.terminal)

@@ -9,6 +9,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from qscope.schema.config import RunConfig
+from qscope.schema.networks import CnnNetwork
 from qscope.schema.plan import Gpu
 from qscope.schema.problems import refuse
 
@@ -18,8 +19,13 @@ _MOST_AUTO_THREADS = 8
 _EMULATORS_PER_PROCESS = 4
 
 
+def _count_cards() -> int:
+    """`device_count` alone also counts a card whose driver is too old to use."""
+    return torch.cuda.device_count() if torch.cuda.is_available() else 0
+
+
 def list_gpus() -> list[Gpu]:
-    cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
+    cards = map(torch.cuda.get_device_properties, range(_count_cards()))
     return [
         Gpu(device=f"cuda:{index}", name=card.name, memory_bytes=card.total_memory)
         for index, card in enumerate(cards)
@@ -27,7 +33,7 @@ def list_gpus() -> list[Gpu]:
 
 
 def resolve_device(wanted: str) -> str:
-    cards = torch.cuda.device_count()
+    cards = _count_cards()
     if wanted == "auto":
         return "cuda:0" if cards else "cpu"
     if wanted == "mps" and not torch.backends.mps.is_available():
@@ -44,7 +50,7 @@ def resolve_device(wanted: str) -> str:
 
 def resolve_hardware(config: RunConfig, parameters: int, cores: int) -> RunConfig:
     """Settle the `auto` values, once: from the config and the machine, but never from its load."""
-    device, is_cnn = resolve_device(config.device), config.network.kind == "cnn"
+    device, is_cnn = resolve_device(config.device), isinstance(config.network, CnnNetwork)
     precision, threads, processes = config.precision, config.threads, config.env_processes
     if precision == "auto":
         precision = "bfloat16" if is_cnn and _has_bfloat16(device) else "float32"
@@ -98,8 +104,12 @@ def computing(config: RunConfig) -> Iterator[None]:
     torch.set_flush_denormal(True)
     card = torch.device(config.device).index if config.device.startswith("cuda") else -1
     try:
-        # Divergence is reported once, by the run, and not as a warning from every product.
-        with threadpool_limits(1, "blas"), torch.cuda.device(card), np.errstate(all="ignore"):
+        with (
+            threadpool_limits(1, "blas"),
+            torch.cuda.device(card),
+            torch.backends.cudnn.flags(enabled=True, allow_tf32=False),  # float32 means float32
+            np.errstate(all="ignore"),  # divergence is reported once, and not by every product
+        ):
             yield
     finally:
         torch.set_flush_denormal(False)

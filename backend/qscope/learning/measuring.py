@@ -39,7 +39,7 @@ class Window:
             self._values["episode_length"].append(step.episode.length)
 
     def close(self, seconds: float) -> list[MetricPoint]:
-        """Points at the present step, for a window that took `seconds`. None if no step was taken."""
+        """Points at the present step, for a window that took `seconds`; none for an empty one."""
         training, values = self._training, self._values
         config, step = training.config, training.step
         if step == self._start:
@@ -104,7 +104,7 @@ def read_layers(training: Training) -> Iterator[tuple[str, float]]:
     live = memory.live()
     slots = np.linspace(live.start, live.stop - 1, _PROBE_STATES).astype(np.int64) % memory.transitions.size
     memory.mirror()
-    with torch.no_grad():
+    with torch.no_grad(), torch.random.fork_rng(devices=[]):  # a user's network may draw numbers
         online.network(memory.gather(torch.from_numpy(slots).to(memory.device)).states.to(online.device))
     for hook in hooks:
         hook.remove()

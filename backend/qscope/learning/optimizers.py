@@ -37,8 +37,10 @@ class RmsProp(Optimizer):
         mean_square.lerp_(torch.mul(gradient, gradient, out=self._scratch), 1 - config.decay)
         if config.centered:
             mean.lerp_(gradient, 1 - config.decay)
-        # Rounding can leave the variance of a steady gradient just below zero.
-        variance = torch.addcmul(mean_square, mean, mean, value=-1, out=self._scratch).clamp_min_(0)
+            # Rounding can leave the variance of a steady gradient just below zero.
+            variance = torch.addcmul(mean_square, mean, mean, value=-1, out=self._scratch).clamp_min_(0)
+        else:
+            variance = self._scratch.copy_(mean_square)
         direction = variance.add_(config.root_eps).rsqrt_().mul_(gradient)
         self.parameters.addcmul_(direction, self.rate, value=-1)
 

@@ -14,7 +14,7 @@ from qscope.envs.spaces import flat_spec, is_image
 from qscope.envs.world import FrameSpec
 from qscope.learning.costs import estimate_costs
 from qscope.learning.hardware import resolve_hardware
-from qscope.learning.networks.building import build_network
+from qscope.learning.networks.building import Blueprint
 from qscope.schema.config import RunConfig
 from qscope.schema.forking import weight_conflicts
 from qscope.schema.merging import merge
@@ -47,7 +47,12 @@ def plan(request: Mapping[str, Any], cores: int | None = None) -> Plan:
 
 def plan_fork(parent: RunConfig, step: int, changes: Mapping[str, Any], cores: int | None = None) -> Plan:
     check_plain_data(changes)
-    follows = {"env_processes": "auto"} if "num_envs" in changes else {}
+    # Values that were worked out from a changed setting are worked out again.
+    follows: dict[str, Any] = {}
+    if changes.get("num_envs", parent.num_envs) != parent.num_envs:
+        follows["env_processes"] = "auto"
+    if changes.get("env", parent.env) != parent.env:
+        follows["max_episode_steps"] = None
     config = resolve(merge(parent.model_dump(), follows), changes)
     if config.preset != parent.preset:
         raise refuse("preset", "a fork starts from its parent's settings; change them one by one")
@@ -109,17 +114,16 @@ def _finish(config: RunConfig, cores: int | None) -> Plan:
         raise refuse("atari", "cannot be null for an Atari game")
 
     interface = _interface(config)
-    network = build_network(config, interface.spec, len(interface.actions))
-    parameters = sum(parameter.numel() for parameter in network.parameters())
-    config = resolve_hardware(config, parameters, cores or torch.get_num_threads())
+    blueprint = Blueprint(config, interface.spec, len(interface.actions))
+    config = resolve_hardware(config, blueprint.parameters, cores or torch.get_num_threads())
     if not config.atari:
         config = config.model_copy(update={"max_episode_steps": interface.max_steps})
-    memory, gpu_memory, disk = estimate_costs(config, interface.spec, network, parameters)
+    memory, gpu_memory, disk = estimate_costs(config, interface.spec, blueprint)
     return Plan(
         config=config,
         environment=environment,
         actions=interface.actions,
-        parameters=parameters,
+        parameters=blueprint.parameters,
         memory_bytes=memory,
         gpu_memory_bytes=gpu_memory,
         disk_bytes=disk,

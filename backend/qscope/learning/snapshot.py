@@ -1,6 +1,7 @@
 """A run's whole state between two steps, and the way back from it."""
 
 import base64
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from qscope.learning.hardware import computing
 from qscope.learning.replay.ring import Chunk, Ring
 from qscope.learning.training import Training
 from qscope.schema.events import Episode
@@ -28,6 +30,15 @@ class Snapshot:
 
 def _rings(training: Training) -> dict[str, Ring]:
     return {"frames": training.memory.frames, "transitions": training.memory.transitions}
+
+
+def _chunk_file(ring: str, chunk: Chunk) -> str:
+    return f"{ring}/{chunk.first}+{len(chunk.rows)}"
+
+
+def _chunk_files(ring: str, files: Iterable[str]) -> list[tuple[int, str]]:
+    """A ring's files, each with its first row, oldest first."""
+    return sorted((int(found[1]), file) for file in files if (found := re.match(rf"{ring}/(\d+)\+", file)))
 
 
 def snapshot_weights(training: Training) -> Snapshot:
@@ -56,7 +67,7 @@ def snapshot(training: Training) -> Snapshot:
     }
     oldest = {"frames": memory.first_frame(), "transitions": memory.oldest}
     chunks = {
-        f"{name}/{chunk.first}+{len(chunk.rows)}": chunk
+        _chunk_file(name, chunk): chunk
         for name, ring in _rings(training).items()
         for chunk in ring.lend(oldest[name])
     }
@@ -76,7 +87,7 @@ def restore(
     """
     agent = training.agent
     agent.online.load(safetensors.torch.load(read(WEIGHTS)))
-    agent.target.follow(agent.online)
+    agent.target.copy_from(agent.online)
     training.step = training.first_step = step
     if state is None:
         return []
@@ -92,16 +103,14 @@ def restore(
     torch.set_rng_state(groups["torch"]["random"])
 
     for name, ring in _rings(training).items():
-        chunks = {
-            int(file.split("/")[1].split("+")[0]): file for file in files if file.startswith(f"{name}/")
-        }
-        for first in sorted(chunks):
-            ring.load(first, read(chunks[first]))
+        for first, file in _chunk_files(name, files):
+            ring.load(first, read(file))
     training.memory.restore(state["memory"])
     training.sampler.restore(groups.get("sampler", {}))
     training.updates, training.first_step = state["updates"], state["first_step"]
     training.moves = [(action, explored) for action, explored in state["moves"]]
-    return _rebuild_episodes(training, [_episode_from_json(episode) for episode in state["episodes"]])
+    with computing(training.config):
+        return _rebuild_episodes(training, [_episode_from_json(episode) for episode in state["episodes"]])
 
 
 def _rebuild_episodes(training: Training, episodes: list[Episode]) -> list[str]:
@@ -125,6 +134,6 @@ def _episode_to_json(episode: Episode) -> dict[str, Any]:
 
 
 def _episode_from_json(fields: dict[str, Any]) -> Episode:
-    return Episode(
-        **fields | {"score": float.fromhex(fields["score"]), "moves": base64.b64decode(fields["moves"])}
+    return Episode(**fields)._replace(
+        score=float.fromhex(fields["score"]), moves=base64.b64decode(fields["moves"])
     )

@@ -15,12 +15,11 @@ from qscope.learning.chance import Purpose, Uniforms, episode_seed
 from qscope.learning.cuda_graph import Graphed
 from qscope.learning.exploration import RULES, Move
 from qscope.learning.hardware import computing, memory_device
+from qscope.learning.networks.approximator import Explicit
 from qscope.learning.replay.memory import Batch, Memory, MemoryLayout
 from qscope.learning.replay.samplers import SAMPLERS
 from qscope.schema.config import RunConfig
 from qscope.schema.events import Episode
-
-_FRAMES_FOR_STATISTICS = 2000
 
 
 class Step(NamedTuple):
@@ -37,7 +36,8 @@ class Training:
         self.config = config
         self.games = [Game(config, world) for world in make_worlds(config)]
         spec, self.actions = self.games[0].world.frame_spec, self.games[0].world.actions
-        self.agent = Agent(config, spec, len(self.actions))
+        with computing(config):
+            self.agent = Agent(config, spec, len(self.actions))
         self.memory = Memory(config, spec, memory_device(config, MemoryLayout(config, spec).bytes))
         self.sampler = SAMPLERS[config.replay.kind](config, self.memory)
         self.step = self.updates = 0
@@ -47,7 +47,9 @@ class Training:
         self._explore = RULES[config.exploration.kind]
         self._chances = Uniforms(config.seed, Purpose.EXPLORATION, config.num_envs)
         self._update: Callable[[], Report] = self.update
-        if self.memory.device.type == "cuda" and config.network.kind != "custom":
+        is_explicit = isinstance(self.agent.online, Explicit)
+        self._bookkeeping = torch.inference_mode(is_explicit)  # autograd's costs time even when unused
+        if is_explicit and self.memory.device.type == "cuda":
             self._update = Graphed(self.update, self.memory.device)
         self._has_learned = False
         torch.manual_seed(config.seed)  # for a custom network's dropout
@@ -114,15 +116,16 @@ class Training:
         ):
             return []
         if not self._has_learned:
-            self.agent.fit_input(self.memory.recent_frames(_FRAMES_FOR_STATISTICS))
+            self.agent.fit_input(self.memory.frames_for_statistics())
             self._has_learned = True
         self.memory.mirror()
         self.agent.optimizer.rate.fill_(schedules.learning_rate(config.optimizer, self.step))
         reports = []
-        for _ in range(config.gradient_steps):
-            self.sampler.prepare(self.step, self.updates)
-            reports.append(self._update())
-            self.updates += 1
+        with self._bookkeeping:
+            for _ in range(config.gradient_steps):
+                self.sampler.prepare(self.step, self.updates)
+                reports.append(self._update())
+                self.updates += 1
         return reports
 
     def update(self) -> Report:

@@ -128,7 +128,7 @@ class RunConfig(Section):
     """Steps between rounds of updates."""
     gradient_steps: int = Field(1, ge=1, le=10_000)
     """Updates in each round."""
-    max_grad_norm: float | None = Field(None, gt=0)
+    max_grad_norm: float | None = Field(None, ge=1e-30, le=1e30)
     """A longer gradient is scaled down to this length. Null turns clipping off."""
     metrics_every: Period | None = None
     """Steps that each metric point summarises. Null aims at about a thousand points."""

@@ -4,7 +4,16 @@ from qscope.schema.config import RunConfig
 from qscope.schema.problems import Problem
 
 # Stored transitions were made under these settings, and hold their n-step returns ready summed.
-_BAKED_INTO_REPLAY = ("env", "env_kwargs", "observation", "atari", "gamma", "n_step", "num_envs")
+_BAKED_INTO_REPLAY = (
+    "env",
+    "env_kwargs",
+    "observation",
+    "atari",
+    "gamma",
+    "n_step",
+    "num_envs",
+    "max_episode_steps",
+)
 
 
 def replay_conflicts(parent: RunConfig, child: RunConfig) -> list[Problem]:

@@ -8,6 +8,7 @@ from qscope.schema.limits import MAX_LAYER_WIDTH, MAX_LAYERS
 from qscope.schema.section import Section
 
 Width = Annotated[int, Field(ge=1, le=MAX_LAYER_WIDTH)]
+Bound = Annotated[float, Field(ge=-1e30, le=1e30)]
 ActivationName = Literal["relu", "leaky_relu", "elu", "tanh", "sigmoid"]
 
 
@@ -17,7 +18,7 @@ class TabularNetwork(Section):
     kind: Literal["tabular"] = "tabular"
     bins: int = Field(8, ge=2, le=10_000)
     """Bins for each continuous feature. The table has bins^features rows."""
-    ranges: list[tuple[float, float]] | None = Field(None, max_length=64)
+    ranges: list[tuple[Bound, Bound]] | None = Field(None, max_length=64)
     """[low, high] of each continuous feature; values outside fall in the end bins. Null takes the
     environment's bounds, and ±3 where it has none."""
 

@@ -8,7 +8,7 @@ from qscope.schema.quick import quick
 from qscope.schema.task import Task
 
 PRESET_DESCRIPTIONS: dict[PresetName, str] = {
-    "quick": "Tuned for the shortest wait: Double DQN with a dueling head and multi-step returns.",
+    "quick": "Tuned for the shortest wait, with a dueling head, multi-step returns and a falling rate.",
     "plain": "Vanilla DQN with CleanRL's settings. The baseline to change one thing from.",
     "dqn-2015": "DQN as published in Nature (Mnih et al. 2015).",
     "double-dqn-2016": "The tuned Double DQN (van Hasselt et al. 2016), which overestimates less.",

@@ -65,6 +65,7 @@ _BY_ENVIRONMENT: dict[str, dict[str, Any]] = {
 _TABLE = {"optimizer": {"lr": 0.1}}
 _LINEAR = {"optimizer": {"lr": 0.02}}
 
+# Small frames and a small network, as a CPU learns more in a minute from many cheap updates.
 _PIXELS = merge(
     _STATE,
     {
@@ -83,24 +84,38 @@ _PIXELS = merge(
             ],
             "hidden": [256],
         },
-        "optimizer": {"lr": 3e-4, "eps": 1.5e-4, "schedule": "constant"},
-        "target": {"every": 2000},
-        "exploration": {"end": 0.01, "steps": Share(0.1)},
+        "optimizer": {"lr": 6e-4, "eps": 1.5e-4, "final_fraction": 0.05},
+        "replay": {"kind": "prioritized", "alpha": 0.5},
+        "target": {"every": 1000},
+        "exploration": {"end": 0.01, "steps": Share(0.08)},
         "observation": {"kind": "pixels", "size": 42, "frame_stack": 4, "normalize": True},
         "evaluation": {"episodes": 2},
     },
 )
 
-_ATARI = {"atari": {"fire_to_start": True}, "evaluation": {"episodes": 2, "epsilon": 0.001}}
-_ATARI_RAM = {"total_steps": 500_000, "num_envs": 8, "observation": {"frame_stack": 2, "normalize": True}}
+_ATARI = {
+    "total_steps": 1_000_000,
+    "atari": {"fire_to_start": True},
+    "evaluation": {"episodes": 2, "epsilon": 0.001},
+}
+_ATARI_RAM = {"num_envs": 8, "observation": {"frame_stack": 2}}
+
+_BY_GAME: dict[str, dict[str, Any]] = {
+    # A rally is decided within a few seconds. Double's extra forward pass would cost a fifth of the speed.
+    "Pong": {
+        "total_steps": 250_000,
+        "gamma": 0.98,
+        "n_step": 8,
+        "double": False,
+        "replay": {"capacity": 50_000},
+    },
+}
 
 
 def quick(task: Task) -> dict[str, Any]:
+    name = task.env.removeprefix("ALE/").rpartition("-v")[0].removesuffix("NoFrameskip")
     if task.pixels:
-        return merge(_PIXELS, _ATARI) if task.atari else _PIXELS
+        return merge(_PIXELS, _ATARI, _BY_GAME.get(name, {})) if task.atari else _PIXELS
     values = _DISCRETE_STATES if task.discrete_states else _STATE
-    if task.atari:
-        values = merge(values, _ATARI, _ATARI_RAM)
-    family = task.env.rpartition("-v")[0]
-    approximator = {"tabular": _TABLE, "linear": _LINEAR}.get(task.approximator or "", {})
-    return merge(values, _BY_ENVIRONMENT.get(family, {}), approximator)
+    specific = merge(_ATARI, _ATARI_RAM) if task.atari else _BY_ENVIRONMENT.get(name, {})
+    return merge(values, specific, {"tabular": _TABLE, "linear": _LINEAR}.get(task.approximator or "", {}))

@@ -10,13 +10,12 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from qscope.schema.config import RunConfig
-from qscope.schema.limits import MAX_CONFIG_DEPTH, MAX_NAME_LENGTH, MAX_PERIODIC_CHECKPOINTS, MAX_THREADS
+from qscope.schema.limits import MAX_CONFIG_DEPTH, MAX_NAME_LENGTH, MAX_PERIODIC_CHECKPOINTS
 from qscope.schema.merging import KINDS, Share, merge, sections_of
 from qscope.schema.problems import InputError, Problem, refuse, unknown
 from qscope.schema.section import Section
 
 _MOST_PROBLEMS = 20
-_AUTO_OR_AT_LEAST = {"threads": 1, "env_processes": 0}
 
 
 def check_plain_data(request: Mapping[str, Any]) -> None:
@@ -43,7 +42,9 @@ def validate(values: Mapping[str, Any]) -> RunConfig:
     try:
         return RunConfig.model_validate(values)
     except ValidationError as error:
-        raise InputError(*dict.fromkeys(map(_problem, error.errors()[:_MOST_PROBLEMS]))) from None
+        # Of a union such as "auto or a count", the last member's complaint is the useful one.
+        by_field = {problem.field: problem for problem in map(_problem, error.errors()[:_MOST_PROBLEMS])}
+        raise InputError(*by_field.values()) from None
 
 
 def resolve(base: Mapping[str, Any], request: Mapping[str, Any]) -> RunConfig:
@@ -63,9 +64,12 @@ def resolve(base: Mapping[str, Any], request: Mapping[str, Any]) -> RunConfig:
         if key in section and not section[key]:
             section[key] = default
     if total // values["checkpoint"]["every"] > MAX_PERIODIC_CHECKPOINTS:
-        least = math.ceil(total / MAX_PERIODIC_CHECKPOINTS)
-        cause = f"gives over {MAX_PERIODIC_CHECKPOINTS:,} checkpoints; make it at least {least:,}"
-        raise refuse("checkpoint.every", cause)
+        every, most = values["checkpoint"]["every"], MAX_PERIODIC_CHECKPOINTS
+        raise refuse(
+            "checkpoint.every" if "checkpoint" in request else "total_steps",
+            f"{total:,} steps with a checkpoint every {every:,} make over {most:,} checkpoints; "
+            f"stop at {every * most:,}, or make checkpoint.every at least {math.ceil(total / most):,}",
+        )
     return validate(values)
 
 
@@ -80,8 +84,6 @@ def _settle_shares(value: Any, anchors: RunConfig) -> Any:
 def _problem(error: ErrorDetails) -> Problem:
     path, section = _follow(error["loc"])
     field, given = ".".join(path), error["input"]
-    if (least := _AUTO_OR_AT_LEAST.get(field)) is not None:  # each side of a union reports on its own
-        return Problem(field, f"should be auto or a whole number from {least} to {MAX_THREADS}")
     match error["type"]:
         case "extra_forbidden":
             kinds = KINDS.get(path[0], {}) if len(path) == 2 else {}

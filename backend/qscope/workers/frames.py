@@ -46,7 +46,3 @@ class Scene:
             done=outcome.over,
         )
         return pack_frame(header, self.picture)
-
-
-def state_value(game: Game, approximator: Approximator) -> float:
-    return float(approximator.q_values(game.state[None]).max())

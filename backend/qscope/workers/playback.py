@@ -7,7 +7,7 @@ import safetensors.torch
 from qscope.envs.game import Game
 from qscope.learning.evaluation import play_episode
 from qscope.schema.commands import Play, Policy
-from qscope.workers.frames import MOST_FRAMES_PER_SECOND, Scene, state_value
+from qscope.workers.frames import MOST_FRAMES_PER_SECOND, Scene
 from qscope.workers.pacing import Pacer
 from qscope.workers.policies import load_policy
 
@@ -44,7 +44,7 @@ class Playback:
         turn = next(self._turns)
         pacer.moved()
         if scene:
-            next_value = state_value(game, self._approximator)
+            next_value = self._approximator.value(game.state)
             frame = scene.frame(turn.move, turn.outcome, self._config.gamma, next_value)
         if turn.outcome.over:
             self._begin_episode()

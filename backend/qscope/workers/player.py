@@ -5,6 +5,7 @@ import os
 import sys
 import time
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from qscope.workers.policies import PolicyCache, WeightsNeededError
 from qscope.workers.user_code import summarize
 
 _SLICE_SECONDS = 0.01
+_USER_ERRORS = (Exception, SystemExit)  # one environment may not end everyone's games
 _NICENESS = 5  # trainers go first
 
 
@@ -66,8 +68,8 @@ class Player:
                 self._jobs.pop(ticket, None)
             case Play():
                 self._play(command)
-            case EndPlay(name) if name in self._sessions:
-                self._sessions.pop(name).game.world.close()
+            case EndPlay(name):
+                self._end(name)
             case Pace(session=name) | Advance(session=name) if name in self._sessions:
                 self._sessions[name].pacer.obey(command)
 
@@ -85,7 +87,7 @@ class Player:
             reply = NeedWeights(ticket)
         except InputError as error:
             reply = Refusal(ticket, error.problems)
-        except Exception as error:
+        except _USER_ERRORS as error:
             reply = Failure(ticket, summarize(error), traceback.format_exc())
         del self._jobs[ticket]
         self._channel.send(reply)
@@ -96,16 +98,21 @@ class Player:
                 session.swap(command.policy)
             else:
                 self._sessions[command.session] = Playback(command)
-        except Exception as error:
+        except _USER_ERRORS as error:
             self._fail(command.session, error)
 
     def _move(self, name: str, session: Playback) -> None:
         try:
             if frame := session.move():
                 self._channel.send(Frame(name, frame))
-        except Exception as error:
+        except _USER_ERRORS as error:
             self._fail(name, error)
 
-    def _fail(self, name: str, error: Exception) -> None:
-        self._sessions.pop(name, None)
+    def _fail(self, name: str, error: BaseException) -> None:
+        self._end(name)
         self._channel.send(PlayFailed(name, summarize(error)))
+
+    def _end(self, name: str) -> None:
+        if session := self._sessions.pop(name, None):
+            with suppress(*_USER_ERRORS):
+                session.game.world.close()

@@ -19,7 +19,8 @@ class WeightsNeededError(Exception):
 def load_policy(policy: Policy, game: Game) -> Approximator:
     """On the CPU and in float32, wherever it was trained."""
     world = game.world
-    approximator = make_approximator(build_network(policy.config, world.frame_spec, len(world.actions)))
+    network = build_network(policy.config, world.frame_spec, len(world.actions), blank=bool(policy.weights))
+    approximator = make_approximator(policy.config.network, network)
     if policy.weights is not None:
         approximator.load(safetensors.torch.load(policy.weights))
     return approximator

@@ -1,6 +1,6 @@
 """Sending checkpoints to the server while training goes on."""
 
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import safetensors.torch
 
@@ -20,21 +20,24 @@ class Saver:
         self._stored = start.files if start else {}  # the server keeps the newest full checkpoint's blobs
         self._thread = ThreadPoolExecutor(1)
         self._jobs: list[Future[None]] = []
+        self._full_job: Future[None] | None = None
 
     def save(self, snapshot: Snapshot, step: int, seconds: float, *, periodic: bool) -> None:
-        if self.is_busy() and len(self._jobs) >= _MOST_WAITING:
-            wait(self._jobs[:1])
+        self._wait_until_at_most(_MOST_WAITING - 1)
         self._jobs.append(self._thread.submit(self._send, snapshot, step, seconds, periodic))
+        if snapshot.state is not None:
+            self._full_job = self._jobs[-1]
 
-    def is_busy(self) -> bool:
-        """Raises whatever a finished save raised."""
-        while self._jobs and self._jobs[0].done():
-            self._jobs.pop(0).result()
-        return bool(self._jobs)
+    def is_saving_in_full(self) -> bool:
+        return self._full_job is not None and not self._full_job.done()
 
     def finish(self) -> None:
-        wait(self._jobs)
-        self.is_busy()
+        self._wait_until_at_most(0)
+
+    def _wait_until_at_most(self, unfinished: int) -> None:
+        """Raises whatever a save raised."""
+        while len(self._jobs) > unfinished or (self._jobs and self._jobs[0].done()):
+            self._jobs.pop(0).result()
 
     def _send(self, snapshot: Snapshot, step: int, seconds: float, periodic: bool) -> None:
         files = {}

@@ -11,7 +11,7 @@ import torch
 
 from qscope.envs.parallel import EmulatorLostError
 from qscope.learning import divergence
-from qscope.learning.hardware import computing, describe_hardware, resolve_device
+from qscope.learning.hardware import describe_hardware, resolve_device
 from qscope.learning.measuring import Window
 from qscope.learning.snapshot import restore, snapshot, snapshot_weights
 from qscope.learning.training import Training
@@ -24,7 +24,7 @@ from qscope.workers.channel import Channel
 from qscope.workers.output import LogStream
 from qscope.workers.saving import Saver
 
-_PROGRESS_SECONDS = 0.2
+_TICK_SECONDS = 0.2
 _LIBRARIES = ("qscope", "torch", "numpy", "gymnasium", "ale-py", "pillow")
 _VERSIONS = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 
@@ -44,20 +44,16 @@ def serve(channel: Channel, code_hash: str | None) -> None:
 
 def _carry_out(order: Train, channel: Channel, code_hash: str | None) -> Ended:
     resolve_device(order.config.device)  # the run may have been made on another machine
-    with computing(order.config):
-        training = Training(order.config)
-        channel.work_done = lambda: (
-            training.step,
-            training.updates,
-            [game.length for game in training.games],
-        )
-        notes = _restore(training, order.start, channel) if order.start else []
-        training.begin()
-        hardware = describe_hardware(order.config)
-        provenance = Provenance(versions=_VERSIONS, hardware=hardware, imported_code=code_hash)
-        channel.send(Started(training.step, provenance, notes))
-        ended = Trainer(channel, training, order.start).run()
-    training.close()
+    training = Training(order.config)
+    channel.work_done = lambda: (training.step, training.updates, [game.length for game in training.games])
+    notes = _restore(training, order.start, channel) if order.start else []
+    training.begin()
+    hardware = describe_hardware(order.config)
+    provenance = Provenance(versions=_VERSIONS, hardware=hardware, imported_code=code_hash)
+    channel.send(Started(training.step, provenance, notes))
+    ended = Trainer(channel, training, order.start).run()
+    with suppress(Exception):  # the run is saved, and an untidy environment may not fail it now
+        training.close()
     return ended
 
 
@@ -80,7 +76,7 @@ class Trainer:
         now = time.monotonic()
         self._clock_origin = now - (start.seconds if start else 0.0)
         self._window_opened = now
-        self._next_progress = now + _PROGRESS_SECONDS
+        self._next_tick = now + _TICK_SECONDS
         self._next_recovery = now + training.config.checkpoint.recovery_seconds
 
     def run(self) -> Ended:
@@ -119,7 +115,7 @@ class Trainer:
                 self._close_window()
             if training.step % config.checkpoint.every == 0 and training.step < config.total_steps:
                 self._save(full=False, periodic=True)
-            if time.monotonic() >= self._next_progress and not self._halted:
+            if time.monotonic() >= self._next_tick and not self._halted:
                 self._keep_time()
 
     def _obey_until_due(self) -> None:
@@ -139,11 +135,12 @@ class Trainer:
         """What follows the clock, not the step count. None of it changes the run."""
         training = self._training
         is_due = time.monotonic() >= self._next_recovery and training.step < training.config.total_steps
-        if is_due and not self._saver.is_busy():
+        if is_due and not self._saver.is_saving_in_full():
             self._save(full=True, periodic=False)
             self._next_recovery = time.monotonic() + training.config.checkpoint.recovery_seconds
         self._send_progress()
         self._broadcast.send_weights()
+        self._next_tick = time.monotonic() + _TICK_SECONDS
 
     def _close_window(self) -> None:
         now = time.monotonic()
@@ -159,7 +156,6 @@ class Trainer:
             Progress(self._training.step, now - self._clock_origin, self._points, self._episodes)
         )
         self._points, self._episodes = [], []
-        self._next_progress = now + _PROGRESS_SECONDS
 
     def _save(self, *, full: bool, periodic: bool) -> None:
         """Metrics up to this step go first, so that a run rewound to here has all of them."""

@@ -8,22 +8,27 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from qscope.envs.world import Frame
-from qscope.learning.networks.backprop import PASSES, FormatPass, Pass
+from qscope.learning.networks.backprop import PASSES, Cast, FormatPass, Pass
 from qscope.learning.networks.numpy_forward import numpy_forward
+from qscope.schema.networks import CustomNetwork, NetworkConfig
+
+_ALIGNMENT = 16  # elements; kernels are fastest on tensors that start at a round address
 
 
 class Approximator(ABC):
-    def __init__(self, network: nn.Sequential, device: torch.device) -> None:
+    def __init__(self, network: nn.Sequential, device: torch.device, filters: torch.memory_format) -> None:
         self.network, self.device = network.to(device), device
-        self.parameters = torch.zeros(sum(p.numel() for p in network.parameters()), device=device)
-        self.gradient = torch.zeros_like(self.parameters)
-        offset = 0
+        offsets, size = [], 0
         for parameter in network.parameters():
-            layout = torch.channels_last if parameter.ndim == 4 else torch.contiguous_format
+            offsets.append(size + -size % _ALIGNMENT)
+            size = offsets[-1] + parameter.numel()
+        self.parameters = torch.zeros(size, device=device)
+        self.gradient = torch.zeros_like(self.parameters)
+        for parameter, offset in zip(network.parameters(), offsets, strict=True):
+            layout = filters if parameter.ndim == 4 else torch.contiguous_format
             place = (parameter.shape, torch.empty_like(parameter, memory_format=layout).stride(), offset)
             parameter.data = self.parameters.as_strided(*place).copy_(parameter.detach())
             parameter.grad = self.gradient.as_strided(*place)
-            offset += parameter.numel()
 
     @abstractmethod
     def predict(self, states: Tensor) -> Tensor:
@@ -43,6 +48,10 @@ class Approximator(ABC):
     def q_values(self, states: Frame) -> NDArray[np.float32]:
         return self.predict(torch.tensor(states, device=self.device)).cpu().numpy()
 
+    def value(self, state: Frame) -> float:
+        """max Q of one state."""
+        return float(self.q_values(state[None]).max())
+
     def weights(self) -> dict[str, Tensor]:
         """A copy, under the names of the network's state dict."""
         return {
@@ -54,15 +63,19 @@ class Approximator(ABC):
         self.network.load_state_dict(weights)
         self.parameters_changed()
 
-    def follow(self, leader: "Approximator", share: float = 1.0) -> None:
-        """θ ← (1 − share)·θ + share·θ_leader. Buffers are statistics, not weights, and are copied."""
-        if share == 1:
-            self.parameters.copy_(leader.parameters)
-        else:
-            self.parameters.lerp_(leader.parameters, share)
-        if share == 1 or isinstance(self, Autograd):
-            for mine, theirs in zip(self.network.buffers(), leader.network.buffers(), strict=True):
-                mine.copy_(theirs)
+    def copy_from(self, leader: "Approximator") -> None:
+        """θ ← θ_leader"""
+        self.parameters.copy_(leader.parameters)
+        self._copy_buffers(leader)
+        self.parameters_changed()
+
+    def _copy_buffers(self, leader: "Approximator") -> None:
+        for mine, theirs in zip(self.network.buffers(), leader.network.buffers(), strict=True):
+            mine.copy_(theirs)
+
+    def follow(self, leader: "Approximator", share: float) -> None:
+        """θ ← (1 − share)·θ + share·θ_leader"""
+        self.parameters.lerp_(leader.parameters, share)
         self.parameters_changed()
 
 
@@ -70,10 +83,10 @@ class Explicit(Approximator):
     """The built-in networks. The Q head is always float32, since the gaps between actions are small."""
 
     def __init__(self, network: nn.Sequential, device: torch.device, dtype: torch.dtype) -> None:
-        super().__init__(network.requires_grad_(False), device)
+        super().__init__(network.requires_grad_(False), device, torch.channels_last)
         self._working_copy = self.parameters.to(dtype)  # the parameters themselves, in float32
         self._passes: list[Pass] = []
-        cast = self._in_working_copy
+        cast: Cast = self._in_working_copy
         for name, layer in network.named_children():
             if name == "head" and dtype is not torch.float32:
                 self._passes.append(FormatPass(torch.float32))
@@ -119,6 +132,13 @@ class Explicit(Approximator):
 class Autograd(Approximator):
     """Any module. It is in training mode only for the forward pass that is differentiated."""
 
+    def __init__(self, network: nn.Sequential, device: torch.device) -> None:
+        super().__init__(network, device, torch.contiguous_format)
+
+    def follow(self, leader: Approximator, share: float) -> None:
+        super().follow(leader, share)
+        self._copy_buffers(leader)  # such as batch statistics, which are averages already
+
     def predict(self, states: Tensor) -> Tensor:
         with torch.no_grad():
             q: Tensor = self.network(states)
@@ -126,9 +146,10 @@ class Autograd(Approximator):
 
     def forward(self, states: Tensor) -> Tensor:
         with torch.enable_grad():
-            self._q: Tensor = self.network.train()(states)
+            q: Tensor = self.network.train()(states)
         self.network.eval()
-        return self._q.detach()
+        self._q = q
+        return q.detach()
 
     def backward(self, sensitivity: Tensor) -> Tensor:
         self.gradient.zero_()
@@ -137,10 +158,9 @@ class Autograd(Approximator):
 
 
 def make_approximator(
-    network: nn.Sequential, device: str = "cpu", precision: str = "float32"
+    config: NetworkConfig, network: nn.Sequential, device: str = "cpu", precision: str = "float32"
 ) -> Approximator:
-    if hasattr(network, "custom"):
+    if isinstance(config, CustomNetwork):
         return Autograd(network, torch.device(device))
-    return Explicit(
-        network, torch.device(device), torch.bfloat16 if precision == "bfloat16" else torch.float32
-    )
+    dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
+    return Explicit(network, torch.device(device), dtype)

@@ -19,16 +19,27 @@ from qscope.learning.networks.table import Table
 Cast = Callable[[Tensor], Tensor]  # a parameter, in the number format that its layer computes in
 
 
-def matmul(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
-    """a·b, by NumPy where that pays: on AMD processors its BLAS is two or three times as fast as torch's."""
-    if a.is_cpu and a.dtype is torch.float32 and a.numel() * b.shape[1] > 400_000:
-        if out is None:
-            return torch.from_numpy(a.numpy() @ b.numpy())
-        np.matmul(a.numpy(), b.numpy(), out=out.numpy())
-        return out
-    if out is None:
-        return torch.mm(a, b)
-    return torch.mm(a, b, out=out) if a.dtype is out.dtype else out.copy_(torch.mm(a, b))
+_PRODUCTS_WORTH_NUMPY = 400_000
+
+
+def _numpy_takes(a: Tensor) -> bool:
+    """On AMD processors NumPy's BLAS is two or three times as fast as torch's, and it shares the memory."""
+    return a.is_cpu and a.dtype is torch.float32
+
+
+def matmul(a: Tensor, b: Tensor, plus: Tensor | None = None) -> Tensor:
+    if a.numel() * b.shape[1] > _PRODUCTS_WORTH_NUMPY and _numpy_takes(a):
+        product = torch.from_numpy(a.numpy() @ b.numpy())
+        return product if plus is None else product.add_(plus)
+    return torch.mm(a, b) if plus is None else torch.addmm(plus, a, b)
+
+
+def sum_outer_products(a: Tensor, b: Tensor, out: Tensor) -> None:
+    """aᵀ·b, into float32."""
+    if _numpy_takes(a):
+        np.matmul(a.numpy().T, b.numpy(), out=out.numpy())
+    else:
+        out.copy_(torch.mm(a.T, b))
 
 
 def _gradient_of(parameter: Tensor) -> Tensor:
@@ -58,16 +69,16 @@ class DensePass(Pass):
     def __init__(self, layer: nn.Linear, cast: Cast) -> None:
         self.weight, self.weight_gradient = cast(layer.weight), _gradient_of(layer.weight)
         self.transposed = self.weight.T
-        self.bias = None if layer.bias is None else (cast(layer.bias), _gradient_of(layer.bias))
+        self.bias = None if layer.bias is None else cast(layer.bias)
+        self.bias_gradient = None if layer.bias is None else _gradient_of(layer.bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        n = matmul(x, self.transposed)
-        return n.add_(self.bias[0]) if self.bias else n
+        return matmul(x, self.transposed, plus=self.bias)
 
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        matmul(s.T, x, out=self.weight_gradient)
-        if self.bias:
-            torch.sum(s, 0, dtype=torch.float32, out=self.bias[1])
+        sum_outer_products(s, x, out=self.weight_gradient)
+        if self.bias is not None:
+            torch.sum(s, 0, dtype=torch.float32, out=self.bias_gradient)
         return s if self.is_lowest else matmul(s, self.weight)
 
 

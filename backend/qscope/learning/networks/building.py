@@ -11,15 +11,14 @@ from torch import Tensor, nn
 from qscope.envs.world import FrameSpec
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.custom import build_custom
-from qscope.learning.networks.layers import Dueling, FlattenImage, Input, SharedBias
+from qscope.learning.networks.layers import Contiguous, Dueling, FlattenImage, Input, SharedBias
 from qscope.learning.networks.table import Table
 from qscope.schema.config import RunConfig
-from qscope.schema.limits import MAX_PARAMETERS
+from qscope.schema.limits import MAX_PARAMETERS, MAX_STATE_VALUES
 from qscope.schema.networks import CnnNetwork, CustomNetwork, LinearNetwork, MlpNetwork, TabularNetwork
 from qscope.schema.problems import refuse
 
-Layers = OrderedDict[str, nn.Module]
-
+_POOLS = {"max": nn.MaxPool2d, "average": nn.AvgPool2d}
 _INITS: dict[str, Callable[[Tensor], Tensor]] = {
     "xavier": nn.init.xavier_uniform_,
     "he": partial(nn.init.kaiming_normal_, nonlinearity="relu"),
@@ -29,79 +28,94 @@ _INITS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-def build_network(config: RunConfig, spec: FrameSpec, actions: int) -> nn.Sequential:
-    """The same config always gives the same first weights."""
+def build_network(config: RunConfig, spec: FrameSpec, actions: int, *, blank: bool = False) -> nn.Sequential:
+    """The same config always gives the same first weights. `blank` skips them, for weights to be loaded."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
-        return nn.Sequential(_layers(config, spec, actions)).eval()
+        layers = Blueprint(config, spec, actions).layers
+        for name, layer in layers.items():
+            if name != "custom" and isinstance(layer, nn.Linear | nn.Conv2d):
+                assert isinstance(config.network, LinearNetwork)
+                _initialize(layer, "zeros" if blank else config.network.init)
+        return nn.Sequential(layers).eval()
 
 
-def _layers(config: RunConfig, spec: FrameSpec, actions: int) -> Layers:
-    network, observation = config.network, config.observation
-    if isinstance(network, TabularNetwork):
-        return Layers(table=Table(network, spec, observation.frame_stack, actions))
-    if isinstance(network, CnnNetwork) and not spec.is_picture:
-        raise refuse("network.kind", "a CNN needs pictures; set observation.kind to pixels, or use an MLP")
-    as_image = spec.is_picture and isinstance(network, CnnNetwork | CustomNetwork)
-    first = Input(spec, observation.frame_stack, as_image=as_image, normalize=observation.normalize)
-    if isinstance(network, CustomNetwork):
-        return Layers(input=first, custom=build_custom(network, first.shape, actions))
+def _initialize(layer: nn.Linear | nn.Conv2d, init: str) -> None:
+    for name, parameter in layer.named_parameters():
+        setattr(layer, name, nn.Parameter(torch.zeros(parameter.shape)))
+    if init == "uniform":
+        layer.reset_parameters()
+    else:
+        _INITS[init](layer.weight)
 
-    layers = Layers(input=first)
-    # Laid out with no storage first, so that an absurd size is refused before it is allocated.
-    with torch.device("meta"):
-        width = (
-            _add_convolutions(layers, network, first.shape)
-            if isinstance(network, CnnNetwork)
-            else first.shape[0]
-        )
+
+class Blueprint:
+    """A network's layers with no storage for their weights, so that any size can be checked at once."""
+
+    def __init__(self, config: RunConfig, spec: FrameSpec, actions: int) -> None:
+        network, stack = config.network, config.observation.frame_stack
+        self.layers: OrderedDict[str, nn.Module] = OrderedDict()
+        self.values_per_state = stack * math.prod(spec.shape)  # the input, and then every layer's output
+        if self.values_per_state > MAX_STATE_VALUES:
+            cause = f"a state has {self.values_per_state:,} values, and the limit is {MAX_STATE_VALUES:,}"
+            raise refuse("observation", cause)
+        if isinstance(network, CnnNetwork) and not spec.is_picture:
+            raise refuse(
+                "network.kind", "a CNN needs pictures; set observation.kind to pixels, or use an MLP"
+            )
+
+        if isinstance(network, TabularNetwork):
+            self.layers["table"] = Table(network, spec, stack, actions)
+        else:
+            as_image = spec.is_picture and isinstance(network, CnnNetwork | CustomNetwork)
+            first = Input(spec, stack, as_image=as_image, normalize=config.observation.normalize)
+            self.layers["input"] = first
+            if isinstance(network, CustomNetwork):
+                self.layers |= {
+                    "contiguous": Contiguous(),
+                    "custom": build_custom(network, first.shape, actions),
+                }
+            else:
+                self._add_layers(network, first.shape, actions)
+
+        self.parameters = sum(p.numel() for layer in self.layers.values() for p in layer.parameters())
+        if self.parameters > MAX_PARAMETERS:
+            raise refuse(
+                "network", f"has {self.parameters:,} parameters, and the limit is {MAX_PARAMETERS:,}"
+            )
+
+    def _add_layers(self, network: LinearNetwork, shape: tuple[int, ...], actions: int) -> None:
+        width = self._add_convolutions(network, shape) if isinstance(network, CnnNetwork) else shape[0]
         if isinstance(network, MlpNetwork):
             for number, units in enumerate(network.hidden, 1):
-                layers[f"dense{number}"] = nn.Linear(width, units)
-                layers[f"dense{number}_activation"] = ACTIVATIONS[network.activation].module()
+                self._add_hidden(f"dense{number}", nn.Linear(width, units, device="meta"), network, units)
                 width = units
-        layers["head"] = nn.Linear(width, actions + network.dueling, bias=not network.shared_bias)
-    _initialize([layer for layer in layers.values() if isinstance(layer, nn.Linear | nn.Conv2d)], network)
-    if network.dueling:
-        layers["dueling"] = Dueling(actions)
-    if network.shared_bias:
-        layers["shared"] = SharedBias()
-    return layers
+        outputs = actions + network.dueling
+        self.layers["head"] = nn.Linear(width, outputs, bias=not network.shared_bias, device="meta")
+        if network.dueling:
+            self.layers["dueling"] = Dueling(actions)
+        if network.shared_bias:
+            self.layers["shared"] = SharedBias()
 
+    def _add_convolutions(self, network: CnnNetwork, shape: tuple[int, ...]) -> int:
+        channels, side, _ = shape
+        for number, conv in enumerate(network.conv, 1):
+            layer = nn.Conv2d(channels, conv.channels, conv.kernel, conv.stride, conv.padding, device="meta")
+            channels, side_before = conv.channels, side
+            side = (side + 2 * conv.padding - conv.kernel) // conv.stride + 1
+            self._add_hidden(f"conv{number}", layer, network, channels * side * side)
+            if conv.pool != "none":
+                self.layers[f"conv{number}_pool"] = _POOLS[conv.pool](conv.pool_size)
+                side //= conv.pool_size
+            if side < 1:
+                raise refuse(
+                    "network.conv",
+                    f"layer {number} gets a {side_before}×{side_before} input, which is too small for it; "
+                    "raise observation.size, or use smaller kernels and strides",
+                )
+        self.layers["flatten"] = FlattenImage()
+        return channels * side * side
 
-def _add_convolutions(layers: Layers, network: CnnNetwork, shape: tuple[int, ...]) -> int:
-    channels, side, _ = shape
-    for number, conv in enumerate(network.conv, 1):
-        layers[f"conv{number}"] = nn.Conv2d(channels, conv.channels, conv.kernel, conv.stride, conv.padding)
-        layers[f"conv{number}_activation"] = ACTIVATIONS[network.activation].module()
-        channels, before, side = (
-            conv.channels,
-            side,
-            (side + 2 * conv.padding - conv.kernel) // conv.stride + 1,
-        )
-        if conv.pool != "none":
-            layers[f"conv{number}_pool"] = (nn.MaxPool2d if conv.pool == "max" else nn.AvgPool2d)(
-                conv.pool_size
-            )
-            side //= conv.pool_size
-        if side < 1:
-            raise refuse(
-                "network.conv",
-                f"layer {number} gets a {before}×{before} input, which is too small for it; "
-                "raise observation.size, or use smaller kernels and strides",
-            )
-    layers["flatten"] = FlattenImage()
-    return channels * side * side
-
-
-def _initialize(layers: list[nn.Linear | nn.Conv2d], network: LinearNetwork) -> None:
-    count = sum(parameter.numel() for layer in layers for parameter in layer.parameters())
-    if count > MAX_PARAMETERS:
-        raise refuse("network", f"has {count:,} parameters, and the limit is {MAX_PARAMETERS:,}")
-    for layer in layers:
-        for name, parameter in layer.named_parameters():
-            setattr(layer, name, nn.Parameter(torch.zeros(parameter.shape)))
-        if network.init == "uniform":
-            layer.reset_parameters()
-        else:
-            _INITS[network.init](layer.weight)
+    def _add_hidden(self, name: str, layer: nn.Module, network: MlpNetwork, outputs: int) -> None:
+        self.layers |= {name: layer, f"{name}_activation": ACTIVATIONS[network.activation].module()}
+        self.values_per_state += outputs

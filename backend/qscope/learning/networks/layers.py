@@ -49,12 +49,22 @@ class Input(nn.Module):
         mean, deviation = frames.mean(0, np.float64), frames.std(0, np.float32)
         if self._spec.is_picture:
             deviation = np.full_like(mean, 2 * np.sqrt(np.square(deviation).mean()))
-        elif self._spec.dtype is np.uint8:  # a byte that hardly moved in the warm-up may move a lot later
-            deviation = np.maximum(deviation, 0.1 / self._spec.scale)
+        else:
+            # What hardly moved in the warm-up may move a lot later, the more so the shorter the warm-up was.
+            least = 0.1 if self._spec.dtype is np.uint8 else math.sqrt(0.1 / len(frames))
+            floor = np.maximum(least / self._spec.scale, np.ptp(frames, axis=0) / 8)
+            deviation = np.where(deviation > 0, np.maximum(deviation, floor), 0)
         scale = np.divide(1, deviation, out=np.full_like(mean, self._spec.scale), where=deviation > 1e-6)
         for buffer, values in ((self.scale, scale), (self.shift, -mean * scale)):
             buffer.copy_(self._flatten(torch.from_numpy(values).expand(1, self._stack, *values.shape))[0])
         self.fitted.fill_(True)
+
+
+class Contiguous(nn.Module):
+    """Users' modules expect torch's usual layout, as in `x.view(len(x), -1)`."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.contiguous()
 
 
 class FlattenImage(nn.Module):

@@ -1,11 +1,12 @@
 """Acting through NumPy views of a dense network's weights: for one state, several times as fast as torch."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
 from qscope.envs.world import Frame
 from qscope.learning.networks.activations import ACTIVATION_OF
@@ -19,14 +20,15 @@ def numpy_forward(network: nn.Sequential) -> Callable[[Frame], NDArray[np.float3
     steps: list[Step] = []
     for layer in network:
         if isinstance(layer, Input):
-            steps += [] if layer.is_identity else [layer.scale.numpy().__mul__, layer.shift.numpy().__add__]
+            if not layer.is_identity:
+                steps += [partial(np.multiply, layer.scale.numpy()[None]), _plus(layer.shift)]
         elif isinstance(layer, nn.Linear):
             steps.append(_times(layer.weight.numpy().T))
-            steps += [] if layer.bias is None else [layer.bias.numpy()[None].__add__]
+            steps += [] if layer.bias is None else [_plus(layer.bias)]
         elif isinstance(layer, Dueling):
             steps.append(_times(layer.mixing.numpy()))
         elif isinstance(layer, SharedBias):
-            steps.append(layer.bias.numpy().__add__)
+            steps.append(_plus(layer.bias))
         elif type(layer) in ACTIVATION_OF:
             steps.append(ACTIVATION_OF[type(layer)].numpy)
         else:
@@ -39,6 +41,10 @@ def numpy_forward(network: nn.Sequential) -> Callable[[Frame], NDArray[np.float3
         return x
 
     return forward
+
+
+def _plus(vector: Tensor) -> Step:
+    return partial(np.add, vector.numpy()[None])  # as a row, one state needs no broadcasting
 
 
 def _times(matrix: NDArray[np.float32]) -> Step:

@@ -16,6 +16,7 @@ from qscope.schema.methods import NoReplay
 
 Stack = tuple[int, ...]  # the numbers of a state's frames, oldest first
 _CHEAP_BYTES = 64 * 2**20
+_FRAMES_FOR_STATISTICS = 2000
 
 
 class Batch(NamedTuple):
@@ -33,8 +34,9 @@ class MemoryLayout:
 
     @property
     def capacity(self) -> int:
-        replay = self.config.replay
-        return self.config.batch_size if isinstance(replay, NoReplay) else replay.capacity
+        if isinstance(self.config.replay, NoReplay):  # one batch, or the warm-up that the input is fitted to
+            return max(self.config.batch_size, _FRAMES_FOR_STATISTICS * self.config.observation.normalize)
+        return self.config.replay.capacity
 
     @property
     def span(self) -> int:
@@ -138,11 +140,12 @@ class Memory:
         rewards, discounts = values.view(torch.float32).split_with_sizes((1, 1), 1)
         return Batch(states, actions, rewards, discounts, next_states)
 
-    def recent_frames(self, most: int) -> Frame:
+    def frames_for_statistics(self) -> Frame:
         """Evenly spaced frames from those still held."""
         first = self.first_frame()
-        numbers = np.linspace(first, self.frames.count - 1, min(most, self.frames.count - first)).astype(int)
-        return self.frames.rows[numbers % self.frames.size]
+        count = min(_FRAMES_FOR_STATISTICS, self.frames.count - first)
+        numbers = np.linspace(first, self.frames.count - 1, count).astype(int)
+        return np.asarray(self.frames.rows[numbers % self.frames.size])
 
     def state(self) -> dict[str, Any]:
         waiting = [

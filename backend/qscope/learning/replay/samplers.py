@@ -76,6 +76,7 @@ class Prioritized(Uniform):
         self._fractions, self._minus_beta = self._inputs[:-1], self._inputs[-1]
         self._strata = np.arange(config.batch_size)
         self._in_tree = range(0)
+        self._rule = torch.tensor([self._config.alpha, self._config.eps], dtype=torch.float64)
 
     def prepare(self, step: int, update: int) -> None:
         self._admit()
@@ -118,16 +119,17 @@ class Prioritized(Uniform):
         known = self._in_tree
         parts = self._memory.transitions.slots(known.start, known.stop)
         priorities = torch.cat([self.tree.leaves[: self._memory.transitions.size][part] for part in parts])
-        return {"priorities": priorities, "first": torch.tensor(known.start), "largest": self._largest}
+        first = torch.tensor(known.start)
+        return {"priorities": priorities, "first": first, "largest": self._largest, "rule": self._rule}
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        if not state:  # a fork of a run that had no priorities
+        if not state or not state["rule"].equal(self._rule):  # a fork whose parent had none, or other ones
             return
         live, first = self._memory.live(), int(state["first"])
         priorities = state["priorities"][live.start - first :]  # a fork may have a smaller memory
         self._in_tree = range(live.start, live.start + len(priorities))
         slots = torch.arange(self._in_tree.start, self._in_tree.stop) % self._memory.transitions.size
-        for some_slots, some in zip(slots.split(65_536), priorities.split(65_536), strict=True):
+        for some_slots, some in zip(torch.split(slots, 65_536), torch.split(priorities, 65_536), strict=True):
             self.tree.set(some_slots.to(self._memory.device), some.to(self._memory.device))
         self._largest.copy_(state["largest"])
 
