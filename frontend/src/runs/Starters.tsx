@@ -18,14 +18,14 @@ const STARTERS = [
     family: "atari",
     title: "Pong",
     goal: "Beat the Atari from its pixels.",
-    time: "about 10 minutes",
+    time: "about 5 minutes",
   },
   {
     id: "FrozenLake-v1",
     family: "toy_text",
     title: "FrozenLake",
     goal: "Cross the slippery ice.",
-    time: "under a minute",
+    time: "about 10 seconds",
   },
 ] as const;
 
