@@ -4,6 +4,7 @@ import pytest
 import safetensors.numpy
 
 from tests.support.waiting import until
+from tests.support.workloads import ENDLESS, SMALL
 
 
 @pytest.fixture
@@ -34,6 +35,17 @@ def test_an_evaluation_is_seeded(server, last):
     assert len(first) == 6
     assert first == returns(episodes=6, seed=1, epsilon=0.5) != returns(episodes=6, seed=100, epsilon=0.5)
     assert server.api.post(f"/checkpoints/{last}/evaluations", json={"episodes": 10**6}).status_code == 422
+
+
+def test_a_long_evaluation_does_not_keep_other_runs_from_completing(server):
+    endless_games = {"env": "CliffWalking-v1", "max_episode_steps": 10**9, "evaluation": {"episodes": 0}}
+    slow = server.wait_for(server.start_run(**ENDLESS | endless_games), step=100)["id"]
+    untrained = until(lambda: server.items(f"/runs/{slow}/checkpoints"))[0]["id"]
+    evaluation = server.post(f"/checkpoints/{untrained}/evaluations", {"epsilon": 0})
+    server.post(f"/runs/{slow}/pause")
+    assert server.wait_for(server.start_run(**SMALL), "completed")["final_score"] > 0
+    assert server.get(f"/evaluations/{evaluation['id']}")["status"] == "running"
+    server.call("DELETE", f"/runs/{slow}")
 
 
 def test_pinning(server, last):

@@ -1,7 +1,8 @@
 import pytest
 
 from qscope.analysis.seeds import interquartile_mean, mean_interval
-from tests.support.workloads import SMALL
+from tests.support.waiting import until
+from tests.support.workloads import ENDLESS, SMALL
 
 ASKED = {
     "name": "double",
@@ -59,3 +60,21 @@ def test_an_experiment_is_queued_seed_by_seed_and_summarised(server):
     for run in experiment["runs"]:
         server.call("DELETE", f"/runs/{run['id']}")
     assert server.api.get(f"/experiments/{experiment['id']}").status_code == 404
+
+
+def test_a_run_stopped_in_the_queue_ends_on_its_untrained_weights(server):
+    seeds = list(range(server.get("/system")["cores"] + 1))
+    asked = {"name": "crowd", "base": ENDLESS, "variants": {"only": {}}, "seeds": seeds}
+    runs = server.post("/experiments", asked)["runs"]
+    stopped = server.post(f"/runs/{runs[-1]['id']}/stop")
+    for run in runs[:-1]:
+        server.call("DELETE", f"/runs/{run['id']}")
+    assert (stopped["status"], stopped["step"], server.last_checkpoint(stopped["id"])["step"]) == (
+        "stopped",
+        0,
+        0,
+    )
+    assert until(lambda: server.get(f"/runs/{stopped['id']}")["final_score"]) > 0
+    server.post(f"/runs/{stopped['id']}/resume")
+    server.wait_for(stopped["id"], step=100)
+    server.call("DELETE", f"/runs/{stopped['id']}")

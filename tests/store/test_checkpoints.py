@@ -32,8 +32,8 @@ def tidy(session):
         pass
 
 
-def evaluate_next(session, score):
-    evaluation = evaluations.take_next(session, {})
+def evaluate_next(session, score, purpose="periodic"):
+    evaluation = evaluations.take_next(session, purpose, {})
     evaluations.complete(session, evaluation.id, EvaluationResult([score - 1, score + 1], [1, 1], 3.0, 2.0))
     return evaluation
 
@@ -59,7 +59,7 @@ def test_two_full_states_are_kept_and_then_one(session):
     assert kept(session, run_id) == {100: False, 170: True, 200: True, 300: True}
     lifecycle.record_end(session, run_id, Ended(300, "completed"))
     assert runs.get(session, run_id).status == "running"
-    evaluate_next(session, 5)
+    evaluate_next(session, 5, "final")
     assert (runs.get(session, run_id).status, runs.get(session, run_id).final_score) == ("completed", 5)
     assert kept(session, run_id) == {100: False, 170: True, 300: True}
 
@@ -80,12 +80,12 @@ def test_history_is_thinned_only_after_evaluation_and_the_best_survives(session)
     assert (scores.step, scores.min[2], scores.mean[2], scores.max[2]) == (list(steps), 8, 9, 10)
 
 
-def test_the_final_evaluation_goes_ahead_of_periodic_ones(session):
+def test_the_final_evaluation_does_not_wait_for_periodic_ones(session):
     run_id = start_run(session)
     save(session, run_id, 100, periodic=True)
     save(session, run_id, 200, b"r", periodic=True)
     lifecycle.record_end(session, run_id, Ended(200, "completed"))
-    order = [evaluate_next(session, 1) for _ in range(3)]
+    order = [evaluate_next(session, 1, purpose) for purpose in ("final", "periodic", "periodic")]
     assert [(item.purpose, item.step) for item in order] == [
         ("final", 200),
         ("periodic", 100),
@@ -98,7 +98,7 @@ def test_a_quick_run_is_not_evaluated_behind_all_of_a_slow_ones_checkpoints(sess
     slow, quick = start_run(session), start_run(session)
     for run_id, step in [(slow, 10), (slow, 20), (quick, 30), (quick, 40)]:
         save(session, run_id, step, periodic=True)
-    assert evaluations.take_next(session, {slow: 20.0, quick: 0.1}).step == 30
+    assert evaluations.take_next(session, "periodic", {slow: 20.0, quick: 0.1}).step == 30
 
 
 def test_a_full_checkpoint_completes_one_of_weights_and_is_never_downgraded(session):

@@ -38,20 +38,17 @@ def test_a_stop_that_the_server_did_not_live_to_finish_still_ends_on_a_checkpoin
     controls.halt(session, run_id, "stopped")
     lifecycle.recover_interrupted(session)
     assert (status(session, run_id), runs.get(session, run_id).step) == ("stopped", 100)
-    assert (evaluations.take_next(session, {}).purpose, evaluations.take_next(session, {}).step) == (
-        "final",
-        100,
-    )
+    assert evaluations.take_next(session, "final", {}).step == 100
 
 
 def test_a_run_that_awaits_its_score_is_not_trained_again_after_a_restart(session):
     run_id = start_run(session)
     save(session, run_id, 100, b"r")
     lifecycle.record_end(session, run_id, Ended(100, "completed"))
-    evaluation = evaluations.take_next(session, {})
+    evaluation = evaluations.take_next(session, "final", {})
     lifecycle.recover_interrupted(session)
     assert status(session, run_id) == "running"
-    assert evaluations.take_next(session, {}).id == evaluation.id
+    assert evaluations.take_next(session, "final", {}).id == evaluation.id
     with pytest.raises(ConflictError):
         controls.halt(session, run_id, "paused")
     evaluations.fail(session, evaluation.id, "the gears are jammed", "")

@@ -88,7 +88,7 @@ Result = TypeVar("Result")
 
 
 class Question(Generic[Result]):
-    """Answered by `Answer`, `Refusal`, `Failure` or `NeedWeights`. Quick ones overtake long ones."""
+    """Answered by `Answer`, `Refusal`, `Failure` or `NeedWeights`. Long ones take turns."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +135,13 @@ class CheckFork(Question[Plan]):
     step: int
     changes: dict[str, Any]
     cores: int
+
+
+@dataclass(frozen=True)
+class BuildFirstWeights(Question[bytes]):
+    """The untrained network, as safetensors."""
+
+    config: RunConfig
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Works through the stored queue of evaluations, one at a time."""
+"""Works through the stored evaluations of one purpose. Purposes never wait for each other."""
 
 import asyncio
 import time
@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from qscope.schema.commands import Evaluate, Policy
 from qscope.schema.problems import InputError
+from qscope.schema.resources import Purpose
 from qscope.service.player import Player, PlayerError
 from qscope.service.tasks import Chore, patiently
 from qscope.store import evaluations
@@ -16,7 +17,8 @@ from qscope.store.news import EvaluationsChanged, News
 
 
 class Evaluator:
-    def __init__(self, database: Database, player: Player) -> None:
+    def __init__(self, database: Database, player: Player, purpose: Purpose) -> None:
+        self._purpose = purpose
         self._database = database
         self._player = player
         self._current: tuple[int, asyncio.Task[None]] | None = None
@@ -38,7 +40,9 @@ class Evaluator:
                 task.cancel()
 
     async def _work_through_queue(self) -> None:
-        while evaluation := await self._database.write(evaluations.take_next, self._seconds_spent):
+        while evaluation := await self._database.write(
+            evaluations.take_next, self._purpose, self._seconds_spent
+        ):
             task = asyncio.create_task(self._evaluate(evaluation))
             self._current, began = (evaluation.id, task), time.monotonic()
             try:

@@ -2,14 +2,16 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from importlib.metadata import PackageNotFoundError, version
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import version
+from typing import get_args
 
 import psutil
 
 from qscope.executors.interface import Executor
-from qscope.schema.commands import ListGpus
-from qscope.schema.resources import Run, System
+from qscope.schema.commands import BuildFirstWeights, ListGpus
+from qscope.schema.problems import InputError
+from qscope.schema.resources import Purpose, Run, System
 from qscope.service import machine
 from qscope.service.board import Board
 from qscope.service.catalogue import Catalogue
@@ -17,23 +19,21 @@ from qscope.service.evaluator import Evaluator
 from qscope.service.hub import Hub
 from qscope.service.janitor import Janitor
 from qscope.service.launcher import Launcher
-from qscope.service.player import Player
+from qscope.service.player import Player, PlayerError
 from qscope.service.queue import Capacity
 from qscope.service.settings import Settings
 from qscope.service.supervisor import Supervisor
 from qscope.service.tasks import Chore, Tasks, logger, patiently
 from qscope.service.workers import Workers
-from qscope.store import controls, lifecycle, runs
+from qscope.store import checkpoints, controls, lifecycle, runs
 from qscope.store.database import Database
+from qscope.store.errors import UnavailableError
 from qscope.store.models import HaltStatus
 
 _DEMO = {"env": "CartPole-v1", "preset": "quick"}
 _SHARE_OF_MEMORY_FOR_RUNS = 0.9  # the rest is for the server, its players and the system
 
-try:
-    VERSION = version("qscope")
-except PackageNotFoundError:
-    VERSION = "unknown"
+VERSION = version("qscope")
 
 
 class Service:
@@ -54,7 +54,7 @@ class Service:
         self.supervisor = Supervisor(
             database, self._workers, self.hub, self.board, self._capacity, self._tasks, settings
         )
-        self._evaluator = Evaluator(database, self.player)
+        self._evaluators = [Evaluator(database, self.player, purpose) for purpose in get_args(Purpose)]
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -83,12 +83,8 @@ class Service:
         # Patiently, as pages must be served on a full disk, or nobody could delete anything.
         await patiently(lambda: self.database.write(lifecycle.recover_interrupted))
         self.supervisor.open()
-        for chore in (
-            self.supervisor.chore,
-            self._evaluator.work,
-            self._evaluator.drop_unwanted,
-            self.janitor.chore,
-        ):
+        evaluating = (chore for each in self._evaluators for chore in (each.work, each.drop_unwanted))
+        for chore in (self.supervisor.chore, self.janitor.chore, *evaluating):
             self._tasks.start(chore.run())
         if self._settings.demo and not await patiently(lambda: self.database.read(runs.count_by_status)):
             await patiently(lambda: self.launcher.create_run(_DEMO))
@@ -106,9 +102,18 @@ class Service:
         return await self.get_run(run_id)
 
     async def halt(self, run_id: int, status: HaltStatus) -> Run:
+        if status == "stopped":
+            await self._save_untrained(run_id)
         await self.database.write(controls.halt, run_id, status)
         await self.supervisor.wait_for_halt(run_id)
         return await self.get_run(run_id)
+
+    async def _save_untrained(self, run_id: int) -> None:
+        """A stopped run ends on a checkpoint, even one that never left the queue."""
+        if config := await self.database.read(checkpoints.config_if_unsaved, run_id):
+            with suppress(InputError, PlayerError, UnavailableError):  # broken code must not prevent a stop
+                weights = await self.player.ask(BuildFirstWeights(config))
+                await self.database.write(checkpoints.record_untrained, run_id, weights)
 
     async def describe_system(self, read_only: bool) -> System:
         counts = await self.database.read(runs.count_by_status)

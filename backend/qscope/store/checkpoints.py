@@ -3,8 +3,9 @@
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from qscope.schema.config import RunConfig
 from qscope.schema.events import Checkpointed
-from qscope.schema.manifest import WEIGHTS
+from qscope.schema.manifest import WEIGHTS, Manifest
 from qscope.schema.resources import Checkpoint, Page
 from qscope.schema.scoring import PERIODIC_SEED
 from qscope.store import blobs, manifests, retention, runs
@@ -88,6 +89,17 @@ def record(session: Session, run_id: int, event: Checkpointed) -> None:
             )
     review(session, run)
     announce(session, CheckpointChanged(describe(row, run)))
+
+
+def config_if_unsaved(session: Session, run_id: int) -> RunConfig | None:
+    run = fetch(session, RunRow, run_id)
+    return None if run.status == "failed" or manifests.newest_checkpoint(session, run_id) else run.config
+
+
+def record_untrained(session: Session, run_id: int, weights: bytes) -> None:
+    if config_if_unsaved(session, run_id):
+        manifest = Manifest(0, 0.0, {WEIGHTS: manifests.put_file(session, weights)}, None)
+        record(session, run_id, Checkpointed(manifest, periodic=False))
 
 
 def set_pinned(session: Session, checkpoint_id: int, pinned: bool) -> Checkpoint:

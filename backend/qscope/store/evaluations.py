@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from qscope.schema.events import EvaluationResult, MetricPoint
 from qscope.schema.requests import EvaluationRequest
-from qscope.schema.resources import Evaluation, Page
+from qscope.schema.resources import Evaluation, Page, Purpose
 from qscope.schema.scoring import FINAL_SEED, final_episodes
 from qscope.store import checkpoints, episodes, log, manifests, runs, series
 from qscope.store.checkpoints import IS_PENDING
@@ -15,8 +15,6 @@ from qscope.store.columns import finite
 from qscope.store.models import CheckpointRow, EvaluationRow, RunRow
 from qscope.store.news import CheckpointChanged, EvaluationsChanged, RunChanged, announce
 from qscope.store.queries import Slice, fetch, page
-
-_URGENCY = ("final", "requested", "periodic")
 
 
 def _describe(row: EvaluationRow, run: RunRow) -> Evaluation:
@@ -74,17 +72,17 @@ def rewind(session: Session, run: RunRow, step: int) -> None:
     announce(session, EvaluationsChanged())
 
 
-def take_next(session: Session, seconds_spent: Mapping[int, float]) -> EvaluationRow | None:
-    """Final scores come first, as runs wait for them to complete; then what a person asked for.
+def take_next(session: Session, purpose: Purpose, seconds_spent: Mapping[int, float]) -> EvaluationRow | None:
+    """The run that has had least of the player's time goes first, and each run's own go in order.
 
-    Among equals, the run that has had least of the player's time goes first, so that a quick game's
-    scores do not wait behind all of a slow one's. Each run's own go in order.
+    So a quick game's scores do not wait behind all of a slow one's.
     """
-    heads = select(func.min(EvaluationRow.id)).where(IS_PENDING)
-    heads = heads.group_by(EvaluationRow.run_id, EvaluationRow.purpose)
+    heads = select(func.min(EvaluationRow.id)).filter_by(purpose=purpose).where(IS_PENDING)
     row = min(
-        session.scalars(select(EvaluationRow).where(EvaluationRow.id.in_(heads))),
-        key=lambda head: (_URGENCY.index(head.purpose), seconds_spent.get(head.run_id, 0), head.id),
+        session.scalars(
+            select(EvaluationRow).where(EvaluationRow.id.in_(heads.group_by(EvaluationRow.run_id)))
+        ),
+        key=lambda head: (seconds_spent.get(head.run_id, 0), head.id),
         default=None,
     )
     if row:

@@ -45,13 +45,17 @@ def link(session: Session, checkpoint: CheckpointRow, files: Files) -> None:
     checkpoint.size_bytes = stored_bytes(session, own_parts)
 
 
+def put_file(session: Session, content: bytes) -> list[str]:
+    parts = list(split_file(content))
+    for blob in parts:
+        blobs.put(session, blob)
+    return [blob.digest for blob in parts]
+
+
 def write(session: Session, checkpoint: CheckpointRow, manifest: Manifest) -> None:
     files = dict(manifest.files)
     if manifest.state is not None:
-        state = list(split_file(json.dumps(manifest.state).encode()))
-        for blob in state:
-            blobs.put(session, blob)
-        files[_STATE] = [blob.digest for blob in state]
+        files[_STATE] = put_file(session, json.dumps(manifest.state).encode())
     link(session, checkpoint, files)
 
 

@@ -2,13 +2,15 @@
 
 import random
 from collections.abc import Generator
+from contextlib import closing
 from functools import cache
 from typing import Any
 
 import numpy as np
+import safetensors.torch
 
 from qscope.envs.catalogue import list_environments
-from qscope.envs.game import Game
+from qscope.envs.game import Game, make_world
 from qscope.envs.pictures import encode
 from qscope.learning.evaluation import evaluate
 from qscope.learning.hardware import list_gpus
@@ -25,7 +27,7 @@ _catalogue = cache(list_environments)
 
 
 def answer(question: commands.Question[Any], policies: PolicyCache) -> Job:
-    """A quick question is answered with no yield. A slow one yields as soon as it has its network."""
+    """A quick question is answered with no yield."""
     match question:
         case commands.ListEnvironments():
             return _catalogue()
@@ -35,16 +37,18 @@ def answer(question: commands.Question[Any], policies: PolicyCache) -> Job:
             return plan(request, cores)
         case commands.CheckFork(parent, step, changes, cores):
             return plan_fork(parent, step, changes, cores)
+        case commands.BuildFirstWeights(config):
+            return safetensors.torch.save(policies.get(commands.Policy(config, step=0))[1].weights())
         case commands.ComputeQValues():
             return _q_values(question, policies)
         case commands.DrawThumbnail(env):
             yield
             return _thumbnail(env)
         case commands.Evaluate(policy, episodes, seed, epsilon, measure_bias):
-            game, approximator = policies.get(policy)
-            yield
-            gamma = policy.config.gamma if measure_bias else None
-            return (yield from evaluate(game, approximator, range(seed, seed + episodes), epsilon, gamma))
+            _, approximator = policies.get(policy)
+            seeds, gamma = range(seed, seed + episodes), policy.config.gamma if measure_bias else None
+            with closing(make_world(policy.config)) as world:
+                return (yield from evaluate(Game(policy.config, world), approximator, seeds, epsilon, gamma))
     raise TypeError(f"no answer to {type(question).__name__}")
 
 

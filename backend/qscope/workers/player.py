@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 import torch
 
-from qscope.schema.commands import Advance, Ask, Cancel, DrawThumbnail, EndPlay, Pace, Play
+from qscope.schema.commands import Advance, Ask, Cancel, EndPlay, Pace, Play
 from qscope.schema.events import Answer, Failure, Frame, NeedWeights, PlayFailed, Refusal
 from qscope.schema.problems import InputError
 from qscope.workers.answers import Job, answer
@@ -43,7 +43,7 @@ class Player:
         self._channel = channel
         self._policies = PolicyCache()
         self._sessions: dict[str, Playback] = {}
-        self._jobs: dict[int, Job] = {}  # by ticket; the first is the one in progress
+        self._jobs: dict[int, Job] = {}  # by ticket, in the order of their turns
 
     def tick(self) -> None:
         waits = (session.pacer.wait() for session in self._sessions.values())
@@ -60,12 +60,11 @@ class Player:
     def _obey(self, command: Any) -> None:
         match command:
             case Ask(ticket, question):
-                job = {ticket: answer(question, self._policies)}
-                # Someone is looking at the gap where a thumbnail belongs, so it goes before evaluations.
-                self._jobs = job | self._jobs if isinstance(question, DrawThumbnail) else self._jobs | job
+                self._jobs[ticket] = answer(question, self._policies)
                 self._work(ticket, 0)
-            case Cancel(ticket):
-                self._jobs.pop(ticket, None)
+            case Cancel(ticket) if ticket in self._jobs:
+                with suppress(*_USER_ERRORS):
+                    self._jobs.pop(ticket).close()
             case Play():
                 self._play(command)
             case EndPlay(name):
@@ -75,11 +74,13 @@ class Player:
 
     def _work(self, ticket: int, seconds: float) -> None:
         deadline = time.monotonic() + seconds
+        job = self._jobs.pop(ticket)
         reply: object
         try:
             while True:
-                next(self._jobs[ticket])
+                next(job)
                 if time.monotonic() >= deadline:
+                    self._jobs[ticket] = job
                     return
         except StopIteration as finished:
             reply = Answer(ticket, finished.value)
@@ -89,7 +90,6 @@ class Player:
             reply = Refusal(ticket, error.problems)
         except _USER_ERRORS as error:
             reply = Failure(ticket, summarize(error), traceback.format_exc())
-        del self._jobs[ticket]
         self._channel.send(reply)
 
     def _play(self, command: Play) -> None:

@@ -31,7 +31,7 @@ class PolicyCache:
         self._cached: OrderedDict[tuple[str | None, str], tuple[Game, Approximator]] = OrderedDict()
 
     def get(self, policy: Policy) -> tuple[Game, Approximator]:
-        """The game is shared by all who ask for this policy, so only one of them may play it at a time."""
+        """The game is for turning observations into states. It is shared, so it is never played."""
         key = (policy.digest, policy.config.model_dump_json())
         if key not in self._cached:
             if policy.digest and policy.weights is None:
