@@ -43,13 +43,18 @@ def test_history_starts_after_the_step_asked_for(server, completed):
 
 def test_a_viewer_who_takes_the_controls_leaves_the_others_playing(server, completed):
     with server.stream(completed) as other, server.stream(completed) as stream:
-        next_of(stream, "frame")
+        for viewer in (other, stream):
+            next_of(viewer, "frame")
         pace(stream, 0)
-        held = next_of(stream, "frame", lambda frame: frame["episode_step"] == 0)
+        next_of(stream, "frame", lambda frame: frame["episode_step"] == 0)
         for _ in range(30):
             next_of(other, "frame")
         stream.send('{"type": "step"}')
-        assert next_of(stream, "frame")["episode_step"] == held["episode_step"] + 1
+        next_of(stream, "frame", lambda frame: frame["episode_step"] == 1)
+        for _ in range(5):
+            next_of(other, "frame")
+        stream.send('{"type": "step"}')
+        assert next_of(stream, "frame")["episode_step"] == 2
 
 
 def test_close_codes(server, completed):

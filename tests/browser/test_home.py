@@ -27,6 +27,7 @@ def test_a_newcomer_starts_with_one_click_and_finds_the_run_playing_at_home(visi
         page.close()
 
 
+@pytest.mark.usefixtures("completed")  # with no run left at all, the table gives way to the starters
 def test_the_table_filters_sorts_stops_and_deletes(as_owner, server):
     runs = [server.start_run(**ENDLESS, name=f"batch {letter}") for letter in "ab"]
     page = as_owner("/", "404")

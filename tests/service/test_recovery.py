@@ -2,7 +2,7 @@
 
 import random
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 
 import psutil
 import pytest
@@ -11,7 +11,7 @@ from scripts import chaos
 from tests.support.server import Server
 from tests.support.streams import Follower, next_of
 from tests.support.waiting import is_gone, until
-from tests.support.workloads import ENDLESS, FAULTY_ENVS, INTERRUPTIBLE, SMALL, faulty
+from tests.support.workloads import ENDLESS, FAULTY_ENVS, SMALL, faulty
 
 
 @pytest.fixture(scope="module")
@@ -24,19 +24,36 @@ def server(tmp_path_factory):
         assert "Traceback" not in started.log
 
 
+def dawdling(gate):
+    return SMALL | {
+        "env": "Dawdling-v0",
+        "env_kwargs": {"gate": str(gate)},
+        "total_steps": 10_000,
+        "learning_starts": 20,
+        "checkpoint": {"every": 2500, "recovery_seconds": 0.3},
+    }
+
+
 @pytest.fixture(scope="module")
 def twin(server):
-    return chaos.outcome(server, server.start_run(**INTERRUPTIBLE))
+    return chaos.outcome(server, server.start_run(**dawdling(server.data_dir / "no gate")))
 
 
 def full_checkpoints(server, run_id):
     return [checkpoint for checkpoint in server.items(f"/runs/{run_id}/checkpoints") if checkpoint["full"]]
 
 
-def start_and_save_twice(server):
-    run_id = server.start_run(**INTERRUPTIBLE)
-    until(lambda: len(full_checkpoints(server, run_id)) >= 2, "two full checkpoints")
-    return run_id
+@contextmanager
+def saved_twice(server):
+    """A run that has two full checkpoints, and crawls until the block ends."""
+    gate = server.data_dir / "gate"
+    gate.touch()
+    try:
+        run_id = server.start_run(**dawdling(gate))
+        until(lambda: len(full_checkpoints(server, run_id)) >= 2, "two full checkpoints")
+        yield run_id
+    finally:
+        gate.unlink()
 
 
 def damage(server, checkpoint):
@@ -48,15 +65,15 @@ def damage(server, checkpoint):
 
 
 def test_a_killed_and_then_a_frozen_worker(server, twin):
-    run_id, follower = start_and_save_twice(server), Follower()
-    with server.stream(run_id, view="none", after=0) as stream:
-        for strike in (psutil.Process.kill, psutil.Process.suspend):
-            trainer = until(lambda: server.trainer(run_id), "a trainer")
-            until(
-                lambda: server.get(f"/runs/{run_id}")["step"] > full_checkpoints(server, run_id)[-1]["step"]
-            )
-            strike(trainer)
-            until(lambda trainer=trainer: is_gone(trainer), "the trainer to be noticed")
+    follower = Follower()
+    with ExitStack() as watching:
+        with saved_twice(server) as run_id:
+            stream = watching.enter_context(server.stream(run_id, view="none", after=0))
+            for strike in (psutil.Process.kill, psutil.Process.suspend):
+                trainer = until(lambda: server.trainer(run_id), "a trainer")
+                server.wait_for(run_id, step=full_checkpoints(server, run_id)[-1]["step"] + 1)
+                strike(trainer)
+                until(lambda trainer=trainer: is_gone(trainer), "the trainer to be noticed")
         follower.follow(stream, lambda: follower.has_seen("completed"))
     killed, frozen = (entry["text"] for entry in server.timeline(run_id) if entry["event"] == "crashed")
     assert ("SIGKILL" in killed, "did not respond" in frozen) == (True, True)
@@ -66,22 +83,21 @@ def test_a_killed_and_then_a_frozen_worker(server, twin):
 
 
 def test_ctrl_c_saves_and_then_a_killed_server_leaves_no_worker(server, twin):
-    run_id = start_and_save_twice(server)
-    workers = server.workers()
-    assert server.stop() == 0
-    assert all(map(is_gone, workers))
-    server.start()
-    until(lambda: "resumed" in server.events(run_id), "the run to resume")
-    assert server.events(run_id) == ["created", "started", "saved", "resumed"]
-
-    chaos.kill_server(server, run_id, random.Random())
+    with saved_twice(server) as run_id:
+        workers = server.workers()
+        assert server.stop() == 0
+        assert all(map(is_gone, workers))
+        server.start()
+        until(lambda: "resumed" in server.events(run_id), "the run to resume")
+        assert server.events(run_id) == ["created", "started", "saved", "resumed"]
+        chaos.kill_server(server, run_id, random.Random())
     assert chaos.outcome(server, run_id) == twin
     assert "interrupted" in server.events(run_id)
 
 
 def test_a_damaged_checkpoint_falls_back_to_the_one_before(server, twin):
-    run_id = start_and_save_twice(server)
-    server.post(f"/runs/{run_id}/stop")
+    with saved_twice(server) as run_id:
+        server.post(f"/runs/{run_id}/stop")
     earlier, newest = full_checkpoints(server, run_id)
     damage(server, newest)
     server.post(f"/runs/{run_id}/resume")
@@ -136,23 +152,27 @@ def test_a_sleeping_machine_is_not_a_hang_and_dead_players_come_back(server):
 
 @pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="needs Linux's limit on file size")
 def test_writes_that_fail_pause_the_run_until_they_work(server, twin):
-    run_id = start_and_save_twice(server)
     process = psutil.Process(server.process.pid)
     before = process.rlimit(psutil.RLIMIT_FSIZE)
-    process.rlimit(psutil.RLIMIT_FSIZE, (1, before[1]))
-    try:
-        assert "disk" in server.wait_for(run_id, "paused")["error"]
-        assert server.api.patch(f"/runs/{run_id}", json={"name": "x"}).status_code == 503
-    finally:
-        process.rlimit(psutil.RLIMIT_FSIZE, before)
+    with saved_twice(server) as run_id:
+        process.rlimit(psutil.RLIMIT_FSIZE, (1, before[1]))
+        try:
+            assert "disk" in server.wait_for(run_id, "paused")["error"]
+            assert server.api.patch(f"/runs/{run_id}", json={"name": "x"}).status_code == 503
+        finally:
+            process.rlimit(psutil.RLIMIT_FSIZE, before)
     assert chaos.outcome(server, run_id) == twin
     assert server.events(run_id) == ["created", "started", "outage", "completed"]
 
 
 def test_a_lost_database_pauses_the_run_until_it_is_back(postgres, twin, tmp_path):
-    with Server(tmp_path, database_url=postgres.new_database()) as server:
-        run_id, follower = start_and_save_twice(server), Follower()
-        with server.stream(run_id, view="none", after=0) as stream:
+    server, follower = (
+        Server(tmp_path, "--import", FAULTY_ENVS, database_url=postgres.new_database()),
+        Follower(),
+    )
+    with server, ExitStack() as watching:
+        with saved_twice(server) as run_id:
+            stream = watching.enter_context(server.stream(run_id, view="none", after=0))
             follower.follow(stream, lambda: follower.step)
             postgres.crash()
             try:
@@ -161,7 +181,7 @@ def test_a_lost_database_pauses_the_run_until_it_is_back(postgres, twin, tmp_pat
                 assert server.api.get("/runs").status_code == 503
             finally:
                 postgres.start()
-            follower.follow(stream, lambda: follower.has_seen("completed"))
+        follower.follow(stream, lambda: follower.has_seen("completed"))
         follower.check_against(server, run_id)
         assert chaos.outcome(server, run_id) == twin
         assert server.events(run_id) == ["created", "started", "outage", "completed"]

@@ -37,3 +37,24 @@ def test_a_viewer_that_stops_reading_keeps_one_frame_and_loses_no_fact(database_
 
     with closing(Database(database_url)) as database:
         asyncio.run(scenario(database))
+
+
+def test_a_viewer_that_is_behind_still_hears_of_an_outage_and_then_catches_up(postgres):
+    async def scenario(database):
+        run_id = await database.write(start_run)
+        await database.write(train, run_id, 10)
+        run = await database.read(runs.get, run_id)
+        status = StatusMessage(status="paused", step=10, run=run, speed=None, playback_error=None)
+        viewer = Viewer(Subscription(run_id, is_owner=True, after=0), database)
+        messages = viewer.messages(status)
+        await anext(messages)
+        postgres.crash()
+        try:
+            viewer.offer_status(status)
+            assert json.loads(await anext(messages))["status"] == "paused"
+        finally:
+            postgres.start()
+        assert json.loads(await anext(messages))["type"] == "episode"
+
+    with closing(Database(postgres.new_database())) as database:
+        asyncio.run(scenario(database))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.classic_control import CartPoleEnv
 
 
 class Faulty(gymnasium.Env):
@@ -50,4 +51,18 @@ class Faulty(gymnasium.Env):
         return 0.0
 
 
+class Dawdling(CartPoleEnv):
+    """Slow for as long as the file `gate` exists, so that a run cannot finish before a test has struck."""
+
+    def __init__(self, gate, render_mode=None):
+        super().__init__(render_mode=render_mode)
+        self._gate = Path(gate)
+
+    def step(self, action):
+        if self._gate.exists():
+            time.sleep(0.01)
+        return super().step(action)
+
+
 gymnasium.register("Faulty-v0", entry_point=Faulty)
+gymnasium.register("Dawdling-v0", entry_point=Dawdling, max_episode_steps=50)

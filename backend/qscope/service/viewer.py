@@ -20,10 +20,10 @@ from qscope.schema.stream import (
     RewindMessage,
     StatusMessage,
 )
-from qscope.service.tasks import patiently
+from qscope.service.tasks import RETRY_SECONDS
 from qscope.store import progress
 from qscope.store.database import Database
-from qscope.store.errors import NotFoundError
+from qscope.store.errors import NotFoundError, UnavailableError
 from qscope.store.news import Facts
 
 View = Literal["play", "train", "none"]
@@ -95,6 +95,7 @@ class Viewer:
         self._frame: bytes | None = None
         self._next_frame_time = 0.0
         self._closed: StreamClosedError | None = None
+        self._retry_time = 0.0  # set while the facts that it lacks cannot be read
 
     def offer_frame(self, frame: bytes) -> None:
         self._frame = frame
@@ -144,7 +145,7 @@ class Viewer:
                     yield message
                 yield batch.metrics_message
                 self._sent_step = batch.facts.step
-            for message in self._news(caught_up=batch is None):
+            for message in self._news(caught_up=batch is None and not self._retry_time):
                 yield message
             if self._frame is not None and time.monotonic() >= self._next_frame_time:
                 frame, self._frame = self._frame, None
@@ -167,7 +168,8 @@ class Viewer:
             key for key, waiting in self._checkpoints.items() if caught_up or waiting.step <= self._sent_step
         ]
         messages = [CheckpointMessage(**dict(self._checkpoints.pop(key))).model_dump_json() for key in due]
-        while self._statuses and ((caught_up and not self._batches) or self._statuses[0].status == "running"):
+        at_once = ("running", "paused") if self._retry_time else ("running",)
+        while self._statuses and ((caught_up and not self._batches) or self._statuses[0].status in at_once):
             messages.append(self._statuses.popleft().model_dump_json())
         return messages
 
@@ -176,13 +178,15 @@ class Viewer:
             self._batches.popleft()
         if self._batches and self._batches[0].facts.after == self._sent_step:
             return self._batches.popleft()
-        if not self._batches and not self._may_be_behind:
+        if not (self._batches or self._may_be_behind) or time.monotonic() < self._retry_time:
             return None
         try:
-            facts = await patiently(
-                lambda: self._database.read(progress.read_facts, self.wants.run_id, self._sent_step)
-            )
+            facts = await self._database.read(progress.read_facts, self.wants.run_id, self._sent_step)
         except NotFoundError as error:
             raise StreamClosedError(CLOSE_NOT_FOUND, str(error)) from None
-        self._may_be_behind = facts is not None
+        except UnavailableError:  # frames, and the status that tells of the outage, go on meanwhile
+            self._may_be_behind, self._retry_time = True, time.monotonic() + RETRY_SECONDS / 2
+            asyncio.get_running_loop().call_later(RETRY_SECONDS, self._wake.set)
+            return None
+        self._may_be_behind, self._retry_time = facts is not None, 0.0
         return Batch(facts) if facts else None
