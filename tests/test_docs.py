@@ -2,10 +2,10 @@ import re
 from pathlib import Path
 
 import pytest
-import yaml
 
 import examples.corridor  # noqa: F401  (registers what the docs use)
 from qscope.learning.planning import plan
+from qscope.schema.files import parse_config
 from qscope.schema.merging import merge
 from scripts import settings_reference
 
@@ -34,7 +34,7 @@ def test_links_lead_to_files(page):
 
 @pytest.mark.parametrize("page", ["docs/configuration.md", "docs/extending.md"])
 def test_the_example_config_is_accepted(page):
-    (request,) = map(yaml.safe_load, blocks(page, "yaml"))
+    (request,) = (parse_config(block.encode()) for block in blocks(page, "yaml"))
     assert plan(request).config.total_steps == request["total_steps"]
 
 
@@ -43,7 +43,7 @@ def test_each_rung_of_the_ladder_is_accepted():
     request = {"env": "CartPole-v1", "preset": "plain"}
     for row in ladder.strip().splitlines()[1:]:
         request.pop("optimizer", None)
-        request = merge(request, *map(yaml.safe_load, re.findall(r"`(\w+: .+?)`", row)))
+        request = merge(request, *map(parse_config, re.findall(rb"`(\w+: .+?)`", row.encode())))
         config = plan(request).config
     assert (config.network.kind, config.double, config.replay.kind) == ("mlp", True, "prioritized")
 

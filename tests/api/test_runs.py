@@ -36,6 +36,15 @@ def test_a_completed_run_has_its_record(server, completed):
     }
 
 
+def test_a_config_can_be_yaml(server):
+    def send(text):
+        return server.api.post("/config/preview", content=text, headers={"Content-Type": "application/yaml"})
+
+    assert send("env: cartpole-v1\noptimizer: {lr: 1e-4}").json()["config"]["optimizer"]["lr"] == 0.0001
+    refused = send("env: CartPole-v1\n  seed: 1")
+    assert (refused.status_code, refused.json()["detail"][0]["msg"][:6]) == (422, "line 2")
+
+
 def test_the_best_checkpoint_and_the_final_score(server, completed):
     run, checkpoints = server.get(f"/runs/{completed}"), server.items(f"/runs/{completed}/checkpoints")
     assert [checkpoint["step"] for checkpoint in checkpoints] == [0, 500, 1000, 1500, 2000]

@@ -1,6 +1,6 @@
-import yaml
 from playwright.sync_api import expect
 
+from qscope.schema.files import parse_config
 from tests.browser.looking import button, expect_change, expect_growth, picture, q_values, run_id, setting
 
 
@@ -37,5 +37,5 @@ def test_advanced_settings_follow_their_kind_and_show_refusals_in_place(as_owner
     tau.fill("1e-2")
     expect(tau).to_have_attribute("aria-invalid", "false")
     expect(page.get_by_role("complementary")).to_contain_text("Memory")
-    request = yaml.safe_load(page.get_by_role("group", name="Request").inner_text())
+    request = parse_config(page.get_by_role("group", name="Request").inner_text().encode())
     assert request == {"env": "CartPole-v1", "preset": "plain", "target": {"kind": "soft", "tau": 0.01}}

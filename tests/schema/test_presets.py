@@ -68,6 +68,16 @@ def test_the_atari_protocol(preset, fires):
     )
 
 
+@pytest.mark.parametrize("preset", ["quick", "plain"])
+def test_any_frame_size_gets_convolutions_that_fit(preset):
+    request = {"env": "CartPole-v1", "preset": preset}
+    sizes = range(1, 40)
+    networks = [
+        plan(request | {"observation": {"kind": "pixels", "size": size}}).config.network for size in sizes
+    ]
+    assert (len(networks[0].conv), len(networks[-1].conv)) == (2, 3)
+
+
 def test_the_nature_cnn_has_its_published_size():
     convolutions = (4 * 8 * 8 + 1) * 32 + (32 * 4 * 4 + 1) * 64 + (64 * 3 * 3 + 1) * 64
     expected = convolutions + (64 * 7 * 7 + 1) * 512 + (512 + 1) * 6

@@ -3,9 +3,11 @@
 from typing import Annotated, Any
 
 from fastapi import Body, Depends, Query
+from pydantic import BeforeValidator
 from starlette.requests import HTTPConnection
 
 from qscope.api.credentials import Credentials
+from qscope.schema.files import parse_config
 from qscope.service.service import Service
 from qscope.store.columns import MAX_INTEGER
 from qscope.store.database import Database
@@ -17,7 +19,12 @@ Count = Annotated[int, Query(ge=0, le=MAX_INTEGER - 1)]
 OptionalCount = Annotated[int | None, Query(ge=0, le=MAX_INTEGER - 1)]
 ConfigBody = Annotated[
     dict[str, Any],
-    Body(description="A run config, as GET /config/schema describes it.", examples=[{"env": "CartPole-v1"}]),
+    # FastAPI hands over any body that is not declared as JSON unread.
+    BeforeValidator(lambda body: parse_config(body) if isinstance(body, bytes) else body),
+    Body(
+        description="A run config (see GET /config/schema), as JSON or YAML.",
+        examples=[{"env": "CartPole-v1"}],
+    ),
 ]
 
 

@@ -75,9 +75,9 @@ def plan_fork(parent: RunConfig, step: int, changes: Mapping[str, Any], cores: i
 
 
 def _task(env: str, basics: RunConfig, request: Mapping[str, Any]) -> Task:
-    def kind_of(section: str) -> str | None:
-        given = request.get(section)
-        return str(given["kind"]) if isinstance(given, dict) and "kind" in given else None
+    def given(section: str, key: str, expected: type) -> Any:
+        values = request.get(section)
+        return values[key] if isinstance(values, dict) and isinstance(values.get(key), expected) else None
 
     spec = find_spec(env)
     atari = has_pixels = family_of(spec) == "atari"
@@ -88,8 +88,9 @@ def _task(env: str, basics: RunConfig, request: Mapping[str, Any]) -> Task:
             space = made.observation_space
         has_pixels = is_image(space)
         discrete_states = not has_pixels and all(feature.categories for feature in flat_spec(space).features)
-    pixels = has_pixels if kind_of("observation") is None else kind_of("observation") == "pixels"
-    return Task(env, atari, pixels, discrete_states, kind_of("network"))
+    pixels = (given("observation", "kind", str) or ("pixels" if has_pixels else "state")) == "pixels"
+    frame_size, approximator = given("observation", "size", int), given("network", "kind", str)
+    return Task(env, atari, pixels, discrete_states, frame_size, approximator)
 
 
 def _interface(config: RunConfig) -> _Interface:

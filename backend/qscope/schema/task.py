@@ -9,4 +9,5 @@ class Task:
     atari: bool = False
     pixels: bool = False
     discrete_states: bool = False
+    frame_size: int | None = None  # when the user has set one
     approximator: str | None = None  # the network kind, when the user has named one
