@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from benchmarks.contenders import Row, resolved, serving, train_peer, watch_training
-from benchmarks.throughput import PLAIN, Wanted
+from benchmarks.throughput import Wanted
 from qscope.schema.scoring import FINAL_SEED
 from tests.support.server import Json, Server
 
@@ -75,9 +75,9 @@ def optimal_score(env: str) -> float:
 
 
 def plain_beside_peer(wanted: Wanted) -> Iterator[Row]:
-    """The whole preset on both sides, with the loss and clipping that Stable-Baselines3 cannot turn off."""
+    """The whole preset on both sides. That includes MSE: with Huber, both end near 10."""
     with serving() as server:
-        requests = [PLAIN | {"env": "CartPole-v1", "seed": seed} for seed in range(5)]
+        requests = [{"env": "CartPole-v1", "preset": "plain", "seed": seed} for seed in range(5)]
         ours = [final_score(server, request)[0] for request in requests]
         configs = [resolved(server, request) for request in requests]
     theirs = [train_peer("sb3", config, timed_from=1, episodes=20)["score"] for config in configs]

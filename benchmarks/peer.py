@@ -45,6 +45,9 @@ def make_model(library, config):
         from sbx import DQN  # its two hidden layers both take the first width
     else:
         from stable_baselines3 import DQN
+    if config["loss"] == "mse":  # Stable-Baselines3 has no setting for its loss
+        torch.nn.functional.smooth_l1_loss = torch.nn.functional.mse_loss
+    clipping = {"max_grad_norm": config["max_grad_norm"] or float("inf")} if library == "sb3" else {}
     return DQN(
         "CnnPolicy" if config["atari"] else "MlpPolicy",
         make_env(config, config["seed"], for_training=True),
@@ -61,6 +64,7 @@ def make_model(library, config):
         policy_kwargs={} if config["atari"] else {"net_arch": config["network"]["hidden"]},
         seed=config["seed"],
         device=config["device"],
+        **clipping,
     )
 
 
