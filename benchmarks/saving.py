@@ -4,10 +4,11 @@ import time
 from collections.abc import Iterator
 from itertools import cycle
 from statistics import median, quantiles
+from threading import Thread
 
 import psutil
 
-from benchmarks.contenders import Row, serving
+from benchmarks.contenders import CORES, Row, serving
 from benchmarks.interfaces import seconds_for
 from benchmarks.throughput import Wanted
 from qscope.learning.planning import plan
@@ -37,7 +38,7 @@ def large_replay(wanted: Wanted) -> Iterator[Row]:
 
 def _save_all_at_once(server: Server) -> Iterator[Row]:
     """The worst case: no earlier snapshot, so every chunk is sent while two other runs train."""
-    run_id = server.start_run(**FILLING)
+    run_id = server.start_run(**FILLING, num_envs=16, env_processes=min(CORES, 8))
     while server.get(f"/runs/{run_id}")["step"] < STEPS:
         time.sleep(2)
     others = [server.start_run(env="CartPole-v1", preset="plain", total_steps=50_000_000) for _ in range(2)]
@@ -52,7 +53,7 @@ def _save_all_at_once(server: Server) -> Iterator[Row]:
         ["/runs", f"/runs/{others[0]}/metrics/loss?points=500", f"/runs/{others[1]}/episodes", "/system"]
     )
     began, times = time.perf_counter(), []
-    server.post(f"/runs/{run_id}/pause")
+    Thread(target=server.post, args=[f"/runs/{run_id}/pause"]).start()  # it answers only once it has saved
     while trainer.is_running() and time.perf_counter() - began < 900:
         times.append(seconds_for(lambda: server.api.get(next(paths)).raise_for_status()))
         peak = max(peak, sum(_memory_of(process) for process in processes))
