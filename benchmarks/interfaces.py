@@ -55,6 +55,7 @@ def _fill(session: Session) -> None:
         records.record_points(
             session, 1, [records.point(s, math.sin(s)) for s in range(first, first + 10_000)]
         )
+    records.save(session, 1, POINTS)  # or stopping would take the run back to its start
     for _ in range(RUNS - 1):
         runs.create(session, records.make_plan())
     for run_id in range(1, RUNS + 1):
@@ -71,6 +72,7 @@ def _large_database() -> Iterator[Row]:
         with server:
             server.get("/environments")
             time.sleep(3)
+            assert server.get("/runs/1/metrics/loss")["step"][-1] == POINTS
             for name, path in {
                 "A chart of a 1M-point series": "/runs/1/metrics/loss?points=1000",
                 "The same, zoomed to a tenth": "/runs/1/metrics/loss?points=1000&start=412345&end=512345",

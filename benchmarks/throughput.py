@@ -12,12 +12,12 @@ from tests.support.server import Json, Server
 Wanted = Callable[[str], bool]
 ROUNDS = 3
 
-# Stable-Baselines3 always uses Huber and clips at 10. Runs are short, so checkpoints keep the period that
-# the full-length preset has.
+# Stable-Baselines3 always uses Huber and clips at 10. Runs are cut short, so checkpoints keep the period
+# of the full-length preset. Each lasts long enough that a spare worker's start-up does not colour it.
 PLAIN = {"preset": "plain", "loss": "huber", "max_grad_norm": 10}
-CARTPOLE = PLAIN | {"env": "CartPole-v1", "total_steps": 70_000, "checkpoint": {"every": 25_000}}
+CARTPOLE = PLAIN | {"env": "CartPole-v1", "total_steps": 200_000, "checkpoint": {"every": 25_000}}
 CARTPOLE_ZOO = CARTPOLE | {
-    "total_steps": 20_000,
+    "total_steps": 40_000,
     "batch_size": 64,
     "learning_starts": 1000,
     "train_every": 256,
@@ -68,7 +68,9 @@ def race(server: Server, workloads: dict[str, Json], libraries: tuple[str, ...] 
     contenders = {name: partial(qscope_speed, server, request) for name, request in workloads.items()}
     for library in libraries:
         counts = {1, min(CORES, 8)} if library == "sb3" else {CORES}  # JAX takes every core by itself
-        best = max(counts, key=partial(peer_speed, library, config)) if len(counts) > 1 else CORES
+        learning = config["total_steps"] - config["learning_starts"]
+        trial = config | {"total_steps": config["learning_starts"] + learning // 3}
+        best = max(counts, key=partial(peer_speed, library, trial)) if len(counts) > 1 else CORES
         contenders[library] = partial(peer_speed, library, config, best)
     speeds = medians(contenders)
     for name in workloads:
@@ -106,8 +108,8 @@ def on_untuned_settings(wanted: Wanted) -> Iterator[Row]:
         "with 16 environments": {"num_envs": 16},
     }
     races = [
-        {"Acrobot, `plain`": CARTPOLE | {"env": "Acrobot-v1", "total_steps": 50_000}},
-        {"LunarLander, `plain`": CARTPOLE | {"env": "LunarLander-v3", "total_steps": 50_000}},
+        {"Acrobot, `plain`": CARTPOLE | {"env": "Acrobot-v1", "total_steps": 120_000}},
+        {"LunarLander, `plain`": CARTPOLE | {"env": "LunarLander-v3", "total_steps": 120_000}},
         {"Breakout, `plain`, float32": PONG | {"env": "ALE/Breakout-v5"}},
         {name: merge(CARTPOLE, changes) for name, changes in variants.items()},
     ]
@@ -116,7 +118,7 @@ def on_untuned_settings(wanted: Wanted) -> Iterator[Row]:
 
 def overheads(wanted: Wanted) -> Iterator[Row]:
     """What a feature costs, against the same run without it."""
-    cartpole = CARTPOLE | {"total_steps": 120_000}
+    cartpole = CARTPOLE | {"total_steps": 150_000}
     pong = {"env": "ALE/Pong-v5", "total_steps": 10_000, "learning_starts": 2000} | {
         key: PONG[key] for key in ("checkpoint", "evaluation")
     }
