@@ -6,10 +6,22 @@ from fastapi import FastAPI
 from pydantic import TypeAdapter
 
 from qscope.api import errors, pages
-from qscope.api.routers import access, catalogue, checkpoints, experiments, records, runs, stream
+from qscope.api.routers import (
+    access,
+    catalogue,
+    checkpoints,
+    exchange,
+    experiments,
+    inspection,
+    lessons,
+    records,
+    runs,
+    stream,
+)
 from qscope.schema.stream import FrameHeader, ServerMessage, ViewerMessage
 from qscope.service.service import VERSION
 
+_ROUTES = (runs, records, checkpoints, inspection, experiments, lessons, exchange, catalogue, access, stream)
 _STREAM_SHAPES: dict[str, Any] = {
     "ServerMessage": ServerMessage,
     "ViewerMessage": ViewerMessage,
@@ -49,7 +61,7 @@ def create_app() -> FastAPI:
         redirect_slashes=False,  # such a redirect is absolute, and would lose a proxy's path
         generate_unique_id_function=lambda route: route.name,
     )
-    for module in (runs, records, checkpoints, experiments, catalogue, access, stream):
+    for module in _ROUTES:
         app.include_router(module.router, prefix="/api")
     errors.install(app)
     pages.install(app)

@@ -1,0 +1,5 @@
+"""Routes for exchange."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["exchange"])

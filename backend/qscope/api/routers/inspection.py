@@ -1,0 +1,5 @@
+"""Routes for inspection."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["inspection"])

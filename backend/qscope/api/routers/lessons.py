@@ -1,0 +1,5 @@
+"""Routes for lessons."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["lessons"])
