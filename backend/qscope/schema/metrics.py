@@ -45,6 +45,12 @@ _ROWS = [
         "Early layers far below late ones: it is vanishing.",
     ),
     (
+        "layer_sensitivity",
+        "Sensitivity by layer",
+        "‖s‖",
+        "∂L/∂n, averaged over a batch. See whether it shrinks or grows on its way back to the input.",
+    ),
+    (
         "layer_weight_norm",
         "Weight norm by layer",
         "‖W‖",
@@ -55,6 +61,12 @@ _ROWS = [
         "Dead units by layer",
         "share",
         "Units whose output is the same for a whole sample of states.",
+    ),
+    (
+        "top_action_share",
+        "Favourite action",
+        "share",
+        "In how much of the replay one and the same action is greedy. At 1, the agent ignores what it sees.",
     ),
     ("beta", "Importance correction", "β", "How fully prioritised sampling's bias is undone; 1 is fully."),
     ("priority", "Priority", "p", "The mean new priority of sampled transitions."),

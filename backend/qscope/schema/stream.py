@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from qscope.schema.inspection.moments import Extra, Extras, Rating
+from qscope.schema.limits import MAX_ACTIONS, MAX_STEPS
 from qscope.schema.plan import Shape
 from qscope.schema.resources import Checkpoint, EpisodeSummary, Run, Series, Status
 
@@ -24,6 +26,10 @@ class FrameHeader(Shape):
     td_error: float | None
     """This move's one-step TD error, by the network that is playing."""
     done: bool
+    rating: Rating | None = None
+    """Only for a person's move."""
+    extras: Extras | None = None
+    """Only for a viewer who asked for some."""
 
 
 def pack_frame(header: FrameHeader, picture: bytes) -> bytes:
@@ -68,21 +74,49 @@ class RewindMessage(Shape):
     step: int
 
 
+MAX_SPEED = 16
+Action = Annotated[int, Field(ge=0, lt=MAX_ACTIONS)]
+
+
 class PaceRequest(BaseModel):
     """Set the speed as a multiple of the game's own: 0 holds still, and null is the normal pace."""
 
     type: Literal["pace"]
-    speed: float | None = Field(ge=0, le=16)
+    speed: float | None = Field(ge=0, le=MAX_SPEED)
 
 
 class StepRequest(BaseModel):
     """Hold still, and make one move."""
 
     type: Literal["step"]
+    action: Action | None = None
+    """In `play`, make this move in the agent's place."""
+
+
+class SteerRequest(BaseModel):
+    """In `play`, make this move at every turn from now on. Null hands the game back to the agent."""
+
+    type: Literal["steer"]
+    action: Action | None
+
+
+class SeekRequest(BaseModel):
+    """Go to a move of the episode, and send its frame even if held still."""
+
+    type: Literal["seek"]
+    move: int = Field(ge=0, le=MAX_STEPS)
+
+
+class ShowRequest(BaseModel):
+    """Choose the extras that come with each frame. A game that is held still sends its frame again."""
+
+    type: Literal["show"]
+    extras: frozenset[Extra]
 
 
 ServerMessage = Annotated[
     StatusMessage | MetricsMessage | EpisodeMessage | CheckpointMessage | RewindMessage,
     Field(discriminator="type"),
 ]
-ViewerMessage = Annotated[PaceRequest | StepRequest, Field(discriminator="type")]
+Request = PaceRequest | StepRequest | SteerRequest | SeekRequest | ShowRequest
+ViewerMessage = Annotated[Request, Field(discriminator="type")]

@@ -366,6 +366,227 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/runs/{run_id}/episodes/find": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find Episode */
+        get: operations["find_episode"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/episodes/{index}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Episode */
+        get: operations["get_episode"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/episodes/{index}/trace": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Trace Episode */
+        get: operations["trace_episode"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/game": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Play Game */
+        post: operations["play_game"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/moment": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Moment */
+        get: operations["get_moment"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/network": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Network */
+        get: operations["get_network"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/value-map": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Value Map */
+        get: operations["get_value_map"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/update": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Update */
+        get: operations["get_update"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/update/next": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Step To Update */
+        post: operations["step_to_update"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/update/backprop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Backprop */
+        get: operations["get_backprop"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Replay */
+        get: operations["get_replay"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/diagnosis": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Diagnosis */
+        get: operations["get_diagnosis"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/diagnosis/{kind}/fork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Apply Remedy */
+        post: operations["apply_remedy"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/experiments": {
         parameters: {
             query?: never;
@@ -610,6 +831,161 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         /**
+         * Ahead
+         * @description Where the next move will be made from. It is what a person at the controls needs to see.
+         */
+        Ahead: {
+            /**
+             * Picture
+             * @description A picture, as a data: URL.
+             */
+            picture: string;
+            /** Q Values */
+            q_values: (number | null)[];
+            /**
+             * Ending
+             * @description When this move ended the game, its last picture. `picture` is then the next game's first.
+             */
+            ending: string | null;
+        };
+        /**
+         * Extras
+         * @description Each is null unless it was asked for. All but `ahead` belong to the state before the move.
+         */
+        Extras: {
+            saliency: components["schemas"]["Saliency"] | null;
+            sees: components["schemas"]["StateView"] | null;
+            /**
+             * Activations
+             * @description In the order of the network's layers.
+             */
+            activations: components["schemas"]["LayerActivity"][] | null;
+            /**
+             * Position
+             * @description Along each of the value map's dimensions. Null where there is no map.
+             */
+            position: (number | null)[] | null;
+            ahead: components["schemas"]["Ahead"] | null;
+        };
+        /** LayerActivity */
+        LayerActivity: {
+            /** Name */
+            name: string;
+            /**
+             * Values
+             * @description The outputs of a flat layer; the first 256 of a wider one.
+             */
+            values: (number | null)[] | null;
+            /** @description The feature maps of a layer whose output is an image. */
+            maps: components["schemas"]["Sheet"] | null;
+            /**
+             * Active
+             * @description The share of outputs that are not zero.
+             */
+            active: number;
+        };
+        /**
+         * Rating
+         * @description What the agent thinks of a person's move.
+         */
+        Rating: {
+            /**
+             * Regret
+             * @description max Q less the Q-value of the move: 0 when the agent would have done the same.
+             */
+            regret: number | null;
+            /**
+             * Rank
+             * @description 1 for the agent's first choice.
+             */
+            rank: number;
+            /**
+             * Moves
+             * @description The person's moves in this game so far.
+             */
+            moves: number;
+            /**
+             * Agreed
+             * @description How many of those had rank 1.
+             */
+            agreed: number;
+        };
+        /**
+         * Saliency
+         * @description What the greedy action owes its lead to. The lead is its Q-value less the mean of the others.
+         */
+        Saliency: {
+            /** Action */
+            action: number;
+            /** Lead */
+            lead: number | null;
+            /**
+             * Overlay
+             * @description For pixels: a translucent map, to be stretched over the whole picture of the game.
+             */
+            overlay: string | null;
+            /**
+             * Features
+             * @description For features: how much of the lead goes when that one is put at rest. At most the 16 largest.
+             */
+            features: {
+                [key: string]: number | null;
+            } | null;
+            /**
+             * Unavailable
+             * @description Why there is neither.
+             */
+            unavailable: string | null;
+        };
+        /**
+         * Sheet
+         * @description Small maps in rows, a pixel a number, a pixel apart. Orange is positive, blue negative, zero clear.
+         */
+        Sheet: {
+            /**
+             * Picture
+             * @description A picture, as a data: URL.
+             */
+            picture: string;
+            /**
+             * Shape
+             * @description Of the whole tensor. The sheet shows its first `tiles` maps.
+             */
+            shape: number[];
+            /** Tiles */
+            tiles: number;
+            /** Columns */
+            columns: number;
+            /**
+             * Scale
+             * @description The size of a value that is drawn in full colour.
+             */
+            scale: number | null;
+        };
+        /**
+         * StateView
+         * @description A state, for people.
+         */
+        StateView: {
+            /**
+             * Picture
+             * @description A picture, as a data: URL.
+             */
+            picture: string;
+            /**
+             * Frames
+             * @description How many frames the picture has.
+             */
+            frames: number;
+            /**
+             * Features
+             * @description The newest frame's features by name. Null for pixels, and for more than 32 features.
+             */
+            features: {
+                [key: string]: number | null;
+            } | null;
+        };
+        /**
          * FrameHeader
          * @description The JSON in front of each picture.
          */
@@ -644,6 +1020,10 @@ export interface components {
             td_error: number | null;
             /** Done */
             done: boolean;
+            /** @description Only for a person's move. */
+            rating: components["schemas"]["Rating"] | null;
+            /** @description Only for a viewer who asked for some. */
+            extras: components["schemas"]["Extras"] | null;
         };
         /**
          * PaceRequest
@@ -659,6 +1039,45 @@ export interface components {
             speed: number | null;
         };
         /**
+         * SeekRequest
+         * @description Go to a move of the episode, and send its frame even if held still.
+         */
+        SeekRequest: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "seek";
+            /** Move */
+            move: number;
+        };
+        /**
+         * ShowRequest
+         * @description Choose the extras that come with each frame. A game that is held still sends its frame again.
+         */
+        ShowRequest: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "show";
+            /** Extras */
+            extras: ("saliency" | "sees" | "activations" | "position" | "ahead")[];
+        };
+        /**
+         * SteerRequest
+         * @description In `play`, make this move at every turn from now on. Null hands the game back to the agent.
+         */
+        SteerRequest: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "steer";
+            /** Action */
+            action: number | null;
+        };
+        /**
          * StepRequest
          * @description Hold still, and make one move.
          */
@@ -668,8 +1087,13 @@ export interface components {
              * @enum {string}
              */
             type: "step";
+            /**
+             * Action
+             * @default null
+             */
+            action?: number | null;
         };
-        ViewerMessage: components["schemas"]["PaceRequest"] | components["schemas"]["StepRequest"];
+        ViewerMessage: components["schemas"]["PaceRequest"] | components["schemas"]["StepRequest"] | components["schemas"]["SteerRequest"] | components["schemas"]["SeekRequest"] | components["schemas"]["ShowRequest"];
         /**
          * Adam
          * @description Adam (Kingma and Ba 2015).
@@ -1903,6 +2327,43 @@ export interface components {
              */
             token: string | null;
         };
+        /**
+         * Backprop
+         * @description One transition's own loss, weight × loss(δ), sent back through the weights from before the step.
+         */
+        Backprop: {
+            source: components["schemas"]["Source"];
+            /** Number */
+            number: number;
+            /** Learning Rate */
+            learning_rate: number;
+            sample: components["schemas"]["Sample"];
+            /**
+             * Sensitivity
+             * @description ∂L/∂Q. Only the action that was taken has a target, so the others get 0.
+             */
+            sensitivity: (number | null)[];
+            /**
+             * Classifier Sensitivity
+             * @description For contrast, a softmax classifier's a − t: softmax(Q) less the one-hot of the action.
+             */
+            classifier_sensitivity: (number | null)[];
+            /**
+             * Layers
+             * @description From the first hidden layer to the Q-values.
+             */
+            layers: components["schemas"]["LayerPass"][];
+        };
+        /** Check */
+        Check: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
+            /** Title */
+            title: string;
+        };
         /** Checkpoint */
         Checkpoint: {
             /** Id */
@@ -1934,6 +2395,55 @@ export interface components {
             normalized_score: number | null;
             /** Size Bytes */
             size_bytes: number;
+        };
+        /** Diagnosis */
+        Diagnosis: {
+            /**
+             * Step
+             * @description Only what was recorded up to this step counts.
+             */
+            step: number;
+            /** Findings */
+            findings: components["schemas"]["Finding"][];
+            /**
+             * Clear
+             * @description What was looked for and not found.
+             */
+            clear: components["schemas"]["Check"][];
+        };
+        /** Dimension */
+        Dimension: {
+            /** Name */
+            name: string;
+            /** Low */
+            low: number;
+            /** High */
+            high: number;
+            /**
+             * Discrete
+             * @description It takes the whole numbers from low to high.
+             */
+            discrete: boolean;
+            /**
+             * Held At
+             * @description Its value wherever it is not an axis.
+             */
+            held_at: number;
+        };
+        /** EpisodeRecord */
+        EpisodeRecord: {
+            /** Index */
+            index: number;
+            /** Step */
+            step: number;
+            /** Return */
+            return: number | null;
+            /** Length */
+            length: number;
+            /** Seed */
+            seed: number;
+            /** @description The checkpoint nearest to this episode, whose Q-values are shown unless another is named. */
+            nearest: components["schemas"]["Source"];
         };
         /** EpisodeSummary */
         EpisodeSummary: {
@@ -1993,6 +2503,16 @@ export interface components {
             seed?: number | null;
             /** Epsilon */
             epsilon?: number | null;
+        };
+        /** Evidence */
+        Evidence: {
+            /** Text */
+            text: string;
+            /**
+             * Metrics
+             * @description The series that show it, to be charted together.
+             */
+            metrics: string[];
         };
         /** Experiment */
         Experiment: {
@@ -2066,6 +2586,73 @@ export interface components {
              */
             total_steps: number;
         };
+        /** Finding */
+        Finding: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
+            /**
+             * Severity
+             * @enum {string}
+             */
+            severity: "warning" | "note";
+            /** Title */
+            title: string;
+            /** Explanation */
+            explanation: string;
+            /** Evidence */
+            evidence: components["schemas"]["Evidence"][];
+            remedy: components["schemas"]["Remedy"];
+        };
+        /**
+         * FlatPass
+         * @description A flat layer's numbers; of a wider one, the first 256.
+         */
+        FlatPass: {
+            /**
+             * N
+             * @description The net input, W·a + b.
+             */
+            n: (number | null)[];
+            /**
+             * A
+             * @description The output, f(n).
+             */
+            a: (number | null)[];
+            /**
+             * Da
+             * @description ∂L/∂a, which is Wᵀ·s of the layer above.
+             */
+            da: (number | null)[];
+            /**
+             * S
+             * @description The sensitivity, ∂L/∂n = f′(n) ⊙ ∂L/∂a.
+             */
+            s: (number | null)[];
+            change: components["schemas"]["WeightChange"] | null;
+        };
+        /** GameRequest */
+        GameRequest: {
+            /**
+             * Seed
+             * @default 0
+             */
+            seed?: number;
+            /**
+             * Actions
+             * @description Your moves from the start. Null leaves a move to the agent.
+             * @default []
+             */
+            actions?: (number | null)[];
+            /**
+             * Finish
+             * @description Then hand the game to the agent, which plays it to the end.
+             * @default false
+             */
+            finish?: boolean;
+        };
         /** Gpu */
         Gpu: {
             /** Device */
@@ -2074,6 +2661,19 @@ export interface components {
             name: string;
             /** Memory Bytes */
             memory_bytes: number;
+        };
+        /**
+         * Grid
+         * @description A grid world's map. Row 0 is at the top.
+         */
+        Grid: {
+            /** Terrain */
+            terrain: ("floor" | "start" | "goal" | "hazard")[][];
+            /**
+             * Directions
+             * @description Where each action points; null for one that is not a move.
+             */
+            directions: (("left" | "right" | "up" | "down") | null)[];
         };
         /** HTTPValidationError */
         HTTPValidationError: {
@@ -2088,6 +2688,93 @@ export interface components {
              * @constant
              */
             status: "ok";
+        };
+        /** Histogram */
+        Histogram: {
+            /**
+             * Edges
+             * @description One more than there are counts.
+             */
+            edges: number[];
+            /** Counts */
+            counts: number[];
+            /**
+             * Logarithmic
+             * @description Whether the edges grow by a constant factor.
+             * @default false
+             */
+            logarithmic: boolean;
+        };
+        /**
+         * ImagePass
+         * @description The same for a convolution or a pooling, as pictures.
+         */
+        ImagePass: {
+            a: components["schemas"]["Sheet"];
+            da: components["schemas"]["Sheet"];
+            dz: components["schemas"]["Sheet"];
+            dw: components["schemas"]["Sheet"] | null;
+            db: components["schemas"]["Sheet"] | null;
+        };
+        /** Layer */
+        Layer: {
+            /**
+             * Name
+             * @description As in the per-layer metrics, such as layer_grad_norm.dense1.
+             */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "input" | "dense" | "conv" | "pool" | "table" | "other";
+            /**
+             * Description
+             * @description Such as "16 filters of 4×4, stride 2".
+             */
+            description: string;
+            /** Activation */
+            activation: string | null;
+            /**
+             * Shape
+             * @description Of its output: [units], or [channels, height, width].
+             */
+            shape: number[];
+            /** Parameters */
+            parameters: number;
+            /** Weight Norm */
+            weight_norm: number | null;
+            /** @description A convolution's filters, a row for each and a column for each input channel; or a corner of W. */
+            weights: components["schemas"]["Sheet"] | null;
+        };
+        /** LayerPass */
+        LayerPass: {
+            /**
+             * Name
+             * @description As in the per-layer metrics, such as layer_grad_norm.dense1.
+             */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "input" | "dense" | "conv" | "pool" | "table" | "other";
+            /**
+             * Description
+             * @description Such as "16 filters of 4×4, stride 2".
+             */
+            description: string;
+            /** Activation */
+            activation: string | null;
+            /**
+             * Shape
+             * @description Of its output: [units], or [channels, height, width].
+             */
+            shape: number[];
+            /** Sensitivity Norm */
+            sensitivity_norm: number | null;
+            flat: components["schemas"]["FlatPass"] | null;
+            image: components["schemas"]["ImagePass"] | null;
         };
         /**
          * LogEntry
@@ -2127,6 +2814,30 @@ export interface components {
             /** Help */
             help: string;
         };
+        /**
+         * Moment
+         * @description One frame of the stream, with every extra.
+         */
+        Moment: {
+            source: components["schemas"]["Source"];
+            frame: components["schemas"]["FrameHeader"];
+            /**
+             * Picture
+             * @description A picture, as a data: URL.
+             */
+            picture: string;
+        };
+        /** Network */
+        Network: {
+            source: components["schemas"]["Source"];
+            /** Parameters */
+            parameters: number;
+            /**
+             * Layers
+             * @description From the input to the Q-values.
+             */
+            layers: components["schemas"]["Layer"][];
+        };
         /** Observations */
         Observations: {
             /**
@@ -2134,6 +2845,34 @@ export interface components {
              * @description As the environment gives them; with a frame stack, the preprocessed stack.
              */
             observations: unknown[];
+        };
+        /**
+         * Optimum
+         * @description Q*, by value iteration on the environment's own model. Null in cells where no move is ever made.
+         */
+        Optimum: {
+            /** Values */
+            values: (number | null)[][];
+            /**
+             * Actions
+             * @description Every optimal action of each cell.
+             */
+            actions: number[][][];
+            /**
+             * Errors
+             * @description max Q − max Q*
+             */
+            errors: (number | null)[][];
+            /**
+             * Mean Error
+             * @description The mean of |Q − Q*| over all actions and all states that can be reached.
+             */
+            mean_error: number | null;
+            /**
+             * Optimal Share
+             * @description Of those states, the share where the greedy action is optimal.
+             */
+            optimal_share: number;
         };
         /** Page[Checkpoint] */
         Page_Checkpoint_: {
@@ -2226,6 +2965,64 @@ export interface components {
              */
             q_values: (number | null)[][];
         };
+        /** Remedy */
+        Remedy: {
+            /** Text */
+            text: string;
+            /**
+             * Changes
+             * @description To the run's config.
+             */
+            changes: {
+                [key: string]: unknown;
+            };
+            /**
+             * Checkpoint Id
+             * @description Where the fork starts. Null when the weights cannot be kept, so that it starts afresh.
+             */
+            checkpoint_id: number | null;
+            /** Step */
+            step: number;
+        };
+        /** Replay */
+        Replay: {
+            source: components["schemas"]["Source"];
+            /** Size */
+            size: number;
+            /** Capacity */
+            capacity: number;
+            /**
+             * Terminal
+             * @description Transitions after which nothing is bootstrapped.
+             */
+            terminal: number;
+            /**
+             * Actions
+             * @description Transitions with each action.
+             */
+            actions: number[];
+            /** @description In transitions stored since. */
+            ages: components["schemas"]["Histogram"];
+            /**
+             * Draw Chances
+             * @description For each bar of `ages`, the chance that a draw comes from it.
+             */
+            draw_chances: number[];
+            rewards: components["schemas"]["Histogram"];
+            priorities: components["schemas"]["Histogram"] | null;
+            /**
+             * Examined
+             * @description How many had their TD error worked out: a spread over all ages, and those of highest priority.
+             */
+            examined: number;
+            /** @description |δ| over that spread. */
+            td_errors: components["schemas"]["Histogram"];
+            /**
+             * Surprising
+             * @description The examined ones with the largest |δ|, largest first.
+             */
+            surprising: components["schemas"]["Transition"][];
+        };
         /**
          * RunLabels
          * @description Keys that are left out keep their values.
@@ -2238,10 +3035,99 @@ export interface components {
             /** Tags */
             tags?: string[] | null;
         };
+        /**
+         * Sample
+         * @description A transition of the minibatch.
+         */
+        Sample: {
+            /**
+             * Age
+             * @description Transitions stored since.
+             */
+            age: number;
+            state: components["schemas"]["StateView"];
+            /** Action */
+            action: number;
+            /**
+             * Reward
+             * @description The discounted sum of up to n_step rewards, as the learner sees them.
+             */
+            reward: number | null;
+            next_state: components["schemas"]["StateView"];
+            /**
+             * Discount
+             * @description γⁿ after n rewards, and 0 when the episode terminated.
+             */
+            discount: number;
+            /**
+             * Q Values
+             * @description Q(s, ·) by the online network.
+             */
+            q_values: (number | null)[];
+            /**
+             * Next Q Target
+             * @description Q(s′, ·) by the target network, which scores.
+             */
+            next_q_target: (number | null)[];
+            /**
+             * Next Q Online
+             * @description Q(s′, ·) by the online network, which chooses. Only with Double DQN.
+             */
+            next_q_online: (number | null)[] | null;
+            /** Next Action */
+            next_action: number;
+            /**
+             * Next Value
+             * @description next_q_target[next_action]
+             */
+            next_value: number | null;
+            /** Target */
+            target: number | null;
+            /**
+             * Td Error
+             * @description δ = y − Q(s, a)
+             */
+            td_error: number | null;
+            /**
+             * Priority
+             * @description As stored. Null unless the replay is prioritised.
+             */
+            priority: number | null;
+            /** Index */
+            index: number;
+            /**
+             * Weight
+             * @description The importance weight; 1 unless the replay is prioritised.
+             */
+            weight: number | null;
+            /**
+             * Loss
+             * @description Of its TD error, before weighting.
+             */
+            loss: number | null;
+            /**
+             * Q Values After
+             * @description Q(s, ·) after the optimiser's step.
+             */
+            q_values_after: (number | null)[];
+        };
         /** SignIn */
         SignIn: {
             /** Token */
             token: string;
+        };
+        /**
+         * Source
+         * @description Whose numbers these are.
+         */
+        Source: {
+            /** Step */
+            step: number;
+            /**
+             * Checkpoint Id
+             * @description Null for the trainer's own state, and for a network that has not been saved yet.
+             */
+            checkpoint_id: number | null;
         };
         /** System */
         System: {
@@ -2269,6 +3155,148 @@ export interface components {
             /** Queued */
             queued: number;
         };
+        /**
+         * Trace
+         * @description A game from its start, with one item a move in each list.
+         */
+        Trace: {
+            source: components["schemas"]["Source"];
+            /** Actions */
+            actions: number[];
+            /** Explored */
+            explored: boolean[];
+            /**
+             * Rewards
+             * @description Raw, as in the score.
+             */
+            rewards: (number | null)[];
+            /**
+             * Values
+             * @description max Q of the state that each move was made from.
+             */
+            values: (number | null)[];
+            /**
+             * Regrets
+             * @description max Q less the Q-value of the move that was made.
+             */
+            regrets: (number | null)[];
+            /** Score */
+            score: number | null;
+            /** Over */
+            over: boolean;
+            /**
+             * Repeats
+             * @description Whether a recorded episode went exactly as it did in training. Null for any other game.
+             */
+            repeats: boolean | null;
+            /**
+             * Picture
+             * @description A picture, as a data: URL.
+             */
+            picture: string;
+            /**
+             * Q Values
+             * @description After the last move.
+             */
+            q_values: (number | null)[];
+        };
+        /**
+         * Transition
+         * @description One (s, a, r, s′) of the replay, and its target: y = reward + discount × next_value.
+         */
+        Transition: {
+            /**
+             * Age
+             * @description Transitions stored since.
+             */
+            age: number;
+            state: components["schemas"]["StateView"];
+            /** Action */
+            action: number;
+            /**
+             * Reward
+             * @description The discounted sum of up to n_step rewards, as the learner sees them.
+             */
+            reward: number | null;
+            next_state: components["schemas"]["StateView"];
+            /**
+             * Discount
+             * @description γⁿ after n rewards, and 0 when the episode terminated.
+             */
+            discount: number;
+            /**
+             * Q Values
+             * @description Q(s, ·) by the online network.
+             */
+            q_values: (number | null)[];
+            /**
+             * Next Q Target
+             * @description Q(s′, ·) by the target network, which scores.
+             */
+            next_q_target: (number | null)[];
+            /**
+             * Next Q Online
+             * @description Q(s′, ·) by the online network, which chooses. Only with Double DQN.
+             */
+            next_q_online: (number | null)[] | null;
+            /** Next Action */
+            next_action: number;
+            /**
+             * Next Value
+             * @description next_q_target[next_action]
+             */
+            next_value: number | null;
+            /** Target */
+            target: number | null;
+            /**
+             * Td Error
+             * @description δ = y − Q(s, a)
+             */
+            td_error: number | null;
+            /**
+             * Priority
+             * @description As stored. Null unless the replay is prioritised.
+             */
+            priority: number | null;
+        };
+        /** Update */
+        Update: {
+            source: components["schemas"]["Source"];
+            /**
+             * Number
+             * @description Updates that the run had made before this one. Ask with it to page through this same update.
+             */
+            number: number;
+            /** Learning Rate */
+            learning_rate: number;
+            /**
+             * Loss
+             * @description The mean of weight × loss over the batch.
+             */
+            loss: number | null;
+            /** Grad Norm */
+            grad_norm: number | null;
+            /**
+             * Clip Factor
+             * @description What clipping multiplied the gradient by; 1 when it did nothing.
+             */
+            clip_factor: number | null;
+            /**
+             * Td Errors
+             * @description Of the whole batch.
+             */
+            td_errors: (number | null)[];
+            /**
+             * Samples
+             * @description From `offset` on.
+             */
+            samples: components["schemas"]["Sample"][];
+            /**
+             * Notes
+             * @description Whatever sets these numbers apart from the trainer's own.
+             */
+            notes: string[];
+        };
         /** ValidationError */
         ValidationError: {
             /** Location */
@@ -2281,6 +3309,60 @@ export interface components {
             input?: unknown;
             /** Context */
             ctx?: Record<string, never>;
+        };
+        /**
+         * ValueMap
+         * @description Tables are indexed [row][column], that is by `ys` and then by `xs`.
+         */
+        ValueMap: {
+            source: components["schemas"]["Source"];
+            /** Dimensions */
+            dimensions: components["schemas"]["Dimension"][];
+            /** X */
+            x: number;
+            /**
+             * Y
+             * @description Null when the state has one dimension; the tables then have one row.
+             */
+            y: number | null;
+            /**
+             * Xs
+             * @description The centre of each column, ascending.
+             */
+            xs: number[];
+            /** Ys */
+            ys: number[];
+            /**
+             * Values
+             * @description max Q
+             */
+            values: (number | null)[][];
+            /** Actions */
+            actions: number[][];
+            /** Q Values */
+            q_values: (number | null)[][][];
+            /**
+             * Visits
+             * @description How many visited states fall in each cell, whatever their other dimensions.
+             */
+            visits: number[][];
+            /**
+             * Visited
+             * @description Up to 1,000 of those, as (x, y).
+             */
+            visited: [
+                number,
+                number
+            ][];
+            /**
+             * Visited In
+             * @description The last training episodes before this step; with none, a game that this network played.
+             * @enum {string}
+             */
+            visited_in: "training" | "play";
+            /** @description Only when the axes are a grid world's column and row. */
+            grid: components["schemas"]["Grid"] | null;
+            optimum: components["schemas"]["Optimum"] | null;
         };
         /** VariantSummary */
         VariantSummary: {
@@ -2319,6 +3401,54 @@ export interface components {
              * @description Seeds that have no score: they are unfinished, or failed.
              */
             unscored: number[];
+        };
+        /**
+         * WeightChange
+         * @description W ← W − α·s·aᵀ, for up to 6 × 6 weights: those that this transition pulls hardest.
+         */
+        WeightChange: {
+            /**
+             * Rows
+             * @description Units of this layer.
+             */
+            rows: number[];
+            /**
+             * Columns
+             * @description Units of the layer below.
+             */
+            columns: number[];
+            /**
+             * S
+             * @description At `rows`.
+             */
+            s: (number | null)[];
+            /**
+             * A
+             * @description The layer's inputs, at `columns`.
+             */
+            a: (number | null)[];
+            /** Before */
+            before: (number | null)[][];
+            /**
+             * Gradient
+             * @description s·aᵀ, of this transition alone.
+             */
+            gradient: (number | null)[][];
+            /**
+             * Plain Step
+             * @description W − α·s·aᵀ: where plain gradient descent on this transition alone would lead.
+             */
+            plain_step: (number | null)[][];
+            /**
+             * Batch Gradient
+             * @description The mean of s·aᵀ over the batch, before clipping.
+             */
+            batch_gradient: (number | null)[][];
+            /**
+             * After
+             * @description Where the run's optimiser really took them.
+             */
+            after: (number | null)[][];
         };
     };
     responses: never;
@@ -3078,6 +4208,453 @@ export interface operations {
                 } | null;
             };
         };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    find_episode: {
+        parameters: {
+            query: {
+                step: number;
+                score?: number | null;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EpisodeRecord"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_episode: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: number;
+                index: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EpisodeRecord"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    trace_episode: {
+        parameters: {
+            query?: {
+                checkpoint?: number | null;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+                index: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trace"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    play_game: {
+        parameters: {
+            query?: {
+                checkpoint?: number | null;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GameRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trace"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_moment: {
+        parameters: {
+            query?: {
+                checkpoint?: number | null;
+                episode?: number | null;
+                seed?: number;
+                move?: number;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Moment"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_network: {
+        parameters: {
+            query?: {
+                checkpoint?: number | null;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Network"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_value_map: {
+        parameters: {
+            query?: {
+                checkpoint?: number | null;
+                x?: number | null;
+                y?: number | null;
+                at?: number[] | null;
+                resolution?: number;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ValueMap"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_update: {
+        parameters: {
+            query?: {
+                checkpoint?: number | null;
+                number?: number | null;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Update"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    step_to_update: {
+        parameters: {
+            query?: {
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Update"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_backprop: {
+        parameters: {
+            query?: {
+                checkpoint?: number | null;
+                number?: number | null;
+                sample?: number;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backprop"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_replay: {
+        parameters: {
+            query?: {
+                checkpoint?: number | null;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Replay"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_diagnosis: {
+        parameters: {
+            query?: {
+                checkpoint?: number | null;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diagnosis"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    apply_remedy: {
+        parameters: {
+            query?: {
+                checkpoint?: number | null;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+                kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             /** @description Successful Response */
             201: {

@@ -8,13 +8,13 @@ from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
 from pydantic import TypeAdapter, ValidationError
 
 from qscope.api.dependencies import IsOwner, OptionalCount, TheService
-from qscope.schema.stream import PaceRequest, StatusMessage, StepRequest, ViewerMessage
+from qscope.schema.stream import PaceRequest, StatusMessage, StepRequest
 from qscope.service.hub import Hub
 from qscope.service.viewer import StreamClosedError, Subscription, View, Viewer
 from qscope.store.errors import UnavailableError
 
 router = APIRouter()
-_REQUESTS: TypeAdapter[PaceRequest | StepRequest] = TypeAdapter(ViewerMessage)
+_REQUESTS: TypeAdapter[PaceRequest | StepRequest] = TypeAdapter(PaceRequest | StepRequest)
 _CLOSE_BAD_MESSAGE = 1008
 _CLOSE_TRY_LATER = 1013
 

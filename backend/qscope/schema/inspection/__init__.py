@@ -1,0 +1,1 @@
+"""The bodies of the views that show why an agent does what it does."""

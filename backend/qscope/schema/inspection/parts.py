@@ -1,0 +1,73 @@
+"""What several views are made of."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from qscope.schema.plan import Shape
+
+Number = float | None  # null when it is not finite
+Image = Annotated[str, Field(description="A picture, as a data: URL.")]
+
+
+class InapplicableError(Exception):
+    """The view makes no sense for this run, or not yet. The API answers 409, with the reason."""
+
+
+class Source(Shape):
+    """Whose numbers these are."""
+
+    step: int
+    checkpoint_id: int | None
+    """Null for the trainer's own state, and for a network that has not been saved yet."""
+
+
+class Sheet(Shape):
+    """Small maps in rows, a pixel a number, a pixel apart. Orange is positive, blue negative, zero clear."""
+
+    picture: Image
+    shape: list[int]
+    """Of the whole tensor. The sheet shows its first `tiles` maps."""
+    tiles: int
+    columns: int
+    scale: Number
+    """The size of a value that is drawn in full colour."""
+
+
+class StateView(Shape):
+    """A state, for people."""
+
+    picture: Image
+    """Stacked frames side by side, oldest first; or the environment, drawn in that state."""
+    frames: int
+    """How many frames the picture has."""
+    features: dict[str, Number] | None
+    """The newest frame's features by name. Null for pixels, and for more than 32 features."""
+
+
+class Transition(Shape):
+    """One (s, a, r, s′) of the replay, and its target: y = reward + discount × next_value."""
+
+    age: int
+    """Transitions stored since."""
+    state: StateView
+    action: int
+    reward: Number
+    """The discounted sum of up to n_step rewards, as the learner sees them."""
+    next_state: StateView
+    discount: float
+    """γⁿ after n rewards, and 0 when the episode terminated."""
+    q_values: list[Number]
+    """Q(s, ·) by the online network."""
+    next_q_target: list[Number]
+    """Q(s′, ·) by the target network, which scores."""
+    next_q_online: list[Number] | None
+    """Q(s′, ·) by the online network, which chooses. Only with Double DQN."""
+    next_action: int
+    next_value: Number
+    """next_q_target[next_action]"""
+    target: Number
+    td_error: Number
+    """δ = y − Q(s, a)"""
+    priority: Number
+    """As stored. Null unless the replay is prioritised."""
