@@ -108,13 +108,22 @@ class ConvPass(Pass):
         return functional.conv2d(x, self.weight, self.bias, self.stride, self.padding)
 
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        # Kernels are much faster with more channels and no stride, so a stride's columns pose as channels.
+        down, across = self.stride
+        fold = 1 if x.shape[3] % across or self.weight.shape[3] % across or any(self.padding) else across
+        shapes = self.bias.shape, (down, across // fold), self.padding, (1, 1), False, (0, 0), 1
         wanted = (not self.is_lowest, True, True)
-        below, *gradients = aten.convolution_backward.default(
-            s, x, self.weight, self.bias.shape, self.stride, self.padding, (1, 1), False, (0, 0), 1, wanted
+        below, weight_gradient, bias_gradient = aten.convolution_backward.default(
+            s, _refold(x, x.shape[1] * fold), _refold(self.weight, x.shape[1] * fold), *shapes, wanted
         )
-        for kept, computed in zip(self.gradients, gradients, strict=True):
-            kept.copy_(computed)
-        return s if self.is_lowest else below
+        self.gradients[0].copy_(_refold(weight_gradient, x.shape[1]))
+        self.gradients[1].copy_(bias_gradient)
+        return s if self.is_lowest else _refold(below, x.shape[1])
+
+
+def _refold(images: Tensor, channels: int) -> Tensor:
+    """The same rows of numbers, cut into pixels of this many channels. With channels last, nothing moves."""
+    return images.permute(0, 2, 3, 1).reshape(len(images), images.shape[2], -1, channels).permute(0, 3, 1, 2)
 
 
 class MaxPoolPass(Pass):
