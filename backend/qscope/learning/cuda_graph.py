@@ -1,37 +1,70 @@
-"""Replaying a whole update as one launch, since a GPU spends a small update waiting for launches."""
+"""Replaying many kernels as one launch, since a GPU spends a small network's time waiting for launches."""
 
 from collections.abc import Callable
+from typing import Generic, TypeVar
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
+from qscope.envs.world import Frame
 from qscope.learning.agent import Report
+from qscope.learning.networks.approximator import Approximator
 
 _WARM_UP_CALLS = 3  # cuDNN and cuBLAS pick algorithms and allocate on first use, which capture forbids
 
+Result = TypeVar("Result")
 
-class Graphed:
+
+class Graphed(Generic[Result]):
     """Wraps a function that reads and writes only tensors of fixed shape and address.
 
-    Every call makes exactly one update: the warm-up calls are real ones, and capturing runs nothing.
+    Every call runs it exactly once: the warm-up calls are real ones, and capturing runs nothing.
+    The next call writes over the result.
     """
 
-    def __init__(self, update: Callable[[], Report], device: torch.device) -> None:
-        self._update, self._device = update, device
+    def __init__(self, function: Callable[[], Result], device: torch.device) -> None:
+        self._function, self._device = function, device
         self._stream = torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
         self._graph: torch.cuda.CUDAGraph | None = None
         self._calls = 0
 
-    def __call__(self) -> Report:
+    def __call__(self) -> Result:
         self._calls += 1
         if self._calls <= _WARM_UP_CALLS:
             torch.cuda.synchronize(self._device)
             with torch.cuda.stream(self._stream):
-                report = self._update()
+                result = self._function()
             torch.cuda.synchronize(self._device)
-            return report
+            return result
         if self._graph is None:
             self._graph = torch.cuda.CUDAGraph()
             with torch.cuda.graph(self._graph, stream=self._stream, capture_error_mode="thread_local"):
-                self._report = self._update()
+                self._result = self._function()
         self._graph.replay()
-        return Report(*map(torch.clone, self._report))
+        return self._result
+
+
+def graphed_update(update: Callable[[], Report], device: torch.device) -> Callable[[], Report]:
+    graph = Graphed(update, device)
+    return lambda: Report(*map(torch.clone, graph()))
+
+
+class GraphedQValues:
+    """`Approximator.q_values` for a fixed number of states: the copies and the forward pass at once."""
+
+    def __init__(self, approximator: Approximator, states: Frame, actions: int) -> None:
+        self._approximator = approximator
+        self._states = torch.from_numpy(states).pin_memory()
+        self._q = torch.zeros(len(states), actions).pin_memory()
+        self._graph = Graphed(self._predict, approximator.device)
+
+    def _predict(self) -> None:
+        states = self._states.to(self._approximator.device, non_blocking=True)
+        self._q.copy_(self._approximator.predict(states), non_blocking=True)
+
+    def __call__(self, states: Frame) -> NDArray[np.float32]:
+        self._states.numpy()[:] = states
+        self._graph()
+        torch.cuda.current_stream(self._approximator.device).synchronize()
+        return self._q.numpy()

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from qscope.envs.game import Game, Outcome
 from qscope.envs.parallel import make_worlds
+from qscope.envs.world import Frame
 from qscope.learning import schedules
 from qscope.learning.agent import Agent, Report
 from qscope.learning.chance import Purpose, Uniforms, episode_seed
-from qscope.learning.cuda_graph import Graphed
+from qscope.learning.cuda_graph import GraphedQValues, graphed_update
 from qscope.learning.exploration import RULES, Move
 from qscope.learning.hardware import computing, memory_device
 from qscope.learning.networks.approximator import Explicit
@@ -49,8 +50,14 @@ class Training:
         self._update: Callable[[], Report] = self.update
         is_explicit = isinstance(self.agent.online, Explicit)
         self._bookkeeping = torch.inference_mode(is_explicit)  # autograd's costs time even when unused
-        if is_explicit and self.memory.device.type == "cuda":
-            self._update = Graphed(self.update, self.memory.device)
+        self._rate_states: Callable[[Frame], NDArray[np.float32]] = self.agent.online.q_values
+        if is_explicit and self.agent.online.device.type == "cuda":
+            states = np.zeros((config.num_envs, config.observation.frame_stack, *spec.shape), spec.dtype)
+            self._rate_states = GraphedQValues(self.agent.online, states, len(self.actions))
+            if self.memory.device.type == "cuda":
+                self._update = graphed_update(self.update, self.memory.device)
+        # With several environments, an update follows a round's first step, and runs while the others play.
+        self._update_phase = int(config.num_envs > 1) % config.train_every
         self._has_learned = False
         torch.manual_seed(config.seed)  # for a custom network's dropout
 
@@ -75,7 +82,7 @@ class Training:
                     episode = game.record(self.step)
                     self.begin_episode(seat)
 
-                reports = self.learn() if self.step % config.train_every == 0 else ()
+                reports = self.learn() if self.step % config.train_every == self._update_phase else ()
                 agent.sync_target(self.step)
                 yield Step(move, outcome, episode, reports)
 
@@ -106,7 +113,7 @@ class Training:
         return moves
 
     def _q_values(self) -> NDArray[np.float32]:
-        return self.agent.online.q_values(np.array([game.state for game in self.games]))
+        return self._rate_states(np.array([game.state for game in self.games]))
 
     def learn(self) -> list[Report]:
         config = self.config
