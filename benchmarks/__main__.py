@@ -8,6 +8,7 @@ import torch
 
 from benchmarks import interfaces, learning, saving, throughput
 from benchmarks.contenders import CORES
+from benchmarks.racing import print_table
 
 GROUPS = {
     "throughput": throughput.beside_peers,
@@ -17,6 +18,7 @@ GROUPS = {
     "learning": learning.quick_beside_zoo,
     "parity": learning.plain_beside_peer,
     "atari": learning.quick_on_atari,
+    "held-out": learning.ten_minutes_beside_peer,
     "saving": saving.large_replay,
 }
 DEFAULT = ("throughput", "overheads", "interfaces")
@@ -28,11 +30,12 @@ def main(choices: list[str]) -> None:
         raise SystemExit(f"The groups are: {', '.join(GROUPS)}. Add :TEXT to run only matching workloads.")
     cpu = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
     libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "numpy", "gymnasium", "ale-py"))
-    print(f"{cpu}, {CORES} cores, {torch.backends.cpu.get_cpu_capability()}; {libraries}\n")
-    print("| Workload | qscope | Peer | Ratio |\n|---|---|---|---|", flush=True)
-    for group, _, text in chosen:
-        for row in GROUPS[group](lambda name, text=text: text.lower() in name.lower()):
-            print(f"| {' | '.join(row)} |", flush=True)
+    rows = (
+        row
+        for group, _, text in chosen
+        for row in GROUPS[group](lambda name, text=text: text.lower() in name.lower())
+    )
+    print_table(f"{cpu}, {CORES} cores, {torch.backends.cpu.get_cpu_capability()}; {libraries}", rows)
 
 
 if __name__ == "__main__":

@@ -1,28 +1,17 @@
-"""Training one config, through a qscope server or with a peer."""
+"""Training one config, through a qscope server."""
 
 import json
-import os
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Thread
-from typing import NamedTuple
 
 from qscope.service.machine import usable_cores
 from tests.support.server import Json, Server
 
 CORES = usable_cores()
-PEER_PYTHON = os.environ.get("PEER_PYTHON", ".venv-peers/bin/python")
-
-
-class Row(NamedTuple):
-    workload: str
-    qscope: str
-    peer: str = ""
-    ratio: str = ""
 
 
 @contextmanager
@@ -69,17 +58,3 @@ def watch_training(server: Server, request: Json, views: list[str]) -> tuple[int
 
 def resolved(server: Server, request: Json) -> Json:
     return server.post("/config/preview", request)["config"]
-
-
-def train_peer(
-    library: str, config: Json, timed_from: int, threads: int = 1, episodes: int = 0, seconds: float = 1e9
-) -> Json:
-    done = subprocess.run(
-        [PEER_PYTHON, str(Path(__file__).with_name("peer.py")), library, str(threads), str(seconds)],
-        input=json.dumps({"config": config, "timed_from": timed_from, "episodes": episodes}),
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        raise SystemExit(f"{library} failed:\n{done.stderr}")
-    return json.loads(done.stdout.splitlines()[-1])

@@ -11,8 +11,8 @@ from statistics import median
 
 from sqlalchemy.orm import Session
 
-from benchmarks.contenders import Row, serving
-from benchmarks.throughput import Wanted
+from benchmarks.contenders import serving
+from benchmarks.racing import Row, Wanted
 from qscope.service.settings import Settings
 from qscope.store import controls, runs
 from qscope.store.database import Database

@@ -1,6 +1,6 @@
 """Train Stable-Baselines3's or SBX's DQN on a qscope config, and print the result as JSON.
 
-Runs in the peers' own environment: python peer.py LIBRARY THREADS SECONDS < config.json
+Runs in the peers' own environment: python peer.py LIBRARY THREADS < config.json
 """
 
 import json
@@ -21,15 +21,15 @@ gym.register_envs(ale_py)
 class Stopwatch(BaseCallback):
     """Times the steps after `first`, by when updates have begun and anything compiled is ready."""
 
-    def __init__(self, first, seconds):
+    def __init__(self, first):
         super().__init__()
-        self.first, self.deadline = first, time.perf_counter() + seconds
+        self.first = first
 
     def _on_step(self):
         self.now = time.perf_counter()
         if self.num_timesteps == self.first:
             self.began = self.now
-        return self.now < self.deadline
+        return True
 
 
 def make_env(config, seed, for_training):
@@ -68,11 +68,11 @@ def make_model(library, config):
     )
 
 
-def main(library, threads, seconds):
+def main(library, threads, *_):
     job = json.load(sys.stdin)
     config, result = job["config"], {}
     torch.set_num_threads(int(threads))
-    model, stopwatch = make_model(library, config), Stopwatch(job["timed_from"], float(seconds))
+    model, stopwatch = make_model(library, config), Stopwatch(job["timed_from"])
     model.learn(config["total_steps"], callback=stopwatch)
     result["steps_per_second"] = (model.num_timesteps - stopwatch.first) / (stopwatch.now - stopwatch.began)
     if job["episodes"]:

@@ -8,9 +8,9 @@ from threading import Thread
 
 import psutil
 
-from benchmarks.contenders import CORES, Row, serving
+from benchmarks.contenders import CORES, serving
 from benchmarks.interfaces import seconds_for
-from benchmarks.throughput import Wanted
+from benchmarks.racing import Row, Wanted
 from qscope.learning.planning import plan
 from qscope.learning.snapshot import snapshot
 from qscope.learning.training import Training

@@ -1,20 +1,15 @@
 """Steps a second at equal settings, in steady state. Contenders alternate, and each figure is a median."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from statistics import median
 
-from benchmarks.contenders import CORES, Row, resolved, serving, train_peer, watch_training
+from benchmarks.contenders import CORES, resolved, serving, watch_training
+from benchmarks.racing import PLAIN, PONG, Row, Wanted, medians, peer_speed, speed_row, timed_from
 from qscope.schema.merging import merge
 from tests.support.server import Json, Server
 
-Wanted = Callable[[str], bool]
-ROUNDS = 3
-
-# Stable-Baselines3 always uses Huber and clips at 10. Runs are cut short, so checkpoints keep the period
-# of the full-length preset. Each lasts long enough that a spare worker's start-up does not colour it.
-PLAIN = {"preset": "plain", "loss": "huber", "max_grad_norm": 10}
+# Each run lasts long enough that a spare worker's start-up does not colour it.
 CARTPOLE = PLAIN | {"env": "CartPole-v1", "total_steps": 200_000, "checkpoint": {"every": 25_000}}
 CARTPOLE_ZOO = CARTPOLE | {
     "total_steps": 40_000,
@@ -28,38 +23,15 @@ CARTPOLE_ZOO = CARTPOLE | {
     "target": {"every": 10},
     "exploration": {"end": 0.04, "steps": 8000},
 }
-PONG = PLAIN | {
-    "env": "ALE/Pong-v5",
-    "total_steps": 4500,
-    "learning_starts": 2000,
-    "replay": {"capacity": 20_000},
-    "checkpoint": {"every": 500_000},
-    "evaluation": {
-        "episodes": 0
-    },  # the first would fall inside so short a run, and the next 500,000 steps on
-}
 PRIORITIZED = {"replay": {"kind": "prioritized"}}
 PEER_NAMES = {"sb3": "SB3", "sbx": "SBX"}
-
-
-def _timed_from(config: Json) -> int:
-    return config["learning_starts"] + (200 if config["atari"] else 2000)
 
 
 def qscope_speed(server: Server, request: Json, view: str = "play") -> float:
     run_id, (viewer,) = watch_training(server, request, [view])
     server.call("DELETE", f"/runs/{run_id}")
     time.sleep(3)  # a new warm spare is importing, and would slow whoever runs next
-    return viewer.steps_per_second(_timed_from(resolved(server, request)))
-
-
-def peer_speed(library: str, config: Json, threads: int) -> float:
-    return train_peer(library, config, _timed_from(config), threads)["steps_per_second"]
-
-
-def medians(contenders: dict[str, Callable[[], float]]) -> dict[str, float]:
-    rounds = [{name: measure() for name, measure in contenders.items()} for _ in range(ROUNDS)]
-    return {name: median(speeds[name] for speeds in rounds) for name in contenders}
+    return viewer.steps_per_second(timed_from(resolved(server, request)))
 
 
 def race(server: Server, workloads: dict[str, Json], libraries: tuple[str, ...] = ("sb3",)) -> Iterator[Row]:
@@ -75,10 +47,7 @@ def race(server: Server, workloads: dict[str, Json], libraries: tuple[str, ...] 
     speeds = medians(contenders)
     for name in workloads:
         for library in libraries:
-            ours, theirs = speeds[name], speeds[library]
-            yield Row(
-                name, f"{ours:,.0f} steps/s", f"{PEER_NAMES[library]} {theirs:,.0f}", f"{ours / theirs:.2f}x"
-            )
+            yield speed_row(name, speeds[name], PEER_NAMES[library], speeds[library])
 
 
 def _races(races: list[tuple[dict[str, Json], tuple[str, ...]]], wanted: Wanted) -> Iterator[Row]:
@@ -140,5 +109,5 @@ def overheads(wanted: Wanted) -> Iterator[Row]:
                 run_id, viewers = watch_training(server, request, ["play"] * 50)
                 server.call("DELETE", f"/runs/{run_id}")
                 slowest = min(len(v.frames[1:]) / (v.frames[-1] - v.frames[0]) for v in viewers)
-                speed = viewers[0].steps_per_second(_timed_from(resolved(server, request)))
+                speed = viewers[0].steps_per_second(timed_from(resolved(server, request)))
                 yield Row(name, f"slowest viewer {slowest:.1f} frames/s; {speed:,.0f} steps/s")

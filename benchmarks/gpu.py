@@ -1,0 +1,81 @@
+"""The learner alone on one card, with no server or database: python -m benchmarks.gpu [FILTER]"""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from statistics import mean
+
+import torch
+
+from benchmarks.racing import PONG, Json, Row, Wanted, medians, peer_speed, print_table, score_row, speed_row
+from benchmarks.racing import timed_from as first_timed_step
+from qscope.envs.game import Game
+from qscope.learning.evaluation import play_episode
+from qscope.learning.hardware import describe_hardware
+from qscope.learning.measuring import Window
+from qscope.learning.planning import plan
+from qscope.learning.training import Training
+from qscope.schema.scoring import FINAL_SEED
+
+ON_CARD = {"device": "cuda"}
+
+
+def _train(training: Training) -> float:
+    """Steps a second once learning has started, gathering metrics as a real run does."""
+    config, window = training.config, Window(training)
+    first = first_timed_step(config.model_dump())
+    for step in training.run():
+        window.add(step)
+        if training.step % config.metrics_every == 0:
+            window.close(1)
+        if training.step == first:
+            began = time.perf_counter()
+    torch.cuda.synchronize()
+    return (training.step - first) / (time.perf_counter() - began)
+
+
+def _speed(request: Json) -> float:
+    with closing(Training(plan(request).config)) as training:
+        return _train(training)
+
+
+def _final_score(request: Json) -> tuple[float, float]:
+    """The seconds include starting the emulators and playing the final games."""
+    began, config = time.perf_counter(), plan(request).config
+    with closing(Training(config)) as training:
+        _train(training)
+    game, scores = Game(config), []
+    for seed in range(FINAL_SEED, FINAL_SEED + 10):
+        turns = play_episode(game, training.agent.online, seed, config.evaluation.epsilon)
+        scores.append(sum(turn.outcome.raw_reward for turn in turns))
+    return mean(scores), time.perf_counter() - began
+
+
+def on_one_card(wanted: Wanted) -> Iterator[Row]:
+    pong = PONG | ON_CARD | {"metrics_every": 2000}  # the full-length preset's
+    workloads = {
+        "Pong, `plain`, float32": pong,
+        "Pong, `plain`, `precision: auto`": pong | {"precision": "auto"},
+    }
+    if any(map(wanted, workloads)):
+        peer = partial(peer_speed, "sb3", plan(pong).config.model_dump(mode="json"), 1)
+        speeds = medians(
+            {name: partial(_speed, request) for name, request in workloads.items()} | {"SB3": peer}
+        )
+        yield from (speed_row(name, speeds[name], "SB3", speeds["SB3"]) for name in workloads)
+    if wanted("Pong, `quick`"):
+        requests = [ON_CARD | {"env": "ALE/Pong-v5", "seed": seed} for seed in range(4)]
+        yield score_row("ALE/Pong-v5", map(_final_score, requests), 18)
+
+
+if __name__ == "__main__":
+    if not torch.cuda.is_available():
+        raise SystemExit("PyTorch sees no CUDA device.")
+    text = " ".join(sys.argv[1:]).lower()
+    card = describe_hardware(plan(PONG | ON_CARD).config)
+    print_table(
+        f"{card}, {torch.get_num_threads()} cores; torch {torch.__version__}",
+        on_one_card(lambda name: text in name.lower()),
+    )
