@@ -5,7 +5,8 @@ import sys
 import psutil
 import pytest
 
-from qscope.service.machine import usable_cores, usable_memory
+from qscope.schema.plan import Gpu
+from qscope.service.machine import gpu_use, usable_cores, usable_memory
 
 VERSION_2 = {
     "proc/self/cgroup": "0::/jobs/mine\n",
@@ -42,3 +43,8 @@ def test_affinity_binds():
         "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); print(usable_cores())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "1"
+
+
+def test_a_card_that_the_driver_does_not_know_has_no_use_to_show():
+    use = gpu_use(Gpu(device="cuda:0", name="On another machine", memory_bytes=8, uuid="GPU-0"))
+    assert (use.name, use.busy_percent, use.memory_used_bytes) == ("On another machine", None, None)

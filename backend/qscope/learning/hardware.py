@@ -27,7 +27,7 @@ def _count_cards() -> int:
 def list_gpus() -> list[Gpu]:
     cards = map(torch.cuda.get_device_properties, range(_count_cards()))
     return [
-        Gpu(device=f"cuda:{index}", name=card.name, memory_bytes=card.total_memory)
+        Gpu(device=f"cuda:{index}", name=card.name, memory_bytes=card.total_memory, uuid=f"GPU-{card.uuid}")
         for index, card in enumerate(cards)
     ]
 
@@ -92,6 +92,17 @@ def describe_hardware(config: RunConfig) -> str:
     return (
         f"{torch.cuda.get_device_name(config.device)}, {text}" if config.device.startswith("cuda") else text
     )
+
+
+def explain_out_of_memory(config: RunConfig, error: Exception) -> str | None:
+    """What to change, if that is what the error says. Each library has its own words for it."""
+    on_card = any(words in str(error) for words in ("out of memory", "ALLOC_FAILED", "ALLOCATION_FAILED"))
+    if not on_card and not isinstance(error, MemoryError) and "can't allocate memory" not in str(error):
+        return None
+    sizes = f"replay.capacity, batch_size (now {config.batch_size:,}) or the network's size"
+    if on_card and config.device != "cpu":
+        return f"{config.device} ran out of memory. Free the card, set device to cpu, or lower {sizes}."
+    return f"The machine ran out of memory. Close other programs, or lower {sizes}."
 
 
 @contextmanager

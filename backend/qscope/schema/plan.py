@@ -53,6 +53,15 @@ class Gpu(Shape):
     device: str
     name: str
     memory_bytes: int
+    uuid: str = ""
+    """The driver's name for the card, which holds in every process."""
+
+
+class GpuUse(Gpu):
+    """By every program on the machine. Null where the driver does not say."""
+
+    busy_percent: float | None = None
+    memory_used_bytes: int | None = None
 
 
 class Provenance(Shape):

@@ -6,7 +6,7 @@ from typing import Generic, Literal, TypeVar
 from pydantic import Field
 
 from qscope.schema.config import PresetName, RunConfig
-from qscope.schema.plan import Environment, Gpu, Plan, Provenance, Shape
+from qscope.schema.plan import Environment, GpuUse, Plan, Provenance, Shape
 
 Status = Literal["queued", "running", "paused", "stopped", "completed", "failed"]
 Level = Literal["info", "warning", "error"]
@@ -179,7 +179,7 @@ class System(Shape):
     memory_bytes: int
     memory_used_bytes: int
     disk_free_bytes: int | None
-    gpus: list[Gpu]
+    gpus: list[GpuUse]
     running: int
     queued: int
 

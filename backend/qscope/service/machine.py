@@ -4,9 +4,13 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 import psutil
+import pynvml
+
+from qscope.schema.plan import Gpu, GpuUse
 
 
 def _cgroup_folders(controller: str, root: Path) -> Iterator[Path]:
@@ -55,3 +59,17 @@ def used_memory() -> int:
         with suppress(psutil.Error):
             used += process.memory_info().rss
     return used
+
+
+_open_driver = cache(pynvml.nvmlInit)
+
+
+def gpu_use(gpu: Gpu) -> GpuUse:
+    """Asks the driver and not CUDA, which would take memory on the card."""
+    use = GpuUse(**gpu.model_dump())
+    with suppress(pynvml.NVMLError):
+        _open_driver()
+        card = pynvml.nvmlDeviceGetHandleByUUID(gpu.uuid)
+        use.memory_used_bytes = pynvml.nvmlDeviceGetMemoryInfo(card, pynvml.nvmlMemory_v2).used
+        use.busy_percent = pynvml.nvmlDeviceGetUtilizationRates(card).gpu
+    return use

@@ -125,7 +125,7 @@ class Service:
             memory_bytes=await asyncio.to_thread(machine.usable_memory),
             memory_used_bytes=await asyncio.to_thread(machine.used_memory),
             disk_free_bytes=self.database.backend.free_bytes(),
-            gpus=self._capacity.gpus,
+            gpus=[await asyncio.to_thread(machine.gpu_use, gpu) for gpu in self._capacity.gpus],
             running=counts.get("running", 0),
             queued=counts.get("queued", 0),
         )

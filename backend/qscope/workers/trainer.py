@@ -3,6 +3,7 @@
 import platform
 import sys
 import time
+import traceback
 from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
@@ -11,12 +12,12 @@ import torch
 
 from qscope.envs.parallel import EmulatorLostError
 from qscope.learning import divergence
-from qscope.learning.hardware import describe_hardware, resolve_device
+from qscope.learning.hardware import describe_hardware, explain_out_of_memory, resolve_device
 from qscope.learning.measuring import Window
 from qscope.learning.snapshot import restore, snapshot, snapshot_weights
 from qscope.learning.training import Training
 from qscope.schema.commands import Halt, Train
-from qscope.schema.events import Ended, Episode, MetricPoint, Progress, Started
+from qscope.schema.events import Crashed, Ended, Episode, MetricPoint, Progress, Started
 from qscope.schema.manifest import Manifest, join_file
 from qscope.schema.plan import Provenance
 from qscope.workers.broadcast import Broadcast
@@ -37,9 +38,14 @@ def serve(channel: Channel, code_hash: str | None) -> None:
     order = channel.receive()
     assert isinstance(order, Train)
     sys.stdout, sys.stderr = LogStream(channel, "info"), LogStream(channel, "warning")
-    # With an emulator killed, end with no last word, as if this process had been: then the run resumes.
-    with suppress(EmulatorLostError):
+    try:
         channel.send(_carry_out(order, channel, code_hash))
+    except EmulatorLostError:
+        pass  # end with no last word, as if this process had been killed: then the run resumes
+    except (MemoryError, RuntimeError) as error:
+        if not (advice := explain_out_of_memory(order.config, error)):
+            raise
+        channel.send(Crashed(advice, traceback.format_exc()))
 
 
 def _carry_out(order: Train, channel: Channel, code_hash: str | None) -> Ended:

@@ -2653,14 +2653,27 @@ export interface components {
              */
             finish?: boolean;
         };
-        /** Gpu */
-        Gpu: {
+        /**
+         * GpuUse
+         * @description By every program on the machine. Null where the driver does not say.
+         */
+        GpuUse: {
             /** Device */
             device: string;
             /** Name */
             name: string;
             /** Memory Bytes */
             memory_bytes: number;
+            /**
+             * Uuid
+             * @description The driver's name for the card, which holds in every process.
+             * @default
+             */
+            uuid: string;
+            /** Busy Percent */
+            busy_percent: number | null;
+            /** Memory Used Bytes */
+            memory_used_bytes: number | null;
         };
         /**
          * Grid
@@ -3149,7 +3162,7 @@ export interface components {
             /** Disk Free Bytes */
             disk_free_bytes: number | null;
             /** Gpus */
-            gpus: components["schemas"]["Gpu"][];
+            gpus: components["schemas"]["GpuUse"][];
             /** Running */
             running: number;
             /** Queued */

@@ -24,9 +24,25 @@ export function MachineStrip() {
           <b>Disk</b> {formatBytes(disk_free_bytes)} free
         </li>
       )}
-      <li>
-        <b>GPU</b> {gpus.map((gpu) => `${gpu.name} (${formatBytes(gpu.memory_bytes)})`).join(", ") || "none"}
-      </li>
+      {gpus.length === 0 && (
+        <li>
+          <b>GPU</b> none
+        </li>
+      )}
+      {gpus.map((gpu, index) => (
+        <li key={index}>
+          <b>{gpu.name}</b>
+          {gpu.busy_percent !== null && (
+            <>
+              {" "}
+              <Meter label={gpu.device} share={gpu.busy_percent / 100} />{" "}
+              {formatPercent(gpu.busy_percent / 100)},
+            </>
+          )}{" "}
+          {gpu.memory_used_bytes !== null && `${formatBytes(gpu.memory_used_bytes)} of `}
+          {formatBytes(gpu.memory_bytes)}
+        </li>
+      ))}
       <li>
         <b>Queue</b> {running} running, {queued} waiting
       </li>
