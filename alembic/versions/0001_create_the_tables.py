@@ -27,10 +27,10 @@ def upgrade() -> None:
     op.create_table(
         "experiments",
         sa.Column("id", INTEGER, nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
-        sa.Column("variants", sa.JSON(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=False),
         sa.Column("seeds", sa.JSON(), nullable=False),
+        sa.Column("lesson", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )

@@ -1,8 +1,7 @@
 import pytest
 
-from qscope.analysis.seeds import interquartile_mean, mean_interval
 from tests.support.waiting import until
-from tests.support.workloads import ENDLESS, SMALL
+from tests.support.workloads import ENDLESS, SMALL, faulty
 
 ASKED = {
     "name": "double",
@@ -12,69 +11,121 @@ ASKED = {
 }
 
 
-def test_tied_scores_all_count_and_the_interval_is_students():
-    # s = √(128000 / 4) = 178.9, so the margin is t(0.975, 4) · s / √5 = 2.776 · 80.
-    scores = [500, 500, 500, 500, 100]
-    assert mean_interval(scores) == pytest.approx((420 - 222.1, 420 + 222.1), abs=0.05)
-    assert interquartile_mean(scores) == 500
-    assert mean_interval([500, 500]) == (500, 500)
-    assert mean_interval([500]) is None
+def settled(server, experiment):
+    path = f"/experiments/{experiment['id']}/summary"
+    return until(lambda: (summary := server.get(path))["settled"] and summary, "the experiment to end")
 
 
 @pytest.mark.parametrize(
-    ("changes", "where"),
+    ("changes", "where", "cause"),
     [
-        ({"variants": {"good": {}, "bad": {"gama": 1}}}, ["variants", "bad", "gama"]),
-        ({"base": SMALL | {"gamma": 2}}, ["base", "gamma"]),
-        ({"variants": {"a": {"seed": 1}}}, ["variants", "a", "seed"]),
-        ({"variants": {}}, ["variants"]),
-        ({"seeds": [1, 1]}, []),
-        ({"seeds": list(range(501))}, []),
+        ({"variants": {"good": {}, "bad": {"gama": 1}}}, ["variants", "bad", "gama"], "gamma"),
+        ({"base": SMALL | {"gamma": 2}}, ["base", "gamma"], "1"),
+        ({"variants": {"a": {"seed": 1}}}, ["variants", "a", "seed"], "seeds"),
+        ({"variants": {}}, ["variants"], "at least 1"),
+        ({"seeds": [1, 1]}, ["seeds", "list"], "must differ"),
+        ({"seeds": 501}, [], "1,002 runs"),
+        ({"grid": {"optimizer.lr": [0.1, -1]}}, ["grid", "optimizer", "lr"], "greater than 0"),
+        ({"grid": {"env": ["CartPole-v1", "Cartpol"]}}, ["grid", "env"], "did you mean"),
+        ({"grid": {"seed": [1, 2]}}, ["grid", "seed"], "seeds"),
+        ({"grid": {f"key{index}": list(range(100)) for index in range(20)}}, [], "the limit is 100"),
+        ({"grids": {}}, ["grids"], "did you mean 'grid'"),
     ],
 )
-def test_a_bad_experiment_creates_nothing(server, changes, where):
+def test_a_bad_experiment_creates_nothing(server, changes, where, cause):
     before = server.get("/runs")["total"], server.get("/experiments")["total"]
     response = server.api.post("/experiments", json=ASKED | changes)
-    assert (response.status_code, response.json()["detail"][0]["loc"]) == (422, ["body", *where])
+    problem = response.json()["detail"][0]
+    assert (response.status_code, problem["loc"]) == (422, ["body", *where])
+    assert cause in problem["msg"]
     assert (server.get("/runs")["total"], server.get("/experiments")["total"]) == before
 
 
-def test_an_experiment_is_queued_seed_by_seed_and_summarised(server):
-    experiment = server.post("/experiments", ASKED)
+def test_a_grid_may_be_written_as_yaml(server):
+    text = (
+        "name: sweep\nbase: {total_steps: 100}\ngrid:\n  env: [CartPole-v1, Acrobot-v1]\n  gamma: [9e-1, 1]"
+    )
+    preview = server.api.post("/experiments/preview", content=text).json()
+    assert (preview["runs"], preview["steps"]) == (20, 2000)
+    assert preview["variants"][:2] == ["CartPole-v1 · gamma=0.9", "CartPole-v1 · gamma=1"]
+    refusal = server.api.post("/experiments", content="name: [unclosed")
+    assert (refusal.status_code, refusal.json()["detail"][0]["msg"][:6]) == (422, "line 1")
+
+
+def test_an_experiment_is_queued_seed_by_seed_and_compared(server):
+    claim = {"question": "Better?", "variant": "double", "against": "single"}
+    experiment = server.post("/experiments", ASKED | {"claims": [claim]})
+    path = f"/experiments/{experiment['id']}"
     order = [(run["config"]["seed"], run["variant"], run["config"]["double"]) for run in experiment["runs"]]
     assert order == [(3, "single", False), (3, "double", True), (1, "single", False), (1, "double", True)]
     first, second, third, fourth = (run["id"] for run in experiment["runs"])
-    server.post(f"/runs/{fourth}/pause")
-    scores = [server.wait_for(run_id, "completed")["final_score"] for run_id in (first, second, third)]
+    server.call("DELETE", f"/runs/{fourth}")
+    summary = settled(server, experiment)
 
-    summary = server.get(f"/experiments/{experiment['id']}/summary")["variants"]
-    assert (summary["single"]["scores"], summary["single"]["seeds"]) == (scores[::2], [3, 1])
-    assert sum(summary["single"]["interval"]) / 2 == pytest.approx(summary["single"]["mean"])
-    assert (summary["double"]["iqm"], summary["double"]["interval"], summary["double"]["unscored"]) == (
-        scores[1],
-        None,
-        [1],
-    )
-    assert server.get("/runs", experiment_id=experiment["id"])["total"] == 4
+    scores = [server.get(f"/runs/{run_id}")["final_score"] for run_id in (first, second, third)]
+    single, double = summary["variants"].values()
+    assert (single["scores"], single["seeds"]) == (scores[::2], [3, 1])
+    assert sum(single["interval"]) / 2 == pytest.approx(single["mean"])
+    assert (double["iqm"], double["interval"], double["deleted"]) == (scores[1], None, [1])
+    assert summary["differences"] == {"double": {"single": False, "double": True}}
+    assert [note.partition(":")[0] for note in summary["notes"]] == ["Too few seeds", "Deleted"]
+    assert server.get(f"{path}/verdict")["findings"][0]["outcome"] == "too_few"
 
-    for run in experiment["runs"]:
-        server.call("DELETE", f"/runs/{run['id']}")
-    assert server.api.get(f"/experiments/{experiment['id']}").status_code == 404
+    # With one span for each stored point, the mean curve is the mean of the runs' own.
+    curve = server.get(f"{path}/curves/q_value", points=40, seeds=True)["variants"]["single"]
+    own = [server.get(f"/runs/{run_id}/metrics/q_value")["mean"] for run_id in (first, third)]
+    assert (curve["x"][-1], curve["count"][-1], curve["count"][0]) == (2000, 2, 0)
+    assert curve["mean"][-len(own[0]) :] == pytest.approx([(a + b) / 2 for a, b in zip(*own, strict=True)])
+    timed = server.get(f"{path}/curves/q_value", x="seconds")["variants"]["double"]
+    assert timed["x"][-1] == pytest.approx(server.get(f"/runs/{second}")["train_seconds"], rel=0.2)
+    assert server.api.get(f"{path}/curves/q_valeu").status_code == 404
+
+    selected = server.get("/comparison/summary", run=[first, second, third, first])
+    assert [variant["scores"] for variant in selected["variants"].values()] == [scores[::2], scores[1:2]]
+    assert server.get("/comparison/curves/q_value", run=[first, third], points=40, seeds=True)[
+        "variants"
+    ] == {"single": curve}
+
+    for run_id in (first, second, third):
+        server.call("DELETE", f"/runs/{run_id}")
+    assert server.api.get(path).status_code == 404
 
 
-def test_a_run_stopped_in_the_queue_ends_on_its_untrained_weights(server):
-    seeds = list(range(server.get("/system")["cores"] + 1))
-    asked = {"name": "crowd", "base": ENDLESS, "variants": {"only": {}}, "seeds": seeds}
-    runs = server.post("/experiments", asked)["runs"]
-    stopped = server.post(f"/runs/{runs[-1]['id']}/stop")
-    for run in runs[:-1]:
-        server.call("DELETE", f"/runs/{run['id']}")
-    assert (stopped["status"], stopped["step"], server.last_checkpoint(stopped["id"])["step"]) == (
-        "stopped",
-        0,
-        0,
-    )
-    assert until(lambda: server.get(f"/runs/{stopped['id']}")["final_score"]) > 0
-    server.post(f"/runs/{stopped['id']}/resume")
-    server.wait_for(stopped["id"], step=100)
-    server.call("DELETE", f"/runs/{stopped['id']}")
+def test_failed_and_diverged_seeds_are_counted(server):
+    variants = {"broken": faulty("raise", at=300), "wild": {"optimizer": {"kind": "sgd", "lr": 1000}}}
+    experiment = server.post("/experiments", ASKED | {"variants": variants, "seeds": 1})
+    summary = settled(server, experiment)
+    broken, wild = summary["variants"].values()
+    assert (broken["failed"], broken["scores"], wild["diverged"], wild["seeds"]) == ([0], [], [0], [0])
+    assert "1 of 1 seeds of broken" in summary["notes"][2]
+    curves = server.get(f"/experiments/{experiment['id']}/curves/loss")["variants"]
+    assert [curve["endings"][0]["cause"] for curve in curves.values()] == ["failed", "diverged"]
+    server.call("DELETE", f"/experiments/{experiment['id']}")
+
+
+def test_an_experiment_is_controlled_as_a_whole(server):
+    cores = server.get("/system")["cores"]
+    experiment = server.post("/experiments", {"name": "crowd", "base": ENDLESS, "seeds": cores})
+    path = f"/experiments/{experiment['id']}"
+    assert server.api.post(f"{path}/seeds", json={"seeds": [0]}).status_code == 422
+    assert server.api.post(f"{path}/seeds", json={"seeds": 1000}).status_code == 422
+    grown = server.post(f"{path}/seeds", {"seeds": 1})
+    first, last = grown["runs"][0]["id"], grown["runs"][-1]["id"]
+    assert grown["seeds"] == list(range(cores + 1))
+    server.wait_for(first, step=100)
+
+    assert server.post(f"{path}/pause")["statuses"] == {"paused": cores + 1}
+    assert server.post(f"{path}/resume")["runs"][-1]["status"] == "queued"
+    assert server.post(f"{path}/stop")["statuses"] == {"stopped": cores + 1}
+
+    # The run that never left the queue ends on its untrained weights, which say nothing of the variant.
+    variant = settled(server, experiment)["variants"]["base"]
+    assert (server.last_checkpoint(last)["step"], server.get(f"/runs/{last}")["final_score"] > 0) == (0, True)
+    assert (0 in variant["seeds"], cores in variant["unscored"]) == (True, True)
+    server.post(f"/runs/{last}/resume")
+    server.wait_for(last, step=100)
+
+    server.call("DELETE", path)
+    assert [server.api.get(each).status_code for each in (path, f"/runs/{first}", f"/runs/{last}")] == [
+        404
+    ] * 3

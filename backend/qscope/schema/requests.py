@@ -1,8 +1,8 @@
 """The bodies that the REST API takes, besides a run config."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from qscope.schema.limits import MAX_EVALUATION_EPISODES, MAX_NAME_LENGTH, MAX_SEED
 from qscope.schema.section import Fraction, Period, Section
@@ -10,8 +10,6 @@ from qscope.schema.section import Fraction, Period, Section
 MAX_NOTES_LENGTH = 20_000
 MAX_TAGS = 50
 MAX_OBSERVATIONS = 4096
-MAX_VARIANTS = 100
-MAX_EXPERIMENT_RUNS = 1000
 
 Label = Annotated[
     str,
@@ -52,25 +50,6 @@ class EvaluationRequest(Section):
 class Observations(Section):
     observations: list[Any] = Field(min_length=1, max_length=MAX_OBSERVATIONS)
     """As the environment gives them; with a frame stack, the preprocessed stack."""
-
-
-class ExperimentRequest(Section):
-    name: Label
-    base: dict[str, Any]
-    """A run config, which may be partial."""
-    variants: dict[Label, dict[str, Any]] = Field(min_length=1, max_length=MAX_VARIANTS)
-    """Each label's changes to the base."""
-    seeds: list[Seed] = Field(min_length=1, max_length=MAX_EXPERIMENT_RUNS)
-
-    @model_validator(mode="after")
-    def _check_size(self) -> Self:
-        if len(set(self.seeds)) < len(self.seeds):
-            raise ValueError(
-                "seeds must differ: a repeated seed repeats its run, and narrows intervals falsely"
-            )
-        if (count := len(self.variants) * len(self.seeds)) > MAX_EXPERIMENT_RUNS:
-            raise ValueError(f"variants × seeds makes {count:,} runs; the limit is {MAX_EXPERIMENT_RUNS:,}")
-        return self
 
 
 class SignIn(BaseModel):

@@ -6,6 +6,7 @@ from typing import Generic, Literal, TypeVar
 from pydantic import Field
 
 from qscope.schema.config import PresetName, RunConfig
+from qscope.schema.experiments import ExperimentRequest
 from qscope.schema.plan import Environment, GpuUse, Plan, Provenance, Shape
 
 Status = Literal["queued", "running", "paused", "stopped", "completed", "failed"]
@@ -128,30 +129,24 @@ class ExperimentHeading(Shape):
     created_at: datetime
     variants: list[str]
     seeds: list[int]
+    lesson: str | None
+    """The id of the lesson that started it."""
+    statuses: dict[Status, int]
+    """How many of its runs have each status."""
 
 
 class Experiment(ExperimentHeading):
+    request: ExperimentRequest
     runs: list[Run]
 
 
-class VariantSummary(Shape):
-    scores: list[float]
-    """The final score of each seed that has one."""
-    seeds: list[int]
-    """The seed of each score."""
-    mean: float | None
-    iqm: float | None
-    """The mean of the middle half of the scores."""
-    interval: tuple[float, float] | None
-    """The mean's 95% interval, by Student's t. Null below two scores."""
-    diverged: list[int]
-    """Seeds that diverged. Each is scored by its last good checkpoint."""
-    unscored: list[int]
-    """Seeds that have no score: they are unfinished, or failed."""
-
-
-class ExperimentSummary(Shape):
-    variants: dict[str, VariantSummary]
+class ExperimentPreview(Shape):
+    variants: list[str]
+    runs: int
+    steps: int
+    """Over all runs."""
+    disk_bytes: int
+    """Over all runs, at most."""
 
 
 class Health(Shape):

@@ -1,7 +1,7 @@
 """Removes what deleted runs and dropped checkpoints leave behind."""
 
 from qscope.service.tasks import Chore
-from qscope.store import deletion
+from qscope.store import deletion, experiments
 from qscope.store.database import Database
 from qscope.store.news import BlobsReleased, News
 
@@ -23,5 +23,12 @@ class Janitor:
     async def delete_run(self, run_id: int) -> None:
         """Returns once its space is free. If that is cut short, the next sweep finishes it."""
         await self._database.write(deletion.mark, run_id)
+        await self._free_space()
+
+    async def delete_experiment(self, experiment_id: int) -> None:
+        await self._database.write(experiments.mark_deleted, experiment_id)
+        await self._free_space()
+
+    async def _free_space(self) -> None:
         await self._sweep()
         await self._database.shrink()

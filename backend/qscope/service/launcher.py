@@ -1,17 +1,18 @@
 """From a request to queued runs: have a player check it, see that it can fit, and store it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from qscope.schema.commands import CheckConfig, CheckFork
+from qscope.schema.experiments import ExperimentRequest, check_run_count, choose_seeds
 from qscope.schema.forking import replay_conflicts
 from qscope.schema.limits import MAX_NAME_LENGTH
 from qscope.schema.merging import merge
+from qscope.schema.paths import flatten
 from qscope.schema.plan import Plan
 from qscope.schema.problems import InputError, Problem, refuse
-from qscope.schema.requests import ExperimentRequest
 from qscope.schema.resolving import check_plain_data
-from qscope.schema.resources import Preview
+from qscope.schema.resources import ExperimentPreview, Preview
 from qscope.service.player import Player
 from qscope.service.queue import Capacity, Claim, refuse_if_too_large, spread_over_gpus
 from qscope.store import checkpoints, controls, experiments, runs
@@ -26,6 +27,24 @@ def _named(name: str, suffix: str) -> str:
 
 def _leaves_device_open(request: Request) -> bool:
     return bool(request.get("device", "auto") == "auto")
+
+
+def _locate(problem: Problem, asked: ExperimentRequest, label: str) -> Problem:
+    """Name the part of the experiment that gave the setting at fault."""
+
+    def gives(paths: Iterable[str]) -> bool:
+        field = f"{problem.field}."
+        return any(field.startswith(f"{path}.") or path.startswith(field) for path in paths)
+
+    variants = asked.variants or {}
+    own = max((name for name in variants if f"{label} · ".startswith(f"{name} · ")), key=len, default=None)
+    if gives(asked.grid):
+        part = "grid"
+    elif own is None or (gives(flatten(asked.base)) and not gives(flatten(variants[own]))):
+        part = "base"
+    else:
+        part = f"variants.{own}"
+    return Problem(f"{part}.{problem.field}", problem.cause)
 
 
 class Launcher:
@@ -66,33 +85,53 @@ class Launcher:
         [plan] = await self._place([(request, await self._check(request, self._capacity.cores))])
         return await self._database.write(runs.create, plan)
 
-    async def create_experiment(self, asked: ExperimentRequest) -> int:
-        """Runs are queued seed by seed, so that a first comparison appears early."""
-        variants = {label: await self._check_variant(asked, label) for label in asked.variants}
+    async def preview_experiment(self, asked: ExperimentRequest) -> ExperimentPreview:
+        plans = await self._plan_experiment(asked, asked.seed_list)
+        return ExperimentPreview(
+            variants=list(asked.expand()),
+            runs=len(plans),
+            steps=sum(plan.config.total_steps for _, plan in plans),
+            disk_bytes=sum(plan.disk_bytes for _, plan in plans),
+        )
+
+    async def create_experiment(self, asked: ExperimentRequest, lesson: str | None = None) -> int:
+        plans = await self._plan_experiment(asked, asked.seed_list)
+        return await self._database.write(experiments.create, asked, lesson, plans)
+
+    async def add_seeds(self, experiment_id: int, asked: list[int] | int) -> None:
+        experiment = await self._database.read(experiments.get, experiment_id)
+        seeds = choose_seeds(asked, experiment.seeds)
+        if repeated := set(seeds) & set(experiment.seeds):
+            raise refuse("seeds", f"the experiment already has seed {min(repeated)}")
+        check_run_count(len(experiment.variants), len(experiment.seeds) + len(seeds))
+        plans = await self._plan_experiment(experiment.request, seeds)
+        await self._database.write(experiments.add_runs, experiment_id, experiment.seeds, plans)
+
+    async def _plan_experiment(self, asked: ExperimentRequest, seeds: list[int]) -> experiments.Plans:
+        """Seed by seed, so that a first comparison appears early."""
+        variants = {
+            label: await self._check_variant(asked, label, changes)
+            for label, changes in asked.expand().items()
+        }
         labels, checked = [], []
-        for seed in asked.seeds:
+        for seed in seeds:
             for label, (request, plan) in variants.items():
                 name = _named(asked.name, f" · {label} · seed {seed}")
                 config = plan.config.model_copy(update={"seed": seed, "name": name})
                 labels.append(label)
                 checked.append((request, plan.model_copy(update={"config": config})))
-        plans = list(zip(labels, await self._place(checked), strict=True))
-        return await self._database.write(experiments.create, asked, plans)
+        return list(zip(labels, await self._place(checked), strict=True))
 
-    async def _check_variant(self, asked: ExperimentRequest, label: str) -> tuple[Request, Plan]:
-        changes = asked.variants[label]
+    async def _check_variant(
+        self, asked: ExperimentRequest, label: str, changes: Request
+    ) -> tuple[Request, Plan]:
         request = merge(asked.base, changes)
         try:
             if "seed" in changes:
                 raise refuse("seed", "is set by the experiment's seeds, and cannot be a variant's change")
             return request, await self._check(request, cores=1)
         except InputError as error:
-
-            def locate(problem: Problem) -> Problem:
-                in_base = problem.field.partition(".")[0] in asked.base.keys() - changes.keys()
-                return Problem(f"{'base' if in_base else f'variants.{label}'}.{problem.field}", problem.cause)
-
-            raise InputError(*map(locate, error.problems)) from None
+            raise InputError(*(_locate(problem, asked, label) for problem in error.problems)) from None
 
     async def fork(self, checkpoint_id: int, changes: Request, replay: bool | None) -> int:
         """With `replay` unset, the replay comes along when it is kept and still applies."""

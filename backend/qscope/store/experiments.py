@@ -1,37 +1,97 @@
-"""Experiments: variants × seeds, each a run."""
+"""Experiments: variants × seeds, each a run. What is done to one as a whole is one transaction."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from qscope.schema.experiments import ExperimentRequest
 from qscope.schema.plan import Plan
-from qscope.schema.requests import ExperimentRequest
 from qscope.schema.resources import Experiment, ExperimentHeading, Page
-from qscope.store import runs
-from qscope.store.models import ExperimentRow, RunRow
+from qscope.store import controls, deletion, runs
+from qscope.store.errors import ConflictError
+from qscope.store.models import ExperimentRow, HaltStatus, RunRow
 from qscope.store.queries import Slice, fetch, page
 
+Plans = Sequence[tuple[str, Plan]]  # each run with its variant's label, in the order in which they will start
 
-def create(session: Session, request: ExperimentRequest, plans: Sequence[tuple[str, Plan]]) -> int:
-    """`plans` pairs each run with its variant's label, in the order in which they will start."""
-    row = ExperimentRow(name=request.name, variants=list(request.variants), seeds=request.seeds)
+
+def create(session: Session, request: ExperimentRequest, lesson: str | None, plans: Plans) -> int:
+    row = ExperimentRow(request=request, lesson=lesson, seeds=[])
     session.add(row)
     session.flush()
-    for label, plan in plans:
-        runs.add(session, plan, f"Created for experiment {row.id}.", experiment_id=row.id, variant=label)
+    add_runs(session, row.id, [], plans)
     return row.id
 
 
-def _heading(row: ExperimentRow) -> ExperimentHeading:
-    return ExperimentHeading.model_validate(row, from_attributes=True)
+def add_runs(session: Session, experiment_id: int, seeds_before: list[int], plans: Plans) -> None:
+    row = fetch(session, ExperimentRow, experiment_id)
+    if row.seeds != seeds_before:
+        raise ConflictError("seeds were added to the experiment meanwhile; ask again if you want more")
+    row.seeds = list(dict.fromkeys([*row.seeds, *(plan.config.seed for _, plan in plans)]))
+    for label, plan in plans:
+        runs.add(session, plan, f"Created for experiment {row.id}.", experiment_id=row.id, variant=label)
+
+
+def _heading(session: Session, row: ExperimentRow) -> ExperimentHeading:
+    counts = select(RunRow.status, func.count()).filter_by(experiment_id=row.id).group_by(RunRow.status)
+    return ExperimentHeading(
+        id=row.id,
+        name=row.request.name,
+        created_at=row.created_at,
+        variants=list(row.request.expand()),
+        seeds=row.seeds,
+        lesson=row.lesson,
+        statuses=dict(session.execute(counts).all()),
+    )
+
+
+def _members(session: Session, experiment_id: int) -> Sequence[RunRow]:
+    fetch(session, ExperimentRow, experiment_id)
+    return session.scalars(select(RunRow).filter_by(experiment_id=experiment_id).order_by(RunRow.id)).all()
 
 
 def get(session: Session, experiment_id: int) -> Experiment:
-    heading = _heading(fetch(session, ExperimentRow, experiment_id))
-    members = session.scalars(select(RunRow).filter_by(experiment_id=experiment_id).order_by(RunRow.id))
-    return Experiment(**dict(heading), runs=[runs.describe(run) for run in members])
+    row = fetch(session, ExperimentRow, experiment_id)
+    members = [runs.describe(run) for run in _members(session, experiment_id)]
+    return Experiment(**dict(_heading(session, row)), request=row.request, runs=members)
 
 
-def list_experiments(session: Session, part: Slice) -> Page[ExperimentHeading]:
-    return page(session, select(ExperimentRow).order_by(ExperimentRow.id.desc()), part, _heading)
+def list_experiments(session: Session, lesson: str | None, part: Slice) -> Page[ExperimentHeading]:
+    query = select(ExperimentRow).order_by(ExperimentRow.id.desc())
+    if lesson is not None:
+        query = query.filter_by(lesson=lesson)
+    return page(session, query, part, lambda row: _heading(session, row))
+
+
+def seeds_used_by(session: Session, lesson: str) -> list[int]:
+    lists = session.scalars(select(ExperimentRow.seeds).filter_by(lesson=lesson))
+    return [seed for seeds in lists for seed in seeds]
+
+
+def halt(session: Session, experiment_id: int, status: HaltStatus) -> tuple[list[int], list[int]]:
+    """Ask the runs in training to halt, and pause the queued ones, so that none takes a core that comes free.
+
+    Returns the ids of those that are halting, and of those that are paused.
+    """
+    members = _members(session, experiment_id)
+    for run in members:
+        if run.status in ("queued", "running"):
+            with suppress(ConflictError):  # it has finished training, and only waits for its score
+                controls.halt(session, run.id, status if run.status == "running" else "paused")
+    return [run.id for run in members if run.halt_request], [
+        run.id for run in members if run.status == "paused"
+    ]
+
+
+def resume(session: Session, experiment_id: int) -> None:
+    """In their first order, which is seed by seed."""
+    for run in _members(session, experiment_id):
+        if run.status != "completed" and not run.diverged:
+            controls.resume(session, run.id)
+
+
+def mark_deleted(session: Session, experiment_id: int) -> None:
+    for run in _members(session, experiment_id):
+        deletion.mark(session, run.id)

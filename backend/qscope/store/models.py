@@ -7,6 +7,7 @@ from sqlalchemy import JSON, Double, ForeignKey, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from qscope.schema.config import RunConfig
+from qscope.schema.experiments import ExperimentRequest
 from qscope.schema.plan import Environment, Provenance
 from qscope.schema.resources import Level, Purpose, Status
 from qscope.store.columns import AnyText, Document, Integer64, UtcTime, now
@@ -49,10 +50,10 @@ class ExperimentRow(Base):
     __table_args__ = _IDS_NEVER_REUSED
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    name: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
-    variants: Mapped[list[str]] = mapped_column(JSON)
-    seeds: Mapped[list[int]] = mapped_column(JSON)
+    request: Mapped[ExperimentRequest] = mapped_column(Document(ExperimentRequest))
+    seeds: Mapped[list[int]] = mapped_column(JSON)  # the request's, and those added since
+    lesson: Mapped[str | None]
 
 
 class RunRow(Base):

@@ -38,9 +38,10 @@ def normalize(run: RunRow, score: float | None) -> float | None:
 
 def describe(run: RunRow) -> Run:
     parent = None
-    if run.fork_step is not None:
-        name = run.parent_name or ""
-        parent = Lineage(run_id=run.parent_id, name=name, step=run.fork_step, with_replay=run.fork_has_replay)
+    if run.fork_step is not None and run.parent_name is not None:
+        parent = Lineage(
+            run_id=run.parent_id, name=run.parent_name, step=run.fork_step, with_replay=run.fork_has_replay
+        )
     return Run(
         id=run.id,
         name=run.name,

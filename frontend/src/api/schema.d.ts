@@ -587,6 +587,100 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/experiments/{experiment_id}/summary": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Summarise Experiment */
+        get: operations["summarise_experiment"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/experiments/{experiment_id}/curves/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Average Experiment
+         * @description Each variant's mean curve, with a 95% Student-t band.
+         */
+        get: operations["average_experiment"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/experiments/{experiment_id}/verdict": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Judge Experiment
+         * @description Holds each of the experiment's claims against what happened.
+         */
+        get: operations["judge_experiment"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/comparison/summary": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Summarise Runs
+         * @description Runs that differ only in their seed make one variant.
+         */
+        get: operations["summarise_runs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/comparison/curves/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Average Runs */
+        get: operations["average_runs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/experiments": {
         parameters: {
             query?: never;
@@ -608,6 +702,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/experiments/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Experiment
+         * @description Checks an experiment as POST /experiments does, and says what it would cost. Creates nothing.
+         */
+        post: operations["preview_experiment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/experiments/{experiment_id}": {
         parameters: {
             query?: never;
@@ -619,23 +733,90 @@ export interface paths {
         get: operations["get_experiment"];
         put?: never;
         post?: never;
-        delete?: never;
+        /**
+         * Delete Experiment
+         * @description With all of its runs. Their forks are unharmed.
+         */
+        delete: operations["delete_experiment"];
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/api/experiments/{experiment_id}/summary": {
+    "/api/experiments/{experiment_id}/pause": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** Summarise Experiment */
-        get: operations["summarise_experiment"];
+        get?: never;
         put?: never;
-        post?: never;
+        /**
+         * Pause Experiment
+         * @description Pauses every run that is queued or training.
+         */
+        post: operations["pause_experiment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/experiments/{experiment_id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Stop Experiment
+         * @description Stops every unfinished run.
+         */
+        post: operations["stop_experiment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/experiments/{experiment_id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Resume Experiment
+         * @description Queues every run again that is paused, stopped or failed, but for those that diverged.
+         */
+        post: operations["resume_experiment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/experiments/{experiment_id}/seeds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add Seeds
+         * @description Runs every variant on further seeds.
+         */
+        post: operations["add_seeds"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1411,7 +1592,7 @@ export interface components {
              * Family
              * @enum {string}
              */
-            family: "classic_control" | "toy_text" | "box2d" | "atari" | "custom";
+            family: "classic_control" | "toy_text" | "box2d" | "atari" | "lesson" | "custom";
             /**
              * Description
              * @default
@@ -2319,6 +2500,38 @@ export interface components {
             capacity: number;
         };
         ServerMessage: components["schemas"]["StatusMessage"] | components["schemas"]["MetricsMessage"] | components["schemas"]["EpisodeMessage"] | components["schemas"]["CheckpointMessage"] | components["schemas"]["RewindMessage"];
+        /** AcrossGames */
+        AcrossGames: {
+            /**
+             * Games
+             * @description The Atari games on which every method has a score.
+             */
+            games: string[];
+            /**
+             * Methods
+             * @description A method is the variants that differ only in their game.
+             */
+            methods: {
+                [key: string]: components["schemas"]["Aggregate"];
+            };
+            /** Pairs */
+            pairs: components["schemas"]["Pair"][];
+        };
+        /**
+         * Aggregate
+         * @description Human-normalised scores, with intervals from a bootstrap that resamples within each game.
+         */
+        Aggregate: {
+            /** Runs */
+            runs: number;
+            iqm: components["schemas"]["Estimate"];
+            /** @description Of the games' means. */
+            mean: components["schemas"]["Estimate"];
+            /** @description Of the games' means. */
+            median: components["schemas"]["Estimate"];
+            /** @description The mean shortfall from the human score. */
+            optimality_gap: components["schemas"]["Estimate"];
+        };
         /** AudienceLink */
         AudienceLink: {
             /**
@@ -2396,6 +2609,147 @@ export interface components {
             /** Size Bytes */
             size_bytes: number;
         };
+        /**
+         * Claim
+         * @description A comparison that is named before the results are in.
+         */
+        "Claim-Input": {
+            /** Question */
+            question: string;
+            /**
+             * Metric
+             * @description final_score, train_seconds, or a curve, which is averaged.
+             * @default final_score
+             */
+            metric?: string;
+            /**
+             * Over
+             * @description The part of training that a curve is averaged over: [0.5, 1] is the second half.
+             * @default [
+             *       0,
+             *       1
+             *     ]
+             */
+            over?: [
+                number,
+                number
+            ];
+            /**
+             * Minus
+             * @description A second curve, to subtract from the first.
+             */
+            minus?: string | null;
+            /**
+             * Log
+             * @description Compare logarithms, for a number that spans orders of magnitude. Differences become ratios.
+             * @default false
+             */
+            log?: boolean;
+            /** Variant */
+            variant: string;
+            /**
+             * Against
+             * @description Another variant, or a fixed level.
+             */
+            against: string | number;
+            /**
+             * Expect
+             * @description Where `variant` should lie. Null leaves the question open.
+             */
+            expect?: ("higher" | "lower" | "unclear") | null;
+            /**
+             * Because
+             * @description Shown with the result, unless that is not what was expected.
+             * @default
+             */
+            because?: string;
+        };
+        /**
+         * Claim
+         * @description A comparison that is named before the results are in.
+         */
+        "Claim-Output": {
+            /** Question */
+            question: string;
+            /**
+             * Metric
+             * @description final_score, train_seconds, or a curve, which is averaged.
+             * @default final_score
+             */
+            metric: string;
+            /**
+             * Over
+             * @description The part of training that a curve is averaged over: [0.5, 1] is the second half.
+             * @default [
+             *       0,
+             *       1
+             *     ]
+             */
+            over: [
+                number,
+                number
+            ];
+            /**
+             * Minus
+             * @description A second curve, to subtract from the first.
+             */
+            minus: string | null;
+            /**
+             * Log
+             * @description Compare logarithms, for a number that spans orders of magnitude. Differences become ratios.
+             * @default false
+             */
+            log: boolean;
+            /** Variant */
+            variant: string;
+            /**
+             * Against
+             * @description Another variant, or a fixed level.
+             */
+            against: string | number;
+            /**
+             * Expect
+             * @description Where `variant` should lie. Null leaves the question open.
+             */
+            expect: ("higher" | "lower" | "unclear") | null;
+            /**
+             * Because
+             * @description Shown with the result, unless that is not what was expected.
+             * @default
+             */
+            because: string;
+        };
+        /**
+         * Curve
+         * @description Each point covers the span since the one before, and the `count` seeds that have a value there.
+         */
+        Curve: {
+            /** X */
+            x: number[];
+            /** Count */
+            count: number[];
+            /** Mean */
+            mean: (number | null)[];
+            /** Low */
+            low: (number | null)[];
+            /** High */
+            high: (number | null)[];
+            /**
+             * Seeds
+             * @description Only when asked for.
+             */
+            seeds: components["schemas"]["SeedCurve"][];
+            /** Endings */
+            endings: components["schemas"]["Ending"][];
+        };
+        /** Curves */
+        Curves: {
+            metric: components["schemas"]["Metric"];
+            /** Variants */
+            variants: {
+                [key: string]: components["schemas"]["Curve"];
+            };
+        };
         /** Diagnosis */
         Diagnosis: {
             /**
@@ -2404,7 +2758,7 @@ export interface components {
              */
             step: number;
             /** Findings */
-            findings: components["schemas"]["Finding"][];
+            findings: components["schemas"]["qscope__schema__inspection__diagnosis__Finding"][];
             /**
              * Clear
              * @description What was looked for and not found.
@@ -2429,6 +2783,21 @@ export interface components {
              * @description Its value wherever it is not an axis.
              */
             held_at: number;
+        };
+        /**
+         * Ending
+         * @description Where a seed left the mean for good.
+         */
+        Ending: {
+            /** Seed */
+            seed: number;
+            /** X */
+            x: number;
+            /**
+             * Cause
+             * @enum {string}
+             */
+            cause: "diverged" | "failed" | "stopped";
         };
         /** EpisodeRecord */
         EpisodeRecord: {
@@ -2455,6 +2824,16 @@ export interface components {
             return: number | null;
             /** Length */
             length: number;
+        };
+        /** Estimate */
+        Estimate: {
+            /** Value */
+            value: number;
+            /** Interval */
+            interval: [
+                number,
+                number
+            ] | null;
         };
         /** Evaluation */
         Evaluation: {
@@ -2529,6 +2908,19 @@ export interface components {
             variants: string[];
             /** Seeds */
             seeds: number[];
+            /**
+             * Lesson
+             * @description The id of the lesson that started it.
+             */
+            lesson: string | null;
+            /**
+             * Statuses
+             * @description How many of its runs have each status.
+             */
+            statuses: {
+                [key: string]: number;
+            };
+            request: components["schemas"]["ExperimentRequest-Output"];
             /** Runs */
             runs: components["schemas"]["Run"][];
         };
@@ -2547,14 +2939,91 @@ export interface components {
             variants: string[];
             /** Seeds */
             seeds: number[];
+            /**
+             * Lesson
+             * @description The id of the lesson that started it.
+             */
+            lesson: string | null;
+            /**
+             * Statuses
+             * @description How many of its runs have each status.
+             */
+            statuses: {
+                [key: string]: number;
+            };
         };
-        /** ExperimentRequest */
-        ExperimentRequest: {
+        /** ExperimentPreview */
+        ExperimentPreview: {
+            /** Variants */
+            variants: string[];
+            /** Runs */
+            runs: number;
+            /**
+             * Steps
+             * @description Over all runs.
+             */
+            steps: number;
+            /**
+             * Disk Bytes
+             * @description Over all runs, at most.
+             */
+            disk_bytes: number;
+        };
+        /**
+         * ExperimentRequest
+         * @description Each variant is run at each point of the grid, on each seed.
+         */
+        "ExperimentRequest-Input": {
             /** Name */
             name: string;
             /**
              * Base
              * @description A run config, which may be partial.
+             * @default {}
+             */
+            base?: {
+                [key: string]: unknown;
+            };
+            /**
+             * Variants
+             * @description Each label's changes to the base.
+             */
+            variants?: {
+                [key: string]: {
+                    [key: string]: unknown;
+                };
+            } | null;
+            /**
+             * Grid
+             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
+             * @default {}
+             */
+            grid?: {
+                [key: string]: unknown[];
+            };
+            /**
+             * Seeds
+             * @description The seeds, or how many.
+             * @default 5
+             */
+            seeds?: number[] | number;
+            /**
+             * Claims
+             * @default []
+             */
+            claims?: components["schemas"]["Claim-Input"][];
+        };
+        /**
+         * ExperimentRequest
+         * @description Each variant is run at each point of the grid, on each seed.
+         */
+        "ExperimentRequest-Output": {
+            /** Name */
+            name: string;
+            /**
+             * Base
+             * @description A run config, which may be partial.
+             * @default {}
              */
             base: {
                 [key: string]: unknown;
@@ -2567,16 +3036,26 @@ export interface components {
                 [key: string]: {
                     [key: string]: unknown;
                 };
+            } | null;
+            /**
+             * Grid
+             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
+             * @default {}
+             */
+            grid: {
+                [key: string]: unknown[];
             };
-            /** Seeds */
-            seeds: number[];
-        };
-        /** ExperimentSummary */
-        ExperimentSummary: {
-            /** Variants */
-            variants: {
-                [key: string]: components["schemas"]["VariantSummary"];
-            };
+            /**
+             * Seeds
+             * @description The seeds, or how many.
+             * @default 5
+             */
+            seeds: number[] | number;
+            /**
+             * Claims
+             * @default []
+             */
+            claims: components["schemas"]["Claim-Output"][];
         };
         /** Extension */
         Extension: {
@@ -2585,26 +3064,6 @@ export interface components {
              * @description The new length, counted from step 0.
              */
             total_steps: number;
-        };
-        /** Finding */
-        Finding: {
-            /**
-             * Kind
-             * @enum {string}
-             */
-            kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
-            /**
-             * Severity
-             * @enum {string}
-             */
-            severity: "warning" | "note";
-            /** Title */
-            title: string;
-            /** Explanation */
-            explanation: string;
-            /** Evidence */
-            evidence: components["schemas"]["Evidence"][];
-            remedy: components["schemas"]["Remedy"];
         };
         /**
          * FlatPass
@@ -2816,6 +3275,29 @@ export interface components {
             /** Text */
             text: string;
         };
+        /**
+         * Member
+         * @description One seed of a variant.
+         */
+        Member: {
+            /** Run Id */
+            run_id: number;
+            /** Seed */
+            seed: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "queued" | "running" | "paused" | "stopped" | "completed" | "failed";
+            /** Diverged */
+            diverged: boolean;
+            /** Step */
+            step: number;
+            /** Total Steps */
+            total_steps: number;
+            /** Score */
+            score: number | null;
+        };
         /** Metric */
         Metric: {
             /** Name */
@@ -2839,6 +3321,14 @@ export interface components {
              * @description A picture, as a data: URL.
              */
             picture: string;
+        };
+        /** MoreSeeds */
+        MoreSeeds: {
+            /**
+             * Seeds
+             * @description The seeds, or how many of those that have not been used.
+             */
+            seeds: number[] | number;
         };
         /** Network */
         Network: {
@@ -2928,6 +3418,17 @@ export interface components {
             items: components["schemas"]["Run"][];
             /** Total */
             total: number;
+        };
+        /** Pair */
+        Pair: {
+            /** Variant */
+            variant: string;
+            /** Against */
+            against: string;
+            /** @description That a run of `variant` scores higher than a run of `against`, with ties as half. By bootstrap. */
+            probability: components["schemas"]["Estimate"];
+            /** @description Between their means, by Welch's t. Null across games. */
+            difference: components["schemas"]["Estimate"] | null;
         };
         /** Pin */
         Pin: {
@@ -3124,6 +3625,30 @@ export interface components {
              */
             q_values_after: (number | null)[];
         };
+        /** SeedCurve */
+        SeedCurve: {
+            /** Run Id */
+            run_id: number;
+            /** Seed */
+            seed: number;
+            /** Values */
+            values: (number | null)[];
+        };
+        /**
+         * Side
+         * @description One number for each seed of a variant.
+         */
+        Side: {
+            /** Variant */
+            variant: string;
+            /** Values */
+            values: number[];
+            /**
+             * Mean
+             * @description Geometric, where the claim compares logarithms.
+             */
+            mean: number | null;
+        };
         /** SignIn */
         SignIn: {
             /** Token */
@@ -3141,6 +3666,69 @@ export interface components {
              * @description Null for the trainer's own state, and for a network that has not been saved yet.
              */
             checkpoint_id: number | null;
+        };
+        /** Summary */
+        Summary: {
+            experiment: components["schemas"]["ExperimentHeading"] | null;
+            /**
+             * Settled
+             * @description No run is unfinished, and no score is still to come.
+             */
+            settled: boolean;
+            /** Variants */
+            variants: {
+                [key: string]: components["schemas"]["VariantSummary"];
+            };
+            /** Environments */
+            environments: components["schemas"]["Environment"][];
+            /**
+             * Metrics
+             * @description Those that any of the runs has a curve of.
+             */
+            metrics: components["schemas"]["Metric"][];
+            /**
+             * Differences
+             * @description For each setting that differs, its value in each variant that has it.
+             */
+            differences: {
+                [key: string]: {
+                    [key: string]: components["schemas"]["JsonValue"];
+                };
+            };
+            /**
+             * Pairs
+             * @description Within each environment: every pair, or with over twelve variants, each against the first.
+             */
+            pairs: components["schemas"]["Pair"][];
+            /** Sweeps */
+            sweeps: components["schemas"]["Sweep"][];
+            aggregates: components["schemas"]["AcrossGames"] | null;
+            /**
+             * Notes
+             * @description What a careful reader should know first, such as failed seeds or too few.
+             */
+            notes: string[];
+        };
+        /**
+         * Sweep
+         * @description Variants that differ only in one number. There is a line for each choice of the other settings.
+         */
+        Sweep: {
+            /** Setting */
+            setting: string;
+            /** Env */
+            env: string;
+            /** Lines */
+            lines: {
+                [key: string]: components["schemas"]["SweepPoint"][];
+            };
+        };
+        /** SweepPoint */
+        SweepPoint: {
+            /** Value */
+            value: number;
+            /** Variant */
+            variant: string;
         };
         /** System */
         System: {
@@ -3379,6 +3967,10 @@ export interface components {
         };
         /** VariantSummary */
         VariantSummary: {
+            /** Env */
+            env: string;
+            /** Members */
+            members: components["schemas"]["Member"][];
             /**
              * Scores
              * @description The final score of each seed that has one.
@@ -3392,28 +3984,71 @@ export interface components {
             /** Mean */
             mean: number | null;
             /**
-             * Iqm
-             * @description The mean of the middle half of the scores.
-             */
-            iqm: number | null;
-            /**
              * Interval
-             * @description The mean's 95% interval, by Student's t. Null below two scores.
+             * @description The mean's, by Student's t. Null below two scores.
              */
             interval: [
                 number,
                 number
             ] | null;
             /**
+             * Iqm
+             * @description The mean of the middle half of the scores.
+             */
+            iqm: number | null;
+            /**
+             * Iqm Interval
+             * @description By bootstrap. Null below five scores.
+             */
+            iqm_interval: [
+                number,
+                number
+            ] | null;
+            /**
+             * Deviation
+             * @description The sample standard deviation: how far seeds differ.
+             */
+            deviation: number | null;
+            /**
+             * Train Seconds
+             * @description The mean over the seeds that completed.
+             */
+            train_seconds: number | null;
+            /**
              * Diverged
              * @description Seeds that diverged. Each is scored by its last good checkpoint.
              */
             diverged: number[];
             /**
+             * Failed
+             * @description Seeds that failed in another way, and have no score.
+             */
+            failed: number[];
+            /**
+             * Stopped
+             * @description Seeds that were stopped early. Each is scored as it stood, unless it never trained.
+             */
+            stopped: number[];
+            /**
+             * Deleted
+             * @description Seeds of the experiment whose run was deleted.
+             */
+            deleted: number[];
+            /**
              * Unscored
-             * @description Seeds that have no score: they are unfinished, or failed.
+             * @description Seeds whose run has no score, for whatever reason.
              */
             unscored: number[];
+        };
+        /** Verdict */
+        Verdict: {
+            /**
+             * Settled
+             * @description Until then, each finding rests on the seeds that have ended so far.
+             */
+            settled: boolean;
+            /** Findings */
+            findings: components["schemas"]["qscope__schema__comparison__Finding"][];
         };
         /**
          * WeightChange
@@ -3462,6 +4097,50 @@ export interface components {
              * @description Where the run's optimiser really took them.
              */
             after: (number | null)[][];
+        };
+        /** Finding */
+        qscope__schema__comparison__Finding: {
+            claim: components["schemas"]["Claim-Output"];
+            /**
+             * Measure
+             * @description In words, what was measured.
+             */
+            measure: string;
+            /** Sides */
+            sides: components["schemas"]["Side"][];
+            /** @description By Welch's t. A ratio, where the claim compares logarithms. */
+            difference: components["schemas"]["Estimate"] | null;
+            /** Outcome */
+            outcome: ("higher" | "lower" | "unclear") | "too_few";
+            /**
+             * As Expected
+             * @description Null for an open question, and with too few seeds.
+             */
+            as_expected: boolean | null;
+            /** Text */
+            text: string;
+            /** Notes */
+            notes: string[];
+        };
+        /** Finding */
+        qscope__schema__inspection__diagnosis__Finding: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
+            /**
+             * Severity
+             * @enum {string}
+             */
+            severity: "warning" | "note";
+            /** Title */
+            title: string;
+            /** Explanation */
+            explanation: string;
+            /** Evidence */
+            evidence: components["schemas"]["Evidence"][];
+            remedy: components["schemas"]["Remedy"];
         };
     };
     responses: never;
@@ -4689,9 +5368,189 @@ export interface operations {
             };
         };
     };
+    summarise_experiment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                experiment_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Summary"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    average_experiment: {
+        parameters: {
+            query?: {
+                /** @description Only the variants on this environment. */
+                env?: string | null;
+                /** @description Steps, or seconds of training. */
+                x?: "step" | "seconds";
+                /** @description Fewer are smoother. */
+                points?: number;
+                start?: number;
+                end?: number | null;
+                /** @description Also give each seed's own curve. */
+                seeds?: boolean;
+            };
+            header?: never;
+            path: {
+                experiment_id: number;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Curves"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    judge_experiment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                experiment_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verdict"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    summarise_runs: {
+        parameters: {
+            query: {
+                run: number[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Summary"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    average_runs: {
+        parameters: {
+            query: {
+                run: number[];
+                /** @description Only the variants on this environment. */
+                env?: string | null;
+                /** @description Steps, or seconds of training. */
+                x?: "step" | "seconds";
+                /** @description Fewer are smoother. */
+                points?: number;
+                start?: number;
+                end?: number | null;
+                /** @description Also give each seed's own curve. */
+                seeds?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Curves"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     list_experiments: {
         parameters: {
             query?: {
+                lesson?: string | null;
                 limit?: number;
                 offset?: number;
             };
@@ -4730,7 +5589,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["ExperimentRequest"];
+                "application/json": components["schemas"]["ExperimentRequest-Input"];
             };
         };
         responses: {
@@ -4741,6 +5600,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Experiment"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    preview_experiment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ExperimentRequest-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExperimentPreview"];
                 };
             };
             /** @description Validation Error */
@@ -4785,7 +5677,36 @@ export interface operations {
             };
         };
     };
-    summarise_experiment: {
+    delete_experiment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                experiment_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    pause_experiment: {
         parameters: {
             query?: never;
             header?: never;
@@ -4802,7 +5723,104 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ExperimentSummary"];
+                    "application/json": components["schemas"]["Experiment"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    stop_experiment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                experiment_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Experiment"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    resume_experiment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                experiment_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Experiment"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    add_seeds: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                experiment_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoreSeeds"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Experiment"];
                 };
             };
             /** @description Validation Error */

@@ -1,0 +1,133 @@
+"""Holding a claim against what happened: one number a seed, and a Welch interval between two variants."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+
+from qscope.analysis.grouping import Variant, never_trained, score_of
+from qscope.analysis.seeds import mean_interval, welch_difference
+from qscope.analysis.summary import irregularities
+from qscope.schema.comparison import Estimate, Finding, Side
+from qscope.schema.experiments import TOTALS, Claim, Direction
+from qscope.schema.metrics import describe_metric
+from qscope.schema.resources import Run, Series
+
+Records = Mapping[int, Mapping[str, Series]]  # the curves of each run that has ended, by id and metric
+
+LEAST_SEEDS = 3
+_SMALLEST = 1e-30  # stands in for 0 under a logarithm
+
+
+def curves_needed(claims: Sequence[Claim]) -> set[str]:
+    return {name for claim in claims for name in (claim.metric, claim.minus) if name and name not in TOTALS}
+
+
+def _scaled(claim: Claim, value: float) -> float:
+    return math.log10(max(value, _SMALLEST)) if claim.log else value
+
+
+def _unscaled(claim: Claim, value: float) -> float:
+    return 10 ** min(value, 300) if claim.log else value
+
+
+def _average(claim: Claim, run: Run, series: Series) -> float | None:
+    """A run that ended before the part in question counts with its last finite value."""
+    start, end = (share * run.config.total_steps for share in claim.over)
+    known = [(step, mean) for step, mean in zip(series.step, series.mean, strict=True) if mean is not None]
+    part = [mean for step, mean in known if start < step <= end]
+    if not part and run.status != "completed":
+        part = [mean for step, mean in known if step <= end][-1:]
+    return float(np.mean([_scaled(claim, mean) for mean in part])) if part else None
+
+
+def measure(claim: Claim, run: Run, curves: Mapping[str, Series]) -> float | None:
+    if never_trained(run) or (run.status == "failed" and not run.diverged):
+        return None
+    if claim.metric in TOTALS:
+        total = score_of(run) if claim.metric == "final_score" else run.train_seconds
+        return None if total is None else _scaled(claim, total)
+    value = _average(claim, run, curves[claim.metric])
+    less = _average(claim, run, curves[claim.minus]) if claim.minus else 0
+    return None if value is None or less is None else value - less
+
+
+def _describe_measure(claim: Claim) -> str:
+    def title(name: str) -> str:
+        metric = TOTALS.get(name) or describe_metric(name)
+        assert metric
+        layer = name.partition(".")[2]
+        return metric.title.replace("by layer", f"of {layer}") if layer else metric.title
+
+    text = title(claim.metric)
+    if claim.minus:
+        text += f" {'÷' if claim.log else '−'} {title(claim.minus)}"
+    if claim.metric in TOTALS:
+        return text
+    part = "training" if claim.over == (0, 1) else "{:.0%} to {:.0%} of training".format(*claim.over)
+    return f"{text}, averaged over {part}"
+
+
+def _figure(value: float) -> str:
+    return (f"{value:,.0f}" if 999.5 <= abs(value) < 1e7 else f"{value:.3g}").replace("-", "−")
+
+
+def _sentence(claim: Claim, outcome: str, difference: Estimate | None) -> str:
+    if not (difference and difference.interval):
+        return f"Too few seeds to say: each side needs {LEAST_SEEDS}."
+    against = f"“{claim.against}”" if isinstance(claim.against, str) else _figure(claim.against)
+    heading = (
+        f"No clear difference between “{claim.variant}” and {against}."
+        if outcome == "unclear"
+        else f"“{claim.variant}” is {outcome} than {against}."
+    )
+    value, low, high = map(_figure, (difference.value, *difference.interval))
+    kind = "ratio" if claim.log else "difference"
+    return f"{heading} The {kind} is {value}, with a 95% interval of {low} to {high}."
+
+
+def _compare(claim: Claim, samples: Sequence[Sequence[float]]) -> Estimate | None:
+    if min(map(len, samples)) < LEAST_SEEDS:
+        return None
+    if isinstance(claim.against, str):
+        return welch_difference(*samples)
+    gaps = [value - _scaled(claim, claim.against) for value in samples[0]]
+    return Estimate(value=float(np.mean(gaps)), interval=mean_interval(gaps))
+
+
+def judge(claim: Claim, variants: Sequence[Variant], records: Records) -> Finding:
+    by_label = {variant.label: variant for variant in variants}
+    named = [by_label[label] for label in (claim.variant, claim.against) if isinstance(label, str)]
+    notes = list(irregularities(named))
+    samples = []
+    for variant in named:
+        measured = [measure(claim, run, records[run.id]) for run in variant.runs if run.id in records]
+        samples.append([value for value in measured if value is not None])
+        if missing := measured.count(None):
+            notes.append(f"{missing} of {len(measured)} seeds of {variant.label} gave no value to compare.")
+
+    outcome: Direction | Literal["too_few"] = "too_few"
+    difference = _compare(claim, samples)
+    if difference and difference.interval:
+        low, high = difference.interval
+        outcome = "higher" if low > 0 else "lower" if high < 0 else "unclear"
+        interval = (_unscaled(claim, low), _unscaled(claim, high))
+        difference = Estimate(value=_unscaled(claim, difference.value), interval=interval)
+    return Finding(
+        claim=claim,
+        measure=_describe_measure(claim),
+        sides=[
+            Side(
+                variant=variant.label,
+                values=[_unscaled(claim, value) for value in values],
+                mean=_unscaled(claim, float(np.mean(values))) if values else None,
+            )
+            for variant, values in zip(named, samples, strict=True)
+        ],
+        difference=difference,
+        outcome=outcome,
+        as_expected=None if claim.expect is None or outcome == "too_few" else outcome == claim.expect,
+        text=_sentence(claim, outcome, difference),
+        notes=notes,
+    )

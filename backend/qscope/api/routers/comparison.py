@@ -1,0 +1,74 @@
+"""Statistics over seeds, for an experiment or for any runs."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+
+from qscope.analysis.curves import View
+from qscope.api.dependencies import TheDatabase
+from qscope.schema.comparison import Axis, Curves, Summary, Verdict
+from qscope.schema.experiments import MAX_EXPERIMENT_RUNS
+from qscope.schema.limits import MAX_STEPS
+from qscope.schema.problems import refuse
+from qscope.service import comparing
+
+MAX_CURVE_POINTS = 500
+
+router = APIRouter()
+# However many people follow a comparison, it takes one of the database's readers and leaves the rest.
+_one_at_a_time = asyncio.Lock()
+
+
+async def _view(
+    x: Annotated[Axis, Query(description="Steps, or seconds of training.")] = "step",
+    points: Annotated[int, Query(ge=1, le=MAX_CURVE_POINTS, description="Fewer are smoother.")] = 50,
+    start: Annotated[float, Query(ge=0, le=MAX_STEPS)] = 0,
+    end: Annotated[float | None, Query(gt=0, le=MAX_STEPS)] = None,
+    seeds: Annotated[bool, Query(description="Also give each seed's own curve.")] = False,
+) -> View:
+    if end is not None and end <= start:
+        raise refuse("end", "must be above start")
+    return View(x, points, start, end, seeds)
+
+
+TheView = Annotated[View, Depends(_view)]
+RunIds = Annotated[list[int], Query(alias="run", min_length=1, max_length=MAX_EXPERIMENT_RUNS)]
+OnlyEnv = Annotated[str | None, Query(max_length=200, description="Only the variants on this environment.")]
+
+
+@router.get("/experiments/{experiment_id}/summary")
+async def summarise_experiment(experiment_id: int, database: TheDatabase) -> Summary:
+    async with _one_at_a_time:
+        return await database.read(comparing.summarise, experiment_id)
+
+
+@router.get("/experiments/{experiment_id}/curves/{name}")
+async def average_experiment(
+    experiment_id: int, name: str, view: TheView, database: TheDatabase, env: OnlyEnv = None
+) -> Curves:
+    """Each variant's mean curve, with a 95% Student-t band."""
+    async with _one_at_a_time:
+        return await database.read(comparing.average_curves, experiment_id, name, env, view)
+
+
+@router.get("/experiments/{experiment_id}/verdict")
+async def judge_experiment(experiment_id: int, database: TheDatabase) -> Verdict:
+    """Holds each of the experiment's claims against what happened."""
+    async with _one_at_a_time:
+        return await database.read(comparing.reach_verdict, experiment_id)
+
+
+@router.get("/comparison/summary")
+async def summarise_runs(run_ids: RunIds, database: TheDatabase) -> Summary:
+    """Runs that differ only in their seed make one variant."""
+    async with _one_at_a_time:
+        return await database.read(comparing.summarise, run_ids)
+
+
+@router.get("/comparison/curves/{name}")
+async def average_runs(
+    run_ids: RunIds, name: str, view: TheView, database: TheDatabase, env: OnlyEnv = None
+) -> Curves:
+    async with _one_at_a_time:
+        return await database.read(comparing.average_curves, run_ids, name, env, view)

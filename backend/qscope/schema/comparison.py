@@ -1,0 +1,182 @@
+"""What comparing runs gives. Every interval is 95%, and null where there are too few seeds for one."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from qscope.schema.experiments import Claim, Direction
+from qscope.schema.metrics import Metric
+from qscope.schema.plan import Environment, Shape
+from qscope.schema.resources import ExperimentHeading, Status
+
+Interval = tuple[float, float]
+Axis = Literal["step", "seconds"]
+
+
+class Estimate(Shape):
+    value: float
+    interval: Interval | None
+
+
+class Member(Shape):
+    """One seed of a variant."""
+
+    run_id: int
+    seed: int
+    status: Status
+    diverged: bool
+    step: int
+    total_steps: int
+    score: float | None
+
+
+class VariantSummary(Shape):
+    env: str
+    members: list[Member]
+    scores: list[float]
+    """The final score of each seed that has one."""
+    seeds: list[int]
+    """The seed of each score."""
+    mean: float | None
+    interval: Interval | None
+    """The mean's, by Student's t. Null below two scores."""
+    iqm: float | None
+    """The mean of the middle half of the scores."""
+    iqm_interval: Interval | None
+    """By bootstrap. Null below five scores."""
+    deviation: float | None
+    """The sample standard deviation: how far seeds differ."""
+    train_seconds: float | None
+    """The mean over the seeds that completed."""
+    diverged: list[int]
+    """Seeds that diverged. Each is scored by its last good checkpoint."""
+    failed: list[int]
+    """Seeds that failed in another way, and have no score."""
+    stopped: list[int]
+    """Seeds that were stopped early. Each is scored as it stood, unless it never trained."""
+    deleted: list[int]
+    """Seeds of the experiment whose run was deleted."""
+    unscored: list[int]
+    """Seeds whose run has no score, for whatever reason."""
+
+
+class Pair(Shape):
+    variant: str
+    against: str
+    probability: Estimate
+    """That a run of `variant` scores higher than a run of `against`, with ties as half. By bootstrap."""
+    difference: Estimate | None
+    """Between their means, by Welch's t. Null across games."""
+
+
+class Aggregate(Shape):
+    """Human-normalised scores, with intervals from a bootstrap that resamples within each game."""
+
+    runs: int
+    iqm: Estimate
+    mean: Estimate
+    """Of the games' means."""
+    median: Estimate
+    """Of the games' means."""
+    optimality_gap: Estimate
+    """The mean shortfall from the human score."""
+
+
+class AcrossGames(Shape):
+    games: list[str]
+    """The Atari games on which every method has a score."""
+    methods: dict[str, Aggregate]
+    """A method is the variants that differ only in their game."""
+    pairs: list[Pair]
+
+
+class SweepPoint(Shape):
+    value: float
+    variant: str
+
+
+class Sweep(Shape):
+    """Variants that differ only in one number. There is a line for each choice of the other settings."""
+
+    setting: str
+    env: str
+    lines: dict[str, list[SweepPoint]]
+
+
+class Summary(Shape):
+    experiment: ExperimentHeading | None
+    settled: bool
+    """No run is unfinished, and no score is still to come."""
+    variants: dict[str, VariantSummary]
+    environments: list[Environment]
+    metrics: list[Metric]
+    """Those that any of the runs has a curve of."""
+    differences: dict[str, dict[str, JsonValue]]
+    """For each setting that differs, its value in each variant that has it."""
+    pairs: list[Pair]
+    """Within each environment: every pair, or with over twelve variants, each against the first."""
+    sweeps: list[Sweep]
+    aggregates: AcrossGames | None
+    notes: list[str]
+    """What a careful reader should know first, such as failed seeds or too few."""
+
+
+class SeedCurve(Shape):
+    run_id: int
+    seed: int
+    values: list[float | None]
+
+
+class Ending(Shape):
+    """Where a seed left the mean for good."""
+
+    seed: int
+    x: float
+    cause: Literal["diverged", "failed", "stopped"]
+
+
+class Curve(Shape):
+    """Each point covers the span since the one before, and the `count` seeds that have a value there."""
+
+    x: list[float]
+    count: list[int]
+    mean: list[float | None]
+    low: list[float | None]
+    high: list[float | None]
+    seeds: list[SeedCurve]
+    """Only when asked for."""
+    endings: list[Ending]
+
+
+class Curves(Shape):
+    metric: Metric
+    variants: dict[str, Curve]
+
+
+class Side(Shape):
+    """One number for each seed of a variant."""
+
+    variant: str
+    values: list[float]
+    mean: float | None
+    """Geometric, where the claim compares logarithms."""
+
+
+class Finding(Shape):
+    claim: Claim
+    measure: str
+    """In words, what was measured."""
+    sides: list[Side]
+    difference: Estimate | None
+    """By Welch's t. A ratio, where the claim compares logarithms."""
+    outcome: Direction | Literal["too_few"]
+    as_expected: bool | None
+    """Null for an open question, and with too few seeds."""
+    text: str
+    notes: list[str]
+
+
+class Verdict(Shape):
+    settled: bool
+    """Until then, each finding rests on the seeds that have ended so far."""
+    findings: list[Finding]

@@ -1,0 +1,63 @@
+"""Comparisons: read what the runs recorded, and hand it to the statistics."""
+
+from collections.abc import Sequence
+
+from sqlalchemy.orm import Session
+
+from qscope.analysis import curves, grouping, summary, verdicts
+from qscope.schema.comparison import Curves, Summary, Verdict
+from qscope.schema.metrics import METRICS, describe_metric
+from qscope.schema.problems import unknown
+from qscope.schema.resources import Experiment, ExperimentHeading
+from qscope.store import comparisons, experiments
+from qscope.store.errors import NotFoundError
+
+Subject = int | Sequence[int]  # an experiment's id, or the ids of some runs
+
+_READ_FOR_EACH_DRAWN = 8
+_FINEST = 2000
+
+
+def _variants(session: Session, subject: Subject) -> tuple[list[grouping.Variant], Experiment | None]:
+    if isinstance(subject, int):
+        experiment = experiments.get(session, subject)
+        return grouping.of_experiment(experiment), experiment
+    return grouping.of_runs(comparisons.get_runs(session, subject)), None
+
+
+def summarise(session: Session, subject: Subject) -> Summary:
+    variants, experiment = _variants(session, subject)
+    members = [run for variant in variants for run in variant.runs]
+    return summary.summarise(
+        variants,
+        ExperimentHeading(**dict(experiment)) if experiment else None,
+        comparisons.metrics_of(session, [run.id for run in members]),
+        settled=len(comparisons.ended(session, members)) == len(members),
+    )
+
+
+def average_curves(
+    session: Session, subject: Subject, name: str, env: str | None, view: curves.View
+) -> Curves:
+    if not (metric := describe_metric(name)):
+        raise NotFoundError(unknown("metric", name, METRICS))
+    variants = [each for each in _variants(session, subject)[0] if each.runs and env in (None, each.env)]
+    members = [run for variant in variants for run in variant.runs]
+    points = _FINEST if view.start or view.end else min(_FINEST, view.points * _READ_FOR_EACH_DRAWN)
+    series = comparisons.read_series(session, [run.id for run in members], name, points)
+    clocks = comparisons.read_clocks(session, members) if view.axis == "seconds" else {}
+    averaged = {variant.label: curves.average(variant, series, clocks, view) for variant in variants}
+    return Curves(metric=metric, variants=averaged)
+
+
+def reach_verdict(session: Session, experiment_id: int) -> Verdict:
+    experiment = experiments.get(session, experiment_id)
+    claims, variants = experiment.request.claims, grouping.of_experiment(experiment)
+    ended = comparisons.ended(session, experiment.runs)
+    read = {
+        name: comparisons.read_series(session, ended, name, _FINEST)
+        for name in verdicts.curves_needed(claims)
+    }
+    records = {run_id: {name: by_run[run_id] for name, by_run in read.items()} for run_id in ended}
+    findings = [verdicts.judge(claim, variants, records) for claim in claims]
+    return Verdict(settled=len(ended) == len(experiment.runs), findings=findings)

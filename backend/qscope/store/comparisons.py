@@ -1,0 +1,42 @@
+"""What comparing runs needs to read about many of them at once."""
+
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from qscope.schema.metrics import METRICS, Metric, describe_metric
+from qscope.schema.resources import Run, Series
+from qscope.store import runs, series
+from qscope.store.checkpoints import IS_PENDING
+from qscope.store.models import CheckpointRow, EvaluationRow, SeriesRow
+
+
+def get_runs(session: Session, run_ids: Sequence[int]) -> list[Run]:
+    return [runs.get(session, run_id) for run_id in dict.fromkeys(run_ids)]
+
+
+def ended(session: Session, members: Sequence[Run]) -> set[int]:
+    """The ids of the runs that are over, down to their last evaluation."""
+    over = {run.id for run in members if run.status in ("completed", "stopped", "failed")}
+    awaited = select(EvaluationRow.run_id).where(IS_PENDING, EvaluationRow.purpose != "requested")
+    return over - set(session.scalars(awaited.distinct()))
+
+
+def metrics_of(session: Session, run_ids: Collection[int]) -> list[Metric]:
+    names = session.scalars(select(SeriesRow.name).where(SeriesRow.run_id.in_(run_ids)).distinct())
+    found = [metric for name in sorted(names) if (metric := describe_metric(name))]
+    return sorted(found, key=lambda metric: list(METRICS).index(metric.name.partition(".")[0]))
+
+
+def read_series(session: Session, run_ids: Collection[int], name: str, points: int) -> dict[int, Series]:
+    return {run_id: series.read(session, run_id, name, points) for run_id in run_ids}
+
+
+def read_clocks(session: Session, members: Sequence[Run]) -> dict[int, list[tuple[int, float]]]:
+    """For each run, the seconds of training by each of its checkpoints, and by now."""
+    times = {run.id: {0: 0.0, run.step: run.train_seconds} for run in members}
+    query = select(CheckpointRow.run_id, CheckpointRow.step, CheckpointRow.seconds)
+    for run_id, step, seconds in session.execute(query.where(CheckpointRow.run_id.in_(times))):
+        times[run_id][step] = seconds
+    return {run_id: sorted(known.items()) for run_id, known in times.items()}
