@@ -183,4 +183,4 @@ def test_periods_count_steps_summed_over_environments():
         config_of(num_envs=7, total_steps=100, learning_starts=20, train_every=5, gradient_steps=3)
     )
     advance(training)
-    assert (training.step, training.updates) == (100, 17 * 3)  # at steps 20, 25, ..., 100
+    assert (training.step, training.updates) == (100, 16 * 3)  # after steps 21, 26, ..., 96

@@ -1,6 +1,7 @@
 """A Q-network made ready for training: one flat vector of parameters, one of gradients, and both passes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -13,10 +14,25 @@ from qscope.learning.networks.numpy_forward import numpy_forward
 from qscope.schema.networks import CustomNetwork, NetworkConfig
 
 _ALIGNMENT = 16  # elements; kernels are fastest on tensors that start at a round address
+_WIDE = 64
+
+Strides = Callable[[Tensor], tuple[int, ...]]  # how a parameter lies in the flat vector
+
+
+def _usual_strides(parameter: Tensor) -> tuple[int, ...]:
+    return parameter.contiguous().stride()
+
+
+def _fastest_strides(parameter: Tensor) -> tuple[int, ...]:
+    """Filters have their channels last. Wide matrices lie transposed, which suits the forward passes."""
+    if parameter.ndim == 4:
+        return torch.empty_like(parameter, memory_format=torch.channels_last).stride()
+    is_wide = parameter.ndim == 2 and min(parameter.shape) >= _WIDE
+    return (1, len(parameter)) if is_wide else _usual_strides(parameter)
 
 
 class Approximator(ABC):
-    def __init__(self, network: nn.Sequential, device: torch.device, filters: torch.memory_format) -> None:
+    def __init__(self, network: nn.Sequential, device: torch.device, strides: Strides) -> None:
         self.network, self.device = network.to(device), device
         offsets, size = [], 0
         for parameter in network.parameters():
@@ -25,8 +41,7 @@ class Approximator(ABC):
         self.parameters = torch.zeros(size, device=device)
         self.gradient = torch.zeros_like(self.parameters)
         for parameter, offset in zip(network.parameters(), offsets, strict=True):
-            layout = filters if parameter.ndim == 4 else torch.contiguous_format
-            place = (parameter.shape, torch.empty_like(parameter, memory_format=layout).stride(), offset)
+            place = (parameter.shape, strides(parameter), offset)
             parameter.data = self.parameters.as_strided(*place).copy_(parameter.detach())
             parameter.grad = self.gradient.as_strided(*place)
 
@@ -83,7 +98,7 @@ class Explicit(Approximator):
     """The built-in networks. The Q head is always float32, since the gaps between actions are small."""
 
     def __init__(self, network: nn.Sequential, device: torch.device, dtype: torch.dtype) -> None:
-        super().__init__(network.requires_grad_(False), device, torch.channels_last)
+        super().__init__(network.requires_grad_(False), device, _fastest_strides)
         self._working_copy = self.parameters.to(dtype)  # the parameters themselves, in float32
         self._passes: list[Pass] = []
         cast: Cast = self._in_working_copy
@@ -133,7 +148,7 @@ class Autograd(Approximator):
     """Any module. It is in training mode only for the forward pass that is differentiated."""
 
     def __init__(self, network: nn.Sequential, device: torch.device) -> None:
-        super().__init__(network, device, torch.contiguous_format)
+        super().__init__(network, device, _usual_strides)
 
     def follow(self, leader: Approximator, share: float) -> None:
         super().follow(leader, share)

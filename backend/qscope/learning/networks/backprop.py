@@ -29,13 +29,20 @@ def _numpy_takes(a: Tensor) -> bool:
 
 def matmul(a: Tensor, b: Tensor, plus: Tensor | None = None) -> Tensor:
     if a.numel() * b.shape[1] > _PRODUCTS_WORTH_NUMPY and _numpy_takes(a):
-        product = torch.from_numpy(a.numpy() @ b.numpy())
+        left, right = a.numpy(), b.numpy()
+        if right.size > 8 * left.size and right.flags.f_contiguous:
+            # BLAS would copy the large matrix to transpose it. Transpose the small ones instead.
+            product = torch.from_numpy((right.T @ left.T.copy()).T.copy())
+        else:
+            product = torch.from_numpy(left @ right)
         return product if plus is None else product.add_(plus)
     return torch.mm(a, b) if plus is None else torch.addmm(plus, a, b)
 
 
 def sum_outer_products(a: Tensor, b: Tensor, out: Tensor) -> None:
     """aᵀ·b, into float32."""
+    if out.stride(1) != 1:  # it lies transposed, and is best written in the order of memory
+        a, b, out = b, a, out.T
     if _numpy_takes(a):
         np.matmul(a.numpy().T, b.numpy(), out=out.numpy())
     else:
