@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import torch
 
-from benchmarks import interfaces, learning, saving, throughput
+from benchmarks import interfaces, learning, pages, saving, scale, throughput
 from benchmarks.contenders import CORES
 from benchmarks.racing import print_table
 
@@ -15,6 +15,8 @@ GROUPS = {
     "untuned": throughput.on_untuned_settings,
     "overheads": throughput.overheads,
     "interfaces": interfaces.latencies,
+    "scale": scale.as_data_grows,
+    "soak": pages.soak,
     "learning": learning.quick_beside_zoo,
     "parity": learning.plain_beside_peer,
     "atari": learning.quick_on_atari,
