@@ -28,7 +28,7 @@ class ReferenceScores(Shape):
 class Environment(Shape):
     id: str
     title: str
-    family: Literal["classic_control", "toy_text", "box2d", "atari", "custom"]
+    family: Literal["classic_control", "toy_text", "box2d", "atari", "lesson", "custom"]
     description: str = ""
     solved_score: float | None = None
     reference: ReferenceScores | None = None
