@@ -2,6 +2,7 @@ import asyncio
 import json
 from contextlib import closing
 
+from qscope.schema.events import Frame
 from qscope.schema.stream import StatusMessage
 from qscope.service.viewer import Batch, Subscription, Viewer
 from qscope.store import runs
@@ -22,7 +23,7 @@ def test_a_viewer_that_stops_reading_keeps_one_frame_and_loses_no_fact(database_
         await anext(messages)
         for step in range(100, 10_001, 100):
             await database.write(train, run_id, step)
-            viewer.offer_frame(b"%d" % step)
+            viewer.offer_frame(Frame("", b"%d" % step))
 
         frames, episodes, points = [], [], []
         while points[-1:] != [10_000]:

@@ -1,6 +1,7 @@
 """The Atari pipeline of Mnih et al. (2015), straight on the emulator."""
 
 import random
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -110,6 +111,15 @@ class AtariWorld(World):
 
     def render(self) -> Picture:
         return self.ale.getScreenRGB()
+
+    def bookmark(self) -> object:
+        state = self.ale.cloneState(include_rng=True)
+        return state, copy(self._chance), self._held, self._lives, self._early_reward
+
+    def go_to(self, bookmark: Any) -> None:
+        state, chance, self._held, self._lives, self._early_reward = bookmark
+        self.ale.restoreState(state)
+        self._chance = copy(chance)
 
     def frame_of(self, observation: Any) -> Frame:
         if not self._pixels:

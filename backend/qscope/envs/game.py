@@ -23,6 +23,11 @@ def make_world(config: RunConfig) -> World:
     return AtariWorld(spec.kwargs["game"], config) if family_of(spec) == "atari" else GymWorld(spec, config)
 
 
+def settings_of(config: RunConfig) -> str:
+    """All of a config that a game depends on."""
+    return config.model_dump_json(include={"env", "env_kwargs", "observation", "atari", "max_episode_steps"})
+
+
 class Outcome(NamedTuple):
     frame: Frame
     reward: float  # as the learner sees it: clipped, where the protocol says so
@@ -31,9 +36,23 @@ class Outcome(NamedTuple):
     raw_reward: float
 
 
+class Bookmark(NamedTuple):
+    world: object
+    seed: int
+    score: float
+    frames: tuple[Frame, ...]
+    moves: bytes
+
+
+def moves_of(episode: Episode) -> list[tuple[int, bool]]:
+    """Each action, and whether it was exploratory."""
+    return [(move // 2, bool(move % 2)) for move in array("H", zstandard.decompress(episode.moves))]
+
+
 class Game:
     def __init__(self, config: RunConfig, world: World | None = None) -> None:
         self.world = world or make_world(config)
+        self.settings = settings_of(config)
         self._stack = config.observation.frame_stack
         self._clip_rewards = bool(config.atari and config.atari.clip_rewards)
         self._lives_are_episodes = bool(config.atari and config.atari.terminal_on_life_loss)
@@ -83,11 +102,23 @@ class Game:
     def play_back(self, episode: Episode) -> Iterator[Outcome]:
         """Make a recorded episode's moves again. Afterwards, `repeats` says whether it went the same way."""
         self.reset(episode.seed)
-        for move in array("H", zstandard.decompress(episode.moves)):
-            outcome = self.step(move // 2, bool(move % 2))
+        for move in moves_of(episode):
+            outcome = self.step(*move)
             yield outcome
             if outcome.over:
                 return
+
+    def bookmark(self) -> Bookmark | None:
+        """None where the world cannot be saved."""
+        if (world := self.world.bookmark()) is None:
+            return None
+        return Bookmark(world, self.seed, self.score, tuple(self._frames), self._moves.tobytes())
+
+    def go_to(self, bookmark: Bookmark) -> None:
+        """The picture is stale until the next step."""
+        self.world.go_to(bookmark.world)
+        self.seed, self.score = bookmark.seed, bookmark.score
+        self._frames, self._moves = deque(bookmark.frames, self._stack), array("H", bookmark.moves)
 
     def repeats(self, episode: Episode) -> bool:
         return (self.length, self.score, self._checksum()) == (

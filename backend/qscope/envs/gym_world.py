@@ -28,8 +28,8 @@ class GymWorld(World):
         if self._reads_screen and not self._renders:
             raise refuse("observation.kind", f"{spec.id} cannot render, so it has no pixels to learn from")
         # With a render mode, LunarLander sprays particles that only rendering clears, and slows to a crawl.
-        self._mode_between_renders = None if family_of(spec) == "box2d" else env.render_mode
-        env.unwrapped.render_mode = self._mode_between_renders
+        self._usual_mode = None if family_of(spec) == "box2d" else env.render_mode
+        env.unwrapped.render_mode = self._mode_between_renders = self._usual_mode
         self.frame_spec = picture_spec(self._pixels) if self._pixels else flat_spec(self._space)
         self._is_vector = (
             not self._pixels and isinstance(self._space, spaces.Box) and len(self._space.shape) == 1
@@ -67,9 +67,10 @@ class GymWorld(World):
             self.env.unwrapped.render_mode = self._mode_between_renders
             generator.state = state
 
-    def show_effects(self) -> None:
+    def show_effects(self, shown: bool = True) -> None:
         if not self._reads_screen and self._renders:
-            self.env.unwrapped.render_mode = self._mode_between_renders = "rgb_array"
+            mode = "rgb_array" if shown else self._usual_mode
+            self.env.unwrapped.render_mode = self._mode_between_renders = mode
 
     def frame_of(self, observation: Any) -> Frame:
         if self._pixels and self._reads_screen:

@@ -61,8 +61,16 @@ class World(ABC):
     def anticipate(self, action: int) -> None:  # noqa: B027
         """The next call will be `step(action)`. A world in another process starts on it now."""
 
-    def show_effects(self) -> None:  # noqa: B027
-        """Turn on decoration that is worth its cost only when every step is rendered."""
+    def show_effects(self, shown: bool = True) -> None:  # noqa: B027
+        """Turn on, or off, decoration that is worth its cost only when every step is rendered."""
+
+    def bookmark(self) -> object | None:
+        """What `go_to` needs to come back to this moment; None where playing there again is the only way."""
+        return None
+
+    def go_to(self, bookmark: Any) -> None:
+        """The picture is stale until the next step."""
+        raise NotImplementedError
 
     def close(self) -> None:  # noqa: B027  (most worlds hold nothing to release)
         pass

@@ -1,7 +1,7 @@
 """Playing a network with no learning."""
 
 from collections.abc import Generator, Iterator
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -22,18 +22,25 @@ class Turn(NamedTuple):
     outcome: Outcome
 
 
+class Actor:
+    """ε-greedy moves. Their chance depends only on the episode's seed and the number of the move."""
+
+    def __init__(self, seed: int, epsilon: float) -> None:
+        self._chances, self._epsilon = Uniforms(seed, Purpose.EVALUATION, 1), epsilon
+
+    def choose(self, q_values: NDArray[np.float32], index: int) -> Move:
+        chances = self._chances.row(index).tolist()
+        return epsilon_greedy(q_values[None].view, len(q_values), self._epsilon, chances)[0]
+
+
 def play_episode(game: Game, approximator: Approximator, seed: int, epsilon: float) -> Iterator[Turn]:
-    """The episode is begun at once, and each turn is played when it is asked for."""
     game.reset(seed)
-    return _turns(game, approximator, Uniforms(seed, Purpose.EVALUATION, 1), epsilon)
-
-
-def _turns(game: Game, approximator: Approximator, chances: Uniforms, epsilon: float) -> Iterator[Turn]:
-    for index in count():
-        q = approximator.q_values(game.state[None])
-        (move,) = epsilon_greedy(q.view, q.shape[1], epsilon, chances.row(index).tolist())
+    actor = Actor(seed, epsilon)
+    while True:
+        q_values = approximator.q_values(game.state[None])[0]
+        move = actor.choose(q_values, game.length)
         outcome = game.step(*move)
-        yield Turn(q[0], move, outcome)
+        yield Turn(q_values, move, outcome)
         if outcome.over:
             return
 

@@ -1,5 +1,6 @@
 """Metrics, gathered from outside the loop. Reading them never changes the run."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from qscope.learning import schedules
 from qscope.learning.agent import Report
+from qscope.learning.inspection.tracing import layer_name
 from qscope.learning.networks.activations import ACTIVATION_OF
 from qscope.learning.replay.samplers import Prioritized
 from qscope.learning.training import Step, Training
@@ -28,6 +30,7 @@ class Window:
         self._values: defaultdict[str, list[float]] = defaultdict(list)
         self._reports: list[Report] = []
         self._start = training.step
+        self._last_norm = 0.0
 
     def add(self, step: Step) -> None:
         if step.reports:
@@ -55,7 +58,7 @@ class Window:
             assert config.metrics_every
             period = _WINDOWS_PER_LAYER_READING * config.metrics_every
             if step // period > self._start // period:
-                values.update((name, [value]) for name, value in read_layers(training))
+                values.update((name, [value]) for name, value in read_layers(training, self._last_norm))
         self._start, self._values = step, defaultdict(list)
         return [_summarize(name, step, samples) for name, samples in values.items()]
 
@@ -70,6 +73,7 @@ class Window:
         self._values["loss"] += (agent.loss.value(errors) * shares).sum((1, 2)).tolist()
         self._values["q_value"] += q.mean((1, 2)).tolist()
         self._values["grad_norm"] += norms.tolist()
+        self._last_norm = self._values["grad_norm"][-1]
         if isinstance(sampler, Prioritized):
             self._values["priority"] += sampler.priorities(errors.cpu()).mean((1, 2)).tolist()
 
@@ -82,17 +86,23 @@ def _summarize(name: str, step: int, samples: list[float]) -> MetricPoint:
     return MetricPoint(name, step, min(high, max(low, mean)), low, high, len(samples))
 
 
-def read_layers(training: Training) -> Iterator[tuple[str, float]]:
-    """Each layer's weight and gradient norms after the last update, and its share of dead units."""
+def read_layers(training: Training, grad_norm: float = 0.0) -> Iterator[tuple[str, float]]:
+    """Each layer's norms at the last update, whose gradient was `grad_norm` long before it was clipped.
+
+    Also what the network makes of a sample of the replay: its dead units, and its favourite action's share.
+    """
     online, memory = training.agent.online, training.memory
+    unclipped = max(1, grad_norm / (training.config.max_grad_norm or math.inf))
     spreads: dict[str, Tensor] = {}
     hooks = []
     for path, layer in online.network.named_modules():
-        name = path.removeprefix("custom.").removesuffix("_activation").replace(".", "_")
-        weight = getattr(layer, "weight", None)
+        name = layer_name(path)
+        weight, bias = getattr(layer, "weight", None), getattr(layer, "bias", None)
         if isinstance(weight, nn.Parameter) and weight.grad is not None:
             yield f"layer_weight_norm.{name}", float(weight.detach().norm())
-            yield f"layer_grad_norm.{name}", float(weight.grad.norm())
+            yield f"layer_grad_norm.{name}", float(weight.grad.norm()) * unclipped
+            if isinstance(bias, nn.Parameter) and bias.grad is not None:  # ∂L/∂b is the batch's mean s
+                yield f"layer_sensitivity.{name}", float(bias.grad.norm()) * unclipped
         if type(layer) in ACTIVATION_OF:
 
             def note_spread(_layer: nn.Module, _input: object, output: Tensor, name: str = name) -> None:
@@ -105,8 +115,9 @@ def read_layers(training: Training) -> Iterator[tuple[str, float]]:
     slots = np.linspace(live.start, live.stop - 1, _PROBE_STATES).astype(np.int64) % memory.transitions.size
     memory.mirror()
     with torch.no_grad(), torch.random.fork_rng(devices=[]):  # a user's network may draw numbers
-        online.network(memory.gather(torch.from_numpy(slots).to(memory.device)).states.to(online.device))
+        q = online.network(memory.gather(torch.from_numpy(slots).to(memory.device)).states.to(online.device))
     for hook in hooks:
         hook.remove()
+    yield "top_action_share", int(q.argmax(1).bincount().max()) / len(q)
     for name, spread in spreads.items():
         yield f"dead_units.{name}", float((spread < 1e-6).float().mean())

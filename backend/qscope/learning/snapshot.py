@@ -12,7 +12,7 @@ from torch import Tensor
 
 from qscope.learning.hardware import computing
 from qscope.learning.replay.ring import Chunk, Ring
-from qscope.learning.training import Training
+from qscope.learning.training import Learner, Training
 from qscope.schema.events import Episode
 from qscope.schema.manifest import WEIGHTS
 
@@ -28,15 +28,15 @@ class Snapshot:
     state: dict[str, Any] | None
 
 
-def _rings(training: Training) -> dict[str, Ring]:
-    return {"frames": training.memory.frames, "transitions": training.memory.transitions}
+def _rings(learner: Learner) -> dict[str, Ring]:
+    return {"frames": learner.memory.frames, "transitions": learner.memory.transitions}
 
 
 def _chunk_file(ring: str, chunk: Chunk) -> str:
     return f"{ring}/{chunk.first}+{len(chunk.rows)}"
 
 
-def _chunk_files(ring: str, files: Iterable[str]) -> list[tuple[int, str]]:
+def chunk_files(ring: str, files: Iterable[str]) -> list[tuple[int, str]]:
     """A ring's files, each with its first row, oldest first."""
     return sorted((int(found[1]), file) for file in files if (found := re.match(rf"{ring}/(\d+)\+", file)))
 
@@ -85,12 +85,26 @@ def restore(
 
     A fork's config may differ: it takes whichever parts it has a use for.
     """
-    agent = training.agent
+    training.step = training.first_step = step
+    random_state = restore_learner(training, state, files, read)
+    if state is None or random_state is None:
+        return []
+    torch.set_rng_state(random_state)
+    training.updates, training.first_step = state["updates"], state["first_step"]
+    training.moves = [(action, explored) for action, explored in state["moves"]]
+    with computing(training.config):
+        return _rebuild_episodes(training, [_episode_from_json(episode) for episode in state["episodes"]])
+
+
+def restore_learner(
+    learner: Learner, state: dict[str, Any] | None, files: Iterable[str], read: Callable[[str], bytes]
+) -> Tensor | None:
+    """All but the games and the counts. Returns the state of torch's generator, where that was saved."""
+    agent = learner.agent
     agent.online.load(safetensors.torch.load(read(WEIGHTS)))
     agent.target.copy_from(agent.online)
-    training.step = training.first_step = step
     if state is None:
-        return []
+        return None
 
     groups: dict[str, dict[str, Tensor]] = {}
     for key, tensor in safetensors.torch.load(read(LEARNER)).items():
@@ -98,19 +112,15 @@ def restore(
         groups.setdefault(group, {})[name] = tensor
     if "target" in groups and agent.target is not agent.online:
         agent.target.load(groups["target"])
-    for name, tensor in groups.get(training.config.optimizer.kind, {}).items():
+    for name, tensor in groups.get(learner.config.optimizer.kind, {}).items():
         agent.optimizer.state[name].copy_(tensor)
-    torch.set_rng_state(groups["torch"]["random"])
 
-    for name, ring in _rings(training).items():
-        for first, file in _chunk_files(name, files):
+    for name, ring in _rings(learner).items():
+        for first, file in chunk_files(name, files):
             ring.load(first, read(file))
-    training.memory.restore(state["memory"])
-    training.sampler.restore(groups.get("sampler", {}))
-    training.updates, training.first_step = state["updates"], state["first_step"]
-    training.moves = [(action, explored) for action, explored in state["moves"]]
-    with computing(training.config):
-        return _rebuild_episodes(training, [_episode_from_json(episode) for episode in state["episodes"]])
+    learner.memory.restore(state["memory"])
+    learner.sampler.restore(groups.get("sampler", {}))
+    return groups["torch"]["random"]
 
 
 def _rebuild_episodes(training: Training, episodes: list[Episode]) -> list[str]:

@@ -1,7 +1,7 @@
 """Deep Q-learning with experience replay: Algorithm 1 of Mnih et al. (2015)."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from qscope.learning.exploration import RULES, Move
 from qscope.learning.hardware import computing, memory_device
 from qscope.learning.networks.approximator import Explicit
 from qscope.learning.replay.memory import Batch, Memory, MemoryLayout
-from qscope.learning.replay.samplers import SAMPLERS
+from qscope.learning.replay.samplers import SAMPLERS, Uniform
 from qscope.schema.config import RunConfig
 from qscope.schema.events import Episode
 
@@ -28,6 +28,17 @@ class Step(NamedTuple):
     outcome: Outcome
     episode: Episode | None  # the one that this step ended
     reports: Sequence[Report]  # one for each update that followed
+
+
+class Learner(Protocol):
+    """A `Training` less its games, which is all that an update needs."""
+
+    config: RunConfig
+    agent: Agent
+    memory: Memory
+    sampler: Uniform
+    step: int
+    updates: int
 
 
 class Training:
@@ -47,7 +58,8 @@ class Training:
 
         self._explore = RULES[config.exploration.kind]
         self._chances = Uniforms(config.seed, Purpose.EXPLORATION, config.num_envs)
-        self._update: Callable[[], Report] = self.update
+        # An inspector may wrap this, to take copies on either side of an update.
+        self.make_update: Callable[[], Report] = self.update
         is_explicit = isinstance(self.agent.online, Explicit)
         self._bookkeeping = torch.inference_mode(is_explicit)  # autograd's costs time even when unused
         self._rate_states: Callable[[Frame], NDArray[np.float32]] = self.agent.online.q_values
@@ -55,7 +67,7 @@ class Training:
             states = np.zeros((config.num_envs, config.observation.frame_stack, *spec.shape), spec.dtype)
             self._rate_states = GraphedQValues(self.agent.online, states, len(self.actions))
             if self.memory.device.type == "cuda":
-                self._update = graphed_update(self.update, self.memory.device)
+                self.make_update = graphed_update(self.update, self.memory.device)
         # With several environments, an update follows a round's first step, and runs while the others play.
         self._update_phase = int(config.num_envs > 1) % config.train_every
         self._has_learned = False
@@ -131,7 +143,7 @@ class Training:
         with self._bookkeeping:
             for _ in range(config.gradient_steps):
                 self.sampler.prepare(self.step, self.updates)
-                reports.append(self._update())
+                reports.append(self.make_update())
                 self.updates += 1
         return reports
 

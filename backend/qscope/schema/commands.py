@@ -1,10 +1,11 @@
 """What the server sends to a worker. A `Blob` is also sent, in answer to a trainer's `FetchBlob`."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from qscope.schema.config import RunConfig
-from qscope.schema.events import EvaluationResult
+from qscope.schema.events import Episode, EvaluationResult
+from qscope.schema.inspection.moments import Extra
 from qscope.schema.manifest import Manifest
 from qscope.schema.plan import Environment, Gpu, Plan
 
@@ -32,6 +33,15 @@ class Watch:
     weights: bool  # `LiveWeights`, at once and then about every second
 
 
+@dataclass(frozen=True)
+class Look:
+    """Ask for `LiveWeights`, an `UpdateSpecimen` or a `ReplaySpecimen`. `Answer` or `Declined` follows."""
+
+    ticket: int
+    at: Literal["weights", "update", "replay"]
+    hurry: bool = False  # go on to the next update at full speed, even if held still
+
+
 # To a trainer (whose session is ""), or to a session of the live player
 
 
@@ -47,6 +57,15 @@ class Pace:
 class Advance:
     """While held still, make one move and send its frame."""
 
+    session: str = ""
+    action: int | None = None  # a person's move, which only a player takes
+
+
+@dataclass(frozen=True)
+class Reveal:
+    """Send these extras with frames from now on. While held still, send the last frame again."""
+
+    extras: frozenset[Extra]
     session: str = ""
 
 
@@ -77,6 +96,24 @@ class Play:
     session: str
     policy: Policy
     seed: int = 0
+    same_start: bool = False  # every episode begins from `seed`
+    episode: Episode | None = None  # make its moves instead, and stop at its end
+
+
+@dataclass(frozen=True)
+class Steer:
+    """Make this move at every turn. None hands the game back to the network."""
+
+    session: str
+    action: int | None
+
+
+@dataclass(frozen=True)
+class Seek:
+    """Go to a move of the episode in play, and send its frame."""
+
+    session: str
+    move: int
 
 
 @dataclass(frozen=True)
@@ -88,7 +125,7 @@ Result = TypeVar("Result")
 
 
 class Question(Generic[Result]):
-    """Answered by `Answer`, `Refusal`, `Failure` or `NeedWeights`. Long ones take turns."""
+    """Answered by `Answer`, `Refusal`, `Declined`, `Failure` or `NeedWeights`. Long ones take turns."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +139,14 @@ class Cancel:
     """Drop an unanswered question. No answer follows."""
 
     ticket: int
+
+
+@dataclass(frozen=True)
+class Supply:
+    """The compressed blobs that a question's `NeedBlobs` named."""
+
+    ticket: int
+    blobs: list[bytes]
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,21 @@ class Log:
 class Frame:
     session: str  # "" from a trainer
     data: bytes  # a whole binary message of the stream
+    detailed: bytes | None = None  # the same with extras, when some are wanted and there was time
+
+
+@dataclass(frozen=True)
+class Answer:
+    ticket: int
+    value: Any
+
+
+@dataclass(frozen=True)
+class Declined:
+    """What was asked for makes no sense for this run, or not yet."""
+
+    ticket: int
+    reason: str
 
 
 # From a trainer
@@ -130,12 +145,6 @@ class EvaluationResult:
 
 
 @dataclass(frozen=True)
-class Answer:
-    ticket: int
-    value: Any
-
-
-@dataclass(frozen=True)
 class Refusal:
     """The question held bad input."""
 
@@ -155,6 +164,14 @@ class Failure:
 @dataclass(frozen=True)
 class NeedWeights:
     ticket: int
+
+
+@dataclass(frozen=True)
+class NeedBlobs:
+    """The question waits for its `Supply`, while others go on."""
+
+    ticket: int
+    digests: list[str]
 
 
 @dataclass(frozen=True)

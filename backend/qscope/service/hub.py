@@ -1,21 +1,26 @@
 """Passes what happens in each run to its viewers, and what they want to its trainer."""
 
 import asyncio
+import itertools
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from qscope.executors.interface import Worker
-from qscope.schema.commands import Advance, Pace, Watch
+from qscope.schema.commands import Advance, Look, Pace, Reveal, Watch
+from qscope.schema.events import Answer, Declined, Frame
+from qscope.schema.inspection.moments import Extra
 from qscope.schema.limits import MAX_PERIODIC_CHECKPOINTS
 from qscope.schema.resources import Run
-from qscope.schema.stream import PaceRequest, StatusMessage, StepRequest
+from qscope.schema.stream import PaceRequest, Request, ShowRequest, StatusMessage, SteerRequest, StepRequest
 from qscope.service.board import Board
 from qscope.service.playback import Playback
 from qscope.service.settings import Settings
 from qscope.service.tasks import Tasks
 from qscope.service.viewer import (
+    CLOSE_BAD_MESSAGE,
     CLOSE_NOT_FOUND,
     CLOSE_REVOKED,
     CLOSE_TOO_MANY,
@@ -23,15 +28,17 @@ from qscope.service.viewer import (
     StreamClosedError,
     Subscription,
     Viewer,
+    extras_of,
 )
 from qscope.service.workers import Workers
 from qscope.store import checkpoints, progress, runs
 from qscope.store.database import Database
-from qscope.store.errors import NotFoundError, UnavailableError
+from qscope.store.errors import ConflictError, NotFoundError, UnavailableError
 from qscope.store.news import CheckpointChanged, Facts, News, Rewound, RunChanged, RunDeleted
 from qscope.store.queries import Slice
 
 _STATUS_SECONDS = 1
+_PATIENCE_SECONDS = 25
 
 
 @dataclass
@@ -52,6 +59,8 @@ class _Trainer:
     worker: Worker
     watch: Watch = Watch(frames=False, weights=False)  # noqa: RUF009 (it is frozen)
     speed: float | None = None
+    extras: frozenset[Extra] = frozenset()
+    looks: dict[int, asyncio.Future[Answer | Declined | None]] = field(default_factory=dict)  # by ticket
 
 
 class Hub:
@@ -64,6 +73,7 @@ class Hub:
         self._most_viewers = settings.max_viewers
         self._channels: dict[int, _Channel] = {}
         self._trainers: dict[int, _Trainer] = {}
+        self._tickets = itertools.count()
         self.playback = Playback(database, workers, tasks, settings.max_playbacks, self.refresh)
         database.listen(self._hear)
 
@@ -108,8 +118,11 @@ class Hub:
             channel.run = channel.run or run
             if wants.after is not None:
                 await self._offer_missed(viewer, run, wants.after)
-            if wants.view == "play":
+            if wants.view in ("play", "episode"):
                 self.playback.join(viewer)
+            elif wants.view == "train" and wants.speed is not None:
+                channel.pacer, channel.speed = viewer, wants.speed
+                self.refresh(wants.run_id)
             self._steer(wants.run_id)
             yield viewer, self._status(viewer, channel, run)
         except NotFoundError as error:
@@ -137,20 +150,61 @@ class Hub:
             self.refresh(run_id)
         self._steer(run_id)
 
-    def obey(self, viewer: Viewer, request: PaceRequest | StepRequest) -> None:
-        run_id, is_step = viewer.wants.run_id, isinstance(request, StepRequest)
-        speed = request.speed if isinstance(request, PaceRequest) else 0
-        if not viewer.wants.is_owner:
-            return
-        if viewer.wants.view == "play":
-            self.playback.pace(viewer, speed, advance=is_step)
-        elif viewer.wants.view == "train":
-            channel = self._channels[run_id]
-            channel.pacer, channel.speed = viewer, speed
-            self._steer(run_id)
-            if is_step and run_id in self._trainers:
-                self._trainers[run_id].worker.send(Advance())
-        self.refresh(run_id)
+    def obey(self, viewer: Viewer, request: Request) -> None:
+        wants, show = viewer.wants, self.playback.show_of.get(viewer)
+        channel = self._channels[wants.run_id]
+        speed = show.speed if show else channel.speed
+        if isinstance(request, StepRequest | SteerRequest) and channel.run:
+            if (request.action or 0) >= (count := len(channel.run.actions)):
+                raise StreamClosedError(CLOSE_BAD_MESSAGE, f"an action is a number from 0 to {count - 1}")
+        elif isinstance(request, PaceRequest):
+            request.speed = wants.allowed(request.speed)
+        if isinstance(request, ShowRequest):
+            viewer.extras = request.extras
+            if show:
+                self.playback.reveal(show)
+            self._steer(wants.run_id)
+        elif wants.may_steer:
+            if show:
+                self.playback.obey(viewer, request)
+            elif wants.view == "train" and isinstance(request, PaceRequest | StepRequest):
+                self._pace_trainer(viewer, channel, request)
+            if isinstance(request, PaceRequest) or (isinstance(request, StepRequest) and speed != 0):
+                self.refresh(wants.run_id)
+
+    def _pace_trainer(self, viewer: Viewer, channel: _Channel, request: PaceRequest | StepRequest) -> None:
+        run_id = viewer.wants.run_id
+        channel.pacer, channel.speed = viewer, request.speed if isinstance(request, PaceRequest) else 0
+        self._steer(run_id)
+        if isinstance(request, StepRequest) and run_id in self._trainers:
+            self._trainers[run_id].worker.send(Advance())
+
+    def is_training(self, run_id: int) -> bool:
+        return run_id in self._trainers
+
+    async def look(self, run_id: int, at: Literal["weights", "update", "replay"], hurry: bool = False) -> Any:
+        """What the run's trainer answers; None if it has no trainer that can, or that one ends first."""
+        trainer = self._trainers.get(run_id)
+        if trainer is None or run_id in self._board.outages:
+            return None
+        ticket = next(self._tickets)
+        trainer.looks[ticket] = asyncio.get_running_loop().create_future()
+        trainer.worker.send(Look(ticket, at, hurry))
+        try:
+            reply = await asyncio.wait_for(trainer.looks[ticket], _PATIENCE_SECONDS)
+        except TimeoutError:
+            raise ConflictError(
+                f"The trainer has not got there in {_PATIENCE_SECONDS} s. Ask again."
+            ) from None
+        finally:
+            del trainer.looks[ticket]
+        if isinstance(reply, Declined):
+            raise ConflictError(reply.reason)
+        return reply and reply.value
+
+    def hear_trainer(self, run_id: int, reply: Answer | Declined) -> None:
+        if (look := self._trainers[run_id].looks.get(reply.ticket)) and not look.done():
+            look.set_result(reply)
 
     def dismiss_audience(self) -> None:
         for channel in self._channels.values():
@@ -163,10 +217,12 @@ class Hub:
         self._steer(run_id)
 
     def detach_trainer(self, run_id: int) -> None:
-        del self._trainers[run_id]
+        for look in self._trainers.pop(run_id).looks.values():
+            if not look.done():
+                look.set_result(None)
         self.playback.forget_live_weights(run_id)
 
-    def show_training(self, run_id: int, frame: bytes) -> None:
+    def show_training(self, run_id: int, frame: Frame) -> None:
         for viewer in self._viewers(run_id):
             if viewer.wants.view == "train":
                 viewer.offer_frame(frame)
@@ -184,14 +240,17 @@ class Hub:
         """Tell the trainer whatever has changed in what is wanted of it."""
         if trainer := self._trainers.get(run_id):
             channel = self._channels.get(run_id, _Channel())
-            frames = any(viewer.wants.view == "train" for viewer in channel.viewers)
-            watch = Watch(frames=frames, weights=self.playback.follows_training(run_id))
+            viewers = [viewer for viewer in channel.viewers if viewer.wants.view == "train"]
+            extras = extras_of(viewers)
+            watch = Watch(frames=bool(viewers), weights=self.playback.follows_training(run_id))
             speed = 0 if run_id in self._board.outages else channel.speed
             if watch != trainer.watch:
                 trainer.worker.send(watch)
             if speed != trainer.speed:
                 trainer.worker.send(Pace(speed))
-            trainer.watch, trainer.speed = watch, speed
+            if extras != trainer.extras:
+                trainer.worker.send(Reveal(extras))
+            trainer.watch, trainer.speed, trainer.extras = watch, speed, extras
 
     def _status(self, viewer: Viewer, channel: _Channel, run: Run) -> StatusMessage:
         run, show = self._board.annotate(run), self.playback.show_of.get(viewer)

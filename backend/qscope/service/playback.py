@@ -3,36 +3,57 @@
 import asyncio
 import itertools
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from qscope.schema.commands import Advance, EndPlay, Pace, Play, Policy
+from qscope.schema.commands import Advance, EndPlay, Pace, Play, Policy, Reveal, Seek, Steer
 from qscope.schema.config import RunConfig
-from qscope.schema.events import Crashed, Frame, LiveWeights, PlayFailed, Ready
+from qscope.schema.events import Crashed, Episode, Frame, LiveWeights, PlayFailed, Ready
+from qscope.schema.inspection.moments import Extra
+from qscope.schema.stream import PaceRequest, SeekRequest, SteerRequest, StepRequest
 from qscope.service.player import Player
 from qscope.service.tasks import Tasks, patiently
-from qscope.service.viewer import CLOSE_NOT_FOUND, CLOSE_TOO_MANY, StreamClosedError, Viewer
+from qscope.service.viewer import (
+    CLOSE_NOT_FOUND,
+    CLOSE_TOO_MANY,
+    StreamClosedError,
+    Subscription,
+    Viewer,
+    extras_of,
+)
 from qscope.service.workers import Workers
-from qscope.store import manifests
+from qscope.store import checkpoints, episodes
 from qscope.store.database import Database
 from qscope.store.errors import DamagedError, NotFoundError
 
 _DEATHS_SURVIVED = 2  # in a minute; beyond that, the game itself is probably what kills the player
+_MOST_EARLY_COMMANDS = 64
 
 
 @dataclass(eq=False)
 class Show:
     session: str
-    run_id: int
-    checkpoint_id: int | None
-    is_shared: bool = True
+    wants: Subscription  # of the viewer who opened it
+    is_shared: bool
+    speed: float | None
+    episode: Episode | None = None
+    extras: frozenset[Extra] = frozenset()
+    early: deque[Advance | Steer | Seek] = field(default_factory=lambda: deque(maxlen=_MOST_EARLY_COMMANDS))
     viewers: set[Viewer] = field(default_factory=set)
     policy: Policy | None = None
     loading: asyncio.Task[None] | None = None
-    speed: float | None = None
-    frame: bytes | None = None
+    frame: Frame | None = None
     error: str | None = None
     player_deaths: list[float] = field(default_factory=list)
+
+    @property
+    def run_id(self) -> int:
+        return self.wants.run_id
+
+    @property
+    def plays_newest(self) -> bool:
+        return self.wants.checkpoint_id is None and self.wants.episode is None
 
 
 class Playback:
@@ -58,24 +79,33 @@ class Playback:
         return [show for show in self._shows.values() if show.run_id == run_id]
 
     def follows_training(self, run_id: int) -> bool:
-        return any(show.checkpoint_id is None for show in self._shows_of(run_id))
+        return any(show.plays_newest for show in self._shows_of(run_id))
 
     def join(self, viewer: Viewer) -> None:
-        joinable = (show for show in self._shows_of(viewer.wants.run_id) if show.is_shared and not show.error)
-        show = next((show for show in joinable if show.checkpoint_id == viewer.wants.checkpoint_id), None)
-        self._seat(viewer, show or self._open(viewer))
+        wants = viewer.wants
+        joinable = (show for show in self._shows_of(wants.run_id) if show.is_shared and not show.error)
+        show = next((show for show in joinable if show.wants.checkpoint_id == wants.checkpoint_id), None)
+        is_shared = not wants.has_own_game and wants.speed is None
+        self._seat(viewer, show if show and is_shared else self._open(viewer, is_shared))
 
     def _seat(self, viewer: Viewer, show: Show) -> None:
         show.viewers.add(viewer)
         self.show_of[viewer] = show
         if show.frame:
             viewer.offer_frame(show.frame)
+        self.reveal(show)
 
-    def _open(self, viewer: Viewer) -> Show:
+    def reveal(self, show: Show) -> None:
+        """Tell the player if the extras that a show's viewers want have changed."""
+        before, show.extras = show.extras, extras_of(show.viewers)
+        if show.extras != before and show.policy:
+            self.player.send(Reveal(show.extras, show.session))
+
+    def _open(self, viewer: Viewer, is_shared: bool) -> Show:
         limit = viewer.wants.share_of(self._most_shows)
         if len(self._shows) >= limit:
             raise StreamClosedError(CLOSE_TOO_MANY, f"too many games are playing; the limit is {limit}")
-        show = Show(str(next(self._numbers)), viewer.wants.run_id, viewer.wants.checkpoint_id)
+        show = Show(str(next(self._numbers)), viewer.wants, is_shared, viewer.wants.speed)
         self._shows[show.session] = show
         self._reload(show)
         return show
@@ -83,29 +113,40 @@ class Playback:
     def leave(self, viewer: Viewer) -> None:
         if show := self.show_of.pop(viewer, None):
             show.viewers.discard(viewer)
-            if not show.viewers:
+            if show.viewers:
+                self.reveal(show)
+            else:
                 del self._shows[show.session]
                 self.player.send(EndPlay(show.session))
                 if not self.follows_training(show.run_id):
                     self._live.pop(show.run_id, None)
 
-    def pace(self, viewer: Viewer, speed: float | None, advance: bool) -> None:
+    def obey(self, viewer: Viewer, request: PaceRequest | StepRequest | SteerRequest | SeekRequest) -> None:
         """A viewer who takes the controls gets a game of their own, and the others play on."""
         show = self.show_of[viewer]
         if len(show.viewers) > 1:
-            show = self._open(viewer)
+            show = self._open(viewer, is_shared=False)
             self.leave(viewer)
             self._seat(viewer, show)
-        show.is_shared, show.speed = False, speed
-        if show.policy:
-            self.player.send(Pace(speed, show.session))
-            if advance:
-                self.player.send(Advance(show.session))
+        show.is_shared = False
+        send = self.player.send if show.policy else show.early.append
+        match request:
+            case PaceRequest():
+                show.speed = request.speed
+                if show.policy:
+                    self.player.send(Pace(show.speed, show.session))
+            case StepRequest():
+                show.speed = 0
+                send(Advance(show.session, request.action))
+            case SteerRequest():
+                send(Steer(show.session, request.action))
+            case SeekRequest():
+                send(Seek(show.session, request.move))
 
     def offer_weights(self, run_id: int, config: RunConfig, live: LiveWeights) -> None:
         policy = Policy(config, live.step, f"live:{next(self._numbers)}", live.weights)
         for show in self._shows_of(run_id):
-            if show.checkpoint_id is None:
+            if show.plays_newest:
                 self._live[run_id] = policy
                 self._play(show, policy)
 
@@ -115,7 +156,7 @@ class Playback:
     def reconsider(self, run_id: int) -> None:
         """Which stored checkpoint a run shows depends on its status and on which is best."""
         for show in self._shows_of(run_id):
-            if show.checkpoint_id is None and run_id not in self._live:
+            if show.plays_newest and run_id not in self._live:
                 self._reload(show)
 
     def _reload(self, show: Show) -> None:
@@ -124,9 +165,13 @@ class Playback:
         show.loading = self._tasks.start(self._load(show))
 
     async def _load(self, show: Show) -> None:
+        read, wants = self._database.read, show.wants
         try:
+            if (index := wants.episode) is not None:
+                show.episode = await patiently(lambda: read(episodes.get, wants.run_id, index))
+            near = show.episode.step if show.episode else None
             stored = await patiently(
-                lambda: self._database.read(manifests.read_policy_to_show, show.run_id, show.checkpoint_id)
+                lambda: read(checkpoints.read_policy_to_show, wants.run_id, wants.checkpoint_id, near)
             )
         except NotFoundError as error:
             for viewer in show.viewers:
@@ -134,18 +179,26 @@ class Playback:
         except DamagedError as error:
             self._fail(show, str(error))
         else:
-            policy = self._live.get(show.run_id, stored) if show.checkpoint_id is None else stored
+            policy = self._live.get(show.run_id, stored) if show.plays_newest else stored
             if show.policy is None or show.policy.digest != policy.digest:
                 self._play(show, policy)
 
     def _play(self, show: Show, policy: Policy, is_new: bool = False) -> None:
         if show.viewers and not show.error:
             is_new, show.policy = is_new or show.policy is None, policy
-            self.player.send(Play(show.session, policy))
-            if is_new and show.speed is not None:
-                self.player.send(Pace(show.speed, show.session))
-                if show.speed == 0:
-                    self.player.send(Advance(show.session))  # or there would be nothing to look at
+            seed = show.wants.seed
+            self.player.send(Play(show.session, policy, seed or 0, seed is not None, show.episode))
+            if is_new:
+                self._set_up(show)
+
+    def _set_up(self, show: Show) -> None:
+        """Tell a new session what its viewers have asked for so far."""
+        self.player.send(Reveal(show.extras, show.session))
+        self.player.send(Pace(show.speed, show.session))
+        if show.speed == 0 and all(isinstance(command, Steer) for command in show.early):
+            show.early.appendleft(Advance(show.session))  # or there would be nothing to look at
+        while show.early:
+            self.player.send(show.early.popleft())
 
     def _fail(self, show: Show, reason: str) -> None:
         show.error = reason
@@ -154,9 +207,9 @@ class Playback:
     def _handle(self, event: object) -> None:
         match event:
             case Frame() if show := self._shows.get(event.session):
-                show.frame = event.data
+                show.frame = event
                 for viewer in show.viewers:
-                    viewer.offer_frame(event.data)
+                    viewer.offer_frame(event)
             case PlayFailed() if show := self._shows.get(event.session):
                 self._fail(show, event.reason)
             case Crashed() if self.player.start_failure:

@@ -6,17 +6,27 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from qscope.executors.interface import Worker
-from qscope.schema.commands import Ask, Cancel, Policy, Question
-from qscope.schema.events import Answer, Crashed, Failure, Log, NeedWeights, Ready, Refusal
+from qscope.schema.commands import Ask, Cancel, Policy, Question, Supply
+from qscope.schema.events import (
+    Answer,
+    Crashed,
+    Declined,
+    Failure,
+    Log,
+    NeedBlobs,
+    NeedWeights,
+    Ready,
+    Refusal,
+)
 from qscope.schema.problems import InputError
 from qscope.service.tasks import logger
 from qscope.service.workers import Workers
-from qscope.store import manifests
+from qscope.store import blobs, manifests
 from qscope.store.database import Database
-from qscope.store.errors import UnavailableError
+from qscope.store.errors import ConflictError, UnavailableError
 
 Result = TypeVar("Result")
-Reply = Answer | Refusal | Failure | NeedWeights
+Reply = Answer | Refusal | Declined | Failure | NeedWeights | NeedBlobs
 
 _ATTEMPTS = 3  # a question may be what kills its player
 _FIRST_DELAY_SECONDS = 0.25
@@ -48,7 +58,7 @@ class Player:
         self._on_death = on_death
         self._worker: Worker | None = None
         self._tickets = itertools.count()
-        self._unanswered: dict[int, tuple[Ask, asyncio.Future[Reply | str]]] = {}
+        self._unanswered: dict[int, tuple[Ask, asyncio.Queue[Reply | str]]] = {}
         self.start_failure: str | None = None
 
     def send(self, command: object) -> None:
@@ -78,7 +88,7 @@ class Player:
 
     def _handle(self, worker: Worker, event: object) -> None:
         match event:
-            case Answer() | Refusal() | Failure() | NeedWeights():
+            case Answer() | Refusal() | Declined() | Failure() | NeedWeights() | NeedBlobs():
                 self._resolve(event.ticket, event)
             case Crashed() if not worker.ready:
                 failure = f"workers cannot start: {event.reason}"
@@ -94,32 +104,43 @@ class Player:
         self._on_event(event)
 
     def _resolve(self, ticket: int, reply: Reply | str) -> None:
-        if (entry := self._unanswered.pop(ticket, None)) and not entry[1].done():
-            entry[1].set_result(reply)
+        if entry := self._unanswered.get(ticket):
+            entry[1].put_nowait(reply)
+            if not isinstance(reply, NeedBlobs):
+                del self._unanswered[ticket]
 
-    async def _exchange(self, question: Question[Any]) -> Reply | str:
+    async def _exchange(self, question: Question[Any], database: Database | None) -> Reply | str:
         """The reply, or the fate of the player that died before giving one."""
         ask = Ask(next(self._tickets), question)
-        reply: asyncio.Future[Reply | str] = asyncio.get_running_loop().create_future()
-        self._unanswered[ask.ticket] = ask, reply
+        replies: asyncio.Queue[Reply | str] = asyncio.Queue()
+        self._unanswered[ask.ticket] = ask, replies
         self.send(ask)
         try:
-            return await reply
+            while isinstance(reply := await replies.get(), NeedBlobs):
+                assert database
+                found = [(await database.read(blobs.get, digest)).data for digest in reply.digests]
+                self.send(Supply(ask.ticket, found))
+            return reply
         finally:
             if self._unanswered.pop(ask.ticket, None):
                 self.send(Cancel(ask.ticket))
 
-    async def ask(self, question: Question[Result]) -> Result:
-        """Raises InputError for bad input, and PlayerError when answering went wrong."""
+    async def ask(self, question: Question[Result], database: Database | None = None) -> Result:
+        """Raises InputError for bad input, and PlayerError when answering went wrong.
+
+        A question that reads a checkpoint's files needs the `database`.
+        """
         for _ in range(_ATTEMPTS):
             if self.start_failure:
                 raise UnavailableError(self.start_failure)
-            match reply := await self._exchange(question):
+            match reply := await self._exchange(question, database):
                 case Answer():
                     value: Result = reply.value
                     return value
                 case Refusal():
                     raise InputError(*reply.problems)
+                case Declined():
+                    raise ConflictError(reply.reason)
                 case Failure():
                     raise PlayerError(reply.reason, reply.traceback)
                 case NeedWeights():

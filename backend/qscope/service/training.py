@@ -9,8 +9,10 @@ from qscope.executors.interface import Worker
 from qscope.schema.commands import Halt, Train
 from qscope.schema.config import RunConfig
 from qscope.schema.events import (
+    Answer,
     Checkpointed,
     Crashed,
+    Declined,
     Ended,
     FetchBlob,
     Frame,
@@ -146,10 +148,12 @@ class Training:
 
     def _show(self, event: object, config: RunConfig) -> bool:
         if isinstance(event, Frame):
-            self._hub.show_training(self._run_id, event.data)
+            self._hub.show_training(self._run_id, event)
         elif isinstance(event, LiveWeights):
             self._hub.playback.offer_weights(self._run_id, config, event)
-        return isinstance(event, Frame | LiveWeights)
+        elif isinstance(event, Answer | Declined):
+            self._hub.hear_trainer(self._run_id, event)
+        return isinstance(event, Frame | LiveWeights | Answer | Declined)
 
     async def _store(self, worker: Worker, alike: Sequence[Any]) -> None:
         """Reports that came while the last write was under way share one transaction."""

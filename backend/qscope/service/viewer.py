@@ -7,11 +7,13 @@ batches kept here reads the rest from the database, from the step that it had re
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from qscope.schema.events import Frame
+from qscope.schema.inspection.moments import Extra
 from qscope.schema.resources import Checkpoint, Series
 from qscope.schema.stream import (
     CheckpointMessage,
@@ -26,8 +28,9 @@ from qscope.store.database import Database
 from qscope.store.errors import NotFoundError, UnavailableError
 from qscope.store.news import Facts
 
-View = Literal["play", "train", "none"]
+View = Literal["play", "train", "episode", "none"]
 
+CLOSE_BAD_MESSAGE = 1008
 CLOSE_REVOKED = 4401
 CLOSE_NOT_FOUND = 4404
 CLOSE_TOO_MANY = 4429
@@ -50,6 +53,24 @@ class Subscription:
     fps: float | None = None
     facts: bool = True
     episodes: bool = True
+    seed: int | None = None
+    episode: int | None = None
+    speed: float | None = None
+    extras: frozenset[Extra] = frozenset()
+
+    @property
+    def has_own_game(self) -> bool:
+        return self.view == "episode" or (self.view == "play" and self.seed is not None)
+
+    @property
+    def may_steer(self) -> bool:
+        return self.is_owner or self.has_own_game
+
+    def allowed(self, speed: float | None) -> float | None:
+        """The audience may slow a game of its own, but not make it cost more."""
+        if speed is None or not self.may_steer:
+            return None
+        return speed if self.is_owner else min(speed, 1)
 
     def share_of(self, limit: int) -> int:
         """The audience stops short of each limit, so that it can never lock the owner out."""
@@ -81,9 +102,13 @@ class Batch:
         return MetricsMessage(step=self.facts.step, series=series).model_dump_json()
 
 
+def extras_of(viewers: Iterable["Viewer"]) -> frozenset[Extra]:
+    return frozenset(extra for viewer in viewers for extra in viewer.extras)
+
+
 class Viewer:
     def __init__(self, wants: Subscription, database: Database) -> None:
-        self.wants = wants
+        self.wants, self.extras = wants, wants.extras
         self._database = database
         self._wake = asyncio.Event()
         self._sent_step = 0
@@ -97,9 +122,10 @@ class Viewer:
         self._closed: StreamClosedError | None = None
         self._retry_time = 0.0  # set while the facts that it lacks cannot be read
 
-    def offer_frame(self, frame: bytes) -> None:
-        self._frame = frame
-        self._wake.set()
+    def offer_frame(self, frame: Frame) -> None:
+        if data := frame.detailed if self.extras else frame.data:
+            self._frame = data
+            self._wake.set()
 
     def offer_status(self, status: StatusMessage) -> None:
         if self._statuses and self._statuses[-1].status == status.status:

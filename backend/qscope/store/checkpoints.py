@@ -1,14 +1,17 @@
 """A run's checkpoints: adding, listing and pinning them, and applying retention."""
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
+from qscope.schema.commands import Policy
 from qscope.schema.config import RunConfig
 from qscope.schema.events import Checkpointed
+from qscope.schema.inspection.parts import Source
 from qscope.schema.manifest import WEIGHTS, Manifest
 from qscope.schema.resources import Checkpoint, Page
 from qscope.schema.scoring import PERIODIC_SEED
 from qscope.store import blobs, manifests, retention, runs
+from qscope.store.errors import ConflictError, NotFoundError
 from qscope.store.models import CheckpointRow, EvaluationRow, PartRow, RunRow
 from qscope.store.news import CheckpointChanged, EvaluationsChanged, announce
 from qscope.store.queries import Slice, fetch, page
@@ -54,6 +57,44 @@ def list_starting_points(session: Session, run_id: int) -> list[Checkpoint]:
     rows = session.scalars(query).all()
     # Once a fork has full states, its first weights stand for history and no longer for a way to resume.
     return [describe(row, run) for row in [row for row in rows if row.full] or rows]
+
+
+def choose(session: Session, run_id: int, checkpoint_id: int | None, near: int | None = None) -> Source:
+    """The checkpoint asked for, or the nearest to a step; else a finished run's best, else the newest."""
+    run = fetch(session, RunRow, run_id)
+    if checkpoint_id is None and near is None and run.status in ("completed", "stopped", "failed"):
+        checkpoint_id = run.best_checkpoint_id
+    row: CheckpointRow | None
+    if checkpoint_id is not None:
+        if (row := fetch(session, CheckpointRow, checkpoint_id)).run_id != run_id:
+            raise NotFoundError(f"run {run_id} has no checkpoint {checkpoint_id}")
+    elif near is None:
+        row = manifests.newest_checkpoint(session, run_id)
+    else:
+        order = func.abs(CheckpointRow.step - near), CheckpointRow.step
+        row = session.scalar(select(CheckpointRow).filter_by(run_id=run_id).order_by(*order).limit(1))
+    return Source(step=row.step, checkpoint_id=row.id) if row else Source(step=0, checkpoint_id=None)
+
+
+def read_policy_to_show(
+    session: Session, run_id: int, checkpoint_id: int | None, near: int | None = None
+) -> Policy:
+    """With no checkpoint to choose, the untrained network."""
+    if chosen := choose(session, run_id, checkpoint_id, near).checkpoint_id:
+        return manifests.read_policy(session, chosen)
+    return Policy(fetch(session, RunRow, run_id).config, step=0)
+
+
+def choose_full(session: Session, run_id: int, checkpoint_id: int | None) -> Source:
+    """The checkpoint asked for, or the newest, provided that it holds the replay and the optimiser."""
+    full = [point for point in list_starting_points(session, run_id) if point.full]
+    if checkpoint_id is None and full:
+        checkpoint_id = full[0].id
+    source = choose(session, run_id, checkpoint_id)
+    if checkpoint_id not in [point.id for point in full]:
+        hint = f"The one at step {full[0].step:,} does." if full else "This run has none."
+        raise ConflictError(f"This view needs the trainer, or a checkpoint that holds the replay. {hint}")
+    return source
 
 
 def queue_evaluation(session: Session, checkpoint: CheckpointRow, **settings: object) -> EvaluationRow:

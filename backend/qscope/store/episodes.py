@@ -1,19 +1,30 @@
 """A run's training episodes."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
+from typing import Literal
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from qscope.schema.events import Episode
-from qscope.schema.resources import EpisodeSummary, Page
-from qscope.store.columns import finite
+from qscope.schema.inspection.games import EpisodeRecord
+from qscope.schema.resources import EpisodeSummary, Order, Page
+from qscope.store import checkpoints
+from qscope.store.columns import MAX_INTEGER, finite
+from qscope.store.errors import NotFoundError
 from qscope.store.models import EpisodeRow, RunRow
 from qscope.store.news import EpisodeFact
 from qscope.store.queries import Slice, fetch, insert_rows
 
 _RECENT_EPISODES = 20
+_MOST_GATHERED = 500
+_FACTS = select(EpisodeRow.number, EpisodeRow.step, EpisodeRow.score, EpisodeRow.length)
+
+Sort = Literal["index", "return", "length"]
+_SORTED_BY = {"index": EpisodeRow.number, "return": EpisodeRow.score, "length": EpisodeRow.length}
 
 
 def mean(scores: Sequence[float | None]) -> float | None:
@@ -24,19 +35,28 @@ def mean(scores: Sequence[float | None]) -> float | None:
 
 def read(session: Session, run_id: int, part: Slice) -> list[EpisodeFact]:
     query = (
-        select(EpisodeRow.number, EpisodeRow.step, EpisodeRow.score, EpisodeRow.length)
-        .where(EpisodeRow.run_id == run_id, EpisodeRow.number >= part.offset)
+        _FACTS.where(EpisodeRow.run_id == run_id, EpisodeRow.number >= part.offset)
         .order_by(EpisodeRow.number)
         .limit(part.limit)
     )
     return [EpisodeFact(*row) for row in session.connection().execute(query)]
 
 
-def list_episodes(session: Session, run_id: int, part: Slice) -> Page[EpisodeSummary]:
+def list_episodes(
+    session: Session, run_id: int, part: Slice, sort: Sort = "index", order: Order = "asc"
+) -> Page[EpisodeSummary]:
     run = fetch(session, RunRow, run_id)
+    if sort == "index" and order == "asc":
+        facts = read(session, run_id, part)
+    else:
+        column = _SORTED_BY[sort].desc() if order == "desc" else _SORTED_BY[sort].asc()
+        # With NULLS LAST, PostgreSQL could not read the primary key backwards.
+        keys = [column] if sort == "index" else [column.nulls_last(), EpisodeRow.number.desc()]
+        query = _FACTS.filter_by(run_id=run_id).order_by(*keys).limit(part.limit).offset(part.offset)
+        facts = [EpisodeFact(*row) for row in session.execute(query)]
     items = [
         EpisodeSummary(index=number, step=step, score=score, length=length)
-        for number, step, score, length in read(session, run_id, part)
+        for number, step, score, length in facts
     ]
     return Page(items=items, total=run.episode_count)
 
@@ -48,6 +68,51 @@ def count_up_to(session: Session, run: RunRow, step: int) -> int:
         return read(session, run.id, Slice(1, number))[0].step
 
     return bisect_right(range(run.episode_count), step, key=ending)
+
+
+def _fetch(session: Session, run_id: int, index: int) -> EpisodeRow:
+    fetch(session, RunRow, run_id)
+    if row := session.get(EpisodeRow, (run_id, index)) if 0 <= index < MAX_INTEGER else None:
+        return row
+    raise NotFoundError(f"run {run_id} has no episode {index}")
+
+
+def _playable(row: EpisodeRow) -> Episode:
+    score = math.nan if row.score is None else row.score
+    return Episode(row.step, score, row.length, row.seed, row.moves, row.checksum)
+
+
+def get(session: Session, run_id: int, index: int) -> Episode:
+    return _playable(_fetch(session, run_id, index))
+
+
+def describe(session: Session, run_id: int, index: int) -> EpisodeRecord:
+    row = _fetch(session, run_id, index)
+    nearest = checkpoints.choose(session, run_id, None, row.step)
+    return EpisodeRecord(
+        index=index, step=row.step, score=row.score, length=row.length, seed=row.seed, nearest=nearest
+    )
+
+
+def find(session: Session, run_id: int, step: int, score: float | None) -> EpisodeRecord:
+    """The last to end by a step with a given score. A metric point's extremes are exact, so they match."""
+    ended = count_up_to(session, fetch(session, RunRow, run_id), step)
+    query = select(EpisodeRow.number).filter_by(run_id=run_id).where(EpisodeRow.number < ended)
+    query = query if score is None else query.filter_by(score=score)
+    if (index := session.scalar(query.order_by(EpisodeRow.number.desc()).limit(1))) is None:
+        scored = "" if score is None else f" that scored {score:g}"
+        raise NotFoundError(f"run {run_id} has no episode{scored} by step {step:,}")
+    return describe(session, run_id, index)
+
+
+def last_before(session: Session, run_id: int, step: int, moves: int) -> list[Episode]:
+    """Enough of those that ended by a step to hold so many moves, newest first."""
+    ended = count_up_to(session, fetch(session, RunRow, run_id), step)
+    first = max(0, ended - _MOST_GATHERED)
+    lengths = [fact.length for fact in read(session, run_id, Slice(ended - first, first))]
+    first = max(first, ended - 1 - bisect_right(list(accumulate(reversed(lengths))), moves))
+    query = select(EpisodeRow).filter_by(run_id=run_id).where(EpisodeRow.number.between(first, ended - 1))
+    return list(map(_playable, session.scalars(query.order_by(EpisodeRow.number.desc()))))
 
 
 def _set_count(session: Session, run: RunRow, count: int) -> None:

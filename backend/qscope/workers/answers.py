@@ -1,7 +1,6 @@
 """The player's answers to the server's questions."""
 
 import random
-from collections.abc import Generator
 from contextlib import closing
 from functools import cache
 from typing import Any
@@ -16,17 +15,18 @@ from qscope.learning.evaluation import evaluate
 from qscope.learning.hardware import list_gpus
 from qscope.learning.planning import plan, plan_fork
 from qscope.schema import commands
+from qscope.schema.inspection.questions import Inspection
 from qscope.schema.problems import refuse
+from qscope.workers.inspecting import inspect
+from qscope.workers.jobs import Job
 from qscope.workers.policies import PolicyCache
-
-Job = Generator[None, None, Any]  # yields whenever other work may go first, and returns the answer
 
 _STATES_AT_ONCE = 256
 _THUMBNAIL_MOVES = 60  # enough to get past an Atari game's empty first screen
 _catalogue = cache(list_environments)
 
 
-def answer(question: commands.Question[Any], policies: PolicyCache) -> Job:
+def answer(question: commands.Question[Any], policies: PolicyCache) -> Job[Any]:
     """A quick question is answered with no yield."""
     match question:
         case commands.ListEnvironments():
@@ -42,13 +42,15 @@ def answer(question: commands.Question[Any], policies: PolicyCache) -> Job:
         case commands.ComputeQValues():
             return _q_values(question, policies)
         case commands.DrawThumbnail(env):
-            yield
+            yield None
             return _thumbnail(env)
         case commands.Evaluate(policy, episodes, seed, epsilon, measure_bias):
             _, approximator = policies.get(policy)
             seeds, gamma = range(seed, seed + episodes), policy.config.gamma if measure_bias else None
             with closing(make_world(policy.config)) as world:
                 return (yield from evaluate(Game(policy.config, world), approximator, seeds, epsilon, gamma))
+        case Inspection():
+            return (yield from inspect(question, policies))
     raise TypeError(f"no answer to {type(question).__name__}")
 
 
@@ -70,9 +72,8 @@ def _q_values(question: commands.ComputeQValues, policies: PolicyCache) -> list[
 def _thumbnail(env: str) -> bytes:
     config = plan({"env": env, "device": "cpu"}).config
     game, chance = Game(config), random.Random(0)
-    game.reset(0)
-    for _ in range(_THUMBNAIL_MOVES if config.atari else 0):
-        game.step(chance.randrange(len(game.world.actions)))
-    picture = encode(game.world.render(), lossless=True)
-    game.world.close()
-    return picture
+    with closing(game.world):
+        game.reset(0)
+        for _ in range(_THUMBNAIL_MOVES if config.atari else 0):
+            game.step(chance.randrange(len(game.world.actions)))
+        return encode(game.world.render(), lossless=True)

@@ -5,15 +5,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import safetensors.torch
 import torch
 
 from qscope.envs.parallel import EmulatorLostError
+from qscope.learning.inspection.collecting import serialized
 from qscope.learning.training import Step, Training
-from qscope.schema.commands import Advance, Pace, Watch
-from qscope.schema.events import Frame, LiveWeights, Log
+from qscope.schema.commands import Advance, Look, Pace, Reveal, Watch
+from qscope.schema.events import LiveWeights, Log
 from qscope.workers.channel import Channel
-from qscope.workers.frames import MOST_FRAMES_PER_SECOND, Scene
+from qscope.workers.frames import MOST_FRAMES_PER_SECOND, Camera, Scene
+from qscope.workers.lookout import Lookout
 from qscope.workers.pacing import Pacer
 from qscope.workers.user_code import summarize
 
@@ -29,43 +30,59 @@ class Broadcast:
         self._channel, self._training = channel, training
         self._game, self._online = training.games[0], training.agent.online
         self._pacer = Pacer(self._game.world.steps_per_second, normal_speed=math.inf)
+        self._camera, self._lookout = Camera("", self._game, self._online), Lookout(channel, training)
+        self._is_parked = False  # after hurrying to an update, which may come in the middle of a round
         self._watch = Watch(frames=False, weights=False)
         self._scene: Scene | None = None
         self._next_frame = self._next_weights = 0.0
         self._can_draw = True
         self.is_active = False
 
-    def obey(self, command: Watch | Pace | Advance) -> None:
-        if isinstance(command, Watch):
-            self._watch, self._next_weights = command, 0.0
-            self.send_weights()
-        else:
-            self._pacer.obey(command)
-        self.is_active = self._watch.frames or self._is_paced
+    def obey(self, command: Watch | Pace | Advance | Reveal | Look) -> None:
+        match command:
+            case Watch():
+                self._watch, self._next_weights = command, 0.0
+                self.send_weights()
+            case Reveal():
+                self._camera.wanted = command.extras
+                if self.wait() == math.inf:
+                    with self._harmlessly():
+                        if frame := self._camera.again():
+                            self._channel.offer(frame)
+            case Look():
+                self._lookout.obey(command)
+                self._is_parked |= command.hurry
+            case _:
+                self._pacer.obey(command)
+                self._lookout.hold(self._pacer.speed == 0)
+                self._is_parked = False
+        self.is_active = self._watch.frames or self._pacer.speed != math.inf
 
     @property
     def _is_paced(self) -> bool:
-        return self._pacer.speed != math.inf
+        return self._pacer.speed != math.inf and not self._lookout.is_hurrying
 
     def send_weights(self) -> None:
         if self._watch.weights and (now := time.monotonic()) >= self._next_weights:
-            weights = safetensors.torch.save(self._online.weights())
-            self._channel.offer(LiveWeights(self._training.step, weights))
+            self._channel.offer(LiveWeights(self._training.step, serialized(self._online)))
             self._next_weights = now + max(_WEIGHTS_SECONDS, (time.monotonic() - now) / _MOST_TIME_SHARE)
 
     def wait(self) -> float:
         """Seconds for which the next step has to wait."""
-        return self._pacer.wait() if self._is_paced and self._training.seat == 0 else 0
+        return self._pacer.wait() if self._is_paced and (self._training.seat == 0 or self._is_parked) else 0
 
     def before(self) -> None:
         if self._training.seat != 0:
             return
         if self._is_paced:
             self._pacer.moved()
-        is_due = (now := time.monotonic()) >= self._next_frame or self._pacer.speed == 0
+        is_due = (now := time.monotonic()) >= self._next_frame or (self._is_paced and self._pacer.speed == 0)
         if self._watch.frames and self._can_draw and is_due:
             with self._harmlessly():
-                self._scene = Scene.of(self._game, self._online, self._training.step)
+                q_values = self._online.q_values(self._game.state[None])[0]
+                scene = Scene.of(self._game, q_values, self._training.step)
+                self._camera.study(scene)
+                self._scene = scene
             sampled = max(1 / _SAMPLED_FRAMES_PER_SECOND, (time.monotonic() - now) / _MOST_TIME_SHARE)
             self._next_frame = now + (0.5 / MOST_FRAMES_PER_SECOND if self._is_paced else sampled)
 
@@ -74,8 +91,8 @@ class Broadcast:
         if scene:
             with self._harmlessly():
                 next_value = None if step.outcome.over else self._online.value(self._game.state)
-                frame = scene.frame(step.move, step.outcome, self._training.config.gamma, next_value)
-                self._channel.offer(Frame("", frame))
+                header = scene.header(step.move, step.outcome, self._training.config.gamma, next_value)
+                self._channel.offer(self._camera.frame(scene, header))
 
     @contextmanager
     def _harmlessly(self) -> Iterator[None]:

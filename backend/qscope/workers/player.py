@@ -5,23 +5,27 @@ import os
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import psutil
 import torch
 
-from qscope.schema.commands import Advance, Ask, Cancel, EndPlay, Pace, Play
-from qscope.schema.events import Answer, Failure, Frame, NeedWeights, PlayFailed, Refusal
+from qscope.schema.commands import Advance, Ask, Cancel, EndPlay, Pace, Play, Reveal, Seek, Steer, Supply
+from qscope.schema.events import Answer, Declined, Failure, Frame, NeedBlobs, NeedWeights, PlayFailed, Refusal
+from qscope.schema.inspection.parts import InapplicableError
 from qscope.schema.problems import InputError
-from qscope.workers.answers import Job, answer
+from qscope.workers.answers import answer
 from qscope.workers.channel import Channel
+from qscope.workers.games import discard
+from qscope.workers.jobs import SLICE_SECONDS, Job
 from qscope.workers.playback import Playback
 from qscope.workers.policies import PolicyCache, WeightsNeededError
 from qscope.workers.user_code import summarize
 
-_SLICE_SECONDS = 0.01
 _USER_ERRORS = (Exception, SystemExit)  # one environment may not end everyone's games
 _NICENESS = 5  # trainers go first
 
@@ -43,49 +47,55 @@ class Player:
         self._channel = channel
         self._policies = PolicyCache()
         self._sessions: dict[str, Playback] = {}
-        self._jobs: dict[int, Job] = {}  # by ticket, in the order of their turns
+        self._jobs: dict[int, Job[Any]] = {}  # by ticket, in the order of their turns
+        self._unsupplied: dict[int, Job[Any]] = {}
 
     def tick(self) -> None:
-        waits = (session.pacer.wait() for session in self._sessions.values())
+        waits = (session.wait() for session in self._sessions.values())
         command = self._channel.receive(0 if self._jobs else min(waits, default=math.inf))
         while command:
             self._obey(command)
             command = self._channel.receive(0)
         for name, session in list(self._sessions.items()):
-            if not session.pacer.wait():
-                self._move(name, session)
+            if not session.wait():
+                self._attend(name, session.go_on)
         if self._jobs:
-            self._work(next(iter(self._jobs)), _SLICE_SECONDS)
+            ticket = next(iter(self._jobs))
+            self._work(ticket, self._jobs.pop(ticket), SLICE_SECONDS)
 
     def _obey(self, command: Any) -> None:
         match command:
             case Ask(ticket, question):
-                self._jobs[ticket] = answer(question, self._policies)
-                self._work(ticket, 0)
-            case Cancel(ticket) if ticket in self._jobs:
+                self._work(ticket, answer(question, self._policies), 0)
+            case Supply(ticket, blobs) if job := self._unsupplied.pop(ticket, None):
+                self._work(ticket, job, 0, blobs)
+            case Cancel(ticket) if job := self._jobs.pop(ticket, None) or self._unsupplied.pop(ticket, None):
                 with suppress(*_USER_ERRORS):
-                    self._jobs.pop(ticket).close()
+                    job.close()
             case Play():
                 self._play(command)
-            case EndPlay(name):
-                self._end(name)
-            case Pace(session=name) | Advance(session=name) if name in self._sessions:
-                self._sessions[name].pacer.obey(command)
+            case EndPlay(name) if name in self._sessions:
+                self._policies.games.put_back(self._sessions.pop(name).game)
+            case Pace() | Advance() | Reveal() | Steer() | Seek() if command.session in self._sessions:
+                self._attend(command.session, partial(self._sessions[command.session].obey, command))
 
-    def _work(self, ticket: int, seconds: float) -> None:
+    def _work(self, ticket: int, job: Job[Any], seconds: float, blobs: list[bytes] | None = None) -> None:
         deadline = time.monotonic() + seconds
-        job = self._jobs.pop(ticket)
         reply: object
         try:
-            while True:
-                next(job)
-                if time.monotonic() >= deadline:
-                    self._jobs[ticket] = job
-                    return
+            digests = job.send(blobs)
+            while digests is None and time.monotonic() < deadline:
+                digests = next(job)
+            if digests is None:
+                self._jobs[ticket] = job
+                return
+            self._unsupplied[ticket], reply = job, NeedBlobs(ticket, digests)
         except StopIteration as finished:
             reply = Answer(ticket, finished.value)
         except WeightsNeededError:
             reply = NeedWeights(ticket)
+        except InapplicableError as error:
+            reply = Declined(ticket, str(error))
         except InputError as error:
             reply = Refusal(ticket, error.problems)
         except _USER_ERRORS as error:
@@ -97,22 +107,19 @@ class Player:
             if session := self._sessions.get(command.session):
                 session.swap(command.policy)
             else:
-                self._sessions[command.session] = Playback(command)
+                self._sessions[command.session] = Playback(command, self._policies.games)
         except _USER_ERRORS as error:
             self._fail(command.session, error)
 
-    def _move(self, name: str, session: Playback) -> None:
+    def _attend(self, name: str, work: Callable[[], Frame | None]) -> None:
         try:
-            if frame := session.move():
-                self._channel.send(Frame(name, frame))
+            if frame := work():
+                self._channel.send(frame)
         except _USER_ERRORS as error:
             self._fail(name, error)
 
     def _fail(self, name: str, error: BaseException) -> None:
-        self._end(name)
-        self._channel.send(PlayFailed(name, summarize(error)))
-
-    def _end(self, name: str) -> None:
         if session := self._sessions.pop(name, None):
-            with suppress(*_USER_ERRORS):
-                session.game.world.close()
+            discard(session.game)
+        reason = str(error) if isinstance(error, InapplicableError) else summarize(error)
+        self._channel.send(PlayFailed(name, reason))

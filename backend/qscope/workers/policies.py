@@ -8,6 +8,7 @@ from qscope.envs.game import Game
 from qscope.learning.networks.approximator import Approximator, make_approximator
 from qscope.learning.networks.building import build_network
 from qscope.schema.commands import Policy
+from qscope.workers.games import Games
 
 _MOST_CACHED = 16
 
@@ -28,21 +29,18 @@ def load_policy(policy: Policy, game: Game) -> Approximator:
 
 class PolicyCache:
     def __init__(self) -> None:
-        self._cached: OrderedDict[tuple[str | None, str], tuple[Game, Approximator]] = OrderedDict()
+        self.games = Games()
+        self._cached: OrderedDict[tuple[str | None, str], Approximator] = OrderedDict()
 
     def get(self, policy: Policy) -> tuple[Game, Approximator]:
         """The game is for turning observations into states. It is shared, so it is never played."""
         key = (policy.digest, policy.config.model_dump_json())
-        if key not in self._cached:
-            if policy.digest and policy.weights is None:
-                raise WeightsNeededError
-            # A run's checkpoints share one game, since loading a ROM takes longer than loading weights.
-            sibling = next(
-                (game for (_, config), (game, _) in self._cached.items() if config == key[1]), None
-            )
-            game = sibling or Game(policy.config)
-            self._cached[key] = game, load_policy(policy, game)
-            if len(self._cached) > _MOST_CACHED:
-                self._cached.popitem(last=False)
+        if key not in self._cached and policy.digest and policy.weights is None:
+            raise WeightsNeededError
+        with self.games.borrow(policy.config) as game:
+            if key not in self._cached:
+                self._cached[key] = load_policy(policy, game)
+                if len(self._cached) > _MOST_CACHED:
+                    self._cached.popitem(last=False)
         self._cached.move_to_end(key)
-        return self._cached[key]
+        return game, self._cached[key]

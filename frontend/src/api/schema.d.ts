@@ -373,7 +373,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Find Episode */
+        /**
+         * Find Episode
+         * @description The last episode to end by `step` with this score: the one behind a point's `min` or `max`.
+         */
         get: operations["find_episode"];
         put?: never;
         post?: never;
@@ -407,7 +410,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Trace Episode */
+        /**
+         * Trace Episode
+         * @description Play a training episode again, with the Q-values of `checkpoint`, or else of the nearest.
+         */
         get: operations["trace_episode"];
         put?: never;
         post?: never;
@@ -426,7 +432,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Play Game */
+        /**
+         * Play Game
+         * @description Play a game of your own, and have the agent rate each move. Nothing is kept.
+         */
         post: operations["play_game"];
         delete?: never;
         options?: never;
@@ -441,7 +450,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Moment */
+        /**
+         * Get Moment
+         * @description Saliency, activations and what the agent sees, at a move of a training episode or of a new game.
+         */
         get: operations["get_moment"];
         put?: never;
         post?: never;
@@ -475,7 +487,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Value Map */
+        /**
+         * Get Value Map
+         * @description `x` and `y` choose from the `dimensions`. The others are held `at` a value, or at their median.
+         */
         get: operations["get_value_map"];
         put?: never;
         post?: never;
@@ -492,7 +507,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Update */
+        /**
+         * Get Update
+         * @description The trainer's next update, or its last if it is held still. Of a full checkpoint, the one to come.
+         */
         get: operations["get_update"];
         put?: never;
         post?: never;
@@ -511,7 +529,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Step To Update */
+        /**
+         * Step To Update
+         * @description Let the trainer go on to its next update, even if it is slowed or held still.
+         */
         post: operations["step_to_update"];
         delete?: never;
         options?: never;
@@ -579,7 +600,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Apply Remedy */
+        /**
+         * Apply Remedy
+         * @description Start a run with the changes that a finding suggests.
+         */
         post: operations["apply_remedy"];
         delete?: never;
         options?: never;
@@ -1121,6 +1145,8 @@ export interface components {
         /**
          * Sheet
          * @description Small maps in rows, a pixel a number, a pixel apart. Orange is positive, blue negative, zero clear.
+         *
+         *     Opacity goes with the square root of the size.
          */
         Sheet: {
             /**
@@ -3500,7 +3526,6 @@ export interface components {
         };
         /** Replay */
         Replay: {
-            source: components["schemas"]["Source"];
             /** Size */
             size: number;
             /** Capacity */
@@ -3524,6 +3549,7 @@ export interface components {
             draw_chances: number[];
             rewards: components["schemas"]["Histogram"];
             priorities: components["schemas"]["Histogram"] | null;
+            source: components["schemas"]["Source"];
             /**
              * Examined
              * @description How many had their TD error worked out: a spread over all ages, and those of highest priority.
@@ -4549,6 +4575,8 @@ export interface operations {
     list_episodes: {
         parameters: {
             query?: {
+                sort?: "index" | "return" | "length";
+                order?: "asc" | "desc";
                 limit?: number;
                 offset?: number;
             };
@@ -4990,12 +5018,13 @@ export interface operations {
     trace_episode: {
         parameters: {
             query?: {
+                /** @description Left out, the run as it is now. */
                 checkpoint?: number | null;
             };
             header?: never;
             path: {
-                run_id: number;
                 index: number;
+                run_id: number;
             };
             cookie?: never;
         };
@@ -5024,6 +5053,7 @@ export interface operations {
     play_game: {
         parameters: {
             query?: {
+                /** @description Left out, the run as it is now. */
                 checkpoint?: number | null;
             };
             header?: never;
@@ -5061,10 +5091,11 @@ export interface operations {
     get_moment: {
         parameters: {
             query?: {
-                checkpoint?: number | null;
                 episode?: number | null;
                 seed?: number;
                 move?: number;
+                /** @description Left out, the run as it is now. */
+                checkpoint?: number | null;
             };
             header?: never;
             path: {
@@ -5097,6 +5128,7 @@ export interface operations {
     get_network: {
         parameters: {
             query?: {
+                /** @description Left out, the run as it is now. */
                 checkpoint?: number | null;
             };
             header?: never;
@@ -5130,11 +5162,13 @@ export interface operations {
     get_value_map: {
         parameters: {
             query?: {
-                checkpoint?: number | null;
                 x?: number | null;
                 y?: number | null;
+                /** @description A value for each dimension. */
                 at?: number[] | null;
                 resolution?: number;
+                /** @description Left out, the run as it is now. */
+                checkpoint?: number | null;
             };
             header?: never;
             path: {
@@ -5167,10 +5201,12 @@ export interface operations {
     get_update: {
         parameters: {
             query?: {
-                checkpoint?: number | null;
                 number?: number | null;
                 offset?: number;
+                /** @description How many of the batch's transitions to draw. */
                 limit?: number;
+                /** @description Left out, the run as it is now. */
+                checkpoint?: number | null;
             };
             header?: never;
             path: {
@@ -5203,6 +5239,7 @@ export interface operations {
     step_to_update: {
         parameters: {
             query?: {
+                /** @description How many of the batch's transitions to draw. */
                 limit?: number;
             };
             header?: never;
@@ -5236,9 +5273,10 @@ export interface operations {
     get_backprop: {
         parameters: {
             query?: {
-                checkpoint?: number | null;
                 number?: number | null;
                 sample?: number;
+                /** @description Left out, the run as it is now. */
+                checkpoint?: number | null;
             };
             header?: never;
             path: {
@@ -5271,6 +5309,7 @@ export interface operations {
     get_replay: {
         parameters: {
             query?: {
+                /** @description Left out, the run as it is now. */
                 checkpoint?: number | null;
             };
             header?: never;
@@ -5304,6 +5343,7 @@ export interface operations {
     get_diagnosis: {
         parameters: {
             query?: {
+                /** @description Left out, the run as it is now. */
                 checkpoint?: number | null;
             };
             header?: never;
@@ -5337,12 +5377,13 @@ export interface operations {
     apply_remedy: {
         parameters: {
             query?: {
+                /** @description Left out, the run as it is now. */
                 checkpoint?: number | null;
             };
             header?: never;
             path: {
-                run_id: number;
                 kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
+                run_id: number;
             };
             cookie?: never;
         };

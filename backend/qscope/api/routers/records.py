@@ -33,8 +33,10 @@ async def get_series(
 
 
 @router.get("/episodes")
-async def list_episodes(run_id: int, part: Paging, database: TheDatabase) -> Page[EpisodeSummary]:
-    return await database.read(episodes.list_episodes, run_id, part)
+async def list_episodes(
+    run_id: int, part: Paging, database: TheDatabase, sort: episodes.Sort = "index", order: Order = "asc"
+) -> Page[EpisodeSummary]:
+    return await database.read(episodes.list_episodes, run_id, part, sort, order)
 
 
 @router.get("/checkpoints")

@@ -2,20 +2,23 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
 from pydantic import TypeAdapter, ValidationError
 
 from qscope.api.dependencies import IsOwner, OptionalCount, TheService
-from qscope.schema.stream import PaceRequest, StatusMessage, StepRequest
+from qscope.schema.inspection.moments import Extra
+from qscope.schema.limits import MAX_SEED
+from qscope.schema.stream import MAX_SPEED, Request, StatusMessage, ViewerMessage
 from qscope.service.hub import Hub
-from qscope.service.viewer import StreamClosedError, Subscription, View, Viewer
+from qscope.service.viewer import CLOSE_BAD_MESSAGE, StreamClosedError, Subscription, View, Viewer
 from qscope.store.errors import UnavailableError
 
 router = APIRouter()
-_REQUESTS: TypeAdapter[PaceRequest | StepRequest] = TypeAdapter(PaceRequest | StepRequest)
-_CLOSE_BAD_MESSAGE = 1008
+_REQUESTS: TypeAdapter[Request] = TypeAdapter(ViewerMessage)
+_AUDIENCE_SECONDS_A_REQUEST = 0.04
 _CLOSE_TRY_LATER = 1013
 
 
@@ -29,10 +32,16 @@ async def _listen(socket: WebSocket, hub: Hub, viewer: Viewer) -> None:
         try:
             hub.obey(viewer, _REQUESTS.validate_json(received.get("text") or ""))
         except ValidationError:
-            raise StreamClosedError(_CLOSE_BAD_MESSAGE, "expected a pace or a step request") from None
+            raise StreamClosedError(
+                CLOSE_BAD_MESSAGE, "expected a pace, step, steer, seek or show request"
+            ) from None
+        if not viewer.wants.is_owner:
+            await asyncio.sleep(_AUDIENCE_SECONDS_A_REQUEST)
 
 
 async def _converse(socket: WebSocket, hub: Hub, wants: Subscription) -> None:
+    if (wants.view == "episode") != (wants.episode is not None):
+        raise StreamClosedError(CLOSE_BAD_MESSAGE, "view=episode and episode=INDEX go together")
     async with hub.join(wants) as (viewer, first):
         halves = [
             asyncio.create_task(_speak(socket, viewer, first)),
@@ -58,15 +67,16 @@ async def stream_run(
     fps: Annotated[float | None, Query(ge=0.01, le=1000)] = None,
     facts: bool = True,
     episodes: bool = True,
+    seed: Annotated[int | None, Query(ge=0, le=MAX_SEED)] = None,
+    episode: OptionalCount = None,
+    speed: Annotated[float | None, Query(ge=0, le=MAX_SPEED)] = None,
+    extras: Annotated[frozenset[Extra], Query()] = frozenset(),
 ) -> None:
+    wants = Subscription(run_id, is_owner, view, after, checkpoint, fps, facts, episodes, seed, episode)
     with suppress(WebSocketDisconnect):
         await socket.accept()
         try:
-            await _converse(
-                socket,
-                service.hub,
-                Subscription(run_id, is_owner, view, after, checkpoint, fps, facts, episodes),
-            )
+            await _converse(socket, service.hub, replace(wants, speed=wants.allowed(speed), extras=extras))
         except StreamClosedError as closed:
             await socket.close(closed.code, str(closed)[:120])
         except UnavailableError:

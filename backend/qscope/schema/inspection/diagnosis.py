@@ -1,8 +1,9 @@
 """What is wrong with a run, how that is known, and what to try."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from qscope.schema.plan import Shape
+from qscope.schema.resources import Checkpoint, Run, Series
 
 Ailment = Literal[
     "diverging",
@@ -15,6 +16,15 @@ Ailment = Literal[
     "forgetting",
     "not_started",
 ]
+
+
+class History(NamedTuple):
+    """What a diagnosis goes by. Nothing in it is later than `step`, bar the run's own state."""
+
+    run: Run
+    step: int
+    series: dict[str, Series]
+    checkpoints: list[Checkpoint]
 
 
 class Evidence(Shape):

@@ -23,7 +23,10 @@ class Source(Shape):
 
 
 class Sheet(Shape):
-    """Small maps in rows, a pixel a number, a pixel apart. Orange is positive, blue negative, zero clear."""
+    """Small maps in rows, a pixel a number, a pixel apart. Orange is positive, blue negative, zero clear.
+
+    Opacity goes with the square root of the size.
+    """
 
     picture: Image
     shape: list[int]

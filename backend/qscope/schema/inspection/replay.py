@@ -12,8 +12,7 @@ class Histogram(Shape):
     """Whether the edges grow by a constant factor."""
 
 
-class Replay(Shape):
-    source: Source
+class Contents(Shape):
     size: int
     capacity: int
     terminal: int
@@ -26,6 +25,10 @@ class Replay(Shape):
     """For each bar of `ages`, the chance that a draw comes from it."""
     rewards: Histogram
     priorities: Histogram | None
+
+
+class Replay(Contents):
+    source: Source
     examined: int
     """How many had their TD error worked out: a spread over all ages, and those of highest priority."""
     td_errors: Histogram

@@ -1,12 +1,23 @@
 """Value and greedy action over two dimensions of the state."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from qscope.schema.inspection.parts import Number, Source
 from qscope.schema.plan import Shape
 
 Direction = Literal["left", "right", "up", "down"]
 Terrain = Literal["floor", "start", "goal", "hazard"]
+
+MOST_VISITS = 3000
+
+
+class Plane(NamedTuple):
+    """Which map is wanted. None leaves a choice to the environment."""
+
+    x: int | None
+    y: int | None
+    at: tuple[float, ...] | None
+    resolution: int
 
 
 class Dimension(Shape):

@@ -1,0 +1,33 @@
+"""Diagnosing a run from its records, and starting the run that a finding suggests."""
+
+import asyncio
+
+from qscope.analysis.diagnosis import examine
+from qscope.schema.inspection.diagnosis import Ailment, Diagnosis
+from qscope.schema.limits import MAX_NAME_LENGTH
+from qscope.schema.merging import merge
+from qscope.service.launcher import Launcher
+from qscope.store import runs
+from qscope.store.database import Database
+from qscope.store.errors import ConflictError
+from qscope.store.history import read_history
+
+
+async def diagnose(database: Database, run_id: int, checkpoint_id: int | None) -> Diagnosis:
+    return await asyncio.to_thread(examine, await database.read(read_history, run_id, checkpoint_id))
+
+
+async def apply_remedy(
+    database: Database, launcher: Launcher, run_id: int, diagnosis: Diagnosis, kind: Ailment
+) -> int:
+    finding = next((finding for finding in diagnosis.findings if finding.kind == kind), None)
+    if finding is None:
+        raise ConflictError(
+            f"the run shows no sign of {kind.replace('_', ' ')}, so there is nothing to apply"
+        )
+    run, remedy = await database.read(runs.get, run_id), finding.remedy
+    suffix = f" · against {kind.replace('_', ' ')}"
+    changes = remedy.changes | {"name": run.name[: MAX_NAME_LENGTH - len(suffix)] + suffix}
+    if remedy.checkpoint_id is None:
+        return await launcher.create_run(merge(run.config.model_dump(), changes))
+    return await launcher.fork(remedy.checkpoint_id, changes, None)

@@ -1,0 +1,35 @@
+"""A run's records up to a step, gathered for a diagnosis."""
+
+from sqlalchemy.orm import Session
+
+from qscope.schema.inspection.diagnosis import History
+from qscope.schema.limits import MAX_PERIODIC_CHECKPOINTS
+from qscope.store import checkpoints, runs, series
+from qscope.store.queries import Slice
+
+_POINTS = 200
+_FAMILIES = (
+    "episode_return",
+    "episode_length",
+    "eval_return",
+    "predicted_q",
+    "actual_return",
+    "q_value",
+    "grad_norm",
+    "layer_grad_norm",
+    "dead_units",
+    "top_action_share",
+)
+
+
+def read_history(session: Session, run_id: int, checkpoint_id: int | None) -> History:
+    run = runs.get(session, run_id)
+    step = run.step if checkpoint_id is None else checkpoints.choose(session, run_id, checkpoint_id).step
+    names = (metric.name for metric in series.list_metrics(session, run_id))
+    read = {
+        name: series.read(session, run_id, name, _POINTS, end=step)
+        for name in names
+        if name.partition(".")[0] in _FAMILIES
+    }
+    saved = checkpoints.list_checkpoints(session, run_id, Slice(2 * MAX_PERIODIC_CHECKPOINTS)).items
+    return History(run, step, read, [checkpoint for checkpoint in saved if checkpoint.step <= step])
