@@ -33,6 +33,7 @@ class Window:
         self._last_norm = 0.0
 
     def add(self, step: Step) -> None:
+        self._values["reward"].append(step.outcome.reward)
         if step.reports:
             self._reports += step.reports
             if len(self._reports) >= _MOST_WAITING_REPORTS:

@@ -33,6 +33,12 @@ _ROWS = [
         "return",
         "The discounted reward that followed, as the learner counts it.",
     ),
+    (
+        "reward",
+        "Reward per step",
+        "reward",
+        "As the learner sees it. Until it varies, there is little to learn.",
+    ),
     ("episode_length", "Episode length", "steps", "How long training games last."),
     ("epsilon", "Exploration", "ε", "The chance of a random move."),
     ("temperature", "Temperature", "τ", "How evenly softmax exploration spreads its moves."),

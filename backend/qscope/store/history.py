@@ -4,7 +4,9 @@ from sqlalchemy.orm import Session
 
 from qscope.schema.inspection.diagnosis import History
 from qscope.schema.limits import MAX_PERIODIC_CHECKPOINTS
+from qscope.schema.resources import Lineage, Run, Series
 from qscope.store import checkpoints, runs, series
+from qscope.store.models import RunRow
 from qscope.store.queries import Slice
 
 _POINTS = 200
@@ -14,12 +16,27 @@ _FAMILIES = (
     "eval_return",
     "predicted_q",
     "actual_return",
+    "reward",
     "q_value",
     "grad_norm",
     "layer_grad_norm",
     "dead_units",
     "top_action_share",
 )
+
+
+def _with_parents(session: Session, run: Run, lineage: Lineage, scores: Series) -> Series:
+    """What a fork knew when it began is in its parent's scores, as long as both play the same game."""
+    parent = session.get(RunRow, lineage.run_id)
+    game = {"env", "env_kwargs", "atari", "max_episode_steps", "evaluation"}
+    if (
+        not parent
+        or parent.deleted
+        or parent.config.model_dump(include=game) != run.config.model_dump(include=game)
+    ):
+        return scores
+    earlier = series.read(session, parent.id, "eval_return", _POINTS, end=lineage.step)
+    return Series(**{field: before + getattr(scores, field) for field, before in earlier})
 
 
 def read_history(session: Session, run_id: int, checkpoint_id: int | None) -> History:
@@ -31,5 +48,7 @@ def read_history(session: Session, run_id: int, checkpoint_id: int | None) -> Hi
         for name in names
         if name.partition(".")[0] in _FAMILIES
     }
+    if run.parent and run.parent.run_id and "eval_return" in read:
+        read["eval_return"] = _with_parents(session, run, run.parent, read["eval_return"])
     saved = checkpoints.list_checkpoints(session, run_id, Slice(2 * MAX_PERIODIC_CHECKPOINTS)).items
     return History(run, step, read, [checkpoint for checkpoint in saved if checkpoint.step <= step])

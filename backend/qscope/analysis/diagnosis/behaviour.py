@@ -1,0 +1,162 @@
+"""Trouble that shows in how the agent plays."""
+
+import math
+
+import numpy as np
+
+from qscope.analysis.diagnosis import remedies
+from qscope.analysis.diagnosis.case import Case, Curve, Sign, cite, figure
+from qscope.analysis.diagnosis.remedies import Change
+from qscope.schema.methods import UniformReplay
+
+_TOO_EARLY = 0.2  # of a run: it is still exploring, and most healthy ones look lost
+_LONG_ENOUGH = 50_000  # steps with no reward, however long the run
+_ONE_ACTION = 0.98
+_HELD_MOVES = 30
+_SLUMP = 3  # scores in a row
+_SCORE_POINTS = 20
+
+
+def no_reward(case: Case) -> Sign | None:
+    reward, lengths, config = case.curve("reward"), case.curve("episode_length"), case.config
+    taken = case.step - case.first_step
+    if (
+        not reward
+        or np.ptp([reward.low, reward.high])
+        or (case.progress < _TOO_EARLY and taken < _LONG_ENOUGH)
+    ):
+        return None
+    # With one and the same reward at every step, an episode's end is the signal: a goal, or a fall.
+    always_timed_out = bool(lengths) and lengths.low.min() == config.max_episode_steps
+    if reward.low[0] == 0:
+        evidence = cite(f"Every one of {taken:,} steps has paid 0.", "reward")
+    elif reward.low[0] < 0 and always_timed_out:
+        text = f"Every one of {taken:,} steps has paid {reward.low[0]:g}, and every game has run out of time."
+        evidence = cite(text, "episode_return")
+    else:
+        return None
+    # On a grid, a held move only leans on a wall.
+    holding_may_help = case.run.environment.family != "toy_text" and config.exploration.repeat < _HELD_MOVES
+    factor, repeat = (2, _HELD_MOVES) if holding_may_help else (5, None)
+    exploring = remedies.more_exploration(case, factor * config.total_steps // 2, repeat)
+    return Sign(
+        "Nothing that the agent has tried has gone better than anything else, so it has nothing to learn "
+        "from. It has to stumble on a reward first.",
+        [evidence],
+        remedies.fork(case, case.first_step, exploring, remedies.longer(case, factor)),
+    )
+
+
+def one_action(case: Case) -> Sign | None:
+    shares = case.curve("top_action_share")
+    if len(case.run.actions) == 1 or len(shares) < _SLUMP or case.progress < _TOO_EARLY:
+        return None
+    if shares.recent.min() < _ONE_ACTION:
+        return None
+    share = shares.recent.mean()
+    evidence = f"Lately, one and the same action has been greedy in {share:.0%} of replayed states."
+    exploring = remedies.more_exploration(case, (case.config.total_steps - case.first_step) // 2)
+    return Sign(
+        "The agent makes the same move whatever it sees. Unless that is the way to play this game, its "
+        "network is ignoring the state, and its replay is filling with that one move.",
+        [cite(evidence, "top_action_share")],
+        remedies.fork(case, case.first_step, exploring, remedies.lower_rate(case, 3)),
+        is_serious=not (case.is_solved or case.has_improved),
+    )
+
+
+def _scores(case: Case) -> tuple[str, Curve, int]:
+    """The best measure of play that the run has, and about how many games are in each point."""
+    if episodes := case.config.evaluation.episodes:
+        return "eval_return", case.curve("eval_return"), episodes
+    scores = case.curve("episode_return")
+    if not scores:
+        return "episode_return", scores, 1
+    starts = np.arange(0, len(scores), max(1, len(scores) // _SCORE_POINTS))
+    counts = np.diff([*starts, len(scores)])
+    means = np.add.reduceat(scores.mean, starts) / counts
+    low, high = np.minimum.reduceat(scores.low, starts), np.maximum.reduceat(scores.high, starts)
+    return "episode_return", Curve(scores.steps[starts + counts - 1], means, low, high, None), int(counts[0])
+
+
+def forgetting(case: Case) -> Sign | None:
+    metric, scores, games = _scores(case)
+    if len(scores) < _SLUMP + 2:
+        return None
+    before, since = scores.mean[:-_SLUMP], scores.mean[-_SLUMP:]
+    held = np.minimum(before[1:], before[:-1])  # one lucky score is no peak
+    peak = int(held.argmax()) + 1
+    climb = held.max() - before[: peak + 1].min()
+    luck = (scores.high - scores.low)[-_SLUMP:].mean() / math.sqrt(games)
+    if climb <= luck or held.max() - since.max() <= max(climb / 2, luck):
+        return None
+    best = int(before.argmax())
+    evidence = (
+        f"It scored {figure(before[best])} at step {scores.steps[best]:,.0f}, and at most "
+        f"{figure(since.max())} since step {scores.steps[-_SLUMP]:,.0f}."
+    )
+    changes, replay = remedies.missing_stabilisers(case), case.config.replay
+    if isinstance(replay, UniformReplay) and replay.capacity < min(50_000, case.config.total_steps // 2):
+        capacity = min(100_000, case.config.total_steps)
+        changes.append(Change(f"keep {capacity:,} transitions", {"replay": {"capacity": capacity}}))
+    return Sign(
+        "The agent played far better than it does now. Once it succeeds, its replay holds fewer of the "
+        "mistakes that taught it, and large steps wear away what it knew.",
+        [cite(evidence, metric)],
+        remedies.fork(case, int(scores.steps[best]), *changes, remedies.lower_rate(case, 4)),
+    )
+
+
+def not_started(case: Case) -> Sign | None:
+    return _no_better(case) if case.curve("q_value") or case.run.diverged else _warming_up(case)
+
+
+def _warming_up(case: Case) -> Sign | None:
+    config = case.config
+    own_steps = config.total_steps - case.first_step
+    # A fork that took its parent's replay has been through the warm-up already.
+    if case.run.parent and case.run.parent.with_replay and case.step >= config.learning_starts:
+        return None
+    shorter = min(config.learning_starts // 2, own_steps // 20)
+    change = Change(f"start learning after {shorter:,} steps", {"learning_starts": shorter})
+    return Sign(
+        "No update has been made. The agent is gathering experience with its first, random weights, so that "
+        "its first batches will be varied.",
+        [
+            cite(
+                f"Learning starts after {config.learning_starts:,} steps. The run has taken "
+                f"{case.step - case.first_step:,} of its {own_steps:,}.",
+                "episode_return",
+            )
+        ],
+        remedies.fork(case, case.first_step, change),
+        is_serious=config.learning_starts > own_steps / 2,
+    )
+
+
+def _no_better(case: Case) -> Sign | None:
+    scores, evaluated = case.curve("episode_return"), case.curve("eval_return")
+    if (
+        case.run.parent
+        or case.run.diverged
+        or len(scores) < 2 * _SLUMP
+        or case.has_improved
+        or case.is_solved
+    ):
+        return None
+    if len(evaluated) > _SLUMP and np.median(evaluated.recent) > evaluated.high[0]:
+        return None
+    evidence = (
+        f"Its first games scored {figure(case.early_scores.mean())} on average, and its latest "
+        f"{figure(scores.recent.mean())}."
+    )
+    is_crawling = case.config.optimizer.lr < 2e-5
+    change = remedies.rate(case, 5e-4) if is_crawling else remedies.longer(case, 3)
+    return Sign(
+        "Updates are being made, but the agent plays no better than it did at first. That is usual early on: "
+        "values have to spread back from each reward before any move changes.",
+        [cite(evidence, "episode_return")],
+        remedies.fork(case, case.step, change),
+        is_serious=case.progress >= 1,
+        is_last_resort=True,
+    )

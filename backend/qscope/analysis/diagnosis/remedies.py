@@ -1,0 +1,79 @@
+"""Changes to a config, and the checkpoint to try them from."""
+
+from typing import Any, NamedTuple
+
+from qscope.analysis.diagnosis.case import Case
+from qscope.schema.inspection.diagnosis import Remedy
+from qscope.schema.limits import MAX_STEPS
+from qscope.schema.merging import merge
+
+
+class Change(NamedTuple):
+    text: str  # what to do, in lower case
+    config: dict[str, Any]
+
+
+def _remedy(changes: list[Change], start: str, checkpoint_id: int | None, step: int) -> Remedy:
+    *others, last = (change.text for change in changes)
+    text = f"{start}: {', '.join(others)}{', and ' if others else ''}{last}."
+    merged = merge({}, *(change.config for change in changes))
+    return Remedy(text=text, changes=merged, checkpoint_id=checkpoint_id, step=step)
+
+
+def afresh(*changes: Change) -> Remedy:
+    """For a change that the present weights do not fit."""
+    return _remedy(list(changes), "Start afresh", None, 0)
+
+
+def fork(case: Case, by: int, *changes: Change) -> Remedy:
+    """From the last checkpoint at or before a step, or else the first."""
+    if not case.checkpoints:
+        return afresh(*changes)
+    start = next((point for point in reversed(case.checkpoints) if point.step <= by), case.checkpoints[0])
+    needs_room = start.step >= case.config.total_steps and all("total_steps" not in c.config for c in changes)
+    more = [longer(case, 2)] if needs_room else []
+    return _remedy([*changes, *more], f"Fork at step {start.step:,}", start.id, start.step)
+
+
+def longer(case: Case, factor: int) -> Change:
+    """What was worked out from the old length is worked out again."""
+    total = min(MAX_STEPS, factor * case.config.total_steps)
+    config = {"total_steps": total, "checkpoint": {"every": None}, "optimizer": {"decay_steps": None}}
+    return Change(f"train to step {total:,}", config)
+
+
+def rate(case: Case, new: float) -> Change:
+    old, new = case.config.optimizer.lr, float(f"{new:.1g}")
+    verb = "lower" if new < old else "raise"
+    return Change(f"{verb} the learning rate from {old:g} to {new:g}", {"optimizer": {"lr": new}})
+
+
+def lower_rate(case: Case, factor: float) -> Change:
+    """At least as far as a rate that is usual for the optimiser."""
+    optimizer = case.config.optimizer
+    usual = 0.1 if case.config.network.kind == "tabular" else 1e-2 if optimizer.kind == "sgd" else 1e-3
+    return rate(case, min(optimizer.lr / factor, usual))
+
+
+def missing_stabilisers(case: Case) -> list[Change]:
+    """Those of DQN's own cures for instability that the run does without."""
+    config = case.config
+    wanted = [
+        (config.target.kind == "none", Change("use a target network", {"target": {"kind": "hard"}})),
+        (config.replay.kind == "none", Change("use replay", {"replay": {"kind": "uniform"}})),
+        (config.gamma == 1, Change("discount by 0.99", {"gamma": 0.99})),
+    ]
+    return [change for is_missing, change in wanted if is_missing]
+
+
+def clipping(case: Case) -> list[Change]:
+    limit = case.config.max_grad_norm
+    return [Change("clip the gradient to 10", {"max_grad_norm": 10})] if limit is None or limit > 10 else []
+
+
+def more_exploration(case: Case, steps: int, repeat: int | None = None) -> Change:
+    """From the run's own first step, since schedules count from 0."""
+    schedule = {"start": 1.0, "end": 0.1, "delay": case.first_step, "steps": steps}
+    held = f", holding each random move for {repeat} steps" if repeat else ""
+    config = {"kind": "epsilon_greedy", **schedule} | ({"repeat": repeat} if repeat else {})
+    return Change(f"explore for {steps:,} steps{held}", {"exploration": config})

@@ -1,0 +1,72 @@
+"""Q-values that are not to be believed."""
+
+import math
+
+import numpy as np
+
+from qscope.analysis.diagnosis import remedies
+from qscope.analysis.diagnosis.case import Case, Sign, cite, figure
+from qscope.analysis.diagnosis.remedies import Change
+
+_BEYOND_REACH = 1.5
+_EVALUATIONS = 5
+_LEAST_GAP = 1 / 3
+
+
+def diverging(case: Case) -> Sign | None:
+    q, reach = case.curve("q_value"), case.largest_return
+    level = float(np.median(q.recent)) if q else 0
+    if q.broke_at or (case.run.diverged and case.step == case.run.step):
+        began = q.broke_at or case.step
+        evidence = f"By step {began:,} the numbers were no longer finite."
+    elif abs(level) > _BEYOND_REACH * reach:
+        began = case.step
+        evidence = (
+            f"Q is now about {figure(level)}. No reward has been larger than {figure(case.largest_reward)}, "
+            f"so at γ = {case.config.gamma:g} no return can be larger than {figure(reach)}."
+        )
+    else:
+        return None
+    if (is_beyond := np.abs(q.mean) > reach).any():
+        began = q.first_step(is_beyond)
+    changes = [*remedies.missing_stabilisers(case), remedies.lower_rate(case, 10), *remedies.clipping(case)]
+    return Sign(
+        "Each update moves Q towards a target that is made from Q itself. Here the two are chasing each "
+        "other away from any return that the game can give.",
+        [cite(evidence, "q_value")],
+        remedies.fork(case, (case.first_step + began) // 2, *changes),
+    )
+
+
+def overestimation(case: Case) -> Sign | None:
+    predicted, actual = case.curve("predicted_q"), case.curve("actual_return")
+    # The first checkpoint has learned nothing, and neither has a run that is still in its warm-up.
+    if min(len(predicted), len(actual)) <= _EVALUATIONS or not (q := case.curve("q_value")):
+        return None
+    if (since := int(predicted.steps[-_EVALUATIONS])) < q.steps[0] or not case.largest_reward:
+        return None
+    promised, got = predicted.mean[-_EVALUATIONS:], actual.mean[-_EVALUATIONS:]
+    reward, episodes = case.curve("reward"), max(1, case.config.evaluation.episodes)
+    luck = float(np.ptp([reward.low, reward.high])) / 2 / math.sqrt(episodes)
+    is_wide = promised - got > np.maximum(_LEAST_GAP * np.maximum(abs(promised), abs(got)), luck)
+    is_catching_up = got[-1] - got[0] > (promised[0] - got[0]) / 2
+    if not is_wide.all() or is_catching_up:
+        return None
+    changes = remedies.missing_stabilisers(case)
+    if not case.config.double:
+        changes.append(Change("use Double DQN", {"double": True}))
+    return Sign(
+        "The agent expects much more than it gets. A target takes the largest of several noisy Q-values, "
+        "which is too high on average, and bootstrapping passes the excess on.",
+        [
+            cite(
+                f"At each of the last {_EVALUATIONS} checkpoints, from step {since:,} on, Q was far above "
+                f"what followed. In greedy play it predicted {figure(promised.mean())} on average, and got "
+                f"{figure(got.mean())}.",
+                "predicted_q",
+                "actual_return",
+            )
+        ],
+        remedies.fork(case, case.first_step, *changes, remedies.lower_rate(case, 3)),
+        is_serious=not case.is_solved,
+    )
