@@ -19,7 +19,7 @@ setup: .venv/installed
 # Installing also builds the dashboard, so a change to it installs again.
 .venv/installed: pyproject.toml constraints.txt hatch_build.py $(FRONTEND)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(PIP) install --constraint constraints.txt --editable '.[dev,postgres]'
+	$(PIP) install --constraint constraints.txt --editable '.[dev,postgres,ray]'
 	touch $@
 
 frontend/node_modules: frontend/package-lock.json | setup

@@ -59,7 +59,7 @@ def test_every_route_that_changes_anything_refuses_the_audience(server, complete
     stranger.headers["Authorization"] = f"Bearer {audience}"
     for method, path in set(every_route()) - OPEN:
         if method != "WEBSOCKET":
-            may = method in ("GET", "HEAD") and path != "/api/audience"
+            may = method in ("GET", "HEAD") and path != "/api/audience" and "/export" not in path
             assert (stranger.request(method, path).status_code not in (401, 403)) == may, (method, path)
     assert stranger.get("/api/system").json()["read_only"]
 

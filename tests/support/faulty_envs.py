@@ -21,7 +21,7 @@ class Faulty(gymnasium.Env):
         self._steps = self._age = 0
 
     def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
+        super().reset(seed=None if self._fault == "unseeded" else seed)
         self._age = 0
         return self._observe(), {}
 

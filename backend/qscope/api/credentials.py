@@ -10,6 +10,7 @@ from typing import Literal
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
+from qscope.service.address import token_path
 from qscope.service.settings import Settings
 
 Role = Literal["owner", "audience"]
@@ -25,7 +26,7 @@ def owner_token(settings: Settings) -> str:
     """QSCOPE_TOKEN, else one that is made once and kept in the data dir for its owner's eyes only."""
     if settings.token:
         return settings.token.get_secret_value()
-    path = settings.data_dir.expanduser() / "token"
+    path = token_path(settings)
     if not path.exists() or not path.read_text().strip():
         with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(new_token())

@@ -1,5 +1,6 @@
 """How each kind of failure is answered. The body is always JSON with a `detail`."""
 
+import asyncio
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -8,11 +9,20 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from qscope.schema.files import locate
+from qscope.schema.inspection.parts import InapplicableError
 from qscope.schema.problems import InputError, unknown
+from qscope.schema.uploads import TooLargeError
 from qscope.service.player import PlayerError
 from qscope.store.errors import ConflictError, NotFoundError, UnavailableError
 
-_STATUS_CODES = {NotFoundError: 404, ConflictError: 409, UnavailableError: 503}
+_STATUS_CODES = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    InapplicableError: 409,
+    TooLargeError: 413,
+    UnavailableError: 503,
+}
 _MOST_PROBLEMS = 20
 
 
@@ -38,11 +48,11 @@ def _message(request: Request, problem: dict[str, Any]) -> str:
 async def _explain(request: Request, error: Exception) -> Response:
     match error:
         case InputError():
+            problems = error.problems
+            if "yaml" in request.headers.get("content-type", "") and request.url.path != "/api/imports":
+                problems = await asyncio.to_thread(locate, problems, await request.body())
             return _unprocessable(
-                *(
-                    (["body", *problem.field.split(".")], problem.cause, "value_error")
-                    for problem in error.problems
-                )
+                *((["body", *problem.field.split(".")], problem.cause, "value_error") for problem in problems)
             )
         case RequestValidationError():
             return _unprocessable(
@@ -50,6 +60,10 @@ async def _explain(request: Request, error: Exception) -> Response:
             )
         case PlayerError():
             return _unprocessable((["body", "env"], f"the environment failed: {error}", "environment_error"))
+        case HTTPException(status_code=400) if request.url.path == "/api/imports":
+            return _unprocessable(
+                (["body"], f"the upload is not a valid form: {error.detail}", "form_invalid")
+            )
         case HTTPException(status_code=400):  # FastAPI's answer to bad UTF-8, or JSON nested too deeply
             return _unprocessable((["body"], "the body is not valid JSON", "json_invalid"))
         case HTTPException():

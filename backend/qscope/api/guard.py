@@ -1,6 +1,7 @@
 """The checks that every request passes before it is routed, so that a new route is closed by default."""
 
 import ipaddress
+import re
 import socket
 from collections.abc import Sequence
 from urllib.parse import quote, urlencode, urlsplit
@@ -13,7 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from qscope.api.credentials import Credentials
 
 OPEN_ROUTES = ("/api/health", "/api/session")
-OWNER_ONLY_READS = ("/api/audience",)
+# Exports are reads, but each costs seconds of the database or of a player.
+_OWNER_ONLY_READS = re.compile(r"/api/(audience|(runs|checkpoints)/[^/]+/export(/.*)?)\n?", re.DOTALL)
 MAX_BODY_BYTES = 2**20
 MAX_OBSERVATIONS_BODY_BYTES = 32 * 2**20
 
@@ -56,9 +58,16 @@ class Hosts:
         return origin.lower().partition("://")[2] in {host.lower(), *self._origins}
 
 
-def _limit_body(receive: Receive, connection: HTTPConnection) -> Receive:
-    limit = MAX_OBSERVATIONS_BODY_BYTES if connection.scope["path"].endswith("/q-values") else MAX_BODY_BYTES
-    too_large = HTTPException(413, f"the request is larger than the limit of {limit // 2**20} MiB")
+def audience_may(method: str, path: str) -> bool:
+    return method in ("GET", "HEAD") and not _OWNER_ONLY_READS.fullmatch(path)
+
+
+def _limit_body(receive: Receive, connection: HTTPConnection, max_import: int) -> Receive:
+    path, hint = connection.scope["path"], ""
+    limit = MAX_OBSERVATIONS_BODY_BYTES if path.endswith("/q-values") else MAX_BODY_BYTES
+    if path == "/api/imports":
+        limit, hint = max_import, "; QSCOPE_MAX_IMPORT raises it"
+    too_large = HTTPException(413, f"the request is larger than the limit of {limit / 2**20:,g} MiB{hint}")
     if int(connection.headers.get("content-length", 0)) > limit:
         raise too_large
     received = 0
@@ -75,8 +84,9 @@ def _limit_body(receive: Receive, connection: HTTPConnection) -> Receive:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, credentials: Credentials, hosts: Hosts) -> None:
+    def __init__(self, app: ASGIApp, credentials: Credentials, hosts: Hosts, max_import: int) -> None:
         self._app = app
+        self._max_import = max_import
         self._credentials = credentials
         self._hosts = hosts
 
@@ -88,7 +98,7 @@ class Guard:
                 answer = self._sign_in(connection)
             else:
                 self._check_role(connection)
-                receive = _limit_body(receive, connection)
+                receive = _limit_body(receive, connection, self._max_import)
         except HTTPException as refusal:
             answer = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
         await answer(scope, receive, send)
@@ -108,8 +118,7 @@ class Guard:
         if role is None:
             detail = "a token is needed: open the link that the server printed, or send a bearer token"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
-        only_reads = connection.scope.get("method", "GET") in ("GET", "HEAD") and path not in OWNER_ONLY_READS
-        if role != "owner" and not only_reads:
+        if role != "owner" and not audience_may(connection.scope.get("method", "GET"), path):
             raise HTTPException(403, "this link can only watch")
 
     @staticmethod

@@ -12,14 +12,16 @@ import time
 import webbrowser
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from urllib.parse import urlencode
+from importlib.util import find_spec
 
 import uvicorn
 
 from qscope.api.app import create_app
 from qscope.api.credentials import Credentials, owner_token
 from qscope.api.guard import Guard, Hosts, is_loopback
+from qscope.executors.interface import Executor, ExecutorError
 from qscope.executors.local import LocalExecutor
+from qscope.service.address import advertising, link
 from qscope.service.service import Service
 from qscope.service.settings import Settings
 from qscope.service.tasks import logger
@@ -53,9 +55,22 @@ def _listen(settings: Settings) -> socket.socket:
     return listener
 
 
-def _link(host: str, port: int, token: str) -> str:
+def _url(host: str, port: int) -> str:
     name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://{f'[{name}]' if ':' in name else name}:{port}/?{urlencode({'token': token})}"
+    return f"http://{f'[{name}]' if ':' in name else name}:{port}"
+
+
+def _executor(settings: Settings) -> Executor:
+    if not settings.ray:
+        return LocalExecutor(settings.imports)
+    if not find_spec("ray"):
+        raise StartupError("--ray needs Ray: pip install '.[ray]' in a clone of qscope")
+    from qscope.executors.ray_cluster import RayExecutor
+
+    try:
+        return RayExecutor(settings.ray, settings.imports)
+    except ExecutorError as error:
+        raise StartupError(str(error)) from None
 
 
 def _exit_on_signals(server: uvicorn.Server, service: Service) -> None:
@@ -75,15 +90,27 @@ def _exit_on_signals(server: uvicorn.Server, service: Service) -> None:
         if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # as under nohup
             signal.signal(number, on_signal)
 
+    def exit_with_the_client() -> None:
+        while os.read(0, 1024):
+            pass
+        if first_asked is None:
+            on_signal(0, None)
 
-async def _serve(settings: Settings, listener: socket.socket, database: Database, token: str) -> None:
+    if service.settings.temporary:
+        threading.Thread(target=exit_with_the_client, daemon=True).start()
+
+
+async def _serve(
+    settings: Settings, listener: socket.socket, database: Database, executor: Executor, token: str
+) -> None:
     port = listener.getsockname()[1]
+    url = _url(settings.host, port)
     credentials = Credentials(token, await database.read(audience.get_token), port, settings.data_dir)
-    service = Service(settings, database, LocalExecutor(settings.imports))
+    service = Service(settings, database, executor)
     app = create_app()
     app.state.service, app.state.credentials = service, credentials
     config = uvicorn.Config(
-        Guard(app, credentials, Hosts(settings.host, settings.allowed_hosts)),
+        Guard(app, credentials, Hosts(settings.host, settings.allowed_hosts), settings.max_import),
         lifespan="off",
         log_config=None,
         log_level="warning",  # request lines, which may hold a token, are never logged
@@ -100,30 +127,33 @@ async def _serve(settings: Settings, listener: socket.socket, database: Database
     _exit_on_signals(server, service)
     gc.freeze()  # or each full collection walks all that was imported, and stalls requests for 100 ms
     async with service.running():
-        print(f"qscope is at {_link(settings.host, port, token)}", flush=True)
+        if not settings.temporary:
+            print(f"qscope is at {link(url, token)}", flush=True)
         if not is_loopback(settings.host):
             logger.warning("Other machines can connect, and the token crosses the network unencrypted.")
         if not settings.no_browser:
-            link = _link(settings.host, port, credentials.issue_single_use_token())
-            threading.Thread(target=_open_browser, args=[link], daemon=True).start()
+            opening = link(url, credentials.issue_single_use_token())
+            threading.Thread(target=_open_browser, args=[opening], daemon=True).start()
         await server.serve([listener])
 
 
-def _open_browser(link: str) -> None:
+def _open_browser(address: str) -> None:
     # With no display, the browser would be a text one that takes over the server's terminal.
     if sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
-        webbrowser.open(link)
+        webbrowser.open(address)
 
 
 def serve(settings: Settings) -> None:
     """Returns after Ctrl-C, once runs are saved. Raises StartupError if it cannot begin."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.WARNING if settings.temporary else logging.INFO)
     try:
-        settings.data_dir.expanduser().mkdir(mode=0o700, parents=True, exist_ok=True)
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         token = owner_token(settings)
         database = Database(settings.database_address, settings.disk_reserve)
     except OSError as error:
         raise StartupError(f"cannot use {error.filename}: {error.strerror}") from None
     with closing(database), _listen(settings) as listener:
-        asyncio.run(_serve(settings, listener, database, token))
+        executor = _executor(settings)
+        with advertising(settings, _url(settings.host, listener.getsockname()[1])):
+            asyncio.run(_serve(settings, listener, database, executor, token))

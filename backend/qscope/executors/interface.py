@@ -1,11 +1,29 @@
 """What the service needs from a place that runs workers."""
 
 from collections.abc import Awaitable
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from qscope.schema.events import Heartbeat
 
 Role = Literal["trainer", "player"]
+
+BUFFERED_EVENTS = 8  # each may be a blob of a few MB
+
+
+class ExecutorError(Exception):
+    """Workers cannot be run as the operator asked."""
+
+
+class Needs(NamedTuple):
+    cores: int
+    memory_bytes: int
+    gpu_share: float  # of one card
+
+
+class Node(NamedTuple):
+    cores: int
+    memory_bytes: int
+    gpus: int
 
 
 class Worker(Protocol):
@@ -13,6 +31,10 @@ class Worker(Protocol):
 
     @property
     def pid(self) -> int: ...
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether a machine has been found for it."""
 
     @property
     def ready(self) -> bool:
@@ -24,7 +46,7 @@ class Worker(Protocol):
 
     @property
     def is_held_up(self) -> bool:
-        """Whether it is waiting for the server, which has not taken its earlier events yet."""
+        """Whether it is waiting for a machine, or for the server to take its earlier events."""
 
     def take_heartbeat(self) -> Heartbeat | None:
         """The newest heartbeat since the last call."""
@@ -43,7 +65,17 @@ class Worker(Protocol):
 
 
 class Executor(Protocol):
-    def spawn(self, role: Role) -> Worker: ...
+    def spawn(self, role: Role, needs: Needs | None = None) -> Worker: ...
 
     def close(self) -> None:
         """End every worker, and wait until they are gone."""
+
+
+@runtime_checkable
+class ClusterExecutor(Executor, Protocol):
+    """One that chooses a machine by a worker's needs."""
+
+    nodes: list[Node]
+
+    def survey(self) -> None:
+        """Bring `nodes` up to date. It blocks."""

@@ -8,11 +8,10 @@ from collections.abc import Awaitable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from qscope.executors.interface import Role
+from qscope.executors.interface import BUFFERED_EVENTS, Needs, Role
 from qscope.schema.events import Heartbeat, Ready
 from qscope.workers import entry
 
-_BUFFERED_EVENTS = 8  # each may be a blob of a few MB
 _EXIT_PATIENCE_SECONDS = 2
 
 
@@ -33,6 +32,7 @@ class LocalWorker:
         self._process.start()
         far_end.close()
         self.pid = self._process.pid or 0
+        self.is_placed = True
         self.ready = False
         self.fate: str | None = None
         self.is_held_up = False
@@ -40,7 +40,7 @@ class LocalWorker:
         self._loop = asyncio.get_running_loop()
         self._events: list[object] = []
         self._arrived = asyncio.Event()
-        self._room = threading.Semaphore(_BUFFERED_EVENTS)
+        self._room = threading.Semaphore(BUFFERED_EVENTS)
         self._killed = False
         self.is_gone = False
         self._sender = ThreadPoolExecutor(1, f"{role}-send")
@@ -117,7 +117,7 @@ class LocalExecutor:
         self._imports = imports
         self._workers: list[LocalWorker] = []
 
-    def spawn(self, role: Role) -> LocalWorker:
+    def spawn(self, role: Role, needs: Needs | None = None) -> LocalWorker:
         worker = LocalWorker(role, self._imports)
         self._workers = [*(other for other in self._workers if not other.is_gone), worker]
         return worker

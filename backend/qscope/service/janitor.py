@@ -1,5 +1,9 @@
 """Removes what deleted runs and dropped checkpoints leave behind."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from qscope.service.tasks import Chore
 from qscope.store import deletion, experiments
 from qscope.store.database import Database
@@ -9,6 +13,7 @@ from qscope.store.news import BlobsReleased, News
 class Janitor:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._turn = asyncio.Lock()
         self.chore = Chore(self._sweep)
         database.listen(self._hear)
 
@@ -17,8 +22,24 @@ class Janitor:
             self.chore.request()
 
     async def _sweep(self) -> None:
-        while await self._database.write(deletion.tidy_some):
-            pass
+        async with self._turn:
+            while await self._database.write(deletion.tidy_some):
+                pass
+
+    @asynccontextmanager
+    async def kept_away(self) -> AsyncIterator[None]:
+        """For building a run that is marked as deleted. If that fails, its remains go before this returns."""
+        try:
+            async with self._turn:
+                yield
+        except Exception:
+            self.chore.request()
+            await self._free_space()
+            raise
+
+    async def _free_space(self) -> None:
+        await self._sweep()
+        await self._database.shrink()
 
     async def delete_run(self, run_id: int) -> None:
         """Returns once its space is free. If that is cut short, the next sweep finishes it."""
@@ -28,7 +49,3 @@ class Janitor:
     async def delete_experiment(self, experiment_id: int) -> None:
         await self._database.write(experiments.mark_deleted, experiment_id)
         await self._free_space()
-
-    async def _free_space(self) -> None:
-        await self._sweep()
-        await self._database.shrink()

@@ -41,6 +41,13 @@ def _size(count: float) -> str:
     return f"{count / 2**30:,.1f} GiB" if count >= 2**30 else f"{count / 2**20:,.0f} MiB"
 
 
+def describe_node_for(claim: Claim) -> str:
+    card = f", {_size(claim.gpu_memory_bytes)} on a GPU" if claim.gpu_memory_bytes else ""
+    return (
+        f"a node with {claim.cores} free core{'s' * (claim.cores > 1)}{card} and {_size(claim.memory_bytes)}"
+    )
+
+
 def _shortage(claim: Claim, active: Sequence[Claim], capacity: Capacity) -> str | None:
     if not active:
         return None  # waiting would free nothing

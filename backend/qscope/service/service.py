@@ -8,19 +8,21 @@ from typing import get_args
 
 import psutil
 
-from qscope.executors.interface import Executor
+from qscope.executors.interface import ClusterExecutor, Executor
 from qscope.schema.commands import BuildFirstWeights, ListGpus
 from qscope.schema.problems import InputError
 from qscope.schema.resources import Purpose, Run, System
 from qscope.service import machine
 from qscope.service.board import Board
 from qscope.service.catalogue import Catalogue
+from qscope.service.cluster import ClusterWorkers
 from qscope.service.evaluator import Evaluator
 from qscope.service.hub import Hub
+from qscope.service.importer import Importer
+from qscope.service.inspector import Inspector
 from qscope.service.janitor import Janitor
 from qscope.service.launcher import Launcher
 from qscope.service.player import Player, PlayerError
-from qscope.service.queue import Capacity
 from qscope.service.settings import Settings
 from qscope.service.supervisor import Supervisor
 from qscope.service.tasks import Chore, Tasks, logger, patiently
@@ -31,29 +33,32 @@ from qscope.store.errors import UnavailableError
 from qscope.store.models import HaltStatus
 
 _DEMO = {"env": "CartPole-v1", "preset": "quick"}
-_SHARE_OF_MEMORY_FOR_RUNS = 0.9  # the rest is for the server, its players and the system
 
 VERSION = version("qscope")
 
 
 class Service:
     def __init__(self, settings: Settings, database: Database, executor: Executor) -> None:
-        self._settings = settings
+        self.settings = settings
         self._executor = executor
         self._tasks = Tasks()
-        self._workers = Workers(executor, settings)
-        memory = settings.memory or int(machine.usable_memory() * _SHARE_OF_MEMORY_FOR_RUNS)
-        self._capacity = Capacity(settings.cores or machine.usable_cores(), int(memory))
+        self._workers = (
+            ClusterWorkers(executor, settings)
+            if isinstance(executor, ClusterExecutor)
+            else Workers(executor, settings)
+        )
+        self._capacity = self._workers.for_one_run
         self.database = database
         self.board = Board()
         self.player = Player(self._workers)
         self.catalogue = Catalogue(self.player)
         self.launcher = Launcher(database, self.player, self._capacity)
         self.hub = Hub(database, self._workers, self.board, self._tasks, settings)
+        self.inspector = Inspector(database, self.player, self.hub)
         self.janitor = Janitor(database)
-        self.supervisor = Supervisor(
-            database, self._workers, self.hub, self.board, self._capacity, self._tasks, settings
-        )
+        self.importer = Importer(database, self.player, self._workers, self.janitor, settings.max_import)
+        self.one_export_at_a_time = asyncio.Lock()  # each holds one of the few threads that read
+        self.supervisor = Supervisor(database, self._workers, self.hub, self.board, self._tasks, settings)
         self._evaluators = [Evaluator(database, self.player, purpose) for purpose in get_args(Purpose)]
 
     @asynccontextmanager
@@ -62,12 +67,13 @@ class Service:
         for work in (
             self._workers.watch(),
             self.player.run(),
-            self.hub.playback.player.run(),
-            self._workers.keep_spare.run(),
             self._take_up_stored_work(),
             Chore(self._find_gpus).run(),
         ):
             self._tasks.start(work)
+        if self.settings.temporary != "idle":
+            self._tasks.start(self.hub.playback.player.run())
+            self._tasks.start(self._workers.keep_ready())
         try:
             yield
         finally:
@@ -82,11 +88,12 @@ class Service:
     async def _take_up_stored_work(self) -> None:
         # Patiently, as pages must be served on a full disk, or nobody could delete anything.
         await patiently(lambda: self.database.write(lifecycle.recover_interrupted))
-        self.supervisor.open()
+        if self.settings.temporary != "idle":
+            self.supervisor.open()
         evaluating = (chore for each in self._evaluators for chore in (each.work, each.drop_unwanted))
         for chore in (self.supervisor.chore, self.janitor.chore, *evaluating):
             self._tasks.start(chore.run())
-        if self._settings.demo and not await patiently(lambda: self.database.read(runs.count_by_status)):
+        if self.settings.demo and not await patiently(lambda: self.database.read(runs.count_by_status)):
             await patiently(lambda: self.launcher.create_run(_DEMO))
 
     async def _find_gpus(self) -> None:
@@ -120,7 +127,7 @@ class Service:
         return System(
             version=VERSION,
             read_only=read_only,
-            cores=self._capacity.cores,
+            cores=self._workers.capacity.cores,
             cpu_percent=psutil.cpu_percent(),
             memory_bytes=await asyncio.to_thread(machine.usable_memory),
             memory_used_bytes=await asyncio.to_thread(machine.used_memory),

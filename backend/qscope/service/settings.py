@@ -1,15 +1,19 @@
 """The server's settings. Each is read from a QSCOPE_* variable, and described in docs/deployment.md."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import BeforeValidator, ByteSize, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
 def _split_commas(given: object) -> object:
     return [part.strip() for part in given.split(",") if part.strip()] if isinstance(given, str) else given
+
+
+def _user_data_dir() -> Path:
+    return platformdirs.user_data_path("qscope", appauthor=False)
 
 
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
@@ -22,17 +26,22 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65_535)
-    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("qscope", appauthor=False))
+    data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Field(default_factory=_user_data_dir)
     database_url: str | None = None
     imports: CommaList = Field([], validation_alias="QSCOPE_IMPORT")
     no_browser: bool = False
     demo: bool = False
     token: SecretStr | None = None
     allowed_hosts: CommaList = Field([], validation_alias="QSCOPE_ALLOWED_HOST")
+    ray: str | None = None
+    url: str | None = None  # for clients
+    # Set by a client that serves for its own duration. The server then exits when its input closes.
+    temporary: Literal["training", "idle"] | None = None
 
     cores: PositiveInt | None = None
     memory: ByteSize | None = None
     disk_reserve: ByteSize = ByteSize(128 * 2**20)
+    max_import: ByteSize = ByteSize(2 * 2**30)
     max_viewers: PositiveInt = 256
     max_playbacks: PositiveInt = 32
 
@@ -43,4 +52,4 @@ class Settings(BaseSettings):
 
     @property
     def database_address(self) -> str:
-        return self.database_url or f"sqlite:///{self.data_dir.expanduser().resolve() / 'qscope.db'}"
+        return self.database_url or f"sqlite:///{self.data_dir.resolve() / 'qscope.db'}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from qscope.service.board import Board
 from qscope.service.hub import Hub
-from qscope.service.queue import Capacity, Claim, admit
+from qscope.service.queue import Claim, admit, describe_node_for
 from qscope.service.settings import Settings
 from qscope.service.tasks import Chore, Tasks
 from qscope.service.training import Training
@@ -31,7 +31,6 @@ class Supervisor:
         workers: Workers,
         hub: Hub,
         board: Board,
-        capacity: Capacity,
         tasks: Tasks,
         settings: Settings,
     ) -> None:
@@ -39,13 +38,13 @@ class Supervisor:
         self._workers = workers
         self._hub = hub
         self._board = board
-        self._capacity = capacity
         self._tasks = tasks
         self._settings = settings
         self._active: dict[int, _Active] = {}
         self._is_open = False
         self._one_at_a_time = asyncio.Lock()
         self.chore = Chore(self.schedule)
+        workers.on_room = self.chore.request
         database.listen(self._hear)
 
     def _hear(self, news: News) -> None:
@@ -68,10 +67,12 @@ class Supervisor:
                 return
             queued = [Claim.of(row) for row in rows if row.id not in self._active]
             admitted, waiting = admit(
-                queued, (active.claim for active in self._active.values()), self._capacity
+                queued, (active.claim for active in self._active.values()), self._workers.capacity
             )
-            for claim in admitted:
+            for claim in self._workers.reserve(admitted, self._active):
                 self._start(claim)
+            unplaced = (claim for claim in admitted if claim.run_id not in self._active)
+            waiting = {claim.run_id: describe_node_for(claim) for claim in unplaced} | waiting
             before = self._board.waiting
             self._board.waiting = {key: (place, why) for place, (key, why) in enumerate(waiting.items(), 1)}
             for run_id, place in self._board.waiting.items():

@@ -115,7 +115,7 @@ class Training:
         return None
 
     async def _train(self, config: RunConfig, start: Manifest | None) -> None:
-        worker = self._worker = self._workers.take_trainer()
+        worker = self._worker = self._workers.take_trainer(self._run_id)
         worker.send(Train(config, start))
         if self._halting:
             worker.send(Halt())

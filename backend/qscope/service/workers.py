@@ -1,18 +1,25 @@
 """Starts workers, keeps a trainer warm, and kills any that hang."""
 
 import asyncio
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from qscope.executors.interface import Executor, Role, Worker
-from qscope.schema.events import Heartbeat
+from qscope.executors.interface import Executor, Needs, Role, Worker
+from qscope.schema.commands import Ask, Question, Result
+from qscope.schema.events import Answer, Failure, Heartbeat, Refusal
+from qscope.schema.problems import InputError, refuse
+from qscope.service import machine
+from qscope.service.queue import Capacity, Claim
 from qscope.service.settings import Settings
 from qscope.service.tasks import Chore
+from qscope.store.errors import UnavailableError
 
 TICK_SECONDS = 0.5
 # A new spare's imports would compete with the first frames of the run that took the last one.
 _SPARE_DELAY_SECONDS = 2
 # Loading a large library holds the interpreter, and the heartbeat with it.
 _IMPORT_SILENCE_SECONDS = 60
+_SHARE_OF_MEMORY_FOR_RUNS = 0.9  # the rest is for the server, its players and the system
 
 
 @dataclass
@@ -44,17 +51,51 @@ class Workers:
         self._settings = settings
         self._watched: dict[Worker, Vitals] = {}
         self._spare: Worker | None = None
-        self.keep_spare = Chore(self._replace_spare)
+        self._keep_spare = Chore(self._replace_spare)
+        memory = settings.memory or int(machine.usable_memory() * _SHARE_OF_MEMORY_FOR_RUNS)
+        self.capacity = Capacity(settings.cores or machine.usable_cores(), int(memory))
+        self.for_one_run = self.capacity
+        self.on_room: Callable[[], None] = lambda: (
+            None
+        )  # called when a queued run may have become able to start
 
-    def spawn(self, role: Role) -> Worker:
-        worker = self._executor.spawn(role)
+    def spawn(self, role: Role, needs: Needs | None = None) -> Worker:
+        worker = self._executor.spawn(role, needs)
         self._watched[worker] = Vitals()
         return worker
 
-    def take_trainer(self) -> Worker:
+    def reserve(self, claims: Sequence[Claim], started: Collection[int]) -> list[Claim]:
+        """Of the runs that the queue admits, those that have a machine. On one machine, they all do."""
+        return list(claims)
+
+    def take_trainer(self, run_id: int) -> Worker:
         spare, self._spare = self._spare, None
-        self.keep_spare.request()
+        self._keep_spare.request()
         return spare if spare and spare.fate is None else self.spawn("trainer")
+
+    async def keep_ready(self) -> None:
+        await self._keep_spare.run()
+
+    async def ask_once(self, question: Question[Result]) -> Result:
+        """Have a new player read a foreign file, and end it, so that the file can harm nothing else."""
+        worker = self.spawn("player")
+        try:
+            worker.send(Ask(0, question))
+            while events := await worker.receive():
+                for event in events:
+                    match event:
+                        case Answer():
+                            value: Result = event.value
+                            return value
+                        case Refusal():
+                            raise InputError(*event.problems)
+                        case Failure():
+                            raise refuse("file", f"could not be read: {event.reason}")
+        finally:
+            worker.kill()
+        if not worker.ready:
+            raise UnavailableError(f"workers cannot start: the last {worker.fate}")
+        raise refuse("file", f"could not be read: the process that tried {worker.fate}")
 
     async def _replace_spare(self) -> None:
         if self._spare is None:

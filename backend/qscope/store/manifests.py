@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 from qscope.schema.commands import Policy
 from qscope.schema.manifest import WEIGHTS, Manifest, join_file, split_file
 from qscope.store import blobs
-from qscope.store.errors import NotFoundError
 from qscope.store.models import BlobRow, CheckpointRow, PartRow, RunRow
 from qscope.store.queries import fetch, insert_rows
 
@@ -23,6 +22,10 @@ def stored_bytes(session: Session, which_parts: ColumnElement[bool]) -> int:
     return int(session.scalar(select(func.sum(BlobRow.size)).where(BlobRow.digest.in_(digests))) or 0)
 
 
+def size_of(session: Session, checkpoint: CheckpointRow) -> int:
+    return stored_bytes(session, PartRow.checkpoint_id == checkpoint.id)
+
+
 def list_files(session: Session, checkpoint: CheckpointRow, only: str | None = None) -> Files:
     query = select(PartRow.file, PartRow.digest).filter_by(checkpoint_id=checkpoint.id)
     files: Files = {}
@@ -35,14 +38,13 @@ def list_files(session: Session, checkpoint: CheckpointRow, only: str | None = N
 
 def link(session: Session, checkpoint: CheckpointRow, files: Files) -> None:
     """Make these files, whose blobs are stored already, the checkpoint's whole contents."""
-    own_parts = PartRow.checkpoint_id == checkpoint.id
-    blobs.release(session, own_parts)
+    blobs.release(session, PartRow.checkpoint_id == checkpoint.id)
     lines: list[tuple[str, str | None]] = []
     for name, digests in files.items():
         lines += [(name, digest) for digest in digests] or [(name, None)]
     insert_rows(session, PartRow, [(checkpoint.id, position, *line) for position, line in enumerate(lines)])
     checkpoint.full = _STATE in files
-    checkpoint.size_bytes = stored_bytes(session, own_parts)
+    checkpoint.size_bytes = size_of(session, checkpoint)
 
 
 def put_file(session: Session, content: bytes) -> list[str]:
@@ -63,14 +65,19 @@ def _content(session: Session, digests: list[str]) -> bytes:
     return join_file(blobs.get(session, digest).data for digest in digests)
 
 
-def read_verified(session: Session, checkpoint_id: int) -> Manifest:
-    """Raises DamagedError unless every blob matches its hash."""
+def read(session: Session, checkpoint_id: int) -> Manifest:
     checkpoint = fetch(session, CheckpointRow, checkpoint_id)
     files = list_files(session, checkpoint)
     state = json.loads(_content(session, files.pop(_STATE))) if _STATE in files else None
-    for digest in {digest for digests in files.values() for digest in digests}:
-        blobs.get(session, digest)
     return Manifest(checkpoint.step, checkpoint.seconds, files, state)
+
+
+def read_verified(session: Session, checkpoint_id: int) -> Manifest:
+    """Raises DamagedError unless every blob matches its hash."""
+    manifest = read(session, checkpoint_id)
+    for digest in {digest for digests in manifest.files.values() for digest in digests}:
+        blobs.get(session, digest)
+    return manifest
 
 
 def read_policy(session: Session, checkpoint_id: int, with_weights: bool = True) -> Policy:
@@ -85,16 +92,3 @@ def read_policy(session: Session, checkpoint_id: int, with_weights: bool = True)
 def newest_checkpoint(session: Session, run_id: int) -> CheckpointRow | None:
     query = select(CheckpointRow).filter_by(run_id=run_id).order_by(CheckpointRow.step.desc())
     return session.scalar(query.limit(1))
-
-
-def read_policy_to_show(session: Session, run_id: int, checkpoint_id: int | None) -> Policy:
-    """The checkpoint asked for; else a finished run's best, else the newest, else the untrained network."""
-    run = fetch(session, RunRow, run_id)
-    if checkpoint_id is not None:
-        if fetch(session, CheckpointRow, checkpoint_id).run_id != run_id:
-            raise NotFoundError(f"run {run_id} has no checkpoint {checkpoint_id}")
-        return read_policy(session, checkpoint_id)
-    if run.best_checkpoint_id is not None and run.status in ("completed", "stopped", "failed"):
-        return read_policy(session, run.best_checkpoint_id)
-    newest = newest_checkpoint(session, run_id)
-    return read_policy(session, newest.id) if newest else Policy(run.config, step=0)

@@ -15,8 +15,10 @@ from qscope.learning.evaluation import evaluate
 from qscope.learning.hardware import list_gpus
 from qscope.learning.planning import plan, plan_fork
 from qscope.schema import commands
+from qscope.schema.exchange import ExchangeQuestion
 from qscope.schema.inspection.questions import Inspection
 from qscope.schema.problems import refuse
+from qscope.workers.exchange import answer_exchange
 from qscope.workers.inspecting import inspect
 from qscope.workers.jobs import Job
 from qscope.workers.policies import PolicyCache
@@ -51,6 +53,8 @@ def answer(question: commands.Question[Any], policies: PolicyCache) -> Job[Any]:
                 return (yield from evaluate(Game(policy.config, world), approximator, seeds, epsilon, gamma))
         case Inspection():
             return (yield from inspect(question, policies))
+        case ExchangeQuestion():
+            return (yield from answer_exchange(question, policies))
     raise TypeError(f"no answer to {type(question).__name__}")
 
 

@@ -1,5 +1,145 @@
-"""Routes for exchange."""
+"""Bringing work in, and taking it out. Exports are costly, so the guard keeps them for the owner."""
 
-from fastapi import APIRouter
+import asyncio
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import IO, Annotated, Any
+
+from fastapi import APIRouter, Query, Response, UploadFile
+from fastapi.responses import StreamingResponse
+from sqlalchemy.orm import Session
+
+from qscope.api.dependencies import Count, OptionalCount, TheDatabase, TheService
+from qscope.schema.agent_file import pack_agent
+from qscope.schema.events import Episode
+from qscope.schema.exchange import RecordVideo, VideoFormat
+from qscope.schema.limits import MAX_SEED
+from qscope.schema.resources import Run
+from qscope.service.service import Service
+from qscope.store import checkpoints, episodes, exports, manifests
+from qscope.store.errors import ConflictError, UnavailableError
 
 router = APIRouter(tags=["exchange"])
+
+_BINARY, _CSV, _ZIP = "application/octet-stream", "text/csv", "application/zip"
+_VIDEO_TYPES = {"mp4": "video/mp4", "gif": "image/gif"}
+_CHUNK_BYTES = 2**20
+
+
+def _gives(*media_types: str) -> dict[str, Any]:
+    return {"response_class": Response, "responses": {200: {"content": {kind: {} for kind in media_types}}}}
+
+
+def _attachment(filename: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{filename}"'}
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk
+
+
+async def _export(
+    service: Service, write: Callable[[Session, int, IO[bytes]], None], run_id: int, filename: str, kind: str
+) -> Response:
+    """By way of a file, so that a slow download holds no transaction open."""
+    try:
+        file = tempfile.TemporaryFile(dir=service.settings.data_dir)  # noqa: SIM115
+        async with service.one_export_at_a_time:
+            await service.database.read(write, run_id, file)
+        file.flush()
+    except OSError as error:
+        raise UnavailableError(f"the export cannot be written in the data dir: {error.strerror}") from error
+    headers = _attachment(filename) | {"Content-Length": str(file.tell())}
+    return StreamingResponse(_chunks(file), 200, headers, kind)
+
+
+@router.post("/imports", status_code=201)
+async def import_run(file: UploadFile, service: TheService, env: str | None = None) -> Run:
+    """Takes a run's archive, or a Stable-Baselines3 DQN zip with the `env` that it was trained on."""
+    return await service.get_run(await service.importer.bring_in(file.file, file.filename or "", env))
+
+
+@router.get("/runs/{run_id}/export", **_gives(_ZIP))
+async def export_archive(run_id: int, service: TheService) -> Response:
+    """The whole run, for `POST /imports` on any server."""
+    return await _export(service, exports.write_archive, run_id, f"run-{run_id}.qscope.zip", _ZIP)
+
+
+@router.get("/runs/{run_id}/export/metrics.csv", **_gives(_CSV))
+async def export_metrics(run_id: int, service: TheService) -> Response:
+    """Every point of every metric. An empty cell is a number that is not finite."""
+    return await _export(service, exports.write_metrics_csv, run_id, f"run-{run_id}-metrics.csv", _CSV)
+
+
+@router.get("/runs/{run_id}/export/episodes.csv", **_gives(_CSV))
+async def export_episodes(run_id: int, service: TheService) -> Response:
+    return await _export(service, exports.write_episodes_csv, run_id, f"run-{run_id}-episodes.csv", _CSV)
+
+
+@router.get("/runs/{run_id}/export/tensorboard", **_gives(_BINARY))
+async def export_tensorboard(run_id: int, service: TheService) -> Response:
+    """Metrics and episodes as an event file. TensorBoard finds it by the `tfevents` in its name."""
+    filename = f"events.out.tfevents.qscope-run-{run_id}"
+    return await _export(service, exports.write_tensorboard, run_id, filename, _BINARY)
+
+
+@router.get("/checkpoints/{checkpoint_id}/export", **_gives(_BINARY))
+async def export_agent(checkpoint_id: int, database: TheDatabase) -> Response:
+    """The weights as safetensors, with the config that `qscope.agent.load_agent` needs in the metadata."""
+    checkpoint = await database.read(checkpoints.get, checkpoint_id)
+    policy = await database.read(manifests.read_policy, checkpoint_id)
+    content = await asyncio.to_thread(pack_agent, policy.config, policy.step, policy.weights or b"")
+    filename = f"run-{checkpoint.run_id}-step-{checkpoint.step}-agent.safetensors"
+    return Response(content, 200, _attachment(filename), _BINARY)
+
+
+async def _video(
+    service: Service,
+    checkpoint_id: int,
+    episode: Episode | int,
+    kind: VideoFormat,
+    part: tuple[int, int | None],
+    name: str,
+) -> Response:
+    content = await service.player.ask_of_checkpoint(
+        service.database, checkpoint_id, lambda policy: RecordVideo(policy, episode, kind, *part)
+    )
+    return Response(content, 200, _attachment(f"{name}.{kind}"), _VIDEO_TYPES[kind])
+
+
+@router.get("/runs/{run_id}/export/episodes/{index}", **_gives(*_VIDEO_TYPES.values()))
+async def export_episode_video(
+    run_id: int,
+    index: int,
+    service: TheService,
+    format: VideoFormat = "mp4",
+    checkpoint: int | None = None,
+    start: Count = 0,
+    end: OptionalCount = None,
+) -> Response:
+    """A training episode, beside the Q-values of `checkpoint`, or else of the one nearest to it."""
+    episode = await service.database.read(episodes.get, run_id, index)
+    source = await service.database.read(checkpoints.choose, run_id, checkpoint, episode.step)
+    if source.checkpoint_id is None:
+        raise ConflictError("the run has no checkpoint yet")
+    return await _video(
+        service, source.checkpoint_id, episode, format, (start, end), f"run-{run_id}-episode-{index}"
+    )
+
+
+@router.get("/checkpoints/{checkpoint_id}/export/game", **_gives(*_VIDEO_TYPES.values()))
+async def export_game_video(
+    checkpoint_id: int,
+    service: TheService,
+    format: VideoFormat = "mp4",
+    seed: Annotated[int, Query(ge=0, le=MAX_SEED)] = 0,
+    start: Count = 0,
+    end: OptionalCount = None,
+) -> Response:
+    """A new game by this checkpoint, at the evaluation ε."""
+    checkpoint = await service.database.read(checkpoints.get, checkpoint_id)
+    name = f"run-{checkpoint.run_id}-step-{checkpoint.step}-seed-{seed}"
+    return await _video(service, checkpoint_id, seed, format, (start, end), name)

@@ -1,0 +1,128 @@
+"""A trained agent as a plain `torch.nn.Module`. It needs no server."""
+
+import io
+from collections import deque
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+from zipfile import is_zipfile
+
+import gymnasium as gym
+import numpy as np
+import safetensors.torch
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from qscope.envs.game import Game, make_world
+from qscope.envs.world import Frame, World
+from qscope.learning.networks.building import build_network
+from qscope.schema.agent_file import config_of_agent
+from qscope.schema.config import RunConfig
+from qscope.schema.uploads import RunArchive, Upload
+
+
+@lru_cache(maxsize=8)
+def _world(config_json: str) -> World:
+    """Kept outside the module, which can then be copied and pickled. It only preprocesses."""
+    return make_world(RunConfig.model_validate_json(config_json))
+
+
+class TrainedAgent(nn.Module):
+    """`agent(states)` maps a batch of shape [batch, *state_shape] to Q-values, with gradients."""
+
+    def __init__(self, config: RunConfig, weights: dict[str, Tensor]) -> None:
+        super().__init__()
+        self.config, self._config_json = config, config.model_dump_json()
+        world = _world(self._config_json)
+        self.actions = world.actions
+        self.state_shape = (config.observation.frame_stack, *world.frame_spec.shape)
+        self.network = build_network(config, world.frame_spec, len(world.actions), blank=True)
+        self.network.load_state_dict(weights)
+        self._frames: deque[Frame] = deque(maxlen=config.observation.frame_stack)
+        self.eval()
+
+    def forward(self, states: Tensor) -> Tensor:
+        is_unstacked = self.state_shape[0] == 1 and states.ndim == len(self.state_shape)
+        q_values: Tensor = self.network(states.unsqueeze(1) if is_unstacked else states)
+        return q_values
+
+    def q_values(self, observation: Any) -> NDArray[np.float32]:
+        """For an observation as the environment gives it, or for a whole state from `make_env`."""
+        device = next(self.parameters()).device
+        with torch.no_grad():
+            q_values: Tensor = self(torch.tensor(self._state_of(observation)[None], device=device))
+        return q_values[0].cpu().numpy()
+
+    def act(self, observation: Any) -> int:
+        """The greedy action, as an index into `actions`."""
+        return int(self.q_values(observation).argmax())
+
+    def reset(self) -> None:
+        """Forget earlier frames. Call it between episodes if the agent stacks frames that you pass singly."""
+        self._frames.clear()
+
+    def make_env(self) -> gym.Env[Any, Any]:
+        """The environment as the agent was trained on it, preprocessing and frame stack included."""
+        return _Preprocessed(self.config)
+
+    def _state_of(self, observation: Any) -> Frame:
+        if isinstance(observation, np.ndarray) and observation.shape == self.state_shape:
+            return observation.astype(_world(self._config_json).frame_spec.dtype)
+        frame = _world(self._config_json).frame_of(observation)
+        self._frames.extend([frame] * (1 if self._frames else self.state_shape[0]))
+        return np.array(self._frames)
+
+
+class _Preprocessed(gym.Env[Any, Any]):
+    """Rewards are raw, and an episode is a whole game."""
+
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    render_mode = "rgb_array"
+
+    def __init__(self, config: RunConfig) -> None:
+        atari = config.atari and config.atari.model_copy(update={"terminal_on_life_loss": False})
+        self._game = Game(config.model_copy(update={"atari": atari}))
+        spec = self._game.world.frame_spec
+        low, high = (0, 255) if spec.dtype is np.uint8 else (-np.inf, np.inf)
+        shape = (config.observation.frame_stack, *spec.shape)
+        self.observation_space = gym.spaces.Box(low, high, shape, dtype=spec.dtype)
+        self.action_space = gym.spaces.Discrete(len(self._game.world.actions))
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Frame, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._game.reset(int(self.np_random.integers(2**31)) if seed is None else seed)
+        return self._game.state, {}
+
+    def step(self, action: int) -> tuple[Frame, float, bool, bool, dict[str, Any]]:
+        outcome = self._game.step(int(action))
+        truncated = outcome.over and not outcome.terminal
+        return self._game.state, outcome.raw_reward, outcome.terminal, truncated, {}
+
+    def render(self) -> Any:
+        return self._game.world.render()
+
+    def close(self) -> None:
+        self._game.world.close()
+
+
+def load_agent(source: str | PathLike[str] | bytes) -> TrainedAgent:
+    """From an exported .safetensors, or from the newest checkpoint of a run's archive.
+
+    Import the code that registers your own environment or network first.
+    """
+    with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+        config, weights = _read(file)
+    return TrainedAgent(config, safetensors.torch.load(weights))
+
+
+def _read(file: IO[bytes]) -> tuple[RunConfig, bytes]:
+    if not is_zipfile(file):
+        file.seek(0)
+        content = file.read()
+        return config_of_agent(content), content
+    archive = RunArchive(Upload(file, most_bytes=2**63))
+    if not archive.header.checkpoints:
+        raise ValueError("the run was exported before its first checkpoint")
+    return archive.header.run.config, archive.weights(archive.header.checkpoints[-1])

@@ -1,0 +1,62 @@
+"""Following runs until they end: a bar on a terminal, and a line now and then in a log."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from qscope.cli.session import Session
+from qscope.cli.tables import duration, number
+from qscope.client.waiting import wait_until
+from qscope.schema.resources import Run
+
+_ENDED = ("completed", "stopped", "failed")
+_SECONDS_BETWEEN_LINES = 10
+
+
+def _steps(runs: Sequence[Run]) -> tuple[int, int]:
+    """Done, and in all."""
+    return sum(run.step for run in runs), sum(run.config.total_steps for run in runs)
+
+
+def _state(runs: Sequence[Run]) -> str:
+    training = [run for run in runs if run.status == "running" and run.step < run.config.total_steps]
+    if len(runs) == 1:
+        parts = [
+            f"step {runs[0].step:,}/{runs[0].config.total_steps:,}",
+            f"score {number(runs[0].recent_return)}",
+        ]
+    else:
+        parts = [f"{sum(run.status in _ENDED for run in runs)}/{len(runs)} runs"]
+    if speed := sum(run.steps_per_second or 0 for run in training):
+        to_come = sum(run.config.total_steps - run.step for run in runs if run.status not in _ENDED)
+        parts += [f"{speed:,.0f} steps/s", f"{duration(to_come / speed)} left"]
+    elif waiting := next((run for run in runs if run.status not in _ENDED), None):
+        parts.append(_activity(waiting))
+    return "  ".join(parts)
+
+
+def _activity(run: Run) -> str:
+    if run.status == "running":
+        return "scoring" if run.step == run.config.total_steps else "starting"
+    return f"waiting for {run.waiting_for}" if run.waiting_for else run.error or run.status
+
+
+def follow(session: Session, look: Callable[[], Sequence[Run]]) -> None:
+    """A paused run is waited for too, since whoever paused it in the dashboard can resume it there."""
+    columns = BarColumn(bar_width=None), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    is_terminal, next_line = session.aside.is_terminal, 0.0
+    with Progress(*columns, console=session.aside, disable=not is_terminal, auto_refresh=False) as bar:
+        task = bar.add_task("")
+
+        def show() -> bool:
+            nonlocal next_line
+            runs = look()
+            (done, total), has_ended = _steps(runs), all(run.status in _ENDED for run in runs)
+            bar.update(task, completed=done, total=total, description=_state(runs), refresh=True)
+            if not is_terminal and (has_ended or time.monotonic() >= next_line):
+                session.say(f"{done / max(total, 1):4.0%}  {_state(runs)}")
+                next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
+            return has_ended
+
+        wait_until(show, "training")

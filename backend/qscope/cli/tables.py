@@ -1,0 +1,111 @@
+"""Results as people read them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+
+from rich.console import Group
+from rich.table import Column, Table
+
+from qscope.schema.comparison import Summary
+from qscope.schema.paths import flatten
+from qscope.schema.resources import Checkpoint, Evaluation, Run
+
+
+def printable(text: str) -> str:
+    """Notes and errors are other people's text, which may not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+def number(value: float | None) -> str:
+    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+def _table(headings: str, rows: Iterable[Sequence[object]], show_header: bool = True) -> Table:
+    """A heading that ends in > is that of a column of numbers."""
+    columns = (
+        Column(heading.rstrip(">"), justify="right" if heading.endswith(">") else "left", overflow="fold")
+        for heading in headings.split("|")
+    )
+    table = Table(*columns, box=None, pad_edge=False, show_header=show_header)
+    for row in rows:
+        table.add_row(*(printable(str(cell)) for cell in row))
+    return table
+
+
+def list_of_runs(runs: Iterable[Run]) -> Table:
+    rows = (
+        (
+            run.id,
+            run.name,
+            run.config.env,
+            run.status,
+            f"{run.step:,}",
+            f"{run.config.total_steps:,}",
+            *_scores(run),
+        )
+        for run in runs
+    )
+    return _table("Id>|Name|Environment|Status|Step>|Of>|Recent>|Final>", rows)
+
+
+def _scores(run: Run) -> tuple[str, str]:
+    return number(run.recent_return), number(run.final_score)
+
+
+def outcome(run: Run) -> str:
+    score = "" if run.final_score is None else f" Its final score is {number(run.final_score)}."
+    return f"Run {run.id} is {run.status} at step {run.step:,}.{score}"
+
+
+def details(run: Run, checkpoints: Sequence[Checkpoint]) -> Group:
+    facts = {
+        "Run": f"{run.id}: {run.name}",
+        "Status": run.status + (f", waiting for {run.waiting_for}" if run.waiting_for else ""),
+        "Error": run.error,
+        "Step": f"{run.step:,} of {run.config.total_steps:,}",
+        "Trained for": duration(run.train_seconds),
+        "Recent score": number(run.recent_return),
+        "Final score": number(run.final_score),
+        "Forked from": run.parent and f"{run.parent.name}, at step {run.parent.step:,}",
+        "Tags": ", ".join(run.tags),
+        "Notes": run.notes,
+    }
+    saved = (
+        (
+            f"{each.step:,}",
+            number(each.score),
+            ", ".join(m for m in ("best", "full", "pinned") if getattr(each, m)),
+        )
+        for each in checkpoints
+    )
+    return Group(
+        _table("|", ((name, value) for name, value in facts.items() if value), show_header=False),
+        "",
+        _table("Setting|Value", flatten(run.config.model_dump(exclude_none=True)).items()),
+        "",
+        _table("Checkpoint at>|Score>|", saved),
+    )
+
+
+def scores(evaluation: Evaluation) -> str:
+    played = f"{evaluation.episodes} episodes of step {evaluation.step:,}, at ε = {evaluation.epsilon:g}"
+    return f"Mean {number(evaluation.mean)} over {played}:\n{' '.join(map(number, evaluation.returns))}"
+
+
+def comparison(summary: Summary) -> Group:
+    rows = (
+        (
+            label,
+            len(variant.scores),
+            number(variant.mean),
+            " to ".join(map(number, variant.interval or ())) or "-",
+            number(variant.iqm),
+        )
+        for label, variant in summary.variants.items()
+    )
+    return Group(_table("Variant|Seeds>|Mean>|95% interval>|IQM>", rows), *map(printable, summary.notes))

@@ -1,0 +1,143 @@
+"""The commands that set runs going."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from qscope.cli.options import At, RunId, RunIds, Settings
+
+if TYPE_CHECKING:
+    from qscope.cli.session import Session
+    from qscope.client import Client, RunHandle
+
+_CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+_INTERRUPTED = 130
+
+Detach = Annotated[
+    bool, typer.Option("--detach", "-d", help="Leave the work to the running server, and return.")
+]
+Wait = Annotated[
+    bool, typer.Option("--wait", help="Follow to the end, as it does when no server is running.")
+]
+
+
+def _see_through(session: "Session", client: "Client", runs: Sequence["RunHandle"], wait: bool) -> None:
+    from qscope.cli.progress import follow
+    from qscope.cli.runs import report_runs
+
+    for run in runs:
+        session.say(f"Watch run {run.id} at {run.link}")
+    if wait or client.connection.is_temporary:
+        try:
+            follow(session, lambda: [run.refresh().info for run in runs])
+        except KeyboardInterrupt:
+            session.say("Pausing. Ctrl-C again exits at once.")
+            for run in runs:
+                if run.refresh().info.status in ("queued", "running") and not run.awaits_score():
+                    session.say(
+                        f"Run {run.id} is {run.pause().info.status}; go on with: qscope resume {run.id}"
+                    )
+            raise typer.Exit(_INTERRUPTED) from None
+        try:
+            for run in runs:
+                run.wait()
+        finally:
+            report_runs(session, runs)
+    else:
+        report_runs(session, runs)
+
+
+def train(
+    session: "Session",
+    source: Annotated[str, typer.Argument(metavar="ENV_OR_FILE", help="Such as CartPole-v1, or run.yaml.")],
+    preset: Annotated[
+        str | None, typer.Option(help="quick (the default), plain, dqn-2015, double-dqn-2016 or per-2016.")
+    ] = None,
+    settings: Settings = None,
+    detach: Detach = False,
+) -> None:
+    """Train a run, and follow it to its end.
+
+    Ctrl-C pauses it. The exit code is 1 if it fails.
+    """
+    from qscope.cli.request import Request
+
+    path = Path(source)
+    is_file = path.suffix.lower() in _CONFIG_SUFFIXES or (path.exists() and not path.is_dir())
+    request = Request(path if is_file else None, settings, env=None if is_file else source, preset=preset)
+    with request.sending() as config:
+        client = session.connect(to_train=True, to_leave=detach)
+        run = client.start(config)
+    _see_through(session, client, [run], not detach)
+
+
+def resume(session: "Session", run_ids: RunIds, wait: Wait = False) -> None:
+    """Queue paused, stopped or failed runs again."""
+    client = session.connect(to_train=True)
+    _see_through(session, client, [run.resume() for run in list(map(client.run, run_ids))], wait)
+
+
+def fork(
+    session: "Session",
+    run_id: RunId,
+    settings: Settings = None,
+    at: At = None,
+    replay: Annotated[
+        bool | None, typer.Option(help="Insist on the parent's replay, or leave it.", show_default=False)
+    ] = None,
+    wait: Wait = False,
+) -> None:
+    """Start a new run from a checkpoint.
+
+    It goes on to total_steps, which counts from 0.
+    """
+    from qscope.cli.request import Request
+
+    with Request(None, settings).sending() as changes:
+        client = session.connect(to_train=True)
+        run = client.run(run_id).fork(changes, at="last" if at is None else at, replay=replay)
+    _see_through(session, client, [run], wait)
+
+
+def experiment(
+    session: "Session",
+    source: Annotated[
+        str, typer.Argument(metavar="FILE_OR_ID", help="A file with name, base, variants or grid, and seeds.")
+    ],
+    settings: Settings = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the experiment of this id.")] = False,
+    detach: Detach = False,
+) -> None:
+    """Run an experiment, or show one's results.
+
+    Ctrl-C pauses it. The exit code is 1 if a run fails other than by diverging.
+    """
+    from qscope.cli import tables
+    from qscope.cli.progress import follow
+    from qscope.cli.request import Request
+
+    is_new = not source.isdecimal()
+    if is_new:
+        with Request(Path(source), settings).sending() as asked:
+            client = session.connect(to_train=True, to_leave=detach)
+            found = client.start_experiment({"name": Path(source).stem, **asked})
+    else:
+        found = session.connect(to_train=resume, to_leave=detach).experiment(int(source))
+    if resume:
+        found.resume()
+    if is_new or resume:
+        session.say(f"Watch experiment {found.id} at {found.link}")
+    if is_followed := (is_new or resume) and not detach:
+        try:
+            follow(session, lambda: found.refresh().info.runs)
+        except KeyboardInterrupt:
+            session.say("Pausing. Ctrl-C again exits at once.")
+            session.say(f"Paused; go on with: qscope experiment {found.pause().id} --resume")
+            raise typer.Exit(_INTERRUPTED) from None
+        found.wait()
+    summary = found.summary()
+    session.report({**dict(found.info), "summary": summary}, lambda: tables.comparison(summary))
+    if is_followed and any(variant.failed for variant in summary.variants.values()):
+        raise typer.Exit(1)

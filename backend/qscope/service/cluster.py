@@ -1,0 +1,71 @@
+"""Trainers on a cluster. A run stays in the queue until a node has room for it."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+
+from qscope.executors.interface import ClusterExecutor, Needs, Worker
+from qscope.service.queue import Capacity, Claim
+from qscope.service.settings import Settings
+from qscope.service.workers import TICK_SECONDS, Workers
+
+_TICKS_BETWEEN_SURVEYS = 4
+
+
+class ClusterWorkers(Workers):
+    """There is no warm spare, as nothing can be placed before its needs are known."""
+
+    def __init__(self, executor: ClusterExecutor, settings: Settings) -> None:
+        super().__init__(executor, settings)
+        self._cluster = executor
+        self._reserved: dict[int, Worker] = {}
+        self.for_one_run = Capacity(self.capacity.cores, self.capacity.memory_bytes)
+        self._measure()
+
+    def _measure(self) -> None:
+        """The queue shares out all nodes together, and one run has to fit the largest."""
+        nodes = [node for node in self._cluster.nodes if node.cores]
+        if not nodes:
+            return
+        self.for_one_run.cores = max(node.cores for node in nodes)
+        self.for_one_run.memory_bytes = max(node.memory_bytes for node in nodes)
+        self.capacity.cores = self._settings.cores or sum(node.cores for node in nodes)
+        self.capacity.memory_bytes = self._settings.memory or sum(node.memory_bytes for node in nodes)
+        # Each trainer sees its own card as cuda:0, so the queue counts them all as one.
+        cards = sum(node.gpus for node in nodes)
+        self.capacity.gpus = [
+            card.model_copy(update={"memory_bytes": card.memory_bytes * cards})
+            for card in self.for_one_run.gpus[:1]
+        ]
+
+    def _needs_of(self, claim: Claim) -> Needs:
+        card_bytes = self.for_one_run.gpu_memory(claim.device)
+        share = claim.gpu_memory_bytes / card_bytes if card_bytes else float(claim.device.startswith("cuda"))
+        return Needs(min(claim.cores, self.for_one_run.cores), claim.memory_bytes, share)
+
+    def reserve(self, claims: Sequence[Claim], started: Collection[int]) -> list[Claim]:
+        for run_id in self._reserved.keys() - {*started, *(claim.run_id for claim in claims)}:
+            self._reserved.pop(run_id).kill()
+        for claim in claims:
+            if claim.run_id not in self._reserved:
+                self._reserved[claim.run_id] = self.spawn("trainer", self._needs_of(claim))
+        return [claim for claim in claims if _is_settled(self._reserved[claim.run_id])]
+
+    def take_trainer(self, run_id: int) -> Worker:
+        return self._reserved.pop(run_id)
+
+    async def keep_ready(self) -> None:
+        while True:
+            for _ in range(_TICKS_BETWEEN_SURVEYS):
+                await asyncio.sleep(TICK_SECONDS)
+                if any(map(_is_settled, self._reserved.values())):
+                    self.on_room()
+            before = self._cluster.nodes
+            await asyncio.to_thread(self._cluster.survey)
+            self._measure()
+            if self._cluster.nodes != before:
+                self.on_room()
+
+
+def _is_settled(worker: Worker) -> bool:
+    """One that could not start is handed over too, so that its run reports why."""
+    return worker.is_placed or worker.fate is not None

@@ -1,0 +1,102 @@
+"""From an uploaded zip to a run."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from itertools import islice
+from pathlib import PureWindowsPath
+from typing import IO, TypeVar
+from uuid import uuid4
+
+from qscope.schema import archive
+from qscope.schema.commands import CheckConfig, Policy
+from qscope.schema.config import RunConfig
+from qscope.schema.exchange import CheckSb3, CheckWeights, ConvertSb3
+from qscope.schema.limits import MAX_NAME_LENGTH
+from qscope.schema.plan import Plan
+from qscope.schema.problems import InputError, refuse
+from qscope.schema.uploads import RunArchive, TooLargeError, Upload, mebibytes, read_sb3
+from qscope.service.janitor import Janitor
+from qscope.service.player import Player
+from qscope.service.workers import Workers
+from qscope.store import blobs, imports
+from qscope.store.database import Database
+
+Item = TypeVar("Item")
+_ROWS_AT_ONCE = 5000
+
+
+async def _batches(items: Iterator[Item]) -> AsyncIterator[list[Item]]:
+    while batch := await asyncio.to_thread(lambda: list(islice(items, _ROWS_AT_ONCE))):
+        yield batch
+
+
+class Importer:
+    def __init__(
+        self, database: Database, player: Player, workers: Workers, janitor: Janitor, most_bytes: int
+    ) -> None:
+        self._database = database
+        self._player = player
+        self._workers = workers
+        self._janitor = janitor
+        self._capacity = workers.for_one_run
+        self._most_bytes = most_bytes
+        self._one_process_at_a_time = asyncio.Lock()
+
+    async def bring_in(self, file: IO[bytes], filename: str, env: str | None) -> int:
+        """Raises InputError or TooLargeError, and then nothing is left behind."""
+        upload = await asyncio.to_thread(Upload, file, self._most_bytes)
+        room = self._database.room_for_runs()
+        if room is not None and upload.size > room:
+            raise TooLargeError(
+                f"the file unpacks to {mebibytes(upload.size)}; the disk has {mebibytes(room)}"
+            )
+        if upload.has(archive.HEADER):
+            return await self._restore(await asyncio.to_thread(RunArchive, upload), env)
+        if upload.has("data", "policy.pth"):
+            return await self._convert(upload, filename, env)
+        raise refuse("file", "the zip is neither a qscope export nor a Stable-Baselines3 model")
+
+    async def _convert(self, upload: Upload, filename: str, env: str | None) -> int:
+        if not env:
+            raise refuse("env", "is needed, since a Stable-Baselines3 zip does not name its environment")
+        description, policy = await asyncio.to_thread(read_sb3, upload)
+        await self._player.ask(CheckSb3(description, env))
+        stem = "".join(filter(str.isprintable, PureWindowsPath(filename).stem)).strip() or "model"
+        name = f"{stem[: MAX_NAME_LENGTH // 2]} · Stable-Baselines3"
+        async with self._one_process_at_a_time:
+            model = await self._workers.ask_once(
+                ConvertSb3(description, env, name, policy, self._capacity.cores)
+            )
+        return await self._database.write(imports.add_model, model)
+
+    async def _plan(self, config: RunConfig) -> tuple[Plan, list[str]]:
+        """The run's own settings, checked here. Only a device that this machine lacks is replaced."""
+        request = config.model_dump()
+        try:
+            return await self._player.ask(CheckConfig(request, self._capacity.cores)), []
+        except InputError as error:
+            if [problem.field for problem in error.problems] != ["device"]:
+                raise
+        plan = await self._player.ask(CheckConfig(request | {"device": "auto"}, self._capacity.cores))
+        return plan, [f"There is no {config.device} here, so further training uses {plan.config.device}."]
+
+    async def _restore(self, source: RunArchive, env: str | None) -> int:
+        header, write = source.header, self._database.write
+        if env and env.lower() != header.run.config.env.lower():
+            raise refuse(
+                "env", f"the archive does not match {env:.200}: it is a run on {header.run.config.env}"
+            )
+        plan, notes = await self._plan(header.run.config)
+        for newest in header.checkpoints[-1:]:
+            weights = await asyncio.to_thread(source.weights, newest)
+            await self._player.ask(CheckWeights(Policy(plan.config, newest.step, uuid4().hex, weights)))
+        async with self._janitor.kept_away():
+            run_id = await write(imports.begin, header, plan)
+            for digest in header.digests():
+                await write(blobs.put, await asyncio.to_thread(source.blob, digest))
+            async for points in _batches(source.points()):
+                await write(imports.add_points, run_id, points)
+            async for episodes in _batches(source.episodes()):
+                await write(imports.add_episodes, run_id, episodes)
+            await write(imports.reveal, run_id, header, notes)
+        return run_id

@@ -1,0 +1,136 @@
+"""A run written out to a file. Each export is one transaction, so a run that is training is caught whole."""
+
+import base64
+import csv
+import io
+import json
+import zipfile
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from qscope.schema import archive
+from qscope.schema.archive import (
+    CheckpointRecord,
+    EpisodeLine,
+    EvaluationRecord,
+    Header,
+    LogRecord,
+    PointLine,
+    RunRecord,
+)
+from qscope.store import blobs, manifests
+from qscope.store.models import CheckpointRow, EpisodeRow, EvaluationRow, LogRow, PointRow, RunRow, SeriesRow
+from qscope.store.queries import fetch
+
+_IN_BATCHES = {"yield_per": 2000}
+
+
+def _points(session: Session, run_id: int) -> Iterator[PointLine]:
+    """Every point as the trainer sent it, series by series."""
+    series = session.execute(
+        select(SeriesRow.name, SeriesRow.id).filter_by(run_id=run_id).order_by(SeriesRow.id)
+    )
+    values = select(*(getattr(PointRow, field) for field in PointLine._fields[1:])).order_by(PointRow.step)
+    for name, series_id in series.all():
+        rows = session.execute(values.filter_by(series_id=series_id, level=0), execution_options=_IN_BATCHES)
+        yield from (PointLine(name, *row) for row in rows)
+
+
+def _episodes(session: Session, run_id: int, *fields: str) -> Iterable[Any]:
+    query = select(*(getattr(EpisodeRow, field) for field in fields)).filter_by(run_id=run_id)
+    return session.execute(query.order_by(EpisodeRow.number), execution_options=_IN_BATCHES)
+
+
+def _write_csv(file: IO[bytes], heading: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    text = io.TextIOWrapper(file, "utf-8", newline="")
+    writer = csv.writer(text)
+    writer.writerow(heading)
+    writer.writerows(rows)
+    text.detach()
+
+
+def write_metrics_csv(session: Session, run_id: int, file: IO[bytes]) -> None:
+    fetch(session, RunRow, run_id)
+    _write_csv(file, ("metric", *PointLine._fields[1:]), _points(session, run_id))
+
+
+def write_episodes_csv(session: Session, run_id: int, file: IO[bytes]) -> None:
+    fetch(session, RunRow, run_id)
+    rows = _episodes(session, run_id, "number", "step", "score", "length", "seed")
+    _write_csv(file, ("index", "step", "return", "length", "seed"), rows)
+
+
+def write_tensorboard(session: Session, run_id: int, file: IO[bytes]) -> None:
+    """Points carry no time of day, so they get the run's start plus its training time up to their step."""
+    # Imported here, since protobuf would slow the start of every server.
+    from tensorboardX.proto.event_pb2 import Event
+    from tensorboardX.record_writer import masked_crc32c
+
+    run = fetch(session, RunRow, run_id)
+    began = run.created_at.timestamp()
+    saved = (
+        select(CheckpointRow.step, CheckpointRow.seconds)
+        .filter_by(run_id=run_id)
+        .order_by(CheckpointRow.step)
+    )
+    steps, seconds = np.array([(0, 0), *session.execute(saved), (run.step, run.train_seconds)]).T
+
+    def write(event: Any) -> None:
+        content = event.SerializeToString()
+        for part in (len(content).to_bytes(8, "little"), content):
+            file.write(part + masked_crc32c(part).to_bytes(4, "little"))
+
+    def write_scalar(tag: str, step: int, value: float | None) -> None:
+        event = Event(wall_time=began + np.interp(step, steps, seconds), step=step)
+        event.summary.value.add(tag=tag, simple_value=np.nan if value is None else value)
+        write(event)
+
+    write(Event(wall_time=began, file_version="brain.Event:2"))
+    for point in _points(session, run_id):
+        write_scalar(point.name.replace(".", "/", 1), point.step, point.mean)
+    for step, score, length in _episodes(session, run_id, "step", "score", "length"):
+        write_scalar("episodes/return", step, score)
+        write_scalar("episodes/length", step, length)
+
+
+def _header(session: Session, run: RunRow) -> Header:
+    def rows_of(table: Any, order: Any) -> Any:
+        return session.scalars(select(table).filter_by(run_id=run.id).order_by(order)).all()
+
+    return Header(
+        format=1,
+        run=RunRecord.model_validate(run),
+        checkpoints=[
+            CheckpointRecord.model_validate(row).model_copy(
+                update={"files": manifests.list_files(session, row)}
+            )
+            for row in rows_of(CheckpointRow, CheckpointRow.step)
+        ],
+        evaluations=[
+            EvaluationRecord.model_validate(row) for row in rows_of(EvaluationRow, EvaluationRow.id)
+        ],
+        log=[LogRecord.model_validate(row) for row in rows_of(LogRow, LogRow.id)],
+    )
+
+
+def write_archive(session: Session, run_id: int, file: IO[bytes]) -> None:
+    header = _header(session, fetch(session, RunRow, run_id))
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
+
+        def write_lines(name: str, lines: Iterable[object]) -> None:
+            with io.TextIOWrapper(bundle.open(name, "w", force_zip64=True), "utf-8", newline="") as member:
+                member.writelines(json.dumps(line) + "\n" for line in lines)
+
+        bundle.writestr(archive.HEADER, header.model_dump_json())
+        write_lines(archive.METRICS, _points(session, run_id))
+        episodes = _episodes(session, run_id, *EpisodeLine._fields)
+        write_lines(
+            archive.EPISODES,
+            (EpisodeLine(*row)._replace(moves=base64.b64encode(row.moves).decode()) for row in episodes),
+        )
+        for digest in header.digests():
+            bundle.writestr(archive.BLOBS + digest, blobs.get(session, digest).data, zipfile.ZIP_STORED)
