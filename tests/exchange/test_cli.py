@@ -46,7 +46,7 @@ def test_help_loads_nothing_heavy():
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "--preset" in loaded
-    assert not {"torch", "numpy", "pydantic", "httpx", "sqlalchemy", "rich"} & set(loaded.split())
+    assert not {"torch", "numpy", "qscope.schema", "httpx", "sqlalchemy", "rich"} & set(loaded.split())
 
 
 def test_train_follows_a_run_on_the_running_server(home, qscope, tmp_path):
