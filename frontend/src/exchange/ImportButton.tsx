@@ -1,0 +1,54 @@
+import { useQuery } from "@tanstack/react-query";
+import { Upload } from "lucide-react";
+import { useId, useState } from "react";
+import { environmentsQuery } from "@/api/catalogue";
+import { useCanControl } from "@/api/system";
+import { Button } from "@/ui/Button";
+import { FormDialog } from "@/ui/Dialog";
+import { Labelled } from "@/ui/Labelled";
+import { useImport } from "./requests";
+
+function ImportDialog({ onClose }: { onClose: () => void }) {
+  const { data: environments } = useQuery(environmentsQuery);
+  const [file, setFile] = useState<File>();
+  const mutation = useImport();
+  const listId = useId();
+  return (
+    <FormDialog
+      title="Import a run"
+      action={mutation.isPending ? "Importing…" : "Import"}
+      mutation={mutation}
+      read={(field) => ({ file: file!, env: field("env").trim() })}
+      onClose={onClose}
+    >
+      <p className="muted">
+        A run that qscope exported, or a DQN that Stable-Baselines3 saved. No code in the file is run.
+      </p>
+      <Labelled label="Zip file">
+        <input type="file" accept=".zip" required onChange={(event) => setFile(event.target.files?.[0])} />
+      </Labelled>
+      <Labelled label="Environment, for a Stable-Baselines3 model">
+        <input name="env" list={listId} placeholder="Such as CartPole-v1" autoComplete="off" />
+      </Labelled>
+      <datalist id={listId}>
+        {environments?.map(({ id }) => (
+          <option key={id} value={id} />
+        ))}
+      </datalist>
+    </FormDialog>
+  );
+}
+
+/** The audience may not import, and gets nothing. */
+export function ImportButton() {
+  const [open, setOpen] = useState(false);
+  if (!useCanControl()) return null;
+  return (
+    <>
+      <Button icon={Upload} onClick={() => setOpen(true)}>
+        Import
+      </Button>
+      {open && <ImportDialog onClose={() => setOpen(false)} />}
+    </>
+  );
+}
