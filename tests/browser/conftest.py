@@ -73,5 +73,5 @@ def visit(browser, server) -> Iterator[Callable[..., Page]]:
 def as_owner(visit, server) -> Callable[..., Page]:
     """Opens a page of the dashboard, signed in by the token as the printed link does."""
     return lambda path, *expected, **size: visit(
-        f"{server.url}{path}?token={server.token}", *expected, **size
+        f"{server.url}{path}{'&' if '?' in path else '?'}token={server.token}", *expected, **size
     )

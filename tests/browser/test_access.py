@@ -31,7 +31,8 @@ def test_the_audience_watches_without_controls_until_its_link_is_revoked(as_owne
     labels = guest.get_by_role("button").evaluate_all(
         "all => all.map(each => each.ariaLabel ?? each.innerText)"
     )
-    assert [label for label in labels if not label.startswith("Play")] == ["Dark theme"]
+    harmless = ["Dark theme", "Saliency", "Sees", "Take over"]
+    assert [label for label in labels if not label.startswith("Play")] == harmless
 
     button(owner, "Revoke the link").click()
     expect(guest.get_by_role("heading", name="Sign in")).to_be_visible()

@@ -10,7 +10,6 @@ from tests.browser.looking import (
     expect_change,
     expect_growth,
     expect_status,
-    game,
     picture,
     points,
     run_id,
@@ -56,7 +55,9 @@ def test_the_train_view_holds_steps_and_releases_the_trainer(as_owner, server):
     expect_change(picture, page)
 
     def shown_step(page) -> int:
-        return int(game(page).locator("header b").inner_text().replace(",", ""))
+        return int(
+            page.get_by_role("region", name="Q-values").locator("header b").inner_text().replace(",", "")
+        )
 
     def moves_once() -> bool:
         before = shown_step(page)
@@ -73,7 +74,7 @@ def test_the_train_view_holds_steps_and_releases_the_trainer(as_owner, server):
 def test_a_checkpoint_can_be_played_pinned_evaluated_and_downloaded(as_owner, server, completed):
     page = as_owner(f"/runs/{completed}")
     page.get_by_role("button", name="Play step 1,000").click()
-    expect(game(page)).to_contain_text("weights of step 1,000")
+    expect(page.get_by_role("region", name="Q-values")).to_contain_text("weights of step 1,000")
 
     page.get_by_role("radio", name="Checkpoints").check()
     row = page.get_by_role("table", name="Checkpoints").get_by_role("row", name=re.compile("^1,000"))
@@ -85,7 +86,7 @@ def test_a_checkpoint_can_be_played_pinned_evaluated_and_downloaded(as_owner, se
     ]
 
     button(row, "Evaluate").click()
-    page.get_by_label("Episodes").fill("3")
+    page.get_by_role("dialog").get_by_label("Episodes").fill("3")
     confirm(page, "Evaluate")
     evaluation = page.get_by_role("table", name="Evaluations").get_by_role("row", name="3 episodes")
     expect(evaluation).to_contain_text(re.compile(r"\d+ to \d+"))

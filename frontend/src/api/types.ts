@@ -4,21 +4,43 @@ import type { components, paths } from "./schema";
 // The same view of the schemas that the client gives its answers.
 type Schemas = Readable<components["schemas"]>;
 
+export type Backprop = Schemas["Backprop"];
 export type Checkpoint = Schemas["Checkpoint"];
 export type Environment = Schemas["Environment"];
+export type EpisodeRecord = Schemas["EpisodeRecord"];
 export type Evaluation = Schemas["Evaluation"];
+export type Finding = Schemas["Diagnosis"]["findings"][number];
+export type FlatPass = Schemas["FlatPass"];
 export type FrameHeader = Schemas["FrameHeader"];
+export type Histogram = Schemas["Histogram"];
+export type ImagePass = Schemas["ImagePass"];
+export type Layer = Schemas["Layer"];
+export type LayerActivity = Schemas["LayerActivity"];
+export type LayerPass = Schemas["LayerPass"];
 export type LogEntry = Schemas["LogEntry"];
 export type Metric = Schemas["Metric"];
 export type Preview = Schemas["Preview"];
+export type Replay = Schemas["Replay"];
 export type Run = Schemas["Run"];
+export type Sample = Schemas["Sample"];
 export type Series = Schemas["Series"];
 export type ServerMessage = Schemas["ServerMessage"];
+export type Sheet = Schemas["Sheet"];
+export type StateView = Schemas["StateView"];
 export type StatusMessage = Schemas["StatusMessage"];
+export type Trace = Schemas["Trace"];
+export type Transition = Schemas["Transition"];
+export type Update = Schemas["Update"];
+export type ValueMap = Schemas["ValueMap"];
 export type ViewerMessage = Schemas["ViewerMessage"];
+export type WeightChange = Schemas["WeightChange"];
 
+export type Extra = Schemas["ShowRequest"]["extras"][number];
+/** Whose numbers a view shows. */
+export type Origin = Schemas["Source"];
 export type Status = Run["status"];
 export type RunConfig = Run["config"];
+export type EpisodeFilter = paths["/api/runs/{run_id}/episodes"]["get"]["parameters"]["query"];
 export type RunFilter = NonNullable<paths["/api/runs"]["get"]["parameters"]["query"]>;
 
 /** Part of a run config, as a person asks for it. The server checks it. */

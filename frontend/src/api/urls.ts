@@ -1,10 +1,12 @@
 const base = document.baseURI;
 
+type Value = string | number | boolean;
+
 /** Every address is built from the page's base, so the dashboard works under a proxy's path prefix. */
-export function appUrl(path: string, query: Record<string, string | number | boolean | undefined> = {}): URL {
+export function appUrl(path: string, query: Record<string, Value | Value[] | undefined> = {}): URL {
   const url = new URL(path, base);
   for (const [key, value] of Object.entries(query)) {
-    if (value !== undefined) url.searchParams.set(key, String(value));
+    for (const each of [value ?? []].flat()) url.searchParams.append(key, String(each));
   }
   return url;
 }

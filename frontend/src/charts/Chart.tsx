@@ -4,7 +4,7 @@ import type { Metric } from "@/api/types";
 import { formatCount, formatValue } from "@/lib/format";
 import { PanelTitle } from "@/ui/PanelTitle";
 import styles from "./Chart.module.css";
-import type { PlotContent } from "./Plot";
+import type { PlotContent, PlotHandlers } from "./Plot";
 import { PlotArea } from "./PlotArea";
 import { valueAt } from "./traces";
 import { useZoom } from "./zoom";
@@ -15,9 +15,10 @@ interface ChartProps {
   content: PlotContent;
   /** Shown while there are no points. */
   placeholder: string;
+  onPick?: PlotHandlers["onPick"];
 }
 
-export function Chart({ ref, about, content, placeholder }: ChartProps) {
+export function Chart({ ref, about, content, placeholder, onPick }: ChartProps) {
   const [cursor, setCursor] = useState<number | null>(null);
   const { zoom, setZoom } = useZoom();
   const points = Math.max(0, ...content.traces.map(({ series }) => series.step.length));
@@ -38,7 +39,7 @@ export function Chart({ ref, about, content, placeholder }: ChartProps) {
       </header>
       <div className={styles.body}>
         {points > 0 ? (
-          <PlotArea content={content} onCursor={setCursor} onZoom={setZoom} />
+          <PlotArea content={content} onCursor={setCursor} onZoom={setZoom} onPick={onPick} />
         ) : (
           <p>{placeholder}</p>
         )}

@@ -2,16 +2,21 @@ import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { formatTick } from "@/lib/format";
 import { remInPixels, resolveColor } from "@/lib/theme";
+import { pickDots, type Dot } from "./dots";
 import { drawOverlays, type Overlays } from "./overlays";
-import { valueRange, type Range, type Trace } from "./traces";
+import { valueRange, type Range, type Trace, type Values } from "./traces";
 
 export interface PlotContent extends Overlays {
   range: Range;
+  /** Powers of ten are evenly spaced, and zero is a gap. */
+  logarithmic?: boolean;
 }
 
-interface PlotHandlers {
+export interface PlotHandlers {
   onCursor: (step: number | null) => void;
   onZoom: (range: Range | null) => void;
+  /** Given this, dots can be clicked. */
+  onPick?: (dot: Dot) => void;
 }
 
 // uPlot's own tick spacings end at 1e32, short of what a diverging float32 reaches.
@@ -55,8 +60,15 @@ function bandsOf(traces: Trace[]): uPlot.Band[] {
   });
 }
 
-const tableOf = (traces: Trace[]) =>
-  uPlot.join(traces.map(({ look, series }) => [series.step, ...COLUMNS[look].map((part) => series[part])]));
+const exponents = (values: Values) => values.map((value) => (value ? Math.log10(value) : null));
+
+const tableOf = ({ traces, logarithmic }: PlotContent) =>
+  uPlot.join(
+    traces.map(({ look, series }) => [
+      series.step,
+      ...COLUMNS[look].map((part) => (logarithmic ? exponents(series[part]) : series[part])),
+    ]),
+  );
 
 /** A uPlot that fills its host. The traces' looks and colours are fixed; their data may change. */
 export class Plot {
@@ -65,7 +77,7 @@ export class Plot {
   constructor(
     host: HTMLElement,
     private content: PlotContent,
-    { onCursor, onZoom }: PlotHandlers,
+    { onCursor, onZoom, onPick }: PlotHandlers,
   ) {
     const rem = remInPixels();
     const font = (scale: number) => `${Math.round(0.8 * rem * scale)}px ${getComputedStyle(host).fontFamily}`;
@@ -104,7 +116,11 @@ export class Plot {
       scales: {
         x: { time: false, range: () => this.content.range },
         y: {
-          range: (_, low, high) => (low === null ? [0, 1] : valueRange(low, high, this.content.references)),
+          range: (_, low, high) => {
+            if (low === null) return [0, 1];
+            if (content.logarithmic) return [Math.floor(low), Math.floor(high) + 1];
+            return valueRange(low, high, this.content.references);
+          },
         },
       },
       axes: [
@@ -113,8 +129,8 @@ export class Plot {
           ...axis,
           size: 3.7 * rem,
           space: 1.6 * rem,
-          incrs: TICK_SPACINGS,
-          values: (_, values) => values.map(formatTick),
+          incrs: content.logarithmic ? [1, 2, 5, 10, 20, 50] : TICK_SPACINGS,
+          values: (_, values) => values.map((value) => formatTick(content.logarithmic ? 10 ** value : value)),
         },
       ],
       series: [{}, ...content.traces.flatMap((trace) => styleOf(trace, rem))],
@@ -130,13 +146,14 @@ export class Plot {
         ],
       },
     };
-    this.plot = new uPlot(options, tableOf(content.traces), host);
+    this.plot = new uPlot(options, tableOf(content), host);
+    if (onPick) pickDots(this.plot, () => this.content.traces, onPick);
   }
 
   show(content: PlotContent): void {
     this.content = content;
     this.plot.batch(() => {
-      this.plot.setData(tableOf(content.traces), false);
+      this.plot.setData(tableOf(content), false);
       this.plot.setScale("x", { min: content.range[0], max: content.range[1] });
     });
   }

@@ -1,23 +1,16 @@
 import { useEffect, useEffectEvent, useRef } from "react";
 import { useTheme } from "@/lib/theme";
 import styles from "./Chart.module.css";
-import { Plot, type PlotContent } from "./Plot";
-import type { Range } from "./traces";
+import { Plot, type PlotContent, type PlotHandlers } from "./Plot";
 
-interface PlotAreaProps {
-  content: PlotContent;
-  onCursor: (step: number | null) => void;
-  onZoom: (range: Range | null) => void;
-}
-
-export function PlotArea({ content, onCursor, onZoom }: PlotAreaProps) {
+export function PlotArea({ content, ...handlers }: { content: PlotContent } & PlotHandlers) {
   const host = useRef<HTMLDivElement>(null);
   const plot = useRef<Plot>(null);
   const theme = useTheme();
   const looks = content.traces.map(({ look, color }) => look + color).join();
 
   const build = useEffectEvent((element: HTMLElement) => {
-    plot.current = new Plot(element, content, { onCursor, onZoom });
+    plot.current = new Plot(element, content, handlers);
   });
 
   // Fonts and line widths follow the size of the page, so a resize builds the plot anew.

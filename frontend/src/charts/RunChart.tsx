@@ -3,9 +3,10 @@ import { useMemo } from "react";
 import { metricKindsQuery } from "@/api/catalogue";
 import type { Run, Series } from "@/api/types";
 import { useSeen } from "@/lib/visibility";
+import { useReplayEpisode } from "@/episodes/useReplayEpisode";
 import { isActive } from "@/run/status";
 import { Chart } from "./Chart";
-import { referencesOf, type Layout } from "./layouts";
+import { referencesOf, SCORE, type Layout } from "./layouts";
 import { axisEnd, type Range, type Trace } from "./traces";
 import { useLiveCurves, useStoredCurves } from "./useCurves";
 import { useZoom } from "./zoom";
@@ -28,6 +29,7 @@ function parentTraces(layout: Layout, curves: Series[]): Trace[] {
 export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
   const [ref, seen] = useSeen();
   const { zoom } = useZoom();
+  const replay = useReplayEpisode(run.id);
   const { curves, loading, error } = useLiveCurves(run.id, layout.names, zoom, seen);
   const parentCurves = useParentCurves(run, layout, zoom, seen || !loading);
   const about = useQuery(metricKindsQuery).data?.find(({ name }) => name === layout.family);
@@ -42,6 +44,7 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
       traces: [...parentTraces(layout, parentCurves), ...layout.traces(curves)],
       references: layout.isScore ? referencesOf(environment) : [],
       range: zoom ?? ([0, end] as Range),
+      logarithmic: layout.logarithmic,
       forkStep,
       divergedStep,
     };
@@ -58,6 +61,7 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
       about={about ?? { title: "", unit: "", help: "" }}
       content={content}
       placeholder={error ?? (loading ? "" : whyEmpty)}
+      onPick={layout === SCORE ? replay.find : undefined}
     />
   );
 }

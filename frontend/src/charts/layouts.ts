@@ -10,6 +10,7 @@ export interface Layout {
   traces: (curves: Series[]) => Trace[];
   /** Scores are measured against the environment's published ones. */
   isScore?: boolean;
+  logarithmic?: boolean;
   /** Why a running agent has no points yet. */
   waitingFor: string;
 }
@@ -75,14 +76,20 @@ const SPECIAL: Record<string, Layout> = {
   actual_return: OVERESTIMATION,
 };
 
+/** Layers differ in these by factors, which is how vanishing and exploding show. */
+const LOGARITHMIC = ["layer_grad_norm", "layer_sensitivity"];
+
+export const familyOf = (metric: string) => metric.split(".")[0]!;
+
 /** A chart for each kind of metric that a run has. Per-layer series, such as `dead_units.dense1`, share one. */
 export function layoutsOf(metrics: Metric[], kinds: Metric[]): Layout[] {
   const layouts = kinds.flatMap(({ name: family }) => {
-    const members = metrics.filter(({ name }) => name.split(".")[0] === family);
+    const members = metrics.filter(({ name }) => familyOf(name) === family);
     if (members.length === 0) return [];
     if (members[0]?.name === family) return SPECIAL[family] ?? banded(family);
     const labels = members.map(({ name }) => [name, name.slice(family.length + 1)] as const);
-    return overlaid(family, Object.fromEntries(labels), "line");
+    const logarithmic = LOGARITHMIC.includes(family);
+    return { ...overlaid(family, Object.fromEntries(labels), "line"), logarithmic };
   });
   return [...new Set(layouts)];
 }

@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Star } from "lucide-react";
+import type { KeyboardEvent, PointerEvent } from "react";
 import { checkpointsQuery } from "@/api/checkpoints";
 import type { Checkpoint, Run } from "@/api/types";
 import { formatCount, formatValue } from "@/lib/format";
 import { isActive } from "@/run/status";
-import type { Source } from "@/watch/usePlayback";
+import { PanelTitle } from "@/ui/PanelTitle";
 import styles from "./CheckpointStrip.module.css";
 
 function describe({ step, score, best }: Checkpoint): string {
@@ -14,26 +15,59 @@ function describe({ step, score, best }: Checkpoint): string {
 
 interface CheckpointStripProps {
   run: Run;
-  source: Source;
+  picked?: number;
   /** With no checkpoint: go back to the newest weights. */
   onPick: (checkpointId?: number) => void;
 }
 
-export function CheckpointStrip({ run, source, onPick }: CheckpointStripProps) {
+export function CheckpointStrip({ run, picked, onPick }: CheckpointStripProps) {
   const { data: checkpoints = [] } = useQuery(checkpointsQuery(run.id));
   const span = isActive(run) ? run.config.total_steps : Math.max(1, run.step);
-  const playing = source.checkpoint ?? (isActive(run) ? null : run.best_checkpoint_id);
+  const playing = picked ?? (isActive(run) ? null : run.best_checkpoint_id);
   const along = (step: number) => `${Math.min(100, (100 * step) / span)}%`;
+  const tabStop = checkpoints.find(({ id }) => id === playing) ?? checkpoints.at(-1);
+
+  function drag({ currentTarget: track, pointerId, clientX }: PointerEvent<HTMLElement>) {
+    if (!track.hasPointerCapture(pointerId)) return;
+    const { left, width } = track.getBoundingClientRect();
+    const distance = ({ step }: Checkpoint) => Math.abs(step / span - (clientX - left) / width);
+    const [nearest] = checkpoints.toSorted((one, other) => distance(one) - distance(other));
+    if (nearest && nearest.id !== picked) onPick(nearest.id);
+  }
+
+  function walk(event: KeyboardEvent<HTMLElement>) {
+    const dots = [...event.currentTarget.querySelectorAll("button")];
+    const at = dots.indexOf(event.target as HTMLButtonElement);
+    const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: dots.length - 1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    dots[to]?.focus();
+    dots[to]?.click();
+  }
+
   return (
     <div className={styles.strip} role="group" aria-label="Play a checkpoint">
-      <h2>Checkpoints</h2>
+      <PanelTitle
+        title="Checkpoints"
+        help="Drag along them, or use the arrow keys, to see each agent play from the same start. The tabs below follow."
+      />
       <div className={styles.rail}>
-        <div className={styles.track}>
+        <div
+          className={styles.track}
+          onPointerDown={(event) => {
+            event.currentTarget.setPointerCapture(event.pointerId);
+            if (event.pointerType === "mouse") drag(event);
+          }}
+          onPointerMove={drag}
+          onPointerUp={drag}
+          onKeyDown={walk}
+        >
           <span className={styles.trained} style={{ width: along(run.step) }} />
           {checkpoints.map((checkpoint) => (
             <button
               key={checkpoint.id}
               type="button"
+              tabIndex={checkpoint === tabStop ? 0 : -1}
               style={{ left: along(checkpoint.step) }}
               title={describe(checkpoint)}
               aria-label={describe(checkpoint)}

@@ -3,10 +3,16 @@ const numberFormat = (options: Intl.NumberFormatOptions) => new Intl.NumberForma
 const whole = numberFormat({ maximumFractionDigits: 0, signDisplay: "negative" });
 const compact = numberFormat({ notation: "compact", maximumSignificantDigits: 4 });
 const significant = numberFormat({ maximumSignificantDigits: 3 });
+const precise = numberFormat({
+  maximumSignificantDigits: 4,
+  maximumFractionDigits: 4,
+  roundingPriority: "morePrecision",
+  signDisplay: "negative",
+});
 const tick = numberFormat({ notation: "compact", maximumSignificantDigits: 8 });
 const scientificTick = numberFormat({ notation: "scientific", maximumSignificantDigits: 4 });
 const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
-const withMinusSign = (text: string) => text.replaceAll("-", "−");
+const withMinusSign = (text: string) => text.replace(/^-(?=[0.]+$)/, "").replaceAll("-", "−");
 
 type Figure = number | null | undefined;
 
@@ -38,6 +44,22 @@ export function formatSteady(value: Figure): string {
   return withMinusSign(value.toFixed(Math.abs(value) < 10 ? 3 : 2));
 }
 
+/** Enough digits to redo a sum by hand. */
+export function formatPrecise(value: Figure): string {
+  if (value == null || Math.abs(value) >= 1e5) return formatValue(value);
+  if (value !== 0 && Math.abs(value) < 1e-3) return withMinusSign(value.toExponential(2));
+  return withMinusSign(precise.format(value));
+}
+
+/** Fixed decimals for a table: as many as show three digits of `size`. */
+export function formatToShow(value: Figure, size: number): string {
+  const decimals = 2 - Math.floor(Math.log10(size || 1));
+  if (!value || decimals < 0 || Math.abs(value) >= 1e5) return formatPrecise(value);
+  if (decimals > 8 && Math.abs(value) < 1e-3) return formatPrecise(value);
+  // A float32 has no more digits than this.
+  return withMinusSign(value.toFixed(Math.min(8, Math.max(2, decimals))));
+}
+
 export const formatPercent = (share: Figure) =>
   share == null ? MISSING : withMinusSign(`${whole.format(share * 100)}%`);
 
@@ -56,6 +78,10 @@ export function formatDuration(seconds: number): string {
 }
 
 export const formatTime = (iso: string) => clock.format(new Date(iso));
+
+/** The server words its reasons to follow a colon. */
+export const asSentence = (text: string) =>
+  text.replace(/^[a-z]/, (first) => first.toUpperCase()).replace(/(?<![.…?])$/, ".");
 
 export const plural = (count: number, noun: string) =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,3 +1,4 @@
+import type { CSSProperties } from "react";
 import { createStore, useStore } from "./store";
 
 type Theme = "light" | "dark";
@@ -25,6 +26,10 @@ export type ColorName = `--${string}`;
 
 /** The colour of the nth action or series, the same wherever it appears. */
 export const seriesColor = (index: number): ColorName => `--series-${index % SERIES_COLORS}`;
+
+/** For a stylesheet that colours something with `var(--action)`. */
+export const actionStyle = (action: number) =>
+  ({ "--action": `var(${seriesColor(action)})` }) as CSSProperties;
 
 /** A canvas cannot read CSS variables, so it is given the theme's present value. */
 export const resolveColor = (name: ColorName) =>

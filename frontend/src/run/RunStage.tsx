@@ -1,13 +1,29 @@
-import type { Run } from "@/api/types";
+import { Eye, Flame, Gamepad2 } from "lucide-react";
+import { useState, type Ref } from "react";
+import { useCanControl } from "@/api/system";
 import { OVERESTIMATION, SCORE, TD_ERROR } from "@/charts/layouts";
 import { RunChart } from "@/charts/RunChart";
 import { CheckpointStrip } from "@/checkpoints/CheckpointStrip";
+import { Controls } from "@/controls/Controls";
+import { SeekBar } from "@/episodes/SeekBar";
+import { useReplayEpisode } from "@/episodes/useReplayEpisode";
+import { Saliency } from "@/lenses/Saliency";
+import { Sees } from "@/lenses/Sees";
+import { useUrlState } from "@/lib/useUrlState";
+import { Toggle } from "@/ui/Button";
 import { Choice } from "@/ui/Choice";
-import { Stage } from "@/watch/Stage";
+import { StageLayout } from "@/watch/Stage";
+import { usePlayingSubject, type TabProps } from "./tabs";
 import { useSource } from "./useSource";
 
-export function RunStage({ run }: { run: Run }) {
+const LENSES = [
+  { name: "saliency", label: "Saliency", icon: Flame, hint: "What drives the agent's choice" },
+  { name: "sees", label: "Sees", icon: Eye, hint: "What the agent is given to look at" },
+] as const;
+
+function Views({ run }: Pick<TabProps, "run">) {
   const { source, watch } = useSource(run);
+  const replay = useReplayEpisode(run.id);
   const views = [
     { value: "play", label: "Play", hint: "The agent's best play, at the game's own speed" },
     {
@@ -16,23 +32,86 @@ export function RunStage({ run }: { run: Run }) {
       hint: "What the trainer is really experiencing, while it runs",
       disabled: run.status !== "running",
     },
+    {
+      value: "episode",
+      label: "Episode",
+      hint: "The newest training episode. Click a dot of the score chart for another",
+      disabled: run.recent_return === null,
+    },
   ] as const;
+
+  function choose(view: typeof source.view) {
+    if (view === "episode") replay.find({ step: run.step });
+    else watch(view === "train" ? view : undefined);
+  }
+  return <Choice label="View" options={views} value={source.view} onChange={choose} />;
+}
+
+type RunStageProps = TabProps & { ref: Ref<HTMLDivElement>; seen: boolean };
+
+export function RunStage({ ref, run, playback, seen }: RunStageProps) {
+  const { source, travel, startFrom } = useSource(run);
+  const [lenses, setLenses] = useUrlState({ saliency: "", sees: "" });
+  const { checkpoint } = usePlayingSubject({ run, playback });
+  const canControl = useCanControl();
+
+  // A person has the controls of one game, and gives them up by going to another.
+  const game = `${source.view} ${source.checkpoint}`;
+  const [steered, setSteered] = useState<string>();
+  if (steered !== undefined && steered !== game) setSteered(undefined);
+  const steering = steered === game;
+
+  function takeOver() {
+    if (!canControl && source.seed === undefined) startFrom(0);
+    setSteered(game);
+  }
+
   return (
-    <Stage
+    <StageLayout
+      ref={ref}
       run={run}
-      source={source}
-      heading={
-        <Choice
-          label="View"
-          options={views}
-          value={source.view}
-          onChange={(view) => watch(view === "train" ? view : undefined)}
-        />
+      playback={playback}
+      heading={<Views run={run} />}
+      overlay={lenses.saliency && !steering && <Saliency run={run} playback={playback} seen={seen} />}
+      trays={
+        <>
+          {lenses.sees && !steering && <Sees run={run} playback={playback} seen={seen} />}
+          {source.episode !== undefined && (
+            <SeekBar key={source.episode} run={run} index={source.episode} playback={playback} />
+          )}
+          {steering && <Controls run={run} playback={playback} onLeave={() => setSteered(undefined)} />}
+        </>
+      }
+      tools={
+        <>
+          {LENSES.map(({ name, label, icon, hint }) => (
+            <Toggle
+              key={name}
+              icon={icon}
+              title={hint}
+              on={Boolean(lenses[name]) && !steering}
+              disabled={steering}
+              onClick={() => setLenses({ [name]: lenses[name] ? "" : "on" })}
+            >
+              {label}
+            </Toggle>
+          ))}
+          {source.view === "play" && (
+            <Toggle
+              icon={Gamepad2}
+              title="Play by keyboard, while the agent rates your moves"
+              on={steering}
+              onClick={steering ? () => setSteered(undefined) : takeOver}
+            >
+              Take over
+            </Toggle>
+          )}
+        </>
       }
       charts={[SCORE, TD_ERROR, OVERESTIMATION].map((layout) => (
         <RunChart key={layout.family} run={run} layout={layout} />
       ))}
-      footer={<CheckpointStrip run={run} source={source} onPick={watch} />}
+      footer={<CheckpointStrip run={run} picked={checkpoint} onPick={travel} />}
     />
   );
 }

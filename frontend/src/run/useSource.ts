@@ -1,18 +1,32 @@
 import { useQuery } from "@tanstack/react-query";
 import { checkpointsQuery } from "@/api/checkpoints";
+import { useCanControl } from "@/api/system";
 import type { Run } from "@/api/types";
-import { useUrlState } from "@/lib/useUrlState";
+import { useUrlState, wholeNumber } from "@/lib/useUrlState";
 import type { Source } from "@/watch/usePlayback";
 
-/** What the Run page is playing, kept in the address as `watch=train` or `watch=CHECKPOINT_ID`. */
+/** What the Run page is playing, kept in the address: `watch=train` or a checkpoint's id, `episode`, `seed`. */
 export function useSource(run: Run) {
-  const [{ watch }, update] = useUrlState({ watch: "" });
-  const { data: checkpoints } = useQuery(checkpointsQuery(run.id));
+  const [address, update] = useUrlState({ watch: "", episode: "", seed: "" });
+  const { data: checkpoints, isPending } = useQuery(checkpointsQuery(run.id));
+  const canControl = useCanControl();
+  const episode = wholeNumber(address.episode);
   // Retention may have removed the checkpoint since the link was made.
-  const picked = checkpoints?.find(({ id }) => String(id) === watch)?.id;
+  const named = wholeNumber(address.watch);
+  const checkpoint = isPending ? named : checkpoints?.find(({ id }) => id === named)?.id;
+  // Checkpoints are compared from the same start. An audience shares one game until it asks for its own.
+  const seed = wholeNumber(address.seed) ?? (checkpoint !== undefined && canControl ? 0 : undefined);
 
-  const training = watch === "train" && run.status === "running";
-  const source: Source = training ? { view: "train" } : { view: "play", checkpoint: picked };
+  let source: Source = { view: "play", checkpoint, seed };
+  if (address.watch === "train" && run.status === "running") source = { view: "train" };
+  if (episode !== undefined) source = { view: "episode", episode, checkpoint };
 
-  return { source, watch: (what?: "train" | number) => update({ watch: String(what ?? "") }) };
+  return {
+    source,
+    /** Play a checkpoint, the trainer's experience, or with neither the run's present agent. */
+    watch: (what?: "train" | number) => update({ watch: String(what ?? ""), episode: "", seed: "" }),
+    /** Keep the start state or the episode, and change the weights. */
+    travel: (to?: number) => update({ watch: String(to ?? "") }),
+    startFrom: (seed: number) => update({ seed: String(seed) }),
+  };
 }

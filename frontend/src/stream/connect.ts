@@ -1,5 +1,5 @@
 import ReconnectingWebSocket from "partysocket/ws";
-import type { ServerMessage, ViewerMessage } from "@/api/types";
+import type { Extra, ServerMessage, ViewerMessage } from "@/api/types";
 import { appUrl } from "@/api/urls";
 import { unpackFrame, type Frame } from "./frame";
 
@@ -8,8 +8,12 @@ const TOKEN_REVOKED = 4401;
 const TOO_MANY_VIEWERS = 4429;
 
 interface StreamOptions {
-  view: "play" | "train" | "none";
+  view: "play" | "train" | "episode" | "none";
   checkpoint?: number;
+  episode?: number;
+  seed?: number;
+  speed?: number;
+  extras?: Extra[];
   fps?: number;
   facts?: boolean;
   episodes?: boolean;
@@ -18,9 +22,11 @@ interface StreamOptions {
 interface StreamHandlers {
   /** `first` marks the message that opens each connection. */
   onMessage: (message: ServerMessage, first: boolean) => void;
+  /** Options that are read anew for each connection. */
+  current?: () => Partial<StreamOptions>;
   onFrame?: (frame: Frame) => void;
   onFull?: () => void;
-  onGone?: () => void;
+  onGone?: (reason: string) => void;
 }
 
 export interface Stream {
@@ -30,7 +36,8 @@ export interface Stream {
 
 /** Follow a run's websocket, reconnecting until it is closed or the run is gone. */
 export function connect(runId: number, options: StreamOptions, handlers: StreamHandlers): Stream {
-  const url = appUrl(`api/runs/${runId}/stream`, { ...options }).href.replace(/^http/, "ws");
+  const url = () =>
+    appUrl(`api/runs/${runId}/stream`, { ...options, ...handlers.current?.() }).href.replace(/^http/, "ws");
   const socket = new ReconnectingWebSocket(url, [], {
     minReconnectionDelay: 500,
     maxReconnectionDelay: 3000,
@@ -45,17 +52,19 @@ export function connect(runId: number, options: StreamOptions, handlers: StreamH
     handlers.onMessage(JSON.parse(data) as ServerMessage, first);
     first = false;
   };
-  socket.onclose = ({ code }) => {
+  socket.onclose = ({ code, reason }) => {
     first = true;
     if (code === TOO_MANY_VIEWERS) handlers.onFull?.();
     if (code === RUN_GONE || code === TOKEN_REVOKED) {
       socket.close();
-      handlers.onGone?.();
+      handlers.onGone?.(reason);
     }
   };
 
   return {
-    send: (message) => void socket.send(JSON.stringify(message)),
+    send: (message) => {
+      if (socket.readyState === socket.OPEN) socket.send(JSON.stringify(message));
+    },
     close: () => {
       socket.onmessage = socket.onclose = null;
       // Browsers log a warning for a socket closed during its handshake, so let that end first.

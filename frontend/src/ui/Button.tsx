@@ -28,3 +28,14 @@ export function IconButton({ icon: Icon, label, ...rest }: IconButtonProps) {
     </button>
   );
 }
+
+type ToggleProps = ComponentProps<"button"> & { icon: LucideIcon; on: boolean };
+
+export function Toggle({ icon: Icon, on, children, ...rest }: ToggleProps) {
+  return (
+    <button type="button" className={`${buttonClass("quiet")} ${styles.toggle}`} aria-pressed={on} {...rest}>
+      <Icon />
+      {children}
+    </button>
+  );
+}

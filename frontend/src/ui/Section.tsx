@@ -1,9 +1,23 @@
 import type { ReactNode } from "react";
+import { PanelTitle } from "./PanelTitle";
 
-export function Section({ title, children }: { title: string; children: ReactNode }) {
+interface SectionProps {
+  title: string;
+  unit?: string;
+  /** How to read it. */
+  help?: string;
+  /** Stands across from the title. */
+  aside?: ReactNode;
+  children: ReactNode;
+}
+
+export function Section({ title, unit, help, aside, children }: SectionProps) {
   return (
     <section className="card padded stack" aria-label={title}>
-      <h2>{title}</h2>
+      <header className="row spread">
+        {help ? <PanelTitle title={title} unit={unit} help={help} /> : <h2>{title}</h2>}
+        {aside}
+      </header>
       {children}
     </section>
   );

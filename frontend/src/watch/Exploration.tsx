@@ -15,6 +15,7 @@ function TrainingExploration({ run }: { run: Run }) {
 
 /** How much of what is playing is left to chance. */
 export function Exploration({ run, view }: { run: Run; view: Source["view"] }) {
+  if (view === "episode") return null;
   return (
     <Badge>
       <Dices /> {view === "train" ? <TrainingExploration run={run} /> : `ε ${run.config.evaluation.epsilon}`}

@@ -10,6 +10,13 @@ import { READABLE_MS, type Frames } from "./useFrames";
 const HELP =
   "The latest moves, newest on the right. Max Q rises as a reward nears, and the TD error spikes when the agent is surprised.";
 
+/** A game that is held still sends its frame again when other extras are asked for. */
+const isSentAgain = (frame: FrameHeader, last?: FrameHeader) =>
+  frame.episode_step === last?.episode_step &&
+  frame.step === last.step &&
+  frame.action === last.action &&
+  !last.done;
+
 export function MoveStrip({
   title,
   frames,
@@ -36,7 +43,8 @@ export function MoveStrip({
     });
     resizes.observe(canvas);
     const unsubscribe = frames.subscribe(() => {
-      moves.current = [...moves.current.slice(1 - MOVES_SHOWN), frames.get()!];
+      const [frame, last] = [frames.get()!, moves.current.at(-1)];
+      if (!isSentAgain(frame, last)) moves.current = [...moves.current.slice(1 - MOVES_SHOWN), frame];
       redraw.request();
     });
     return () => {

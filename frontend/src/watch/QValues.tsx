@@ -1,7 +1,7 @@
 import { Check, Dices } from "lucide-react";
-import { useCallback, useRef, type CSSProperties, type ReactNode } from "react";
+import { useCallback, useRef, type ReactNode } from "react";
 import { formatSteady } from "@/lib/format";
-import { seriesColor } from "@/lib/theme";
+import { actionStyle } from "@/lib/theme";
 import type { Frame } from "@/stream/frame";
 import { PanelTitle } from "@/ui/PanelTitle";
 import { barScale } from "./barScale";
@@ -18,7 +18,9 @@ function barPainter(list: HTMLElement) {
     bar: row.querySelector("i")!,
     figure: row.querySelector("data")!,
   }));
-  return ({ q_values, action, explored }: Frame) => {
+  return ({ extras, explored, ...move }: Frame) => {
+    // A person at the controls sees the position that they have yet to move from.
+    const { q_values, action } = extras?.ahead ? { ...extras.ahead, action: null } : move;
     const lengths = scale(q_values);
     rows.forEach(({ row, bar, figure }, index) => {
       bar.style.transform = `scaleX(${lengths[index] ?? 0})`;
@@ -33,10 +35,11 @@ const densityOf = (actions: number) => (actions <= 3 ? "roomy" : actions <= 8 ? 
 interface QValuesProps {
   actions: string[];
   frames: Frames;
-  exploration: ReactNode;
+  /** Whose they are, and how they are acted on. */
+  aside: ReactNode;
 }
 
-export function QValues({ actions, frames, exploration }: QValuesProps) {
+export function QValues({ actions, frames, aside }: QValuesProps) {
   const list = useRef<HTMLOListElement>(null);
   useFrames(
     frames,
@@ -47,11 +50,11 @@ export function QValues({ actions, frames, exploration }: QValuesProps) {
     <section className={styles.panel} aria-label="Q-values">
       <header className="row spread">
         <PanelTitle title="Q-values" help={HELP} />
-        {exploration}
+        <div className="row">{aside}</div>
       </header>
       <ol ref={list} className={styles.bars} data-density={densityOf(actions.length)}>
         {actions.map((label, index) => (
-          <li key={index} style={{ "--action": `var(${seriesColor(index)})` } as CSSProperties}>
+          <li key={index} style={actionStyle(index)}>
             <span className="truncate">{label}</span>
             <span className={styles.track}>
               <i />

@@ -1,5 +1,6 @@
 import { Fragment, useCallback, useRef } from "react";
 import type { Frame } from "@/stream/frame";
+import styles from "./Stage.module.css";
 import { READABLE_MS, useFrames, type Frames } from "./useFrames";
 
 /** How to read each labelled figure from a frame. */
@@ -18,7 +19,7 @@ export function Readout({ frames, figures }: { frames: Frames; figures: Figures 
   }, [figures]);
   useFrames(frames, makeWriter, READABLE_MS);
   return (
-    <span ref={ref} className="muted small figures">
+    <span ref={ref} className={`muted small figures ${styles.readout}`}>
       {Object.keys(figures).map((label) => (
         <Fragment key={label}>
           {label} <b />{" "}

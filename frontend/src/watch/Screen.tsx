@@ -1,38 +1,11 @@
-import { useCallback, useRef } from "react";
+import { useCallback, useRef, type ReactNode } from "react";
 import type { Run } from "@/api/types";
-import type { Frame } from "@/stream/frame";
+import { gamePainter } from "./paintGame";
 import styles from "./Screen.module.css";
 import { useFrames } from "./useFrames";
 import type { Playback } from "./usePlayback";
 
 const DISPLAY_MS = 12;
-
-/** Paints frames as fast as they can be decoded, and skips those that arrive meanwhile. */
-function painter(canvas: HTMLCanvasElement) {
-  const context = canvas.getContext("bitmaprenderer");
-  let waiting: Frame | undefined;
-  let busy = false;
-
-  async function drain() {
-    busy = true;
-    while (waiting) {
-      const { picture } = waiting;
-      waiting = undefined;
-      const bitmap = await createImageBitmap(picture).catch(() => null);
-      if (!bitmap) continue;
-      if (canvas.width !== bitmap.width) canvas.width = bitmap.width;
-      if (canvas.height !== bitmap.height) canvas.height = bitmap.height;
-      canvas.dataset.art ??= Math.max(bitmap.width, bitmap.height) <= 300 ? "pixels" : "smooth";
-      context?.transferFromImageBitmap(bitmap);
-    }
-    busy = false;
-  }
-
-  return (frame: Frame) => {
-    waiting = frame;
-    if (!busy) void drain();
-  };
-}
 
 function whyBlank(run: Run): string {
   if (run.status === "queued") return run.waiting_for ?? "Waiting for its turn…";
@@ -40,11 +13,19 @@ function whyBlank(run: Run): string {
   return "Starting the game…";
 }
 
-export function Screen({ run, playback }: { run: Run; playback: Playback }) {
+interface ScreenProps {
+  run: Run;
+  playback: Playback;
+  /** Laid over the game. */
+  children?: ReactNode;
+}
+
+export function Screen({ run, playback, children }: ScreenProps) {
   const canvas = useRef<HTMLCanvasElement>(null);
+  const overlay = useRef<HTMLCanvasElement>(null);
   useFrames(
     playback.frames,
-    useCallback(() => painter(canvas.current!), []),
+    useCallback(() => gamePainter(canvas.current!, overlay.current!), []),
     DISPLAY_MS,
   );
   return (
@@ -55,6 +36,8 @@ export function Screen({ run, playback }: { run: Run; playback: Playback }) {
       ) : (
         <p className={styles.blank}>{whyBlank(run)}</p>
       )}
+      <canvas ref={overlay} className={styles.overlay} role="img" aria-label="Saliency" hidden />
+      {children}
     </div>
   );
 }

@@ -1,5 +1,4 @@
-import type { ReactNode } from "react";
-import { useCanControl } from "@/api/system";
+import type { ReactNode, Ref } from "react";
 import type { Run } from "@/api/types";
 import { formatCount, formatValue } from "@/lib/format";
 import { useSeen } from "@/lib/visibility";
@@ -10,7 +9,7 @@ import { Readout, type Figures } from "./Readout";
 import { Screen } from "./Screen";
 import styles from "./Stage.module.css";
 import { Transport } from "./Transport";
-import { usePlayback, type Source } from "./usePlayback";
+import { usePlayback, type Playback, type Source } from "./usePlayback";
 
 const WEIGHTS: Figures = { "weights of step": ({ step }) => formatCount(step) };
 const TALLY: Figures = {
@@ -18,45 +17,57 @@ const TALLY: Figures = {
   score: ({ score }) => formatValue(score),
 };
 
-interface StageProps {
+interface StageLayoutProps {
+  /** Gets the part that shows frames. */
+  ref: Ref<HTMLDivElement>;
   run: Run;
-  source: Source;
+  playback: Playback;
   /** What is playing, or the means to choose it. */
   heading: ReactNode;
+  /** Laid over the game, put under it, and put beside its transport. */
+  overlay?: ReactNode;
+  trays?: ReactNode;
+  tools?: ReactNode;
   charts: ReactNode;
   footer?: ReactNode;
 }
 
 /** The game, what the agent thinks of it, and whether it is getting better. */
-export function Stage({ run, source, heading, charts, footer }: StageProps) {
-  const [ref, seen] = useSeen();
-  const playback = usePlayback(run.id, source, seen);
-  const { frames } = playback;
-  const canControl = useCanControl();
+export function StageLayout(props: StageLayoutProps) {
+  const { ref, run, playback, heading, overlay, trays, tools, charts, footer } = props;
+  const { source, frames } = playback;
   return (
     <div className={`card ${styles.stage}`}>
       <div ref={ref} className={styles.agent}>
         <section className={styles.game} aria-label="Game">
           <header>
             {heading}
-            <Readout frames={frames} figures={WEIGHTS} />
-          </header>
-          <Screen run={run} playback={playback} />
-          <footer>
-            {canControl && <Transport key={source.view} view={source.view} playback={playback} />}
             <div className={styles.tally}>
               <Readout frames={frames} figures={TALLY} />
             </div>
+          </header>
+          <Screen run={run} playback={playback}>
+            {overlay}
+          </Screen>
+          <div className={styles.trays}>{trays}</div>
+          <footer>
+            <Transport key={`${source.view} ${source.episode}`} playback={playback} />
+            {tools && <div className={styles.tools}>{tools}</div>}
           </footer>
         </section>
         <div className={styles.mind} data-crowded={run.actions.length > 8}>
           <QValues
             actions={run.actions}
             frames={frames}
-            exploration={<Exploration run={run} view={source.view} />}
+            aside={
+              <>
+                <Readout frames={frames} figures={WEIGHTS} />
+                <Exploration run={run} view={source.view} />
+              </>
+            }
           />
           <MoveStrip
-            key={`${source.view} ${source.checkpoint}`}
+            key={JSON.stringify([source, playback.seeks])}
             title={source.view === "train" && playback.speed === null ? "Sampled moves" : "This episode"}
             frames={frames}
             actionCount={run.actions.length}
@@ -67,4 +78,12 @@ export function Stage({ run, source, heading, charts, footer }: StageProps) {
       {footer && <div className={styles.footer}>{footer}</div>}
     </div>
   );
+}
+
+type StageProps = Pick<StageLayoutProps, "run" | "heading" | "charts"> & { source: Source };
+
+/** A stage whose game nothing else on the page follows. */
+export function Stage({ source, ...rest }: StageProps) {
+  const [ref, seen] = useSeen();
+  return <StageLayout ref={ref} playback={usePlayback(rest.run.id, source, seen)} {...rest} />;
 }

@@ -1,17 +1,22 @@
-import { Pause, Play, StepForward } from "lucide-react";
+import { Pause, Play, SkipBack, StepForward } from "lucide-react";
 import { useState } from "react";
+import { useCanControl } from "@/api/system";
 import { IconButton } from "@/ui/Button";
 import styles from "./Stage.module.css";
-import type { Playback, Source } from "./usePlayback";
+import type { Playback } from "./usePlayback";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 
 /** Hold, step and speed. In the Train view they act on the trainer itself. */
-export function Transport({ view, playback }: { view: Source["view"]; playback: Playback }) {
-  const { speed, request } = playback;
+export function Transport({ playback }: { playback: Playback }) {
+  const { source, speed, request } = playback;
+  const { view } = source;
+  const canControl = useCanControl();
   const [speedAfterHold, setSpeedAfterHold] = useState<number | null>(null);
   const held = speed === 0;
-  const normal = view === "play" ? 1 : Infinity;
+  const normal = view === "train" ? Infinity : 1;
+  const isOwnGame = view === "episode" || source.seed !== undefined;
+  if (!canControl && !isOwnGame) return null;
 
   function choose(multiple: number) {
     const chosen = multiple === normal ? null : multiple;
@@ -21,6 +26,13 @@ export function Transport({ view, playback }: { view: Source["view"]; playback: 
 
   return (
     <div className={styles.transport}>
+      {isOwnGame && (
+        <IconButton
+          icon={SkipBack}
+          label="From the start"
+          onClick={() => request({ type: "seek", move: 0 })}
+        />
+      )}
       <IconButton
         icon={held ? Play : Pause}
         label={held ? "Carry on" : "Hold still"}
@@ -32,7 +44,7 @@ export function Transport({ view, playback }: { view: Source["view"]; playback: 
         value={(held ? speedAfterHold : speed) ?? normal}
         onChange={(event) => choose(Number(event.target.value))}
       >
-        {SPEEDS.map((multiple) => (
+        {SPEEDS.filter((multiple) => canControl || multiple <= 1).map((multiple) => (
           <option key={multiple} value={multiple}>
             {multiple}×
           </option>

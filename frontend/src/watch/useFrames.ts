@@ -1,9 +1,9 @@
-import { useEffect } from "react";
+import { useCallback, useEffect, useState } from "react";
 import type { Store } from "@/lib/store";
 import { createTicker } from "@/lib/ticker";
 import type { Frame } from "@/stream/frame";
 
-/** The newest frame. Views subscribe and draw it themselves: a frame never causes a React render. */
+/** The newest frame. Views subscribe and draw it themselves, outside React's render cycle. */
 export type Frames = Store<Frame | null>;
 
 /** Figures that change faster than this cannot be read, and cost the trainer CPU time. */
@@ -18,4 +18,15 @@ export function useFrames(frames: Frames, makeDrawer: () => (frame: Frame) => vo
     if (frames.get()) request();
     return () => subscriptions.forEach((unsubscribe) => unsubscribe());
   }, [frames, makeDrawer, periodMs]);
+}
+
+/** The newest frame as React state, a few times a second: for the small views that are not drawings. */
+export function useSampledFrame(frames: Frames, periodMs = 3 * READABLE_MS): Frame | null {
+  const [frame, setFrame] = useState(frames.get);
+  useFrames(
+    frames,
+    useCallback(() => setFrame, []),
+    periodMs,
+  );
+  return frame;
 }

@@ -1,48 +1,108 @@
-import { useEffect, useRef, useState } from "react";
-import type { ViewerMessage } from "@/api/types";
+import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
+import type { Extra, ViewerMessage } from "@/api/types";
+import { asSentence } from "@/lib/format";
 import { createStore } from "@/lib/store";
 import { connect, type Stream } from "@/stream/connect";
 import type { Frame } from "@/stream/frame";
 
 export interface Source {
-  view: "play" | "train";
-  /** Left out, an active run plays its newest weights and a finished one its best. */
+  view: "play" | "train" | "episode";
+  /** Left out: an active run's newest weights, a finished one's best, or those nearest to the episode. */
   checkpoint?: number;
+  episode?: number;
+  /** Given this, the game is the viewer's own, and always starts from the same state. */
+  seed?: number;
   fps?: number;
 }
 
-/** A run's frames, received only while `seen`. */
-export function usePlayback(runId: number, { view, checkpoint, fps }: Source, seen: boolean) {
+/** A run's frames, received only while they are `seen` or some view wants an extra. */
+export function usePlayback(runId: number, source: Source, seen: boolean) {
+  const { view, checkpoint, episode, seed, fps } = source;
   const [frames] = useState(() => createStore<Frame | null>(null));
-  const [speed, setSpeed] = useState<number | null>(null);
   const [error, setError] = useState<string | null>(null);
+  const [wishes, setWishes] = useState<{ extra: Extra }[]>([]);
+  const [seeks, setSeeks] = useState(0);
   const stream = useRef<Stream>(null);
-  // The server forgets a pace when its socket closes, so scrolling away must not close it.
-  const connected = seen || speed !== null;
+
+  // A pace outlives a change of checkpoint, but not one of view or episode.
+  const show = `${view} ${episode}`;
+  const [pace, setPace] = useState({ show, speed: null as number | null });
+  if (pace.show !== show) setPace({ show, speed: null });
+  const speed = pace.show === show ? pace.speed : null;
+  const reached = useRef({ show, move: 0 });
+
+  const extras = [...new Set(wishes.map(({ extra }) => extra))].sort();
+  // The server forgets a pace and a place when the socket closes, so scrolling away must not close it.
+  const connected = seen || speed !== null || view === "episode" || extras.length > 0;
+  const current = useEffectEvent(() => ({ speed: speed ?? undefined, extras }));
+  const sendExtras = useEffectEvent(() => stream.current?.send({ type: "show", extras }));
 
   useEffect(() => {
     if (!connected) return;
-    stream.current = connect(
+    let asked: ReturnType<typeof current>;
+
+    /** Tells a new socket what changed while it opened, and takes an episode back to where it was. */
+    function catchUp() {
+      const { speed, extras } = current();
+      if (speed !== asked.speed) opened.send({ type: "pace", speed: speed ?? null });
+      if (extras.join() !== asked.extras.join()) sendExtras();
+      const { move } = reached.current;
+      if (view === "episode" && reached.current.show === show && move > 0)
+        opened.send({ type: "seek", move });
+    }
+
+    const opened = connect(
       runId,
-      { view, checkpoint, fps, facts: false },
+      { view, checkpoint, episode, seed, fps, facts: false },
       {
-        onFrame: frames.set,
+        current: () => (asked = current()),
+        onFrame: (frame) => {
+          reached.current = { show, move: frame.episode_step };
+          frames.set(frame);
+        },
         onFull: () => setError("The server has too many viewers. Waiting for a place…"),
-        onMessage: (message) => {
+        onGone: (reason) => setError(asSentence(reason)),
+        onMessage: (message, first) => {
           if (message.type !== "status") return;
-          setSpeed(message.speed);
           setError(message.playback_error);
+          if (first) catchUp();
+          if (!first || current().speed === undefined) setPace({ show, speed: message.speed });
         },
       },
     );
-    return stream.current.close;
-  }, [runId, view, checkpoint, fps, connected, frames]);
+    stream.current = opened;
+    return opened.close;
+  }, [runId, view, checkpoint, episode, seed, fps, show, connected, frames]);
 
-  function request(message: ViewerMessage) {
-    stream.current?.send(message);
-    setSpeed(message.type === "pace" ? message.speed : 0);
-  }
-  return { frames, speed, error, request };
+  const extrasKey = extras.join();
+  useEffect(() => sendExtras(), [extrasKey]);
+
+  const request = useCallback(
+    (message: ViewerMessage) => {
+      stream.current?.send(message);
+      if (message.type === "pace") setPace({ show, speed: message.speed });
+      if (message.type === "step") setPace({ show, speed: 0 });
+      if (message.type === "seek") {
+        reached.current = { show, move: message.move };
+        setSeeks((count) => count + 1);
+      }
+    },
+    [show],
+  );
+
+  /** Returns the means to take the wish back. */
+  const want = useCallback((extra: Extra) => {
+    const wish = { extra };
+    setWishes((others) => [...others, wish]);
+    return () => setWishes((all) => all.filter((each) => each !== wish));
+  }, []);
+
+  return { source, frames, speed, error, seeks, request, want };
 }
 
 export type Playback = ReturnType<typeof usePlayback>;
+
+/** Has an extra sent with each frame, for as long as it is `wanted`. */
+export function useExtra({ want }: Playback, extra: Extra, wanted = true): void {
+  useEffect(() => (wanted ? want(extra) : undefined), [want, extra, wanted]);
+}

@@ -1,0 +1,78 @@
+import { keepPreviousData, queryOptions, useMutation, useQueryClient } from "@tanstack/react-query";
+import { api, body } from "./client";
+import { hasStatus } from "./errors";
+import { runPath, useNewRun } from "./runs";
+import type { Finding, Run } from "./types";
+
+/** What is looked at: a checkpoint of a run, or with none, the run as it is now. */
+export interface Subject {
+  run: Run;
+  checkpoint?: number;
+}
+
+export const isLive = ({ run, checkpoint }: Subject) => checkpoint === undefined && run.status === "running";
+
+/** The server's way to say that a view makes no sense for this run, or not yet. */
+export const isInapplicable = (error: unknown) => hasStatus(error, 409);
+
+/** The last answer stays up until the next is in, so dragging along the checkpoints animates a view. */
+function viewQuery<Query extends object, Data>(
+  name: string,
+  { run, checkpoint }: Subject,
+  query: Query,
+  get: (request: {
+    params: { path: { run_id: number }; query: Query & { checkpoint?: number } };
+    signal: AbortSignal;
+  }) => Promise<{ data?: Data; error?: unknown; response: Response }>,
+) {
+  return queryOptions({
+    queryKey: ["inspection", run.id, name, checkpoint ?? run.status, query],
+    queryFn: ({ signal }) =>
+      body(get({ params: { ...runPath(run.id), query: { ...query, checkpoint } }, signal })),
+    placeholderData: keepPreviousData,
+    refetchOnWindowFocus: false,
+  });
+}
+
+export const networkQuery = (subject: Subject) =>
+  viewQuery("network", subject, {}, (request) => api.GET("/api/runs/{run_id}/network", request));
+
+export const replayQuery = (subject: Subject) =>
+  viewQuery("replay", subject, {}, (request) => api.GET("/api/runs/{run_id}/replay", request));
+
+export const diagnosisQuery = (subject: Subject) =>
+  viewQuery("diagnosis", subject, {}, (request) => api.GET("/api/runs/{run_id}/diagnosis", request));
+
+export const valueMapQuery = (subject: Subject, query: { x?: number; y?: number; at?: number[] }) =>
+  viewQuery("value-map", subject, { ...query, resolution: 64 }, (request) =>
+    api.GET("/api/runs/{run_id}/value-map", request),
+  );
+
+export const SAMPLES_A_PAGE = 8;
+
+export const updateQuery = (subject: Subject, query: { number?: number; offset?: number } = {}) =>
+  viewQuery("update", subject, { ...query, limit: SAMPLES_A_PAGE }, (request) =>
+    api.GET("/api/runs/{run_id}/update", request),
+  );
+
+export const backpropQuery = (subject: Subject, query: { number: number; sample: number }) =>
+  viewQuery("backprop", subject, query, (request) => api.GET("/api/runs/{run_id}/update/backprop", request));
+
+/** Lets a held trainer run on to the end of its next update. */
+export function useStepToUpdate(subject: Subject) {
+  const client = useQueryClient();
+  const params = { ...runPath(subject.run.id), query: { limit: SAMPLES_A_PAGE } };
+  return useMutation({
+    mutationFn: () => body(api.POST("/api/runs/{run_id}/update/next", { params })),
+    onSuccess: (update) => client.setQueryData(updateQuery(subject).queryKey, update),
+  });
+}
+
+export const useRemedy = ({ run, checkpoint }: Subject) =>
+  useNewRun((kind: Finding["kind"]) =>
+    body(
+      api.POST("/api/runs/{run_id}/diagnosis/{kind}/fork", {
+        params: { path: { run_id: run.id, kind }, query: { checkpoint } },
+      }),
+    ),
+  );

@@ -1,0 +1,55 @@
+import { useQuery } from "@tanstack/react-query";
+import { CircleCheck } from "lucide-react";
+import { diagnosisQuery, isLive } from "@/api/inspection";
+import { Answer } from "@/inspect/Answer";
+import { ViewHeader } from "@/inspect/ViewHeader";
+import { formatCount } from "@/lib/format";
+import { pickedSubject, type TabProps } from "@/run/tabs";
+import { Section } from "@/ui/Section";
+import styles from "./Diagnosis.module.css";
+import { FindingCard } from "./FindingCard";
+
+export function DiagnosisTab(props: TabProps) {
+  const subject = pickedSubject(props);
+  const query = useQuery({ ...diagnosisQuery(subject), refetchInterval: isLive(subject) && 3000 });
+  return (
+    <div className="stack">
+      <ViewHeader title="Is anything wrong?">
+        {query.data && (
+          <span className="muted small figures">
+            Judged by what was recorded up to step {formatCount(query.data.step)}
+          </span>
+        )}
+      </ViewHeader>
+      <Answer query={query}>
+        {({ findings, clear }) => (
+          <>
+            {findings.length === 0 && (
+              <div className={`card padded ${styles.healthy}`} role="status">
+                <CircleCheck />
+                <div>
+                  <b>Nothing looks wrong</b>
+                  <p className="muted">The run shows none of the common ways in which DQN fails.</p>
+                </div>
+              </div>
+            )}
+            {findings.map((finding) => (
+              <FindingCard key={finding.kind} subject={subject} finding={finding} />
+            ))}
+            {clear.length > 0 && (
+              <Section title="Looked for, and not found">
+                <ul className={styles.clear}>
+                  {clear.map(({ kind, title }) => (
+                    <li key={kind}>
+                      <CircleCheck /> {title}
+                    </li>
+                  ))}
+                </ul>
+              </Section>
+            )}
+          </>
+        )}
+      </Answer>
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { useThrottledCallback } from "use-debounce";
+import { episodeQuery, traceQuery } from "@/api/episodes";
+import { formatCount, formatValue } from "@/lib/format";
+import type { TabProps } from "@/run/tabs";
+import { Notice } from "@/ui/Notice";
+import { useSampledFrame } from "@/watch/useFrames";
+import styles from "./episodes.module.css";
+import { Timeline } from "./Timeline";
+
+const SEEK_MS = 120;
+
+export function SeekBar({ run, index, playback }: TabProps & { index: number }) {
+  const { data: episode, error } = useQuery(episodeQuery(run.id, index));
+  const trace = useQuery({
+    ...traceQuery(run.id, index, playback.source.checkpoint),
+    enabled: episode !== undefined,
+  });
+  const frame = useSampledFrame(playback.frames);
+  const seek = useThrottledCallback((move: number) => playback.request({ type: "seek", move }), SEEK_MS);
+  // The handle stays where it was put until the game has got there.
+  const [sought, setSought] = useState<number>();
+  const move = frame?.episode_step ?? 0;
+  if (sought !== undefined && move >= sought && move < sought + (playback.speed === 0 ? 1 : 30))
+    setSought(undefined);
+
+  // The screen says why there is no such episode.
+  if (error) return null;
+  if (!episode) return <p className="muted small">Finding the episode…</p>;
+  return (
+    <section className={styles.seek} aria-label="Episode">
+      <header className="row spread small figures">
+        <span className="muted">
+          <b>Episode {formatCount(index)}</b> ended at step {formatCount(episode.step)} on{" "}
+          <b>{formatValue(episode.return)}</b>
+        </span>
+        <span className={`muted ${styles.legend}`}>
+          <i className={styles.gain} />
+          <i className={styles.loss} /> reward <i className={styles.explored} /> explored{" "}
+          <i className={styles.value} /> max Q
+        </span>
+      </header>
+      <div className={styles.bar}>
+        {trace.data ? (
+          <Timeline trace={trace.data} />
+        ) : (
+          <p className="muted small truncate">{trace.error?.message ?? "Marking its rewards…"}</p>
+        )}
+        <input
+          type="range"
+          aria-label="Move"
+          min={1}
+          max={episode.length}
+          value={(sought ?? move) + 1}
+          onChange={({ target }) => {
+            setSought(target.valueAsNumber - 1);
+            seek(target.valueAsNumber - 1);
+          }}
+        />
+      </div>
+      {trace.data?.repeats === false && (
+        <Notice tone="warning">
+          The environment did not repeat itself: the same moves now end on {formatValue(trace.data.score)}.
+        </Notice>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,24 @@
+import { useMutation } from "@tanstack/react-query";
+import { useLocation } from "wouter";
+import { findEpisode } from "@/api/episodes";
+
+/** Puts a training episode on its run's stage, from any page. */
+export function useReplayEpisode(runId: number) {
+  const [path, navigate] = useLocation();
+
+  function play(index: number) {
+    const page = `/runs/${runId}`;
+    const query = new URLSearchParams(path === page ? location.search : "");
+    for (const key of ["watch", "seed"]) query.delete(key);
+    query.set("episode", String(index));
+    navigate(`${page}?${query}`, { replace: path === page });
+    scrollTo({ top: 0 });
+  }
+
+  const { mutate } = useMutation({
+    mutationFn: ({ step, value }: { step: number; value?: number }) =>
+      findEpisode(runId, { step, score: value }),
+    onSuccess: ({ index }) => play(index),
+  });
+  return { play, find: mutate };
+}

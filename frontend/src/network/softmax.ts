@@ -1,0 +1,10 @@
+import type { Values } from "@/charts/traces";
+import { extentOf } from "@/drawing/scales";
+
+/** A Q-value that is not finite gets no share. */
+export function softmax(qValues: Values, temperature: number): number[] {
+  const [, highest] = extentOf(qValues);
+  const weights = qValues.map((q) => (q === null ? 0 : Math.exp((q - highest) / temperature)));
+  const total = weights.reduce((sum, weight) => sum + weight, 0) || 1;
+  return weights.map((weight) => weight / total);
+}

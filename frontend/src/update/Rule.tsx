@@ -1,0 +1,168 @@
+import { Equation } from "@/drawing/Equation";
+import { Action } from "@/inspect/Action";
+import { ActionBars } from "@/inspect/ActionBars";
+import { formatPrecise, formatValue } from "@/lib/format";
+import { Facts } from "@/ui/Facts";
+import { Approach } from "./Approach";
+import { Line, Part, type Numbers } from "./Line";
+import { OPTIMIZERS } from "./optimizers";
+
+export function Predict({ run: { actions }, sample: { q_values, action } }: Numbers) {
+  return (
+    <Line
+      title="Predict"
+      code="Q(s, a; θ)"
+      why="The online network values every action. Only the one that was taken can be checked against what followed."
+    >
+      <Part title="Q(s, ·) by the online network">
+        <ActionBars
+          label="Q(s, ·)"
+          names={actions}
+          values={q_values}
+          marked={action}
+          format={formatPrecise}
+        />
+      </Part>
+      <Equation
+        label="Prediction"
+        parts={[
+          {
+            symbol: "Q(s, a)",
+            value: formatPrecise(q_values[action]),
+            note: <Action names={actions} index={action} />,
+            isResult: true,
+          },
+        ]}
+      />
+    </Line>
+  );
+}
+
+export function Target({ run: { actions, config }, sample }: Numbers) {
+  const { reward, discount, next_q_online, next_q_target, next_action, next_value, target } = sample;
+  const frozen = config.target.kind !== "none";
+  const [theta, scorer] = frozen ? ["θ⁻", "target network"] : ["θ", "online network itself"];
+  const gamma = config.n_step > 1 ? "γⁿ" : "γ";
+  const future = next_q_online ? `Q(s′, a*; ${theta})` : `max Q(s′, ·; ${theta})`;
+  const bars = { names: actions, marked: next_action, format: formatPrecise };
+  return (
+    <Line
+      title="Build the target"
+      code={
+        <>
+          {next_q_online && "a* = argmax Q(s′, ·; θ)\n"}y = r + {gamma} · {future}
+        </>
+      }
+      why={
+        <>
+          {next_q_online
+            ? "Double DQN: the online network chooses the next action and the target network scores it, so one network's lucky error is not both picked and believed."
+            : `The ${scorer} both chooses the next action and scores it.`}
+          {config.n_step > 1 && ` r is the discounted sum of up to n\u00a0=\u00a0${config.n_step} rewards.`}
+          {discount === 0 && " This transition is terminal, so nothing follows the reward."}
+        </>
+      }
+    >
+      {next_q_online && (
+        <Part title="The online network chooses a*">
+          <ActionBars label="Q(s′, ·) by the online network" values={next_q_online} {...bars} />
+        </Part>
+      )}
+      <Part title={next_q_online ? "The target network scores it" : `Q(s′, ·) by the ${scorer}`}>
+        <ActionBars label="Q(s′, ·) that scores" values={next_q_target} {...bars} />
+      </Part>
+      <Equation
+        label="Target"
+        parts={[
+          { symbol: "y", value: formatPrecise(target), note: "target", isResult: true },
+          "=",
+          { symbol: "r", value: formatPrecise(reward), note: "reward" },
+          "+",
+          { symbol: gamma, value: formatPrecise(discount), note: discount === 0 ? "terminal" : "discount" },
+          "·",
+          {
+            symbol: future,
+            value: formatPrecise(next_value),
+            note: <Action names={actions} index={next_action} />,
+          },
+        ]}
+      />
+    </Line>
+  );
+}
+
+export function Measure({ run: { config }, sample }: Numbers) {
+  const { target, q_values, action, td_error, weight, loss } = sample;
+  const lossOfError = config.loss === "huber" ? "huber(δ)" : "δ²";
+  const weighted = config.replay.kind === "prioritized";
+  const huberPart = Math.abs(td_error ?? 0) <= 1 ? "δ² / 2" : "|δ| − 1/2";
+  return (
+    <Line
+      title="Measure the error"
+      code={`δ = y − Q(s, a; θ)\nL = w · ${lossOfError}`}
+      why={
+        weighted
+          ? "A transition that is drawn more often than its share gets a smaller importance weight w, so that it is not learnt too well."
+          : "Every transition has the same chance to be drawn, so its importance weight w is simply 1."
+      }
+    >
+      <Equation
+        label="TD error"
+        parts={[
+          { symbol: "δ", value: formatPrecise(td_error), note: "TD error", isResult: true },
+          "=",
+          { symbol: "y", value: formatPrecise(target) },
+          "−",
+          { symbol: "Q(s, a)", value: formatPrecise(q_values[action]) },
+        ]}
+      />
+      <Equation
+        label="Loss"
+        parts={[
+          {
+            symbol: "L",
+            value: formatPrecise(weight === null || loss === null ? null : weight * loss),
+            note: "loss",
+            isResult: true,
+          },
+          "=",
+          { symbol: "w", value: formatPrecise(weight), note: "importance" },
+          "·",
+          { symbol: lossOfError, value: formatPrecise(loss), note: config.loss === "huber" && huberPart },
+        ]}
+      />
+    </Line>
+  );
+}
+
+export function Descend({ run: { config }, update, sample }: Numbers) {
+  const [before, after] = [sample.q_values[sample.action], sample.q_values_after[sample.action]];
+  const { target } = sample;
+  const known = before != null && after != null && target !== null;
+  const strayed = known && (after - before) * (target - before) < 0;
+  return (
+    <Line
+      title="Take a step"
+      code="θ ← θ − α · ∇ mean L"
+      why={`${OPTIMIZERS[config.optimizer.kind]} takes one step for the whole batch. ${
+        strayed
+          ? "This Q moved away from its target: the weights are shared, and other transitions, or momentum, pulled harder."
+          : "It nudges Q towards its target, and does not jump there."
+      }`}
+    >
+      <Part title="Q(s, a), before and after">
+        {known ? <Approach before={before} after={after} target={target} /> : "It is not finite."}
+      </Part>
+      <Part title="The whole batch">
+        <Facts
+          facts={{
+            "Mean loss": formatPrecise(update.loss),
+            "Gradient norm": formatPrecise(update.grad_norm),
+            Clipping: update.clip_factor === 1 ? "none" : `× ${formatValue(update.clip_factor)}`,
+            "Learning rate α": formatPrecise(update.learning_rate),
+          }}
+        />
+      </Part>
+    </Line>
+  );
+}

@@ -1,0 +1,68 @@
+import { useQuery } from "@tanstack/react-query";
+import { StepForward } from "lucide-react";
+import { isInapplicable, isLive, updateQuery, useStepToUpdate, type Subject } from "@/api/inspection";
+import { useCanControl } from "@/api/system";
+import { Answer } from "@/inspect/Answer";
+import { BackToNow, ViewHeader } from "@/inspect/ViewHeader";
+import { pickedSubject, type TabProps } from "@/run/tabs";
+import { Button } from "@/ui/Button";
+import { Choice } from "@/ui/Choice";
+import { usePlayback } from "@/watch/usePlayback";
+import { Walkthrough } from "./Walkthrough";
+
+const SLOW = 0.1;
+const PACES = [
+  { value: "full", label: "Full speed", speed: null },
+  { value: "slow", label: "Slow", speed: SLOW, hint: "Follow the updates as they come" },
+  { value: "held", label: "Held", speed: 0, hint: "The trainer waits for you, until you leave this tab" },
+] as const;
+
+const paceOf = (speed: number | null) => PACES[speed === null ? 0 : speed === 0 ? 2 : 1].value;
+
+function Inspector({ subject }: { subject: Subject }) {
+  const { run } = subject;
+  const live = isLive(subject);
+  const canControl = useCanControl();
+  // Its socket is open only while it sets a pace, and closing it lets the trainer go.
+  const { speed, request } = usePlayback(run.id, { view: "train", fps: 1 }, false);
+  const step = useStepToUpdate(subject);
+  // At full speed one update stays up, to be read. In the warm-up there is none yet, so it is asked for again.
+  const query = useQuery({
+    ...updateQuery(subject),
+    gcTime: 0,
+    refetchInterval: ({ state }) => live && (Boolean(speed) || isInapplicable(state.error)) && 1500,
+  });
+  return (
+    <div className="stack">
+      <ViewHeader title="What does one update do?" origin={query.data?.source}>
+        {live && canControl && (
+          <Choice
+            label="Trainer"
+            options={PACES}
+            value={paceOf(speed)}
+            onChange={(pace) =>
+              request({ type: "pace", speed: PACES.find(({ value }) => value === pace)!.speed })
+            }
+          />
+        )}
+        {live && (
+          <Button
+            icon={StepForward}
+            disabled={step.isPending}
+            onClick={() => (speed === null ? void query.refetch() : step.mutate())}
+          >
+            {speed === null ? "Catch another" : "Next update"}
+          </Button>
+        )}
+      </ViewHeader>
+      <Answer query={query} otherwise={<BackToNow run={run} />}>
+        {(update) => <Walkthrough subject={subject} update={update} isCurrent={!query.isPlaceholderData} />}
+      </Answer>
+    </div>
+  );
+}
+
+export function UpdateTab(props: TabProps) {
+  const subject = pickedSubject(props);
+  return <Inspector key={String(isLive(subject))} subject={subject} />;
+}

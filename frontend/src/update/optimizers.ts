@@ -1,0 +1,1 @@
+export const OPTIMIZERS = { sgd: "Gradient descent", adam: "Adam", rmsprop: "RMSProp" };

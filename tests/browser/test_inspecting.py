@@ -1,0 +1,320 @@
+"""The views that show why the agent does what it does. What a page shows is held against the REST API."""
+
+import re
+from collections.abc import Iterator
+
+import pytest
+from playwright.sync_api import Locator, Page, expect
+
+from tests.browser.looking import button, chart, expect_change, game, picture, points, q_values, run_id
+from tests.support.waiting import until
+from tests.support.workloads import ATARI, ENDLESS, SMALL
+
+NOT_APPLICABLE = "409"
+TABS = ["Update", "Replay", "Network", "Value map", "Episodes", "Diagnosis"]
+
+
+@pytest.fixture(scope="module")
+def lake(server) -> int:
+    config = SMALL | {"env": "FrozenLake-v1", "env_kwargs": {"is_slippery": False}, "double": True}
+    return server.wait_for(server.start_run(**config), "completed")["id"]
+
+
+@pytest.fixture(scope="module")
+def pong(server) -> int:
+    return server.wait_for(server.start_run(**ATARI | {"total_steps": 600}), "completed")["id"]
+
+
+@pytest.fixture(params=["owner", "audience"])
+def token(request, server) -> Iterator[str]:
+    yield server.token if request.param == "owner" else server.post("/audience")["token"]
+    server.call("DELETE", "/audience")
+
+
+def number(text: str) -> float:
+    return float(text.replace("−", "-").replace(",", ""))
+
+
+def figures(within: Page | Locator, equation: str) -> list[float]:
+    terms = within.get_by_role("group", name=equation, exact=True).locator(".figures")
+    expect(terms.first).to_be_visible()
+    return [number(text) for text in terms.all_inner_texts()]
+
+
+def region(page: Page, name: str) -> Locator:
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def image(within: Page | Locator, name: str) -> Locator:
+    return within.get_by_role("img", name=name, exact=True)
+
+
+def drawing(canvas: Locator) -> str:
+    return canvas.evaluate("canvas => canvas.toDataURL()")
+
+
+def expect_move(page: Page, move: int) -> None:
+    expect(game(page).locator("header b").first).to_have_text(str(move))
+
+
+def expect_weights(page: Page, step: int) -> None:
+    expect(region(page, "Q-values")).to_contain_text(f"weights of step {step:,}")
+
+
+def test_time_travel_starts_every_agent_from_the_same_state(as_owner, server, completed):
+    page = as_owner(f"/runs/{completed}")
+    first, last = (page.get_by_role("button", name=f"Play step {step}") for step in ("500", "2,000"))
+    first.click()
+    expect_weights(page, 500)
+    button(page, "Hold still").click()
+    button(page, "From the start").click()
+    expect_move(page, 1)
+
+    first.hover()
+    page.mouse.down()
+    last.hover(force=True)
+    page.mouse.up()
+    expect_weights(page, 2000)
+    expect_move(page, 1)
+    start = picture(page)
+
+    last.press("ArrowLeft")
+    expect_weights(page, 1500)
+    checkpoint = next(each for each in server.items(f"/runs/{completed}/checkpoints") if each["step"] == 1500)
+    expect(page).to_have_url(re.compile(f"watch={checkpoint['id']}$"))
+    told = server.get(f"/runs/{completed}/moment", checkpoint=checkpoint["id"])["frame"]["q_values"]
+    assert [number(text) for text in q_values(page)] == pytest.approx(told, abs=0.006)
+    assert picture(page) == start
+    button(page, "One move").click()
+    expect_move(page, 2)
+
+
+def test_a_dot_replays_its_episode_to_its_score(as_owner, server, completed):
+    best = max(server.items(f"/runs/{completed}/episodes"), key=lambda each: each["return"])
+    page = as_owner(f"/runs/{completed}")
+    until(lambda: points(page, "Score per game"))
+    plot = chart(page, "Score per game").locator(".u-over")
+    box = plot.bounding_box()
+    # Coming down from the top at its step, the pointer meets the highest dot first.
+    for y in range(2, int(box["height"]), 3):
+        page.mouse.move(box["x"] + (box["width"] - 1) * best["step"] / SMALL["total_steps"], box["y"] + y)
+        if plot.locator("mark").is_visible():
+            break
+    page.mouse.down()
+    page.mouse.up()
+
+    expect(region(page, "Episode")).to_contain_text(f"Episode {best['index']} ended at step {best['step']:,}")
+    expect_weights(page, server.get(f"/runs/{completed}/episodes/{best['index']}")["nearest"]["step"])
+    expect(game(page).locator("header").first).to_contain_text(
+        f"move {best['length']} score {best['return']:g}"
+    )
+    marks = image(page, "Rewards, exploratory moves and max Q").locator("path")
+    trace = server.get(f"/runs/{completed}/episodes/{best['index']}/trace")
+    counts = [marks.nth(index).get_attribute("d").count("M") for index in range(3)]
+    assert counts == [best["length"], 0, sum(trace["explored"])]
+
+    button(page, "Hold still").click()
+    page.get_by_role("slider", name="Move").fill("5")
+    expect_move(page, 5)
+    page.get_by_role("button", name="Play step 0").click()
+    expect_weights(page, 0)
+    expect_move(page, 5)
+
+
+def test_the_episodes_tab_lists_and_replays(as_owner, server, completed):
+    episodes = server.items(f"/runs/{completed}/episodes")
+    page = as_owner(f"/runs/{completed}?tab=episodes")
+    button(page, "Next page").click()
+    button(page, f"Replay episode {len(episodes) - 11}").click()
+    expect(region(page, "Episode")).to_contain_text(f"ended at step {episodes[-11]['step']:,}")
+
+    worst = min(each["return"] for each in episodes)
+    page.get_by_role("radio", name="Worst").check()
+    row = page.get_by_role("table", name="Episodes").locator("tbody tr").first
+    expect(row.locator("b")).to_have_text(f"{worst:g}")
+    row.get_by_role("button").click()
+    expect(region(page, "Episode")).to_contain_text(f" on {worst:g}")
+
+
+def test_an_update_adds_up_from_target_to_weights(as_owner, server, lake):
+    page = as_owner(f"/runs/{lake}?tab=update&sample=11")
+    told = server.get(f"/runs/{lake}/update", offset=11, limit=1)["samples"][0]
+    expect(page.get_by_role("button", name="Transition 12")).to_have_attribute("aria-pressed", "true")
+    target, reward, discount, next_value = figures(page, "Target")
+    assert target == pytest.approx(told["target"], rel=1e-2)
+    assert target == pytest.approx(reward + discount * next_value, abs=1e-3)
+    assert figures(page, "TD error")[0] == pytest.approx(told["td_error"], rel=1e-2)
+    chooser = page.get_by_role("list", name="Q(s′, ·) by the online network").get_by_role("listitem")
+    expect(chooser.nth(told["next_action"])).to_have_attribute("aria-current", "true")
+
+    page.get_by_role("group", name="Layers").get_by_role("button", name="dense1").click()
+    expect(page.get_by_role("heading", name="The weights of dense1")).to_be_visible()
+    gradient, s, a = (
+        number(page.get_by_role("table", name=name, exact=True).locator("tbody td").first.inner_text())
+        for name in ("∂L/∂W", "s", "a")
+    )
+    assert gradient == pytest.approx(s * a, rel=2e-2)
+    assert gradient != 0
+
+    page.get_by_role("slider", name="Transition").press("Home")
+    expect(page.get_by_text("Transition 1 of 32")).to_be_visible()
+
+
+def test_the_trainer_steps_an_update_at_a_time_until_the_tab_is_left(as_owner, server):
+    run = server.wait_for(server.start_run(**ENDLESS), step=1000)["id"]
+    page = as_owner(f"/runs/{run}?tab=update")
+
+    def update_number() -> int:
+        text = page.get_by_text(re.compile(r"^Update [\d,]+ takes")).inner_text()
+        return int(number(text.split()[1]))
+
+    def steps_by_one() -> bool:
+        before = update_number()
+        button(page, "Next update").click()
+        return until(lambda: update_number() - before) == 1
+
+    page.get_by_role("radio", name="Held").check()
+    until(steps_by_one, "the hold to reach the trainer")
+    assert steps_by_one()
+    held_at = update_number() * ENDLESS["train_every"]
+    page.get_by_role("radio", name="Log").check()
+    server.wait_for(run, step=held_at + 3000)
+
+
+def test_the_replay_is_shown_unless_the_checkpoint_lacks_it(as_owner, server, completed):
+    page = as_owner(f"/runs/{completed}?tab=replay", NOT_APPLICABLE)
+    told = server.get(f"/runs/{completed}/replay")
+    expect(region(page, "Fill")).to_contain_text(f"{told['size']:,} of 5,000")
+    expect(region(page, "Most surprising").get_by_role("listitem")).to_have_count(len(told["surprising"]))
+    image(page, "Age").press("ArrowRight")
+    expect(region(page, "Age").locator("output b")).to_contain_text(f"{told['ages']['counts'][0]} (")
+
+    page.get_by_role("button", name="Play step 500").click()
+    button(page, "Use the newest full state").click()
+    expect(region(page, "Fill")).to_be_visible()
+
+
+def test_the_network_follows_the_game(as_owner, completed):
+    page = as_owner(f"/runs/{completed}?tab=network")
+    expect_change(lambda page: drawing(image(page, "Activations of dense1")), page)
+    expect(page.get_by_role("listitem", name="State")).to_contain_text("pole angle")
+    page.get_by_role("slider", name="Temperature").press("End")
+    expect(page.get_by_role("list", name="Preferences").locator("data")).to_have_text(["50%", "50%"])
+    chart(page, "Sensitivity by layer").scroll_into_view_if_needed()
+    until(lambda: points(page, "Sensitivity by layer"))
+
+
+def test_the_value_map_takes_any_two_dimensions_and_shows_the_agent(as_owner, server, completed):
+    page = as_owner(f"/runs/{completed}?tab=value-map&x=0&y=1")
+    plane = page.get_by_role("group", name="Map: Value")
+    expect_change(lambda _: image(plane, "The agent").get_attribute("style"), page)
+    page.get_by_label("Across").select_option("pole angle")
+    expect(region(page, "Value")).to_contain_text("pole angle")
+
+    plane.press("ArrowUp")
+    plane.press("ArrowUp")
+    told = server.get(f"/runs/{completed}/value-map", x=2, y=1, resolution=64)["q_values"][32][32]
+    shown = page.get_by_role("list", name="Q-values of this cell").locator("data").all_inner_texts()
+    assert [number(text) for text in shown] == pytest.approx(told, abs=0.006)
+
+
+def test_a_grid_world_gets_arrows_and_its_error(as_owner, server, lake):
+    page = as_owner(f"/runs/{lake}?tab=value-map")
+    told = server.get(f"/runs/{lake}/value-map")
+    arrows = page.get_by_role("group", name="Map: Value").locator("svg[role=img]")
+    expect(arrows).to_have_count(11)
+    expect(arrows.first).to_have_attribute("aria-label", told["grid"]["directions"][told["actions"][0][0]])
+    # Six moves from the start, with γ = 0.99.
+    expect(region(page, "True value").locator("data").first).to_have_text("0.95")
+    expect(region(page, "Error")).to_be_visible()
+
+
+def test_saliency_and_sees_name_the_features(as_owner, completed):
+    page = as_owner(f"/runs/{completed}")
+    button(page, "Hold still").click()
+    for lens in ("Saliency", "Sees"):
+        button(page, lens).click()
+    for _ in ("now", "from the address"):
+        expect(page.get_by_role("complementary", name="What drives the choice")).to_contain_text("pole angle")
+        expect(region(page, "What the agent sees")).to_contain_text("cart velocity")
+        page.reload()
+
+
+def test_a_person_plays_is_rated_and_hands_back(token, visit, server, lake):
+    page = visit(f"{server.url}/runs/{lake}?token={token}")
+    expect_change(picture, page)
+    button(page, "Take over").click()
+    expect(button(page, "Carry on")).to_be_visible()
+    if token != server.token:
+        expect_move(page, 1)  # of a game of their own
+    controls = region(page, "Your controls")
+    page.keyboard.press("ArrowUp")
+    expect(controls).to_contain_text("of your 1 move")
+    expect(controls.locator("[data-made=true]")).to_contain_text("up")
+    controls.get_by_role("button", name="left").click()
+    expect(controls.locator("[data-made=true]")).to_contain_text("left")
+    expect(controls).to_contain_text(re.compile("The agent (rates|would have done the same)"))
+
+    page.keyboard.press("Escape")
+    expect(region(page, "Your controls")).to_have_count(0)
+    expect_change(lambda page: game(page).locator("header").inner_text(), page)
+
+
+def test_every_view_makes_sense_of_pong(as_owner, pong):
+    page = as_owner(f"/runs/{pong}?saliency=on&sees=on", NOT_APPLICABLE)
+    expect_change(lambda page: drawing(image(game(page), "Saliency")), page)
+    expect(region(page, "What the agent sees").locator("img")).to_have_count(4)
+
+    button(page, "Take over").click()
+    page.keyboard.down("ArrowUp")
+    expect(region(page, "Your controls").locator("[data-made=true]")).to_contain_text("RIGHT")
+    page.keyboard.up("ArrowUp")
+    expect(region(page, "Your controls").locator("[data-made=true]")).to_have_count(0)
+    button(page, "Hand back").click()
+
+    page.get_by_role("radio", name="Network").check()
+    expect(image(page, "Activations of conv1")).to_be_visible()
+    expect(region(page, "Filters of conv1")).to_be_visible()
+    page.get_by_role("radio", name="Update").check()
+    page.get_by_role("group", name="Layers").get_by_role("button", name="conv2").click()
+    expect(page.get_by_role("img", name=re.compile("^d[AZWB]"))).to_have_count(4)
+    page.get_by_role("radio", name="Replay").check()
+    expect(region(page, "Priority")).to_be_visible()
+    page.get_by_role("radio", name="Value map").check()
+    expect(page.get_by_role("status")).to_contain_text("state is a picture")
+
+
+def test_a_finding_is_applied_as_a_fork(as_owner, server):
+    run = server.wait_for(server.start_run(**SMALL, optimizer={"kind": "sgd", "lr": 1e6}), "failed")["id"]
+    finding = server.get(f"/runs/{run}/diagnosis")["findings"][0]
+    page = as_owner(f"/runs/{run}?tab=diagnosis")
+    card = page.get_by_role("article", name=finding["title"])
+    expect(card).to_contain_text(finding["evidence"][0]["text"])
+    button(card, "Fork with this change").click()
+    fork = until(lambda: run_id(page) != run and run_id(page))
+    assert server.get(f"/runs/{fork}")["config"]["optimizer"]["lr"] < 1e6
+
+
+def test_closed_views_ask_for_nothing_and_open_ones_fit_a_phone(as_owner, completed):
+    page = as_owner(f"/runs/{completed}", width=390)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.reload()
+    expect_change(picture, page)
+    assert [
+        url for url in asked if re.search("update|replay|network|value-map|episodes|diagnosis", url)
+    ] == []
+
+    for tab in TABS:
+        page.get_by_role("radio", name=tab, exact=True).check()
+        expect(page.get_by_role("heading", name=re.compile(r"\?$"))).to_be_visible()
+        expect(page.get_by_text("Loading…")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, tab
+
+
+def test_a_view_that_fails_says_why(as_owner, completed):
+    page = as_owner(f"/runs/{completed}?tab=value-map&x=7&y=9&episode=99999", "404", "409", "422")
+    expect(game(page)).to_contain_text("99999")
+    expect(page.get_by_text(re.compile("dimensions"))).to_be_visible()
+    button(page, "Reset").click()
+    expect(region(page, "Value")).to_be_visible()
