@@ -7,7 +7,7 @@ import asyncio
 import logging
 import socket
 import tempfile
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import ray
-from ray.exceptions import RayError
+from ray.exceptions import RayActorError, RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from qscope.executors.interface import BUFFERED_EVENTS, ExecutorError, Needs, Node, Role
@@ -25,6 +25,7 @@ from qscope.schema.events import Heartbeat, Log, Ready
 
 _POLL_SECONDS = 0.5
 _CONNECT_SECONDS = 5
+_PLACEMENTS = 3  # Ray goes on choosing a dead node until it has missed enough heartbeats
 # Players use no card, but must see one to plan for it. Trainers leave them this much of each.
 _PLAYER_GPU_SHARE, _MOST_GPU_SHARE = 0.01, 0.95
 
@@ -56,15 +57,16 @@ class Host:
         return Report(events, self._worker.take_heartbeat(), fate)
 
 
-def _cause(error: RayError) -> str:
+def _cause(error: BaseException) -> str:
     cause = getattr(error, "cause", None) or getattr(error, "error_msg", None) or error
     lines = str(cause).strip().splitlines() or [type(error).__name__]
     return lines[-1].strip()[:300]
 
 
 class RayWorker:
-    def __init__(self, host: Any, role: Role, imports: list[str]) -> None:
-        self._host = host
+    def __init__(self, make_host: Callable[[], Any], role: Role, imports: list[str]) -> None:
+        self._make_host, self._host = make_host, make_host()
+        self._node = ""
         self.pid = 0
         self.ready = self.is_placed = False
         self.fate: str | None = None
@@ -78,18 +80,29 @@ class RayWorker:
     def is_held_up(self) -> bool:
         return not self.is_placed or len(self._events) >= BUFFERED_EVENTS
 
+    async def _place(self, role: Role, imports: list[str], tries_left: int) -> None:
+        try:
+            self.pid, self._node = await self._host.start.remote(role, imports, version("qscope"))
+        except RayActorError:
+            if not tries_left:
+                raise
+            ray.kill(self._host)
+            self._host = self._make_host()
+            await self._place(role, imports, tries_left - 1)
+
     async def _live(self, role: Role, imports: list[str]) -> None:
         try:
-            self.pid, node = await self._host.start.remote(role, imports, version("qscope"))
+            await self._place(role, imports, _PLACEMENTS - 1)
             self.is_placed = True
             if role == "trainer":
-                self._events.append(Log("info", f"Ray placed the worker on node {node}."))
+                self._events.append(Log("info", f"Ray placed the worker on node {self._node}."))
             async with asyncio.TaskGroup() as both_ways:
                 both_ways.create_task(self._deliver())
                 self.kill(await self._collect())
         except* RayError as errors:
-            what = "was lost with its Ray node or actor" if self.is_placed else "could not start on Ray"
-            self.kill(f"{what} ({_cause(errors.exceptions[0])})")  # type: ignore[arg-type]
+            error = errors.exceptions[0]
+            lost = f"was lost on Ray node {self._node} ({type(error).__name__})"
+            self.kill(lost if self.is_placed else f"could not start on Ray: {_cause(error)}")
 
     async def _collect(self) -> str:
         while True:
@@ -189,7 +202,7 @@ class RayExecutor:
         else:  # frames have the shortest way from the server's own node
             nearby = NodeAffinitySchedulingStrategy(self._own_node, soft=True)
             options = {"num_cpus": 0, "scheduling_strategy": nearby}
-        return RayWorker(self._hosts.options(**options).remote(), role, self._imports)
+        return RayWorker(self._hosts.options(**options).remote, role, self._imports)
 
     def close(self) -> None:
         ray.shutdown()
