@@ -1,4 +1,4 @@
-"""What Gymnasium does not say about its own environments: names for actions and features, and a summary."""
+"""What environments do not say about themselves: names for actions and features, and a summary."""
 
 from typing import NamedTuple
 
@@ -42,5 +42,19 @@ NOTES = {
         "Fetch a passenger and drive them to their hotel.",
         ("south", "north", "east", "west", "pick up", "drop off"),
     ),
-    "Blackjack": Notes("Get nearer to 21 than the dealer.", ("stick", "hit")),
+    "Blackjack": Notes(
+        "Get nearer to 21 than the dealer.", ("stick", "hit"), ("player's sum", "dealer's card", "usable ace")
+    ),
+    "Catch": Notes(
+        "Catch ten balls with a paddle that is too slow to chase them.",
+        ("left", "stay", "right"),
+        ("paddle x", "ball x", "ball height", "ball velocity"),
+    ),
+    "NoisyMaze": Notes(
+        "Find the coin, while every move wins or loses a random amount.",
+        ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"),
+    ),
+    "Bridge": Notes(
+        "Cross a river on pairs of stones, of which only one holds.", ("upper stone", "lower stone")
+    ),
 }

@@ -6,18 +6,20 @@ import ale_py
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
+import qscope.envs.small  # noqa: F401  (registers them)
 from qscope.schema.limits import MAX_ACTIONS
 from qscope.schema.problems import refuse, unknown
 
 gym.register_envs(ale_py)
 
-Family = Literal["classic_control", "toy_text", "box2d", "atari", "custom"]
+Family = Literal["classic_control", "toy_text", "box2d", "atari", "lesson", "custom"]
 
 _FAMILIES: dict[str, Family] = {
     "gymnasium.envs.classic_control": "classic_control",
     "gymnasium.envs.toy_text": "toy_text",
     "gymnasium.envs.box2d": "box2d",
     "ale_py": "atari",
+    "qscope.envs.small": "lesson",
 }
 _INSTALL = {
     "gymnasium.envs.box2d": 'pip install "gymnasium[box2d]"',

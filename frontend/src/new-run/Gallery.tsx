@@ -14,6 +14,7 @@ const FAMILIES: Record<Environment["family"] | "all", string> = {
   toy_text: "Toy text",
   box2d: "Box2D",
   atari: "Atari",
+  lesson: "For lessons",
   custom: "Your own",
 };
 
