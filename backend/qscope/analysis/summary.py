@@ -33,6 +33,7 @@ def summarise(
         experiment=experiment,
         settled=settled,
         variants=summaries,
+        order=list(summaries),
         environments=[group[0].runs[0].environment for group in by_env.values()],
         metrics=metrics,
         differences={

@@ -9,7 +9,7 @@ import numpy as np
 from qscope.analysis.grouping import Variant, never_trained, score_of
 from qscope.analysis.seeds import mean_interval, welch_difference
 from qscope.analysis.summary import irregularities
-from qscope.schema.comparison import Estimate, Finding, Side
+from qscope.schema.comparison import Estimate, Judgement, Side
 from qscope.schema.experiments import TOTALS, Claim, Direction
 from qscope.schema.metrics import describe_metric
 from qscope.schema.resources import Run, Series
@@ -96,7 +96,7 @@ def _compare(claim: Claim, samples: Sequence[Sequence[float]]) -> Estimate | Non
     return Estimate(value=float(np.mean(gaps)), interval=mean_interval(gaps))
 
 
-def judge(claim: Claim, variants: Sequence[Variant], records: Records) -> Finding:
+def judge(claim: Claim, variants: Sequence[Variant], records: Records) -> Judgement:
     by_label = {variant.label: variant for variant in variants}
     named = [by_label[label] for label in (claim.variant, claim.against) if isinstance(label, str)]
     notes = list(irregularities(named))
@@ -114,7 +114,7 @@ def judge(claim: Claim, variants: Sequence[Variant], records: Records) -> Findin
         outcome = "higher" if low > 0 else "lower" if high < 0 else "unclear"
         interval = (_unscaled(claim, low), _unscaled(claim, high))
         difference = Estimate(value=_unscaled(claim, difference.value), interval=interval)
-    return Finding(
+    return Judgement(
         claim=claim,
         measure=_describe_measure(claim),
         sides=[

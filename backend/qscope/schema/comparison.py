@@ -108,6 +108,8 @@ class Summary(Shape):
     settled: bool
     """No run is unfinished, and no score is still to come."""
     variants: dict[str, VariantSummary]
+    order: list[str]
+    """The variants' labels, for readers of JSON that do not keep the order of keys."""
     environments: list[Environment]
     metrics: list[Metric]
     """Those that any of the runs has a curve of."""
@@ -162,7 +164,7 @@ class Side(Shape):
     """Geometric, where the claim compares logarithms."""
 
 
-class Finding(Shape):
+class Judgement(Shape):
     claim: Claim
     measure: str
     """In words, what was measured."""
@@ -179,4 +181,4 @@ class Finding(Shape):
 class Verdict(Shape):
     settled: bool
     """Until then, each finding rests on the seeds that have ended so far."""
-    findings: list[Finding]
+    findings: list[Judgement]

@@ -847,6 +847,60 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/lessons": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Lessons */
+        get: operations["list_lessons"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/lessons/{lesson_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Lesson */
+        get: operations["get_lesson"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/lessons/{lesson_id}/experiments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Lesson
+         * @description A seed always gives the same run, so each further start takes fresh ones.
+         */
+        post: operations["start_lesson"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/imports": {
         parameters: {
             query?: never;
@@ -2949,7 +3003,7 @@ export interface components {
              */
             step: number;
             /** Findings */
-            findings: components["schemas"]["qscope__schema__inspection__diagnosis__Finding"][];
+            findings: components["schemas"]["Finding"][];
             /**
              * Clear
              * @description What was looked for and not found.
@@ -3256,6 +3310,26 @@ export interface components {
              */
             total_steps: number;
         };
+        /** Finding */
+        Finding: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
+            /**
+             * Severity
+             * @enum {string}
+             */
+            severity: "warning" | "note";
+            /** Title */
+            title: string;
+            /** Explanation */
+            explanation: string;
+            /** Evidence */
+            evidence: components["schemas"]["Evidence"][];
+            remedy: components["schemas"]["Remedy"];
+        };
         /**
          * FlatPass
          * @description A flat layer's numbers; of a wider one, the first 256.
@@ -3379,6 +3453,30 @@ export interface components {
             dw: components["schemas"]["Sheet"] | null;
             db: components["schemas"]["Sheet"] | null;
         };
+        /** Judgement */
+        Judgement: {
+            claim: components["schemas"]["Claim-Output"];
+            /**
+             * Measure
+             * @description In words, what was measured.
+             */
+            measure: string;
+            /** Sides */
+            sides: components["schemas"]["Side"][];
+            /** @description By Welch's t. A ratio, where the claim compares logarithms. */
+            difference: components["schemas"]["Estimate"] | null;
+            /** Outcome */
+            outcome: ("higher" | "lower" | "unclear") | "too_few";
+            /**
+             * As Expected
+             * @description Null for an open question, and with too few seeds.
+             */
+            as_expected: boolean | null;
+            /** Text */
+            text: string;
+            /** Notes */
+            notes: string[];
+        };
         /** Layer */
         Layer: {
             /**
@@ -3438,6 +3536,99 @@ export interface components {
             sensitivity_norm: number | null;
             flat: components["schemas"]["FlatPass"] | null;
             image: components["schemas"]["ImagePass"] | null;
+        };
+        /** Lesson */
+        Lesson: {
+            /**
+             * Title
+             * @description The question.
+             */
+            title: string;
+            /** Summary */
+            summary: string;
+            /**
+             * Minutes
+             * @description About how long it trains on two cores.
+             */
+            minutes: number;
+            /**
+             * Text
+             * @description Markdown, with TeX between $ signs.
+             */
+            text: string;
+            /**
+             * Charts
+             * @default [
+             *       {
+             *         "metric": "episode_return",
+             *         "log": false,
+             *         "seeds": false
+             *       }
+             *     ]
+             */
+            charts: components["schemas"]["LessonChart"][];
+            /**
+             * Long Version Of
+             * @description The id of a lesson that offers this one as its long version.
+             */
+            long_version_of: string | null;
+            experiment: components["schemas"]["ExperimentRequest-Output"];
+            /**
+             * Id
+             * @description Its file's name, less .yaml.
+             */
+            id: string;
+            /**
+             * Env
+             * @description That of its first variant.
+             */
+            env: string;
+            /** Variants */
+            variants: string[];
+            /** Runs */
+            runs: number;
+        };
+        /** LessonChart */
+        LessonChart: {
+            /** Metric */
+            metric: string;
+            /**
+             * Beside
+             * @description A second curve, drawn dashed on the same axes.
+             */
+            beside: string | null;
+            /**
+             * Log
+             * @description Use a logarithmic axis.
+             * @default false
+             */
+            log: boolean;
+            /**
+             * Seeds
+             * @description Draw each seed's own curve.
+             * @default false
+             */
+            seeds: boolean;
+        };
+        /** LessonStart */
+        LessonStart: {
+            /**
+             * Seeds
+             * @description The seeds, or how many fresh ones. Null takes the lesson's own at first, and after that fresh ones.
+             */
+            seeds?: (number[] | number) | null;
+        };
+        /** Lessons */
+        Lessons: {
+            /** Items */
+            items: components["schemas"]["Lesson"][];
+            /** Total */
+            total: number;
+            /**
+             * Problems
+             * @description What is wrong with each file that was left out.
+             */
+            problems: string[];
         };
         /**
          * LogEntry
@@ -3870,6 +4061,11 @@ export interface components {
             variants: {
                 [key: string]: components["schemas"]["VariantSummary"];
             };
+            /**
+             * Order
+             * @description The variants' labels, for readers of JSON that do not keep the order of keys.
+             */
+            order: string[];
             /** Environments */
             environments: components["schemas"]["Environment"][];
             /**
@@ -4239,7 +4435,7 @@ export interface components {
              */
             settled: boolean;
             /** Findings */
-            findings: components["schemas"]["qscope__schema__comparison__Finding"][];
+            findings: components["schemas"]["Judgement"][];
         };
         /**
          * WeightChange
@@ -4288,50 +4484,6 @@ export interface components {
              * @description Where the run's optimiser really took them.
              */
             after: (number | null)[][];
-        };
-        /** Finding */
-        qscope__schema__comparison__Finding: {
-            claim: components["schemas"]["Claim-Output"];
-            /**
-             * Measure
-             * @description In words, what was measured.
-             */
-            measure: string;
-            /** Sides */
-            sides: components["schemas"]["Side"][];
-            /** @description By Welch's t. A ratio, where the claim compares logarithms. */
-            difference: components["schemas"]["Estimate"] | null;
-            /** Outcome */
-            outcome: ("higher" | "lower" | "unclear") | "too_few";
-            /**
-             * As Expected
-             * @description Null for an open question, and with too few seeds.
-             */
-            as_expected: boolean | null;
-            /** Text */
-            text: string;
-            /** Notes */
-            notes: string[];
-        };
-        /** Finding */
-        qscope__schema__inspection__diagnosis__Finding: {
-            /**
-             * Kind
-             * @enum {string}
-             */
-            kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
-            /**
-             * Severity
-             * @enum {string}
-             */
-            severity: "warning" | "note";
-            /** Title */
-            title: string;
-            /** Explanation */
-            explanation: string;
-            /** Evidence */
-            evidence: components["schemas"]["Evidence"][];
-            remedy: components["schemas"]["Remedy"];
         };
     };
     responses: never;
@@ -6022,6 +6174,92 @@ export interface operations {
         responses: {
             /** @description Successful Response */
             200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Experiment"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_lessons: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Lessons"];
+                };
+            };
+        };
+    };
+    get_lesson: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                lesson_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Lesson"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    start_lesson: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                lesson_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["LessonStart"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
                 headers: {
                     [name: string]: unknown;
                 };
