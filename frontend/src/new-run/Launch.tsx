@@ -6,6 +6,7 @@ import { environmentsQuery } from "@/api/catalogue";
 import type { Problem } from "@/api/errors";
 import type { ConfigRequest, Preview } from "@/api/types";
 import { appUrl } from "@/api/urls";
+import { asCommand } from "@/exchange/command";
 import { formatBytes, formatCount } from "@/lib/format";
 import { Button } from "@/ui/Button";
 import { Choice } from "@/ui/Choice";
@@ -18,6 +19,7 @@ import { asCurl } from "./snippets";
 
 const FORMS = [
   { value: "yaml", label: "YAML" },
+  { value: "cli", label: "CLI" },
   { value: "curl", label: "curl" },
 ] as const;
 
@@ -42,7 +44,12 @@ interface LaunchProps {
 /** What is about to start, what it will need, and the same request for a script. */
 export function Launch({ env, request, preview, problems, starting, onName }: LaunchProps) {
   const environment = useQuery(environmentsQuery).data?.find(({ id }) => id === env);
-  const [form, setForm] = useState<"yaml" | "curl">("yaml");
+  const [form, setForm] = useState<(typeof FORMS)[number]["value"]>("yaml");
+  const written = {
+    yaml: stringify(request),
+    cli: asCommand(request),
+    curl: asCurl(request, appUrl("api/runs").href),
+  };
   return (
     <aside className={`card padded stack ${styles.launch}`} aria-label="Launch">
       <div>
@@ -64,10 +71,7 @@ export function Launch({ env, request, preview, problems, starting, onName }: La
         <span className="muted small">The same request</span>
         <Choice label="Written as" options={FORMS} value={form} onChange={setForm} />
       </div>
-      <Snippet
-        label="Request"
-        text={form === "yaml" ? stringify(request) : asCurl(request, appUrl("api/runs").href)}
-      />
+      <Snippet label="Request" text={written[form]} />
     </aside>
   );
 }

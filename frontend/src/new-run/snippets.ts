@@ -1,6 +1,5 @@
 import type { ConfigRequest } from "@/api/types";
-
-const shellQuote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+import { shellQuote } from "@/exchange/command";
 
 export const asCurl = (request: ConfigRequest, url: string) =>
   [

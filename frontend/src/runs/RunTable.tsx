@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { useState } from "react";
 import { runsQuery } from "@/api/runs";
-import { useCanControl } from "@/api/system";
+import { ImportButton } from "@/exchange/ImportButton";
 import { STATUSES } from "@/run/status";
 import { Empty, Pending } from "@/ui/Notice";
 import { Pager, Table } from "@/ui/Table";
@@ -85,7 +85,6 @@ export function RunTable() {
   const filtering = useRunFilter();
   const { data: page, error } = useQuery(runsQuery(filtering.filter));
   const [ticked, setTicked] = useState<number[]>([]);
-  const canControl = useCanControl();
   const runs = page?.items ?? [];
   const selected = runs.filter(({ id }) => ticked.includes(id));
 
@@ -102,6 +101,7 @@ export function RunTable() {
         <h2>All runs</h2>
         <SelectionBar runs={selected} onClear={() => setTicked([])} />
         <Filters {...filtering} />
+        <ImportButton />
       </header>
       {!page && <Pending error={error} />}
       {page && runs.length === 0 && <Empty>No run here. Try another search or status.</Empty>}
@@ -110,22 +110,18 @@ export function RunTable() {
           label="Runs"
           head={
             <>
-              {canControl && tickAll}
+              {tickAll}
               <SortingHeads {...filtering} />
             </>
           }
         >
           {runs.map((run) => (
             <tr key={run.id}>
-              {canControl && (
-                <Tick
-                  label={`Select ${run.name}`}
-                  ticked={ticked.includes(run.id)}
-                  onChange={(on) =>
-                    setTicked(on ? [...ticked, run.id] : ticked.filter((id) => id !== run.id))
-                  }
-                />
-              )}
+              <Tick
+                label={`Select ${run.name}`}
+                ticked={ticked.includes(run.id)}
+                onChange={(on) => setTicked(on ? [...ticked, run.id] : ticked.filter((id) => id !== run.id))}
+              />
               {COLUMNS.map(({ sort, cell, numeric, optional }) => (
                 <td key={sort} data-numeric={numeric} data-optional={optional}>
                   {cell(run)}

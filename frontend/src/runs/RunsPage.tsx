@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { runsQuery } from "@/api/runs";
 import { useCanControl } from "@/api/system";
+import { ImportButton } from "@/exchange/ImportButton";
 import { Empty, Pending } from "@/ui/Notice";
 import { ActiveRuns } from "./ActiveRuns";
 import { FeaturedRun } from "./FeaturedRun";
@@ -20,6 +21,9 @@ function Welcome() {
         Pick a game. You will see it played, what the agent thinks of each move, and its score rising.
       </p>
       <Starters large />
+      <div>
+        <span className="muted">Or bring an agent that you have trained elsewhere.</span> <ImportButton />
+      </div>
     </div>
   );
 }

@@ -1,13 +1,16 @@
-import { Square, Trash2 } from "lucide-react";
+import { ChartSpline, Square, Trash2 } from "lucide-react";
 import { useState } from "react";
+import { Link } from "wouter";
 import { useRunCommand } from "@/api/runs";
+import { useCanControl } from "@/api/system";
 import type { Run } from "@/api/types";
 import { DeleteDialog } from "@/run/RunDialogs";
 import { accepts } from "@/run/status";
-import { Button } from "@/ui/Button";
+import { Button, buttonClass } from "@/ui/Button";
 
 export function SelectionBar({ runs, onClear }: { runs: Run[]; onClear: () => void }) {
   const { mutate } = useRunCommand();
+  const canControl = useCanControl();
   // The list is fixed when the dialog opens, so that what is confirmed is what is deleted.
   const [doomed, setDoomed] = useState<Run[]>();
   const stoppable = runs.filter((run) => accepts(run, "stop"));
@@ -22,16 +25,29 @@ export function SelectionBar({ runs, onClear }: { runs: Run[]; onClear: () => vo
       {runs.length > 0 && (
         <div className="row" role="group" aria-label="Selected runs">
           <span className="muted">{runs.length} selected</span>
-          <Button
-            icon={Square}
-            disabled={stoppable.length === 0}
-            onClick={() => stoppable.forEach(({ id }) => mutate({ id, command: "stop" }))}
+          <Link
+            href={`/compare?runs=${runs
+              .map(({ id }) => id)
+              .toSorted((a, b) => a - b)
+              .join()}`}
+            className={buttonClass()}
           >
-            Stop
-          </Button>
-          <Button icon={Trash2} onClick={() => setDoomed(runs)}>
-            Delete
-          </Button>
+            <ChartSpline /> Compare
+          </Link>
+          {canControl && (
+            <>
+              <Button
+                icon={Square}
+                disabled={stoppable.length === 0}
+                onClick={() => stoppable.forEach(({ id }) => mutate({ id, command: "stop" }))}
+              >
+                Stop
+              </Button>
+              <Button icon={Trash2} onClick={() => setDoomed(runs)}>
+                Delete
+              </Button>
+            </>
+          )}
         </div>
       )}
       {doomed && <DeleteDialog runs={doomed} onClose={() => setDoomed(undefined)} onDone={finish} />}

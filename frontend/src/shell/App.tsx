@@ -4,6 +4,11 @@ import { ErrorBoundary } from "react-error-boundary";
 import { Route, Switch, useLocation } from "wouter";
 import { hasStatus } from "@/api/errors";
 import { systemQuery } from "@/api/system";
+import { ComparePage, CompareRunsPage } from "@/compare/ComparePage";
+import { ExperimentsPage } from "@/experiments/ExperimentsPage";
+import { NewExperimentPage } from "@/experiments/NewExperimentPage";
+import { LessonPage } from "@/lessons/LessonPage";
+import { LessonsPage } from "@/lessons/LessonsPage";
 import { NewRunPage } from "@/new-run/NewRunPage";
 import { RunPage } from "@/run/RunPage";
 import { RunsPage } from "@/runs/RunsPage";
@@ -57,6 +62,14 @@ function Pages() {
       <Route path="/" component={RunsPage} />
       <Route path="/new" component={NewRunPage} />
       <Route path={/^\/runs\/(?<id>\d+)\/?$/}>{({ id }) => <RunPage key={id} id={Number(id)} />}</Route>
+      <Route path="/compare" component={CompareRunsPage} />
+      <Route path="/experiments" component={ExperimentsPage} />
+      <Route path="/experiments/new" component={NewExperimentPage} />
+      <Route path={/^\/experiments\/(?<id>\d+)\/?$/}>
+        {({ id }) => <ComparePage key={id} subject={Number(id)} />}
+      </Route>
+      <Route path="/lessons" component={LessonsPage} />
+      <Route path="/lessons/:id">{({ id }) => <LessonPage key={id} id={id} />}</Route>
       <Route>
         <DeadEnd title="No such page">Check the address.</DeadEnd>
       </Route>

@@ -11,6 +11,8 @@ import styles from "./App.module.css";
 import { AudienceDialog } from "./AudienceDialog";
 import logo from "./logo.svg";
 
+const PAGES = { Runs: "/", Experiments: "/experiments", Lessons: "/lessons" };
+
 export function TopBar() {
   const [path] = useLocation();
   const [sharing, setSharing] = useState(false);
@@ -26,9 +28,16 @@ export function TopBar() {
         qscope
       </Link>
       <nav aria-label="Main">
-        <Link href="/" className={buttonClass("quiet")} aria-current={path === "/" ? "page" : undefined}>
-          Runs
-        </Link>
+        {Object.entries(PAGES).map(([label, href]) => (
+          <Link
+            key={href}
+            href={href}
+            className={buttonClass("quiet")}
+            aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}
+          >
+            {label}
+          </Link>
+        ))}
         <a href={appUrl("api/docs").href} className={buttonClass("quiet")}>
           API
         </a>

@@ -1,0 +1,155 @@
+import { keepPreviousData, queryOptions, useMutation, useQueryClient } from "@tanstack/react-query";
+import type { Readable } from "openapi-typescript-helpers";
+import { useLocation } from "wouter";
+import { api, body } from "./client";
+import type { components, paths } from "./schema";
+
+type Schemas = Readable<components["schemas"]>;
+
+export type AcrossGames = Schemas["AcrossGames"];
+export type Curve = Schemas["Curve"];
+export type Estimate = Schemas["Estimate"];
+export type ExperimentHeading = Schemas["ExperimentHeading"];
+export type Judgement = Schemas["Judgement"];
+export type Lesson = Schemas["Lesson"];
+export type Member = Schemas["Member"];
+export type Pair = Schemas["Pair"];
+export type Summary = Schemas["Summary"];
+export type Sweep = Schemas["Sweep"];
+export type VariantSummary = Schemas["VariantSummary"];
+
+type ExperimentRequest = paths["/api/experiments"]["post"]["requestBody"]["content"]["application/json"];
+type CurveQuery = paths["/api/experiments/{experiment_id}/curves/{name}"]["get"]["parameters"]["query"];
+
+/** What is compared: an experiment's id, or the ids of some runs. */
+export type Subject = number | number[];
+
+const experimentPath = (id: number) => ({ path: { experiment_id: id } });
+
+export const experimentsQuery = (query: { lesson?: string; limit: number; offset?: number }) =>
+  queryOptions({
+    queryKey: ["experiments", query],
+    queryFn: () => body(api.GET("/api/experiments", { params: { query } })),
+    refetchInterval: 3000,
+  });
+
+/** Each answer reads every run, so a large comparison asks less often. */
+export function livePeriod(summary: Summary | undefined): number {
+  const runs = Object.values(summary?.variants ?? {}).flatMap(({ members }) => members).length;
+  return Math.max(summary?.settled ? 10_000 : 1500, runs * 30);
+}
+
+export const summaryQuery = (subject: Subject) =>
+  queryOptions({
+    queryKey: ["comparison", subject, "summary"],
+    queryFn: () =>
+      body(
+        typeof subject === "number"
+          ? api.GET("/api/experiments/{experiment_id}/summary", { params: experimentPath(subject) })
+          : api.GET("/api/comparison/summary", { params: { query: { run: subject } } }),
+      ),
+    refetchInterval: ({ state }) => livePeriod(state.data),
+  });
+
+/** Follows the runs while they go on. `settled` is in the key so that the last change is fetched too. */
+const following = (subject: Subject, summary: Summary, ...key: unknown[]) => ({
+  queryKey: ["comparison", subject, ...key, summary.settled, summary.experiment?.statuses.completed],
+  refetchInterval: summary.settled ? (false as const) : livePeriod(summary),
+  placeholderData: keepPreviousData,
+  gcTime: 0,
+});
+
+export const curvesQuery = (subject: Subject, summary: Summary, name: string, query: CurveQuery) =>
+  queryOptions({
+    ...following(subject, summary, "curves", name, query),
+    queryFn: () =>
+      body(
+        typeof subject === "number"
+          ? api.GET("/api/experiments/{experiment_id}/curves/{name}", {
+              params: { path: { experiment_id: subject, name }, query },
+            })
+          : api.GET("/api/comparison/curves/{name}", {
+              params: { path: { name }, query: { ...query, run: subject } },
+            }),
+      ),
+  });
+
+export const verdictQuery = (id: number, summary: Summary) =>
+  queryOptions({
+    ...following(id, summary, "verdict"),
+    queryFn: () => body(api.GET("/api/experiments/{experiment_id}/verdict", { params: experimentPath(id) })),
+  });
+
+/** The server reads any body that is not declared as JSON as YAML, and says on which line it is wrong. */
+const asYaml = (text: string) => ({
+  body: text as unknown as ExperimentRequest,
+  bodySerializer: () => text,
+  headers: { "Content-Type": "application/yaml" },
+});
+
+export const experimentPreviewQuery = (yaml: string) =>
+  queryOptions({
+    queryKey: ["experiment-preview", yaml],
+    queryFn: () => body(api.POST("/api/experiments/preview", asYaml(yaml))),
+    placeholderData: keepPreviousData,
+  });
+
+function useExperimentChange<Given, Answer>(
+  request: (given: Given) => Promise<Answer>,
+  showsOwnErrors = true,
+) {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: request,
+    onSuccess: () => {
+      for (const root of ["comparison", "experiments"]) void client.invalidateQueries({ queryKey: [root] });
+    },
+    meta: { showsOwnErrors },
+  });
+}
+
+export function useStartExperiment() {
+  const [, navigate] = useLocation();
+  return useExperimentChange(async (yaml: string) => {
+    const { id } = await body(api.POST("/api/experiments", asYaml(yaml)));
+    navigate(`/experiments/${id}`);
+  });
+}
+
+export type ExperimentCommand = "pause" | "resume" | "stop";
+
+export const useExperimentCommand = (id: number) =>
+  useExperimentChange(
+    (command: ExperimentCommand) =>
+      body(api.POST(`/api/experiments/{experiment_id}/${command}`, { params: experimentPath(id) })),
+    false,
+  );
+
+export const useAddSeeds = (id: number) =>
+  useExperimentChange((seeds: number) =>
+    body(api.POST("/api/experiments/{experiment_id}/seeds", { params: experimentPath(id), body: { seeds } })),
+  );
+
+export function useDeleteExperiment(id: number) {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: () => body(api.DELETE("/api/experiments/{experiment_id}", { params: experimentPath(id) })),
+    onSuccess: () => client.removeQueries({ queryKey: ["experiments"] }),
+    meta: { showsOwnErrors: true },
+  });
+}
+
+export const lessonsQuery = queryOptions({
+  queryKey: ["lessons"],
+  queryFn: () => body(api.GET("/api/lessons")),
+});
+
+export function useStartLesson() {
+  const [, navigate] = useLocation();
+  return useExperimentChange(async (lesson_id: string) => {
+    const { id } = await body(
+      api.POST("/api/lessons/{lesson_id}/experiments", { params: { path: { lesson_id } } }),
+    );
+    navigate(`/lessons/${lesson_id}?experiment=${id}`);
+  });
+}

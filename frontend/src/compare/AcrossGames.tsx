@@ -1,0 +1,37 @@
+import type { AcrossGames as Aggregates } from "@/api/experiments";
+import styles from "./Compare.module.css";
+import { IntervalChart } from "./figures/IntervalChart";
+import { Part } from "./Part";
+import { PairTable } from "./Tables";
+import { keyOf } from "./variants";
+
+const STATISTICS = [
+  { name: "iqm", title: "IQM", help: "The mean of the middle half of all runs. Outliers do not move it." },
+  { name: "median", title: "Median", help: "The median of the games' mean scores." },
+  { name: "mean", title: "Mean", help: "The mean of the games' mean scores. One game can dominate it." },
+  {
+    name: "optimality_gap",
+    title: "Optimality gap",
+    help: "The mean shortfall from the human. Lower is better.",
+  },
+] as const;
+
+export function AcrossGames({ aggregates: { games, methods, pairs } }: { aggregates: Aggregates }) {
+  const keys = Object.keys(methods).map(keyOf);
+  const note = `${games.join(", ")}. Random play is 0 and the human is 1. The 95% intervals resample the runs within each game, so they need two seeds on every game, and are too narrow with fewer than five.`;
+  return (
+    <Part title={`Across ${games.length} games`} note={note}>
+      <div className={styles.figures}>
+        {STATISTICS.map(({ name, ...about }) => (
+          <IntervalChart
+            key={name}
+            about={about}
+            axis="human-normalised score"
+            items={keys.map((key) => ({ ...key, estimate: methods[key.label]![name] }))}
+          />
+        ))}
+      </div>
+      {pairs.length > 0 && <PairTable pairs={pairs} keys={keys} />}
+    </Part>
+  );
+}

@@ -1,0 +1,38 @@
+import { useQuery } from "@tanstack/react-query";
+import { hasStatus } from "@/api/errors";
+import { summaryQuery, type Subject } from "@/api/experiments";
+import { ExperimentHeader } from "@/experiments/ExperimentHeader";
+import { plural } from "@/lib/format";
+import { useUrlState } from "@/lib/useUrlState";
+import { DeadEnd } from "@/shell/DeadEnd";
+import { Pending } from "@/ui/Notice";
+import { Comparison } from "./Comparison";
+
+export function ComparePage({ subject }: { subject: Subject }) {
+  const { data: summary, error } = useQuery(summaryQuery(subject));
+  if (hasStatus(error, 404))
+    return <DeadEnd title="Nothing to compare">The server says: {error?.message}.</DeadEnd>;
+  if (!summary) return <Pending error={error} />;
+  const runs = Object.values(summary.variants).flatMap(({ members }) => members).length;
+  return (
+    <>
+      <title>{`${summary.experiment?.name ?? "Compare"} · qscope`}</title>
+      {summary.experiment ? (
+        <ExperimentHeader experiment={summary.experiment} summary={summary} />
+      ) : (
+        <header>
+          <h1>Compare {plural(runs, "run")}</h1>
+          <p className="muted">Runs that differ only in their seed count as one variant.</p>
+        </header>
+      )}
+      <Comparison subject={subject} summary={summary} />
+    </>
+  );
+}
+
+export function CompareRunsPage() {
+  const [{ runs }] = useUrlState({ runs: "" });
+  if (!/^\d+(,\d+)*$/.test(runs))
+    return <DeadEnd title="Nothing to compare">Tick some runs in the table, and press Compare.</DeadEnd>;
+  return <ComparePage key={runs} subject={runs.split(",").map(Number)} />;
+}

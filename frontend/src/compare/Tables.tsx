@@ -1,0 +1,159 @@
+import type { Pair, Summary } from "@/api/experiments";
+import { formatDuration, formatPercent, formatValue } from "@/lib/format";
+import { showValue } from "@/settings/edits";
+import { Badge } from "@/ui/Badge";
+import { Table } from "@/ui/Table";
+import styles from "./Compare.module.css";
+import { Swatch } from "./figures/Figure";
+import { Seeds } from "./Seeds";
+import { formatInterval, type Key, type Variant } from "./variants";
+
+export function Name({ of: { label, color, dash } }: { of: Key }) {
+  return (
+    <span className={styles.name}>
+      <Swatch color={color} dash={dash} /> <span>{label}</span>
+    </span>
+  );
+}
+
+interface EstimateProps {
+  value?: number | null;
+  interval?: readonly number[] | null;
+  format?: typeof formatValue;
+  optional?: true;
+}
+
+function EstimateCell({ value, interval, format = formatValue, optional }: EstimateProps) {
+  return (
+    <td data-numeric data-optional={optional}>
+      <b>{format(value)}</b>
+      {interval && <div className="muted small">{formatInterval(interval, format)}</div>}
+    </td>
+  );
+}
+
+export function ScoreTable({ variants }: { variants: Variant[] }) {
+  const head = (
+    <>
+      <th>Variant</th>
+      <th>Seeds</th>
+      <th data-numeric>Mean</th>
+      <th data-numeric data-optional title="The mean of the middle half, with a bootstrap interval">
+        IQM
+      </th>
+      <th data-numeric data-optional title="The standard deviation between seeds">
+        Spread
+      </th>
+      <th data-numeric data-optional>
+        Time a run
+      </th>
+    </>
+  );
+  return (
+    <Table label="Final scores" head={head}>
+      {variants.map((variant) => (
+        <tr key={variant.label}>
+          <td>
+            <Name of={variant} />
+          </td>
+          <td>
+            <Seeds variant={variant} />
+          </td>
+          <EstimateCell value={variant.mean} interval={variant.interval} />
+          <EstimateCell value={variant.iqm} interval={variant.iqm_interval} optional />
+          <td data-numeric data-optional>
+            {formatValue(variant.deviation)}
+          </td>
+          <td data-numeric data-optional>
+            {variant.train_seconds === null
+              ? "–"
+              : variant.train_seconds < 9.95
+                ? `${variant.train_seconds.toFixed(1)} s`
+                : formatDuration(variant.train_seconds)}
+          </td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+function PairOutcome({ pair: { difference, probability } }: { pair: Pair }) {
+  const [interval, even] = difference ? [difference.interval, 0] : [probability.interval, 0.5];
+  // The chance has an interval only when there are seeds enough to rank by.
+  if (!interval || !probability.interval) return <Badge>too few seeds</Badge>;
+  if (interval[0]! > even) return <Badge tone="good">higher</Badge>;
+  return interval[1]! < even ? <Badge tone="bad">lower</Badge> : <Badge>no clear difference</Badge>;
+}
+
+export function PairTable({ pairs, keys }: { pairs: Pair[]; keys: Key[] }) {
+  const byLabel = new Map(keys.map((key) => [key.label, key]));
+  const hasDifferences = pairs.some(({ difference }) => difference);
+  const head = (
+    <>
+      <th>Variant</th>
+      <th>Against</th>
+      <th data-numeric title="That one run beats one run of the other, with ties as half">
+        Chance to win
+      </th>
+      {hasDifferences && (
+        <th data-numeric data-optional title="Between the means, with a Welch interval">
+          Difference
+        </th>
+      )}
+      <th data-optional>Result</th>
+    </>
+  );
+  return (
+    <Table label="Head to head" head={head}>
+      {pairs.map((pair, index) => (
+        <tr key={index}>
+          {[pair.variant, pair.against].map((label) => (
+            <td key={label}>
+              <Name of={byLabel.get(label)!} />
+            </td>
+          ))}
+          <EstimateCell {...pair.probability} format={formatPercent} />
+          {hasDifferences && <EstimateCell {...pair.difference} optional />}
+          <td data-optional>
+            <PairOutcome pair={pair} />
+          </td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+/** Of the settings that differ at all, those that differ among these variants. */
+export const differencesAmong = ({ differences }: Summary, variants: Variant[]) =>
+  Object.entries(differences).filter(
+    ([, values]) => new Set(variants.map(({ label }) => JSON.stringify(values[label]))).size > 1,
+  );
+
+export function DifferenceTable({ summary, variants }: { summary: Summary; variants: Variant[] }) {
+  const head = (
+    <>
+      <th>Setting</th>
+      {variants.map((variant) => (
+        <th key={variant.label}>
+          <Name of={variant} />
+        </th>
+      ))}
+    </>
+  );
+  return (
+    <Table label="Settings that differ" head={head}>
+      {differencesAmong(summary, variants).map(([path, values]) => (
+        <tr key={path}>
+          <td>
+            <code>{path}</code>
+          </td>
+          {variants.map(({ label }) => (
+            <td key={label}>
+              <code className={styles.name}>{showValue(values[label]) || "–"}</code>
+            </td>
+          ))}
+        </tr>
+      ))}
+    </Table>
+  );
+}

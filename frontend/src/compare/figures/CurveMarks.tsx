@@ -1,0 +1,51 @@
+import { area, line } from "d3-shape";
+import type { Curve } from "@/api/experiments";
+import type { Key } from "../variants";
+import type { Box } from "./Axes";
+import type { Scale } from "./scales";
+
+export type Drawn = Key & { curve: Curve; banded: boolean };
+
+/** A variant's band, its seeds, its mean, and a cross wherever a seed left that mean. */
+export function CurveMarks({ drawn, x, y, box }: { drawn: Drawn; x: Scale; y: Scale; box: Box }) {
+  const { curve, dash, banded } = drawn;
+  const color = `var(${drawn.color})`;
+  const across = (_: unknown, index: number) => x(curve.x[index]!);
+  const path = line<number | null>(across, (value) => y(value!))
+    .defined((value) => value !== null)
+    .digits(1);
+  const band = area<number | null>(
+    across,
+    (low) => y(low!),
+    (_, index) => y(curve.high[index]!),
+  )
+    .defined((low, index) => low !== null && curve.high[index] !== null)
+    .digits(1);
+
+  function heightAt(end: number): number {
+    const level = curve.mean.findLast((value, index) => value !== null && curve.x[index]! <= end);
+    return Math.max(
+      box.top,
+      Math.min(box.bottom, y(level ?? curve.mean.find((value) => value !== null) ?? 0)),
+    );
+  }
+
+  const arm = 0.28 * box.rem;
+  const cross = `m${-arm},${-arm}l${2 * arm},${2 * arm}m0,${-2 * arm}l${-2 * arm},${2 * arm}`;
+  return (
+    <g fill="none" stroke={color} strokeWidth={box.rem / 7} strokeLinejoin="round" strokeLinecap="round">
+      {banded && <path d={band(curve.low) ?? ""} fill={color} fillOpacity={0.15} stroke="none" />}
+      {curve.seeds.map(({ run_id, values }) => (
+        <path key={run_id} d={path(values) ?? ""} strokeWidth={box.rem / 16} strokeOpacity={0.5} />
+      ))}
+      <path d={path(curve.mean) ?? ""} strokeDasharray={dash} data-mean={drawn.label} />
+      {curve.endings.map((ending) => (
+        <path
+          key={ending.seed}
+          d={`M${x(ending.x)},${heightAt(ending.x)}${cross}`}
+          data-ending={ending.cause}
+        />
+      ))}
+    </g>
+  );
+}

@@ -1,0 +1,73 @@
+import { useQuery } from "@tanstack/react-query";
+import { SlidersHorizontal } from "lucide-react";
+import { useMemo, useState } from "react";
+import { useDebounce } from "use-debounce";
+import { previewQuery } from "@/api/catalogue";
+import { problemsOf } from "@/api/errors";
+import { showValue, toRequest, withEdit, type Edits } from "@/settings/edits";
+import { SettingsForm } from "@/settings/SettingsForm";
+import { Button } from "@/ui/Button";
+import { Dialog } from "@/ui/Dialog";
+import { Pending } from "@/ui/Notice";
+import styles from "./Experiments.module.css";
+
+interface EditsFieldProps {
+  title: string;
+  /** What the edits are laid over, and what to call it. */
+  beneath: Edits;
+  beneathName: string;
+  edits: Edits;
+  onChange: (edits: Edits) => void;
+}
+
+/** A `kind` goes first, as it drops the edits of its section. */
+const layered = (beneath: Edits, edits: Edits) =>
+  Object.entries(edits).reduce((all, [path, value]) => withEdit(all, path, value), beneath);
+
+function EditsForm({ beneath, beneathName, edits, onChange }: EditsFieldProps) {
+  const request = useMemo(() => JSON.stringify(toRequest(layered(beneath, edits))), [beneath, edits]);
+  const [settled] = useDebounce(request, 250);
+  const edited = useQuery(previewQuery(JSON.parse(settled) as Edits));
+  const plain = useQuery(previewQuery(toRequest(beneath)));
+  if (!plain.data) return <Pending error={plain.error} />;
+  return (
+    <SettingsForm
+      config={(edited.data ?? plain.data).config}
+      baseline={plain.data.config}
+      baselineName={beneathName}
+      edits={edits}
+      problems={problemsOf(edited.error)}
+      onChange={onChange}
+    />
+  );
+}
+
+/** Some changes to a config, in a line, with the whole form a click away. */
+export function EditsField(props: EditsFieldProps) {
+  const [open, setOpen] = useState(false);
+  const changes = Object.entries(props.edits).map(([path, value]) => `${path}=${showValue(value) || "null"}`);
+  return (
+    <div className={styles.edits}>
+      <code className={changes.length ? undefined : "muted"}>
+        {changes.join("  ") || `as the ${props.beneathName}`}
+      </code>
+      <Button icon={SlidersHorizontal} aria-label={props.title} onClick={() => setOpen(true)}>
+        Settings
+      </Button>
+      {open && (
+        <Dialog title={props.title} wide onClose={() => setOpen(false)}>
+          <div className="stack">
+            <EditsForm {...props} />
+            <footer className="stack">
+              <div className="row">
+                <Button tone="primary" onClick={() => setOpen(false)}>
+                  Done
+                </Button>
+              </div>
+            </footer>
+          </div>
+        </Dialog>
+      )}
+    </div>
+  );
+}

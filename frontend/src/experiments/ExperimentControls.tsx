@@ -1,0 +1,111 @@
+import { Pause, Play, Plus, Square, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useLocation } from "wouter";
+import {
+  useAddSeeds,
+  useDeleteExperiment,
+  useExperimentCommand,
+  type ExperimentHeading,
+  type Summary,
+} from "@/api/experiments";
+import { useCanControl } from "@/api/system";
+import { plural } from "@/lib/format";
+import { STATUSES } from "@/run/status";
+import { Button, IconButton } from "@/ui/Button";
+import { FormDialog } from "@/ui/Dialog";
+import { Labelled } from "@/ui/Labelled";
+import { countOf } from "./Progress";
+
+interface ExperimentDialogProps {
+  experiment: ExperimentHeading;
+  onClose: () => void;
+}
+
+function SeedsDialog({ experiment, onClose }: ExperimentDialogProps) {
+  return (
+    <FormDialog
+      title="Add seeds"
+      action="Add"
+      mutation={useAddSeeds(experiment.id)}
+      read={(field) => Number(field("seeds"))}
+      onClose={onClose}
+    >
+      <p className="muted">
+        Each is run on {plural(experiment.variants.length, "variant")}. Decide how many now: adding seeds
+        until a difference appears will find differences that are not there.
+      </p>
+      <Labelled label="How many">
+        <input name="seeds" type="number" required min={1} defaultValue={5} />
+      </Labelled>
+    </FormDialog>
+  );
+}
+
+function DeleteDialog({ experiment, onClose }: ExperimentDialogProps) {
+  const [, navigate] = useLocation();
+  return (
+    <FormDialog
+      title="Delete this experiment?"
+      action="Delete"
+      danger
+      mutation={useDeleteExperiment(experiment.id)}
+      read={() => undefined}
+      onClose={onClose}
+      onDone={() => navigate(experiment.lesson ? `/lessons/${experiment.lesson}` : "/experiments")}
+    >
+      <p>
+        <b>{experiment.name}</b>
+      </p>
+      <p className="muted">
+        Its {plural(countOf(experiment, ...STATUSES), "run")} will be deleted for good. Forks are not harmed.
+      </p>
+    </FormDialog>
+  );
+}
+
+export function ExperimentControls({
+  experiment,
+  summary,
+}: {
+  experiment: ExperimentHeading;
+  summary: Summary;
+}) {
+  const { mutate, isPending } = useExperimentCommand(experiment.id);
+  const [dialog, setDialog] = useState<"seeds" | "delete">();
+  const close = () => setDialog(undefined);
+  if (!useCanControl()) return null;
+
+  const failed = Object.values(summary.variants).flatMap((variant) => variant.failed).length;
+  const commands = [
+    { command: "pause", label: "Pause", icon: Pause, runs: countOf(experiment, "running", "queued") },
+    {
+      command: "resume",
+      label: "Resume",
+      icon: Play,
+      runs: countOf(experiment, "paused", "stopped") + failed,
+    },
+    {
+      command: "stop",
+      label: "Stop",
+      icon: Square,
+      runs: countOf(experiment, "running", "queued", "paused"),
+    },
+  ] as const;
+  return (
+    <div className="row">
+      {commands
+        .filter(({ runs }) => runs > 0)
+        .map(({ command, label, icon }) => (
+          <Button key={command} icon={icon} disabled={isPending} onClick={() => mutate(command)}>
+            {label}
+          </Button>
+        ))}
+      <Button icon={Plus} onClick={() => setDialog("seeds")}>
+        Add seeds
+      </Button>
+      <IconButton icon={Trash2} label="Delete" onClick={() => setDialog("delete")} />
+      {dialog === "seeds" && <SeedsDialog experiment={experiment} onClose={close} />}
+      {dialog === "delete" && <DeleteDialog experiment={experiment} onClose={close} />}
+    </div>
+  );
+}

@@ -1,0 +1,37 @@
+import { Link } from "wouter";
+import type { ExperimentHeading, Summary } from "@/api/experiments";
+import { plural } from "@/lib/format";
+import { ExperimentControls } from "./ExperimentControls";
+import { Progress } from "./Progress";
+
+export const sizeOf = ({ variants, seeds }: ExperimentHeading) =>
+  `${plural(variants.length, "variant")} × ${plural(seeds.length, "seed")}`;
+
+export function ExperimentHeader({
+  experiment,
+  summary,
+}: {
+  experiment: ExperimentHeading;
+  summary: Summary;
+}) {
+  return (
+    <header className="row spread">
+      <div>
+        <h1>{experiment.name}</h1>
+        <div className="row">
+          <p className="muted">
+            {sizeOf(experiment)}
+            {experiment.lesson && (
+              <>
+                , from{" "}
+                <Link href={`/lessons/${experiment.lesson}?experiment=${experiment.id}`}>a lesson</Link>
+              </>
+            )}
+          </p>
+          <Progress experiment={experiment} />
+        </div>
+      </div>
+      <ExperimentControls experiment={experiment} summary={summary} />
+    </header>
+  );
+}

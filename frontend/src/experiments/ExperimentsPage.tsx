@@ -1,0 +1,83 @@
+import { useQuery } from "@tanstack/react-query";
+import { Plus } from "lucide-react";
+import { Link } from "wouter";
+import { experimentsQuery } from "@/api/experiments";
+import { useCanControl } from "@/api/system";
+import { formatTime } from "@/lib/format";
+import { useUrlState } from "@/lib/useUrlState";
+import { Badge } from "@/ui/Badge";
+import { buttonClass } from "@/ui/Button";
+import { Empty, Pending } from "@/ui/Notice";
+import { Pager, Table } from "@/ui/Table";
+import { sizeOf } from "./ExperimentHeader";
+import styles from "./Experiments.module.css";
+import { Progress } from "./Progress";
+
+const LIMIT = 50;
+
+const HEAD = (
+  <>
+    <th>Name</th>
+    <th data-optional>Size</th>
+    <th>Runs</th>
+    <th data-numeric data-optional>
+      Created
+    </th>
+  </>
+);
+
+export function ExperimentsPage() {
+  const canControl = useCanControl();
+  const [state, change] = useUrlState({ offset: "0" });
+  const offset = Math.max(0, parseInt(state.offset) || 0);
+  const { data: page, error } = useQuery(experimentsQuery({ limit: LIMIT, offset }));
+  return (
+    <>
+      <title>Experiments · qscope</title>
+      <header className="row spread">
+        <div>
+          <h1>Experiments</h1>
+          <p className="muted">One run proves nothing. An experiment runs each variant on several seeds.</p>
+        </div>
+        {canControl && (
+          <Link href="/experiments/new" className={buttonClass()}>
+            <Plus /> New experiment
+          </Link>
+        )}
+      </header>
+      {!page && <Pending error={error} />}
+      {page?.total === 0 && (
+        <Empty>
+          <p>
+            There are none yet. Design your own, or start with a <Link href="/lessons">lesson</Link>.
+          </p>
+        </Empty>
+      )}
+      {page && page.items.length > 0 && (
+        <Table label="Experiments" head={HEAD}>
+          {page.items.map((experiment) => (
+            <tr key={experiment.id}>
+              <td className={styles.title}>
+                <Link href={`/experiments/${experiment.id}`}>{experiment.name}</Link>{" "}
+                {experiment.lesson && <Badge>lesson</Badge>}
+              </td>
+              <td data-optional>{sizeOf(experiment)}</td>
+              <td>
+                <Progress experiment={experiment} />
+              </td>
+              <td data-numeric data-optional>
+                {formatTime(experiment.created_at)}
+              </td>
+            </tr>
+          ))}
+        </Table>
+      )}
+      <Pager
+        offset={offset}
+        limit={LIMIT}
+        total={page?.total ?? 0}
+        onChange={(next) => change({ offset: String(next) })}
+      />
+    </>
+  );
+}

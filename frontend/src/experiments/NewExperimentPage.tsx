@@ -1,0 +1,124 @@
+import { useQuery } from "@tanstack/react-query";
+import { Play } from "lucide-react";
+import { useState } from "react";
+import { useDebounce } from "use-debounce";
+import { problemsOf } from "@/api/errors";
+import { experimentPreviewQuery, useStartExperiment } from "@/api/experiments";
+import { useCanControl } from "@/api/system";
+import { formatBytes, formatCount } from "@/lib/format";
+import { useUrlState } from "@/lib/useUrlState";
+import page from "@/new-run/NewRun.module.css";
+import { DeadEnd } from "@/shell/DeadEnd";
+import { Button } from "@/ui/Button";
+import { Choice } from "@/ui/Choice";
+import { Facts } from "@/ui/Facts";
+import { Labelled } from "@/ui/Labelled";
+import { Problems } from "@/ui/Notice";
+import { Section } from "@/ui/Section";
+import { Snippet } from "@/ui/Snippet";
+import { toYaml, type Design } from "./design";
+import { DesignForm } from "./DesignForm";
+import styles from "./Experiments.module.css";
+
+const FIRST_DESIGN: Design = {
+  name: "My experiment",
+  base: { env: "CartPole-v1", preset: "quick" },
+  variants: [],
+  grid: [],
+  seeds: "5",
+};
+
+const WAYS = [
+  { value: "form", label: "Form" },
+  { value: "yaml", label: "YAML" },
+];
+
+function YamlEditor({ text, onChange }: { text: string; onChange: (text: string) => void }) {
+  return (
+    <Section title="As a file">
+      <textarea
+        className={styles.yaml}
+        aria-label="YAML"
+        rows={20}
+        spellCheck={false}
+        value={text}
+        onChange={(event) => onChange(event.target.value)}
+      />
+      <Labelled label="Or open one">
+        <input
+          type="file"
+          accept=".yaml,.yml,.json"
+          onChange={(event) => void event.target.files?.[0]?.text().then(onChange)}
+        />
+      </Labelled>
+    </Section>
+  );
+}
+
+function NewExperimentForm() {
+  const [{ as }, choose] = useUrlState({ as: "form" });
+  const [design, setDesign] = useState(FIRST_DESIGN);
+  // What was typed as YAML is kept until the form is changed again.
+  const [typed, setTyped] = useState<string>();
+  const yaml = as === "yaml" && typed !== undefined ? typed : toYaml(design);
+  const [settled] = useDebounce(yaml, 300);
+  const { data: preview, error } = useQuery(experimentPreviewQuery(settled));
+  const start = useStartExperiment();
+
+  function change(part: Partial<Design>) {
+    setDesign({ ...design, ...part });
+    setTyped(undefined);
+  }
+
+  return (
+    <div className={page.page}>
+      <title>New experiment · qscope</title>
+      <h1>New experiment</h1>
+      <div className="stack">
+        <div className="row">
+          <Choice label="Written as" options={WAYS} value={as} onChange={(way) => choose({ as: way })} />
+        </div>
+        {as === "yaml" ? (
+          <YamlEditor text={yaml} onChange={setTyped} />
+        ) : (
+          <DesignForm design={design} change={change} />
+        )}
+      </div>
+      <aside className={`card padded stack ${page.launch}`} aria-label="Launch">
+        <div>
+          <h2>What will run</h2>
+          <p className="muted">Seed by seed, one run to a core, so that a first comparison appears early.</p>
+        </div>
+        {preview && (
+          <Facts
+            facts={{
+              Variants: formatCount(preview.variants.length),
+              Runs: formatCount(preview.runs),
+              Steps: formatCount(preview.steps),
+              Disk: formatBytes(preview.disk_bytes),
+            }}
+          />
+        )}
+        <Problems problems={problemsOf((start.variables === yaml ? start.error : null) ?? error)} />
+        <Button
+          type="submit"
+          tone="primary"
+          icon={Play}
+          disabled={start.isPending}
+          onClick={() => start.mutate(yaml)}
+        >
+          Start
+        </Button>
+        {as !== "yaml" && <Snippet label="Request" text={yaml} />}
+      </aside>
+    </div>
+  );
+}
+
+export function NewExperimentPage() {
+  return useCanControl() ? (
+    <NewExperimentForm />
+  ) : (
+    <DeadEnd title="Watching only">This link cannot start experiments.</DeadEnd>
+  );
+}

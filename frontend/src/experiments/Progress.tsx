@@ -1,0 +1,22 @@
+import type { ExperimentHeading } from "@/api/experiments";
+import type { Status } from "@/api/types";
+import { STATUSES } from "@/run/status";
+import { Meter } from "@/ui/Meter";
+import styles from "./Experiments.module.css";
+
+export const countOf = ({ statuses }: ExperimentHeading, ...wanted: Status[]) =>
+  wanted.reduce((sum, status) => sum + (statuses[status] ?? 0), 0);
+
+export function Progress({ experiment }: { experiment: ExperimentHeading }) {
+  const ended = countOf(experiment, "completed", "stopped", "failed");
+  const counts = STATUSES.filter((status) => countOf(experiment, status) > 0).map(
+    // A run that diverged has the status of one that failed.
+    (status) => `${countOf(experiment, status)} ${status === "failed" ? "failed or diverged" : status}`,
+  );
+  return (
+    <div className={`muted figures ${styles.progress}`}>
+      <Meter label="Runs ended" share={ended / countOf(experiment, ...STATUSES)} />
+      <span>{counts.join(" · ")}</span>
+    </div>
+  );
+}
