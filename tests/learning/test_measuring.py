@@ -35,6 +35,15 @@ def test_layer_readings():
     assert readings["layer_weight_norm.dense1"] == 4
     assert readings["dead_units.dense1"] == 0.25
     assert readings["layer_grad_norm.head"] == pytest.approx(network.head.weight.grad.norm().item())
+    assert readings["layer_sensitivity.head"] == pytest.approx(network.head.bias.grad.norm().item())
+    network.head.bias[0] = 1e6
+    assert dict(read_layers(training))["top_action_share"] == 1
+
+
+def test_layer_readings_are_from_before_clipping():
+    training = trained(max_grad_norm=0.01)
+    lengths = [length for name, length in read_layers(training, 5) if "grad" in name or "sensitivity" in name]
+    assert torch.tensor(lengths).norm() == pytest.approx(5, rel=1e-4)
 
 
 def test_a_cnn_reports_each_layer():

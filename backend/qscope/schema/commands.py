@@ -98,6 +98,8 @@ class Play:
     seed: int = 0
     same_start: bool = False  # every episode begins from `seed`
     episode: Episode | None = None  # make its moves instead, and stop at its end
+    speed: float | None = None  # this and the extras are only read at the start
+    extras: frozenset[Extra] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class Show:
     speed: float | None
     episode: Episode | None = None
     extras: frozenset[Extra] = frozenset()
+    # Asked for before its weights were read.
     early: deque[Advance | Steer | Seek] = field(default_factory=lambda: deque(maxlen=_MOST_EARLY_COMMANDS))
     viewers: set[Viewer] = field(default_factory=set)
     policy: Policy | None = None
@@ -186,19 +187,12 @@ class Playback:
     def _play(self, show: Show, policy: Policy, is_new: bool = False) -> None:
         if show.viewers and not show.error:
             is_new, show.policy = is_new or show.policy is None, policy
-            seed = show.wants.seed
-            self.player.send(Play(show.session, policy, seed or 0, seed is not None, show.episode))
-            if is_new:
-                self._set_up(show)
-
-    def _set_up(self, show: Show) -> None:
-        """Tell a new session what its viewers have asked for so far."""
-        self.player.send(Reveal(show.extras, show.session))
-        self.player.send(Pace(show.speed, show.session))
-        if show.speed == 0 and all(isinstance(command, Steer) for command in show.early):
-            show.early.appendleft(Advance(show.session))  # or there would be nothing to look at
-        while show.early:
-            self.player.send(show.early.popleft())
+            start = (0, False) if show.wants.seed is None else (show.wants.seed, True)
+            self.player.send(Play(show.session, policy, *start, show.episode, show.speed, show.extras))
+            if is_new and show.speed == 0 and all(isinstance(command, Steer) for command in show.early):
+                show.early.appendleft(Advance(show.session))  # or there would be nothing to look at
+            while show.early:
+                self.player.send(show.early.popleft())
 
     def _fail(self, show: Show, reason: str) -> None:
         show.error = reason

@@ -31,6 +31,8 @@ class Playback:
         self._approximator = load_policy(command.policy, self.game)
         self._camera = Camera(command.session, self.game, self._approximator)
         self._pacer = Pacer(self.game.world.steps_per_second, normal_speed=1)
+        self._pacer.obey(Pace(command.speed))
+        self._camera.wanted = command.extras
         self._next_frame = self._next_extras = 0.0
         self._steered: int | None = None
         self._stepped: deque[int | None] = deque(maxlen=_MOST_WAITING_MOVES)

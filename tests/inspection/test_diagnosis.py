@@ -1,0 +1,139 @@
+"""Each diagnosis, on a real run that is broken in that way."""
+
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+from qscope.analysis.diagnosis import examine
+from qscope.envs.game import Game
+from qscope.learning.divergence import has_diverged
+from qscope.learning.evaluation import evaluate
+from qscope.learning.measuring import Window
+from qscope.learning.planning import plan, plan_fork
+from qscope.learning.training import Training
+from qscope.schema.events import MetricPoint
+from qscope.schema.inspection.diagnosis import History
+from qscope.schema.merging import merge
+from qscope.schema.resources import Checkpoint, Run, Series
+from qscope.store.series import LATE_METRICS
+from tests.inspection.helpers import result_of
+from tests.support.waiting import until
+from tests.support.workloads import SMALL
+
+BASE = merge(
+    SMALL,
+    {"train_every": 2, "metrics_every": 20, "target": {"every": 50}, "checkpoint": {"every": 250}},
+    {"optimizer": {"lr": 1e-3}},
+)
+RUNAWAY = {
+    "target": {"kind": "none"},
+    "optimizer": {"lr": 0.1},
+    "loss": "huber",
+    "network": {"hidden": [64, 64]},
+}
+BROKEN = {
+    "diverging": RUNAWAY,
+    "exploding_gradients": {"optimizer": {"kind": "sgd", "lr": 10}},
+    "vanishing_gradients": {
+        "network": {"hidden": [16] * 8, "activation": "sigmoid"},
+        "optimizer": {"kind": "sgd"},
+    },
+    "dead_units": {"network": {"hidden": [32, 32]}, "optimizer": {"lr": 2}, "loss": "huber"},
+    "one_action": {"network": {"init": "zeros"}},
+    "overestimation": {
+        "env": "Casino-v0",
+        "network": {"kind": "tabular"},
+        "optimizer": {"lr": 0.3},
+        "exploration": {"end": 1},
+        "evaluation": {"episodes": 300, "epsilon": 0},
+    },
+    "no_reward": {"env": "MountainCar-v0"},
+    "not_started": {"learning_starts": 5000},
+}
+
+
+def diagnose(request):
+    """Train and evaluate as a server would, without the seconds that it takes to start a process."""
+    planned = plan(request, cores=1)
+    training, config = Training(planned.config), planned.config
+    window, points, diverged = Window(training), [], False
+    for step in training.run():
+        window.add(step)
+        if training.step % config.metrics_every == 0:
+            points += (closed := window.close(seconds=1))
+            if diverged := has_diverged(closed):
+                break
+        if training.step % config.checkpoint.every == 0:
+            seeds, online = range(config.evaluation.episodes), training.agent.online
+            scored = result_of(evaluate(Game(config), online, seeds, 0, config.gamma))
+            measured = (scored.returns, [scored.predicted_q], [scored.actual_return])
+            for name, values in zip(LATE_METRICS, measured, strict=True):
+                points.append(MetricPoint(name, training.step, np.mean(values), min(values), max(values), 1))
+    series = defaultdict(lambda: Series(step=[], mean=[], min=[], max=[]))
+    for name, *numbers in points:
+        for (_, column), number in zip(series[name], numbers, strict=False):
+            column.append(number)
+    run = Run.model_construct(**dict(planned), step=training.step, diverged=diverged, parent=None)
+    first = Checkpoint.model_construct(id=1, step=0)
+    findings = examine(History(run, training.step, dict(series), [first])).findings
+    assert {name for found in findings for cited in found.evidence for name in cited.metrics} <= series.keys()
+    return config, {found.kind: found for found in findings if found.severity == "warning"}
+
+
+@pytest.mark.parametrize("kind", BROKEN)
+def test_a_broken_run_is_diagnosed_and_offered_a_remedy_that_can_run(kind):
+    config, found = diagnose(merge(BASE, BROKEN[kind]))
+    remedy = found[kind].remedy
+    if remedy.checkpoint_id:
+        assert plan_fork(config, remedy.step, remedy.changes).config != config
+    if kind in ("diverging", "exploding_gradients", "vanishing_gradients", "dead_units", "no_reward"):
+        assert kind not in diagnose(merge(config.model_dump(), remedy.changes))[1]
+
+
+def finish(server, run_id):
+    server.wait_for(run_id, "completed", "failed", timeout=1200)
+    until(lambda: all(item["status"] == "completed" for item in server.items(f"/runs/{run_id}/evaluations")))
+    return run_id
+
+
+def warnings(server, run_id, **query):
+    findings = server.get(f"/runs/{run_id}/diagnosis", **query)["findings"]
+    return [finding["kind"] for finding in findings if finding["severity"] == "warning"]
+
+
+def test_an_agent_that_is_wrecked_after_its_peak_has_forgotten(server):
+    changes = {"env": "FrozenLake-v1", "env_kwargs": {"desc": ["SFF", "FHF", "FFG"], "is_slippery": False}}
+    changes |= {"gamma": 0.8, "optimizer": {"lr": 0.01}, "evaluation": {"epsilon": 0}}
+    learned = finish(server, server.start_run(**merge(BASE, changes)))
+    diagnosis = server.get(f"/runs/{learned}/diagnosis")
+    assert (diagnosis["findings"], len(diagnosis["clear"])) == ([], 9)
+    assert server.api.post(f"/runs/{learned}/diagnosis/forgetting/fork").status_code == 409
+    first = server.items(f"/runs/{learned}/checkpoints")[0]["id"]
+    (note,) = server.get(f"/runs/{learned}/diagnosis", checkpoint=first)["findings"]
+    assert (note["kind"], note["severity"]) == ("not_started", "note")
+
+    wrecking = {"total_steps": 3000, "optimizer": {"lr": 100}}
+    fork = server.post(f"/checkpoints/{server.last_checkpoint(learned)['id']}/fork", wrecking)
+    assert "forgetting" in warnings(server, finish(server, fork["id"]))
+    remedied = server.post(f"/runs/{fork['id']}/diagnosis/forgetting/fork")
+    assert (remedied["parent"]["step"], remedied["config"]["optimizer"]["lr"]) == (2000, 0.001)
+    server.call("DELETE", f"/runs/{remedied['id']}")
+
+
+def test_a_remedy_that_the_weights_do_not_fit_starts_afresh(server):
+    broken = finish(server, server.start_run(**merge(BASE, BROKEN["one_action"], {"total_steps": 1000})))
+    remedied = server.post(f"/runs/{broken}/diagnosis/dead_units/fork")
+    assert (remedied["parent"], remedied["config"]["network"]["init"]) == (None, "uniform")
+    server.call("DELETE", f"/runs/{remedied['id']}")
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1500)
+@pytest.mark.parametrize(
+    "env", ["CartPole-v1", "FrozenLake-v1", "Acrobot-v1", "MountainCar-v0", "CliffWalking-v1", "Taxi-v4"]
+)
+def test_a_healthy_quick_run_raises_no_warning_at_any_checkpoint(server, env):
+    run_id = finish(server, server.start_run(env=env, device="cpu"))
+    for checkpoint in server.items(f"/runs/{run_id}/checkpoints"):
+        assert warnings(server, run_id, checkpoint=checkpoint["id"]) == [], checkpoint["step"]

@@ -1,0 +1,234 @@
+"""The inspector's numbers, against arithmetic that shares no code with it or with the learner."""
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import safetensors.torch
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.testing import assert_allclose
+
+from qscope.envs.game import Game
+from qscope.learning.inspection.collecting import Survey, collect_update
+from qscope.learning.inspection.examining import examine_replay
+from qscope.learning.inspection.stored import StoredLearner
+from qscope.learning.inspection.update import OpenedUpdate
+from qscope.learning.snapshot import snapshot
+from qscope.learning.training import Training
+from qscope.schema.inspection.parts import Source
+from qscope.schema.manifest import Manifest
+from tests.inspection.helpers import opened, tiles_of
+from tests.learning.helpers import SMALL, SMALL_PONG, advance, config_of, trained
+
+LIVE = Source(step=0, checkpoint_id=None)
+RATE = 0.01
+
+
+def open_an_update(base=SMALL, steps=150, **changes):
+    """A real update of a run in progress, and the learner's own report of it."""
+    training, caught = Training(config_of(base, **changes)), []
+    advance(training, steps)
+    real = training.make_update
+
+    def catch():
+        caught.append(collect_update(training, real))
+        return caught[-1][0]
+
+    training.make_update = catch
+    advance(training, training.config.train_every)
+    report, specimen = caught[0]
+    return OpenedUpdate(training.config, Game(training.config), specimen, LIVE), specimen, report
+
+
+def forward(weights, states):
+    """The net inputs and outputs of a network with one tanh layer."""
+    w = safetensors.numpy.load(weights)
+    n = states[:, 0].astype(float) @ w["dense1.weight"].T + w["dense1.bias"]
+    return n, np.tanh(n), np.tanh(n) @ w["head.weight"].T + w["head.bias"]
+
+
+@pytest.mark.parametrize(
+    ("double", "loss", "replay", "clip"),
+    [(False, "mse", "uniform", None), (True, "huber", "prioritized", 0.1)],
+)
+def test_a_dense_update_from_batch_to_new_weights(double, loss, replay, clip):
+    opened_update, specimen, report = open_an_update(
+        double=double,
+        loss=loss,
+        n_step=3,
+        max_grad_norm=clip,
+        replay={"kind": replay},
+        network={"activation": "tanh"},
+        optimizer={"kind": "sgd", "lr": RATE},
+    )
+    s, a, r, discount, s2, _, priorities = specimen.drawn
+    rows, w = np.arange(16), safetensors.numpy.load(specimen.online)
+    n, hidden, q = forward(specimen.online, s)
+    scored = forward(specimen.target, s2)[2]
+    chosen = (forward(specimen.online, s2)[2] if double else scored).argmax(1)
+    y = r + discount * scored[rows, chosen]
+    delta = y - q[rows, a]
+    beta = 0.4 + 0.6 * specimen.step / 600
+    importance = np.ones(16) if priorities is None else (priorities / priorities.min()) ** -beta
+    losses = delta**2 if loss == "mse" else np.where(abs(delta) < 1, delta**2 / 2, abs(delta) - 0.5)
+    s_head = np.eye(2)[a] * (importance * (-2 * delta if loss == "mse" else -delta.clip(-1, 1)))[:, None]
+    s_hidden = (1 - hidden**2) * (s_head @ w["head.weight"])
+    gradients = {"dense1": s_hidden.T @ s[:, 0] / 16, "head": s_head.T @ hidden / 16}
+    norm = np.sqrt(sum((g**2).sum() for g in (*gradients.values(), s_hidden.mean(0), s_head.mean(0))))
+    factor = min(1, (clip or np.inf) / norm)
+
+    def check(shown, expected):
+        assert_allclose(shown, expected, rtol=1e-4, atol=2e-6)
+
+    update = opened_update.overview(0, 16)
+    for field, expected in {
+        "q_values": q,
+        "next_q_target": scored,
+        "next_action": chosen,
+        "target": y,
+        "td_error": delta,
+        "weight": importance,
+        "loss": losses,
+        "q_values_after": forward(specimen.after, s)[2],
+    }.items():
+        check([getattr(sample, field) for sample in update.samples], expected)
+    check([update.loss, update.grad_norm, update.clip_factor], [(importance * losses).mean(), norm, factor])
+    check([*update.td_errors, update.grad_norm], [*-report.errors[:, 0].numpy(), report.grad_norm])
+    assert (factor < 1, update.samples[0].next_q_online is not None, update.notes) == (double, double, [])
+    assert_allclose(r[discount > 0], 1 + 0.99 + 0.99**2, rtol=1e-6)
+
+    backprop = opened_update.backprop(5)
+    check(backprop.sensitivity, s_head[5])
+    check(backprop.classifier_sensitivity, np.exp(q[5]) / np.exp(q[5]).sum() - np.eye(2)[a[5]])
+    passes = [(s[5, 0], n[5], hidden[5], s_hidden[5]), (hidden[5], q[5], q[5], s_head[5])]
+    for layer, (below, *numbers) in zip(backprop.layers, passes, strict=True):
+        check([layer.flat.n, layer.flat.a, layer.flat.s], numbers)
+        change = layer.flat.change
+        corner = np.ix_(change.rows, change.columns)
+        before, own = w[f"{layer.name}.weight"][corner], np.outer(numbers[2], below)[corner]
+        check([change.before, change.gradient, change.plain_step], [before, own, before - RATE * own])
+        check(change.batch_gradient, gradients[layer.name][corner])
+        check(change.after, before - RATE * factor * gradients[layer.name][corner])
+
+
+def test_a_convolutions_pictures_hold_its_gradients():
+    conv = [{"channels": 3, "kernel": 6, "stride": 4}]
+    opened_update, specimen, _ = open_an_update(
+        SMALL_PONG,
+        70,
+        precision="float32",
+        loss="mse",
+        network={"conv": conv, "hidden": [], "dueling": False},
+        observation={"normalize": False},
+    )
+    backprop, w = opened_update.backprop(2), safetensors.numpy.load(specimen.online)
+    sample, pictures = backprop.sample, backprop.layers[0].image
+    assert np.array_equal(
+        np.asarray(opened(sample.state.picture))[..., 0], np.hstack(specimen.drawn.states[2])
+    )
+
+    patches = sliding_window_view(specimen.drawn.states[2] / 255, (6, 6), (1, 2))[:, ::4, ::4]
+    z = np.einsum("cyxij,fcij->fyx", patches, w["conv1.weight"]) + w["conv1.bias"][:, None, None]
+    da = np.moveaxis((-2 * sample.td_error * w["head.weight"][sample.action]).reshape(10, 10, 3), 2, 0)
+    dz = da * (z > 0)
+    dw, db = np.einsum("fyx,cyxij->fcij", dz, patches).reshape(12, 6, 6), dz.sum((1, 2), keepdims=True)
+    for name, expected in {"a": z.clip(0), "da": da, "dz": dz, "dw": dw, "db": db}.items():
+        sheet = getattr(pictures, name)
+        assert sheet.scale == pytest.approx(abs(expected).max(), rel=1e-4)
+        assert_allclose(tiles_of(sheet), expected, atol=sheet.scale / 120)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"network": {"kind": "tabular"}, "optimizer": {"lr": 0.1}},
+        {"network": {"kind": "linear", "dueling": True, "shared_bias": True}, "target": {"kind": "none"}},
+        {"network": {"kind": "custom", "name": "plain"}, "replay": {"kind": "none"}},
+        {"env": "Sampled-v0", "observation": {"frame_stack": 2}},
+        {
+            "env": "Sampled-v0",
+            "env_kwargs": {"space": "image"},
+            "observation": {"size": 12, "grayscale": False},
+            "network": {"conv": [{"channels": 2, "kernel": 3, "pool": "max"}]},
+        },
+    ],
+    ids=["table", "dueling", "custom", "dict", "pooled"],
+)
+def test_every_kind_of_network_agrees_with_its_learner(changes):
+    opened_update, _, report = open_an_update(steps=60, **changes)
+    update = opened_update.overview(0, 1)
+    assert_allclose(update.td_errors, -report.errors[:, 0], rtol=1e-4, atol=1e-5)
+    assert update.grad_norm == pytest.approx(float(report.grad_norm), rel=1e-4)
+    backprop = opened_update.backprop(0)
+    assert backprop.layers[-1].flat.a == pytest.approx(update.samples[0].q_values, abs=1e-6)
+    assert backprop.layers[-1].flat.s == backprop.sensitivity
+
+
+def test_dropout_is_owned_up_to():
+    opened_update, _, _ = open_an_update(network={"kind": "custom", "name": "noisy"})
+    assert "training mode" in opened_update.overview(0, 0).notes[0]
+
+
+def collect_from_checkpoint(training, plan):
+    taken = snapshot(training)
+    files = {name: safetensors.torch.save(tensors) for name, tensors in taken.tensors.items()}
+    for name, chunk in taken.chunks.items():
+        files[name] = chunk.rows.tobytes()
+        chunk.returned.set()
+    manifest = Manifest(training.step, 0, dict.fromkeys(files, ()), taken.state)
+    first_files = {name: files[name] for name in StoredLearner.first_files(manifest)}
+    learner = StoredLearner(training.config, training.games[0].world, manifest, first_files)
+    slots, collect = plan(learner)
+    for first, name in learner.frame_files(slots):
+        learner.memory.frames.load(first, files[name])
+    return collect()
+
+
+@pytest.fixture(scope="module")
+def wrapped():
+    """Frames so large that they lie in several chunks, in a ring that has been written round."""
+    return trained(
+        env="Sampled-v0",
+        env_kwargs={"space": "image"},
+        total_steps=400,
+        train_every=20,
+        replay={"kind": "prioritized", "capacity": 100},
+        observation={"size": 256, "frame_stack": 1},
+        network={"conv": [{"channels": 1, "kernel": 32, "stride": 32}]},
+    )
+
+
+def test_a_checkpoint_gives_the_same_replay_and_update_as_its_trainer(wrapped):
+    assert wrapped.memory.frames.count > wrapped.memory.frames.size
+    stored, live = collect_from_checkpoint(wrapped, StoredLearner.plan_survey), Survey(wrapped).collect(2)
+    assert (stored.contents, stored.online, stored.target) == (live.contents, live.online, live.target)
+    assert all(map(np.array_equal, stored.drawn, live.drawn))
+
+    stored = collect_from_checkpoint(wrapped, StoredLearner.plan_update)
+    wrapped.sampler.prepare(wrapped.step, wrapped.updates)
+    _, live = collect_update(wrapped, wrapped.make_update)
+    assert all(map(np.array_equal, stored.drawn, live.drawn))
+    assert stored.after == live.after != live.online
+
+
+def test_the_replay_is_counted_and_its_surprises_are_the_largest_errors():
+    training = Training(config_of(replay={"kind": "prioritized"}, total_steps=305))
+    steps = list(training.run())[-200:]
+    replay = examine_replay(training.config, Game(training.config), Survey(training).collect(2), LIVE)
+    assert (replay.size, replay.capacity, replay.examined) == (200, 200, 200)
+    assert replay.actions == np.bincount([step.move[0] for step in steps]).tolist()
+    assert replay.terminal == sum(step.outcome.terminal for step in steps)
+    assert (replay.rewards.edges, replay.rewards.counts) == ([0.5, 1.5], [200])
+    assert {sum(bars.counts) for bars in (replay.ages, replay.priorities, replay.td_errors)} == {200}
+
+    slots = torch.arange(105, 305)
+    batch = training.memory.gather(slots)
+    errors = (
+        training.agent.targets(batch) - training.agent.online.predict(batch.states).gather(1, batch.actions)
+    )[:, 0]
+    worst = errors.abs().argsort(descending=True)[:8]
+    assert [transition.age for transition in replay.surprising] == (199 - worst).tolist()
+    assert_allclose([transition.td_error for transition in replay.surprising], errors[worst], rtol=1e-4)
+    training.sampler.prepare(training.step, training.updates)
+    priorities = training.sampler.tree.leaves[slots]
+    assert replay.draw_chances[0] == pytest.approx(float(priorities[-8:].sum() / priorities.sum()))
