@@ -164,7 +164,7 @@ class Inspector:
 
         async def collect() -> _Taken:
             assert source.checkpoint_id
-            manifest = await self._database.read(manifests.read_verified, source.checkpoint_id)
+            manifest = await self._database.read(manifests.read, source.checkpoint_id)
             return _Taken(source, await self._player.ask(question(config, manifest), self._database), label)
 
         return await self._taken.get(label, collect)

@@ -1,6 +1,5 @@
 """The views that show why an agent does what it does."""
 
-from functools import cache
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
@@ -16,19 +15,13 @@ from qscope.schema.inspection.value_map import Plane, ValueMap
 from qscope.schema.limits import MAX_SEED
 from qscope.schema.resources import Run
 from qscope.service import doctor
-from qscope.service.inspector import Inspector, Subject
-from qscope.service.service import Service
+from qscope.service.inspector import Subject
 from qscope.store import episodes
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["inspection"])
 
 Samples = Annotated[int, Query(ge=0, le=64, description="How many of the batch's transitions to draw.")]
 Coordinate = Annotated[float, Field(ge=-1e30, le=1e30)]
-
-
-@cache
-def _inspector(service: Service) -> Inspector:
-    return Inspector(service.database, service.player, service.hub)
 
 
 async def _subject(
@@ -61,13 +54,13 @@ async def get_episode(run_id: int, index: int, database: TheDatabase) -> Episode
 @router.get("/episodes/{index}/trace")
 async def trace_episode(subject: TheSubject, index: int, service: TheService) -> Trace:
     """Play a training episode again, with the Q-values of `checkpoint`, or else of the nearest."""
-    return await _inspector(service).trace_episode(subject, index)
+    return await service.inspector.trace_episode(subject, index)
 
 
 @router.post("/game")
 async def play_game(subject: TheSubject, asked: GameRequest, service: TheService) -> Trace:
     """Play a game of your own, and have the agent rate each move. Nothing is kept."""
-    return await _inspector(service).play(subject, asked)
+    return await service.inspector.play(subject, asked)
 
 
 @router.get("/moment")
@@ -79,12 +72,12 @@ async def get_moment(
     move: Annotated[int, Query(ge=0, le=MAX_MOVES)] = 0,
 ) -> Moment:
     """Saliency, activations and what the agent sees, at a move of a training episode or of a new game."""
-    return await _inspector(service).moment(subject, episode, seed, move)
+    return await service.inspector.moment(subject, episode, seed, move)
 
 
 @router.get("/network")
 async def get_network(subject: TheSubject, service: TheService) -> Network:
-    return await _inspector(service).network(subject)
+    return await service.inspector.network(subject)
 
 
 @router.get("/value-map")
@@ -97,7 +90,7 @@ async def get_value_map(
     resolution: Annotated[int, Query(ge=2, le=128)] = 40,
 ) -> ValueMap:
     """`x` and `y` choose from the `dimensions`. The others are held `at` a value, or at their median."""
-    return await _inspector(service).value_map(subject, Plane(x, y, tuple(at) if at else None, resolution))
+    return await service.inspector.value_map(subject, Plane(x, y, tuple(at) if at else None, resolution))
 
 
 @router.get("/update")
@@ -109,25 +102,25 @@ async def get_update(
     limit: Samples = 8,
 ) -> Update:
     """The trainer's next update, or its last if it is held still. Of a full checkpoint, the one to come."""
-    return await _inspector(service).update(subject, number, offset, limit)
+    return await service.inspector.update(subject, number, offset, limit)
 
 
 @router.post("/update/next")
 async def step_to_update(run_id: int, service: TheService, limit: Samples = 8) -> Update:
     """Let the trainer go on to its next update, even if it is slowed or held still."""
-    return await _inspector(service).next_update(Subject(run_id, None, is_owner=True), limit)
+    return await service.inspector.next_update(Subject(run_id, None, is_owner=True), limit)
 
 
 @router.get("/update/backprop")
 async def get_backprop(
     subject: TheSubject, service: TheService, number: OptionalCount = None, sample: Count = 0
 ) -> Backprop:
-    return await _inspector(service).backprop(subject, number, sample)
+    return await service.inspector.backprop(subject, number, sample)
 
 
 @router.get("/replay")
 async def get_replay(subject: TheSubject, service: TheService) -> Replay:
-    return await _inspector(service).replay(subject)
+    return await service.inspector.replay(subject)
 
 
 @router.get("/diagnosis")
