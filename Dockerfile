@@ -27,7 +27,7 @@ ENV PATH=/opt/qscope/bin:$PATH \
     QSCOPE_DATA_DIR=/data \
     QSCOPE_HOST=0.0.0.0 \
     QSCOPE_NO_BROWSER=1
-USER qscope
+USER 1000
 WORKDIR /home/qscope
 VOLUME /data
 EXPOSE 8000

@@ -7,8 +7,9 @@ import safetensors.torch
 
 from qscope.learning.planning import plan
 from qscope.learning.training import Training
+from tests.support.isolation import ran_isolated
 from tests.support.programs import require
-from tests.support.ray_nodes import RayCluster, ran_isolated
+from tests.support.ray_nodes import RayCluster
 from tests.support.server import Server
 from tests.support.streams import next_of
 from tests.support.waiting import until

@@ -13,11 +13,11 @@ from tests.support.waiting import free_port
 
 
 class Postgres:
-    def __init__(self) -> None:
+    def __init__(self, port: int = 0) -> None:
         initdb = find_program("initdb")
         assert initdb, "PostgreSQL is not installed"
         self._programs = initdb.parent
-        self._port = free_port()
+        self._port = port or free_port()
         self._numbers = itertools.count()
         # It refuses to run as root, and no other user can reach pytest's own folders.
         self._user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
@@ -48,8 +48,8 @@ class Postgres:
     def crash(self) -> None:
         self._run("pg_ctl", "stop", "-D", "data", "-m", "immediate", "--wait")
 
-    def new_database(self) -> str:
+    def new_database(self, name: str = "") -> str:
         """The URL of an empty one."""
-        name = f"test_{next(self._numbers)}"
+        name = name or f"test_{next(self._numbers)}"
         self._run("createdb", "-h", "127.0.0.1", "-p", str(self._port), "-U", "qscope", name)
         return f"postgresql://qscope@127.0.0.1:{self._port}/{name}"

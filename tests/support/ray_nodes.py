@@ -1,7 +1,6 @@
-"""A real Ray cluster on loopback. Ray probes outside addresses, so start it only in `isolated` tests."""
+"""A real Ray cluster on loopback. Ray probes outside addresses, so start it only where `ran_isolated` is false."""
 
 import os
-import secrets
 import subprocess
 import sys
 import tempfile
@@ -10,50 +9,16 @@ from pathlib import Path
 from typing import Self
 
 import psutil
-import pytest
 
-from tests.support.programs import find_program, require
+from tests.support.isolation import is_isolated
 from tests.support.waiting import until
-
-_INSIDE = "QSCOPE_TEST_ISOLATED"
-_NAMESPACES = ["--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
-
-
-def ran_isolated(request: pytest.FixtureRequest) -> bool:
-    """Run the calling test again, with no network but loopback. False in that second run.
-
-    It has its own process ids too, so all that it started ends with it.
-    """
-    if os.environ.get(_INSIDE):
-        subprocess.run([find_program("ip"), "link", "set", "lo", "up"], check=True)
-        return False
-    require(find_program("unshare") and find_program("ip"), "unshare or iproute2")
-    require(not subprocess.run(["unshare", *_NAMESPACES, "true"]).returncode, "support for user namespaces")
-    # The shell stays as the first process, to reap orphans.
-    test = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-m", "", request.node.nodeid]
-    result = subprocess.run(
-        ["unshare", *_NAMESPACES, "sh", "-c", '"$@"; exit $?', "sh", *test],
-        cwd=request.config.rootpath,
-        env=os.environ
-        | {
-            _INSIDE: "1",
-            "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_AUTH_MODE": "token",
-            "RAY_AUTH_TOKEN": secrets.token_hex(),
-        },
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert "1 passed" in result.stdout
-    return True
 
 
 class RayCluster:
     ADDRESS = "127.0.0.2:6379"  # Ray swaps 127.0.0.1 for an address of its own choice
 
     def __enter__(self) -> Self:
-        assert os.environ.get(_INSIDE)
+        assert is_isolated()
         self._folder = tempfile.TemporaryDirectory(
             prefix="ray-", ignore_cleanup_errors=True
         )  # for short sockets

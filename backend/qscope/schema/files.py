@@ -10,7 +10,13 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from qscope.schema.limits import MAX_CONFIG_DEPTH, MAX_YAML_BYTES
 from qscope.schema.problems import Problem
 
-_TEXT = "tag:yaml.org,2002:str"
+_TEXT, _NULL = "tag:yaml.org,2002:str", "tag:yaml.org,2002:null"
+_CHOICES = {"preset", "kind", "device", "precision", "loss", "activation", "init", "schedule", "pool"}
+_FREE_FORM = {"env_kwargs", "kwargs"}
+_ADVICE = {
+    "found character '\\t'": "indent with spaces, not tabs",
+    "mapping values are not allowed": "check the indentation, and the space after the colon above",
+}
 
 
 def parse_config(content: bytes) -> dict[str, Any]:
@@ -31,7 +37,7 @@ def apply_setting(config: dict[str, Any], setting: str) -> None:
         if not isinstance(config.get(section), dict):
             config[section] = {}
         config = config[section]
-    config[key] = text if key == "name" else _load(text.encode(errors="replace"))
+    config[key] = text if keys == ["name"] else _load(text.encode(errors="replace"), tuple(keys))
 
 
 def locate(problems: Iterable[Problem], content: bytes) -> tuple[Problem, ...]:
@@ -59,10 +65,10 @@ def _line_of(node: Node | None, path: list[str]) -> int | None:
     return _line_of(value, path[1:]) if path[1:] else int(start.start_mark.line) + 1
 
 
-def _load(content: bytes) -> Any:
+def _load(content: bytes, path: tuple[str, ...] = ()) -> Any:
     try:
         root = _compose(content)
-        _keep_name_as_written(root)
+        _read_as_meant(root, path)
         return root and YAML(typ="safe", pure=True).constructor.construct_document(root)
     except MarkedYAMLError as error:
         raise ValueError(_explain(error)) from None
@@ -73,18 +79,29 @@ def _load(content: bytes) -> Any:
 def _explain(error: MarkedYAMLError) -> str:
     """An unclosed quote or bracket is noticed long after the line that holds it."""
     text = f"line {error.problem_mark.line + 1}: {error.problem}"
-    if "'\\t'" in str(error.problem):
-        return f"{text}; indent with spaces, not tabs"
+    for start, advice in _ADVICE.items():
+        if str(error.problem).startswith(start):
+            return f"{text}; {advice}"
     if error.context and error.context_mark and error.context_mark.line != error.problem_mark.line:
         return f"{text}, {error.context} that begins on line {error.context_mark.line + 1}"
     return text
 
 
-def _keep_name_as_written(root: Node | None) -> None:
-    """A run may be called 2024-05-01 or 1e-4."""
-    for key, value in root.value if isinstance(root, MappingNode) else ():
-        if key.value == "name" and isinstance(value, ScalarNode):
-            value.tag = _TEXT
+def _read_as_meant(node: Node | None, path: tuple[str, ...]) -> None:
+    if isinstance(node, MappingNode):
+        for key, value in node.value:
+            _read_as_meant(key, ())
+            _read_as_meant(value, (*path, str(key.value)))
+    elif isinstance(node, SequenceNode):
+        for item in node.value:
+            _read_as_meant(item, (*path, ""))
+    elif isinstance(node, ScalarNode):
+        # JSON escapes an emoji as a pair of surrogates, which YAML leaves apart.
+        node.value = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        if path == ("name",):  # a run may be called 2024-05-01 or 1e-4
+            node.tag, node.value = _TEXT, "" if node.tag == _NULL else node.value
+        elif path and path[-1] in _CHOICES and not _FREE_FORM.intersection(path):
+            node.value = node.value.lower()
 
 
 def _compose(content: bytes) -> Node | None:

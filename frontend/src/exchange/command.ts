@@ -9,7 +9,7 @@ const isBareWord = (text: string) => /^[a-z][\w:-]*\w$/i.test(text) && !/^(true|
 function settings(path: string, value: unknown): string[] {
   if (typeof value === "string" && (path === "name" || isBareWord(value))) return [`${path}=${value}`];
   const inner = value && typeof value === "object" && !Array.isArray(value) ? Object.entries(value) : [];
-  if (inner.length > 0 && inner.every(([key]) => /^\w+$/.test(key) && key !== "name"))
+  if (inner.length > 0 && inner.every(([key]) => /^\w+$/.test(key)))
     return inner.flatMap(([key, item]) => settings(`${path}.${key}`, item));
   return value === undefined ? [] : [`${path}=${JSON.stringify(value)}`];
 }
