@@ -9,7 +9,7 @@ from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.approximator import Explicit
 from qscope.learning.networks.building import build_network
 from qscope.learning.networks.layers import Dueling, Input
-from qscope.schema.config import RunConfig
+from qscope.schema.config import PixelObservation, RunConfig, StateObservation
 
 VECTOR = FrameSpec((5,), np.float32, 1.0, (Feature(-2, 2),) * 5)
 GREY, COLOUR = FrameSpec((13, 13), np.uint8, 1 / 255), FrameSpec((13, 13, 3), np.uint8, 1 / 255)
@@ -111,20 +111,22 @@ def test_dueling_adds_the_value_to_centred_advantages():
 
 def test_each_frame_of_a_stack_is_a_channel():
     states = torch.arange(2 * 13 * 13).remainder(251).to(torch.uint8).view(1, 2, 13, 13)
-    torch.testing.assert_close(Input(GREY, 2, as_image=True, normalize=False)(states), states / 255)
+    torch.testing.assert_close(
+        Input(GREY, PixelObservation(frame_stack=2), as_image=True)(states), states / 255
+    )
 
 
 def test_pixels_lose_their_mean_and_share_one_scale():
     # One pixel of four swings by ±2, so what is left has deviation 1, and is divided by twice that.
     frames = np.uint8([[[10, 50], [50, 50]], [[14, 50], [50, 50]]])
-    layer = Input(FrameSpec((2, 2), np.uint8, 1 / 255), 1, as_image=True, normalize=True)
+    layer = Input(FrameSpec((2, 2), np.uint8, 1 / 255), PixelObservation(normalize=True), as_image=True)
     layer.fit(frames)
     assert layer(torch.tensor([[[[14, 50], [50, 56]]]], dtype=torch.uint8)).flatten().tolist() == [1, 0, 0, 3]
 
 
 def test_features_get_unit_variance_unless_too_little_of_them_was_seen():
     def scales(frames):
-        layer = Input(FrameSpec((3,), np.float32), 1, as_image=False, normalize=True)
+        layer = Input(FrameSpec((3,), np.float32), StateObservation(normalize=True), as_image=False)
         layer.fit(np.float32(frames))
         return layer.scale.tolist()
 
@@ -156,3 +158,17 @@ def test_a_table_has_a_row_for_each_combination_of_categories_and_bins():
 def test_initial_weights_have_their_textbook_spread(init, deviation):
     module, _ = network_and_states({"kind": "mlp", "hidden": [200, 300], "init": init}, VECTOR)
     assert module.dense2.weight.std().item() == pytest.approx(deviation, rel=0.02)
+
+
+@pytest.mark.parametrize("as_image", [True, False])
+@pytest.mark.parametrize("colours", [(), (3,)])
+def test_differences_leave_the_changes_and_a_dimmed_newest_frame(as_image, colours):
+    spec = FrameSpec((2, 2, *colours), np.uint8, 1 / 255)
+    plain, differing = (
+        Input(spec, PixelObservation(frame_stack=3, differences=differences), as_image=as_image)
+        for differences in (False, True)
+    )
+    states = torch.randint(256, (5, 3, *spec.shape), generator=torch.Generator().manual_seed(0))
+    first, second, third = states.unbind(1)
+    expected = torch.stack([second - first, third - second, 0.3 * third], 1)
+    torch.testing.assert_close(differing(states.byte()), plain(expected))

@@ -39,6 +39,9 @@ class PixelObservation(StateObservation):
     """Side of the resized frame, in pixels."""
     grayscale: bool = True
     """Drop colour, which makes frames a third of the size."""
+    differences: bool = False
+    """Give the network the changes from frame to frame, beside a dimmed newest frame. It is the same
+    information, but a small ball is no longer drowned out by scenery that changes slowly."""
 
 
 ObservationConfig = Annotated[StateObservation | PixelObservation, Field(discriminator="kind")]

@@ -2102,6 +2102,13 @@ export interface components {
              * @default true
              */
             grayscale: boolean;
+            /**
+             * Differences
+             * @description Give the network the changes from frame to frame, beside a dimmed newest frame. It is the same
+             *     information, but a small ball is no longer drowned out by scenery that changes slowly.
+             * @default false
+             */
+            differences: boolean;
         };
         /**
          * PrioritizedReplay

@@ -68,7 +68,7 @@ class Blueprint:
             self.layers["table"] = Table(network, spec, stack, actions)
         else:
             as_image = spec.is_picture and isinstance(network, CnnNetwork | CustomNetwork)
-            first = Input(spec, stack, as_image=as_image, normalize=config.observation.normalize)
+            first = Input(spec, config.observation, as_image=as_image)
             self.layers["input"] = first
             if isinstance(network, CustomNetwork):
                 self.layers |= {

@@ -7,6 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from qscope.envs.world import Frame, FrameSpec
+from qscope.schema.config import PixelObservation, StateObservation
+
+_NEWEST_FRAME_WEIGHT = 0.3
 
 
 class Input(nn.Module):
@@ -15,9 +18,12 @@ class Input(nn.Module):
     shift: Tensor
     scale: Tensor
     fitted: Tensor
+    own_weight: Tensor
+    next_weight: Tensor
 
-    def __init__(self, spec: FrameSpec, stack: int, *, as_image: bool, normalize: bool) -> None:
+    def __init__(self, spec: FrameSpec, observation: StateObservation, *, as_image: bool) -> None:
         super().__init__()
+        stack, normalize = observation.frame_stack, observation.normalize
         self._spec, self._stack, self._as_image, self._normalize = spec, stack, as_image, normalize
         self.is_identity = spec.scale == 1 and not normalize
         columns = stack * math.prod(spec.shape)
@@ -27,12 +33,27 @@ class Input(nn.Module):
         self.register_buffer("scale", torch.full((columns,), spec.scale))
         self.register_buffer("fitted", torch.tensor(not normalize))
 
+        self.takes_differences = (
+            isinstance(observation, PixelObservation) and observation.differences and stack > 1
+        )
+        if self.takes_differences:
+            self._to_next_frame = math.prod(spec.shape[2:] if as_image else spec.shape)  # in columns
+            is_newest = torch.zeros(1, stack, *spec.shape, dtype=torch.bool)
+            is_newest[:, -1] = True
+            is_newest = self._flatten(is_newest)[0]
+            own, following = torch.where(is_newest, _NEWEST_FRAME_WEIGHT, -1.0), (~is_newest).float()
+            self.register_buffer("own_weight", own, persistent=False)
+            self.register_buffer("next_weight", following[: -self._to_next_frame], persistent=False)
+
     def forward(self, states: Tensor) -> Tensor:
         x = self._flatten(states).float()
         if self._normalize:
             x = torch.addcmul(self.shift, x, self.scale)
         elif not self.is_identity:
             x = x * self.scale
+        if self.takes_differences:
+            frames, x = x, x * self.own_weight
+            x[:, : -self._to_next_frame].addcmul_(frames[:, self._to_next_frame :], self.next_weight)
         return x.view(-1, *self.shape[1:], self.shape[0]).permute(0, 3, 1, 2) if self._as_image else x
 
     def _flatten(self, states: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ def numpy_forward(network: nn.Sequential) -> Callable[[Frame], NDArray[np.float3
     """The views follow the weights as they learn. None for a network that is not dense throughout."""
     steps: list[Step] = []
     for layer in network:
-        if isinstance(layer, Input):
+        if isinstance(layer, Input) and not layer.takes_differences:
             if not layer.is_identity:
                 steps += [partial(np.multiply, layer.scale.numpy()[None]), _plus(layer.shift)]
         elif isinstance(layer, nn.Linear):
