@@ -1,5 +1,6 @@
 """A card's updates against the CPU's. These need only the learner's own dependencies, and pytest."""
 
+import numpy as np
 import pytest
 import torch
 
@@ -27,7 +28,8 @@ RUNS = {
         SMALL_PONG,
         {"total_steps": 100, "network": {"conv": [POOLED, POOLED | {"pool": "average"}]}},
     ),
-    "convolutional": (SMALL_PONG, {"total_steps": 100}),
+    "convolutional": (SMALL_PONG, {"total_steps": 140}),
+    "differences": (SMALL_PONG, {"total_steps": 140, "env": "ALE/Breakout-v5"}),
 }
 
 
@@ -39,7 +41,8 @@ def assert_moved_alike(start, first, second):
 @pytest.mark.parametrize("name", RUNS)
 def test_graphed_updates_equal_the_cpus(name):
     base, changes = RUNS[name]
-    cpu, card = (Training(config_of(base, **RANDOM_PLAY, **changes, device=d)) for d in ("cpu", "cuda"))
+    config = config_of(base, **RANDOM_PLAY, **changes, device="cuda")
+    cpu, card = Training(config.model_copy(update={"device": "cpu"})), Training(config)
     start = cpu.agent.online.parameters.clone()
     advance(cpu)
     advance(card)
@@ -67,6 +70,16 @@ def test_a_replay_too_large_for_the_card_stays_on_the_host(monkeypatch):
     advance(card)
     assert card.memory.device.type == "cpu"
     assert_moved_alike(start, cpu, card)
+
+
+@pytest.mark.parametrize("base", [SMALL, SMALL_PONG], ids=["dense", "convolutional"])
+def test_graphed_acting_follows_the_newest_weights(base):
+    training = Training(config_of(base, device="cuda", exploration={"start": 0, "end": 0}))
+    for _ in range(6):
+        advance(training, 30)
+        states = np.array([game.state for game in training.games])
+        greedy = training.agent.online.q_values(states).argmax(1).tolist()
+        assert [action for action, _ in training.choose_moves()] == greedy
 
 
 def test_auto_takes_the_card_and_trains_in_mixed_precision():

@@ -2,8 +2,13 @@
 
 import pytest
 
+from qscope.envs.pictures import picture_spec
+from qscope.learning.networks.building import Blueprint
 from qscope.learning.planning import plan
 from qscope.schema.config import AtariConfig
+from qscope.schema.presets import preset_values
+from qscope.schema.resolving import resolve
+from qscope.schema.task import Task
 
 COLUMNS = [("CartPole-v1", "plain")] + [
     ("ALE/Pong-v5", preset) for preset in ("plain", "dqn-2015", "double-dqn-2016", "per-2016")
@@ -93,3 +98,12 @@ def test_off_atari_a_paper_keeps_its_algorithm_on_plains_sizes():
             [120, 84],
             10_000,
         )
+
+
+@pytest.mark.parametrize(("frame_size", "first_kernel"), [(None, 8), (64, 8), (20, 4), (10, 3)])
+def test_quick_grows_on_a_card_where_the_frames_allow(frame_size, first_kernel):
+    task = Task("ALE/Breakout-v5", atari=True, pixels=True, frame_size=frame_size, on_card=True)
+    request = {"env": task.env, "observation": {"size": frame_size} if frame_size else {}}
+    config = resolve(preset_values("quick", task), request)
+    assert (config.observation.size, config.network.conv[0].kernel) == (frame_size or 84, first_kernel)
+    assert Blueprint(config, picture_spec(config.observation), actions=4).parameters > 0

@@ -1,5 +1,6 @@
 """Checking a request against its environment and this machine."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,12 +9,12 @@ from typing import Any
 import torch
 
 from qscope.envs.catalogue import describe
-from qscope.envs.game import make_world
+from qscope.envs.game import make_world, settings_of
 from qscope.envs.registry import family_of, find_spec, make_env
 from qscope.envs.spaces import flat_spec, is_image
 from qscope.envs.world import FrameSpec
 from qscope.learning.costs import estimate_costs
-from qscope.learning.hardware import resolve_hardware
+from qscope.learning.hardware import resolve_device, resolve_hardware
 from qscope.learning.networks.building import Blueprint
 from qscope.schema.config import RunConfig
 from qscope.schema.forking import weight_conflicts
@@ -39,7 +40,9 @@ def plan(request: Mapping[str, Any], cores: int | None = None) -> Plan:
     check_plain_data(request)
     if "env" not in request:
         validate(request)  # raises, and also points out a misspelt "env"
-    basics = validate({key: request[key] for key in ("env", "env_kwargs", "preset") if key in request})
+    basics = validate(
+        {key: request[key] for key in ("env", "env_kwargs", "preset", "device") if key in request}
+    )
     env = find_spec(basics.env).id
     preset = preset_values(basics.preset, _task(env, basics, request))
     return _finish(resolve(preset, {**request, "env": env}), cores)
@@ -79,23 +82,29 @@ def _task(env: str, basics: RunConfig, request: Mapping[str, Any]) -> Task:
         values = request.get(section)
         return values[key] if isinstance(values, dict) and isinstance(values.get(key), expected) else None
 
-    spec = find_spec(env)
-    atari = has_pixels = family_of(spec) == "atari"
+    atari = has_pixels = family_of(find_spec(env)) == "atari"
     discrete_states = False
     if not atari:
         kwargs = preset_values(basics.preset, Task(env)).get("env_kwargs", {}) | basics.env_kwargs
-        with make_env(spec, kwargs) as made:
-            space = made.observation_space
-        has_pixels = is_image(space)
-        discrete_states = not has_pixels and all(feature.categories for feature in flat_spec(space).features)
+        has_pixels, discrete_states = _probe_observations(env, json.dumps(kwargs))
     pixels = (given("observation", "kind", str) or ("pixels" if has_pixels else "state")) == "pixels"
     frame_size, approximator = given("observation", "size", int), given("network", "kind", str)
-    return Task(env, atari, pixels, discrete_states, frame_size, approximator)
+    on_card = resolve_device(basics.device).startswith("cuda")
+    return Task(env, atari, pixels, discrete_states, frame_size, approximator, on_card)
+
+
+@lru_cache(maxsize=256)
+def _probe_observations(env: str, kwargs: str) -> tuple[bool, bool]:
+    """Whether they are pictures, and whether they are wholly discrete."""
+    with make_env(find_spec(env), json.loads(kwargs)) as made:
+        space = made.observation_space
+    if is_image(space):
+        return True, False
+    return False, all(feature.categories for feature in flat_spec(space).features)
 
 
 def _interface(config: RunConfig) -> _Interface:
-    settings = {"env", "env_kwargs", "observation", "atari", "max_episode_steps"}
-    return _probe(config.model_dump_json(include=settings))
+    return _probe(settings_of(config))
 
 
 @lru_cache(maxsize=256)  # an experiment asks about one environment many times, and a ROM loads slowly

@@ -63,6 +63,7 @@ class ConvLayer(Section):
     """Side and stride of the pooling window."""
 
 
+NATURE_SMALLEST_FRAME = 36
 NATURE_CONV = [
     ConvLayer(channels=32, kernel=8, stride=4),
     ConvLayer(channels=64, kernel=4, stride=2),

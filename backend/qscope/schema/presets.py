@@ -4,6 +4,7 @@ from typing import Any
 
 from qscope.schema.config import PresetName
 from qscope.schema.merging import Share, merge
+from qscope.schema.networks import NATURE_SMALLEST_FRAME
 from qscope.schema.quick import quick
 from qscope.schema.task import Task
 
@@ -16,18 +17,13 @@ PRESET_DESCRIPTIONS: dict[PresetName, str] = {
 }
 
 # On smaller frames a preset's own convolutions would run out of pixels, so padded ones stand in.
-_NATURE_SMALLEST_FRAME = 36
 _SMALLEST_FRAME = {"quick": 18}
 _CONV_FOR_ANY_FRAME = [{"channels": count, "kernel": 3, "stride": 2, "padding": 1} for count in (16, 32)]
 
 
 def preset_values(name: PresetName, task: Task) -> dict[str, Any]:
     values = quick(task) if name == "quick" else _plain(task) if name == "plain" else _paper(name, task)
-    if (
-        task.pixels
-        and task.frame_size
-        and task.frame_size < _SMALLEST_FRAME.get(name, _NATURE_SMALLEST_FRAME)
-    ):
+    if task.pixels and task.frame_size and task.frame_size < _SMALLEST_FRAME.get(name, NATURE_SMALLEST_FRAME):
         values = merge(values, {"network": {"conv": _CONV_FOR_ANY_FRAME}})
     if task.env.startswith("CarRacing-"):
         return merge(values, {"env_kwargs": {"continuous": False}})

@@ -3,6 +3,7 @@
 from typing import Any
 
 from qscope.schema.merging import Share, merge
+from qscope.schema.networks import NATURE_CONV, NATURE_SMALLEST_FRAME
 from qscope.schema.task import Task
 
 # MSE, because Huber learns a median, and shrugs off the rare fall that a policy most needs to know about.
@@ -98,24 +99,41 @@ _ATARI = {
     "atari": {"fire_to_start": True},
     "evaluation": {"episodes": 2, "epsilon": 0.001},
 }
+_ATARI_PIXELS = {
+    "num_envs": 16,
+    "gamma": 0.98,
+    "batch_size": 64,
+    "train_every": 8,
+    "optimizer": {"lr": 1e-3},
+    "replay": {"capacity": 400_000},
+    "exploration": {"steps": Share(0.04)},
+    "observation": {"differences": True},
+}
 _ATARI_RAM = {"num_envs": 8, "observation": {"frame_stack": 2}}
 
 _BY_GAME: dict[str, dict[str, Any]] = {
-    # A rally is decided within a few seconds. Double's extra forward pass would cost a fifth of the speed.
-    "Pong": {
-        "total_steps": 250_000,
-        "gamma": 0.98,
-        "n_step": 8,
-        "double": False,
-        "replay": {"capacity": 50_000},
-    },
+    # A rally is decided within a few seconds, and by where the paddles stand as much as by what moves.
+    "Pong": {"total_steps": 320_000, "gamma": 0.97, "replay": {"capacity": 150_000}},
+}
+
+# A card takes the Nature network and a large batch in its stride. What it needs is more emulators.
+_ON_A_CARD = {
+    "num_envs": 32,
+    "batch_size": 128,
+    "train_every": 16,
+    "network": {"conv": [layer.model_dump() for layer in NATURE_CONV], "hidden": [512]},
+    "optimizer": {"lr": 5e-4},
+    "observation": {"size": 84},
 }
 
 
 def quick(task: Task) -> dict[str, Any]:
     name = task.env.removeprefix("ALE/").rpartition("-v")[0].removesuffix("NoFrameskip")
+    if task.pixels and task.atari:
+        is_scaled_up = task.on_card and (task.frame_size or 84) >= NATURE_SMALLEST_FRAME
+        return merge(_PIXELS, _ATARI, _BY_GAME.get(name, _ATARI_PIXELS), _ON_A_CARD if is_scaled_up else {})
     if task.pixels:
-        return merge(_PIXELS, _ATARI, _BY_GAME.get(name, {})) if task.atari else _PIXELS
+        return _PIXELS
     values = _DISCRETE_STATES if task.discrete_states else _STATE
     specific = merge(_ATARI, _ATARI_RAM) if task.atari else _BY_ENVIRONMENT.get(name, {})
     return merge(values, specific, {"tabular": _TABLE, "linear": _LINEAR}.get(task.approximator or "", {}))

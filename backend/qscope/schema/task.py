@@ -11,3 +11,4 @@ class Task:
     discrete_states: bool = False
     frame_size: int | None = None  # when the user has set one
     approximator: str | None = None  # the network kind, when the user has named one
+    on_card: bool = False
