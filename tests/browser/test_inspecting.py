@@ -253,7 +253,7 @@ def test_a_person_plays_is_rated_and_hands_back(token, visit, server, lake):
     expect(controls.locator("[data-made=true]")).to_contain_text("up")
     controls.get_by_role("button", name="left").click()
     expect(controls.locator("[data-made=true]")).to_contain_text("left")
-    expect(controls).to_contain_text(re.compile("The agent (rates|would have done the same)"))
+    expect(controls).to_contain_text(re.compile("It prefers \\w+ by \\d|The agent agrees"))
 
     page.keyboard.press("Escape")
     expect(region(page, "Your controls")).to_have_count(0)

@@ -10,6 +10,8 @@ export interface PlotContent extends Overlays {
   range: Range;
   /** Powers of ten are evenly spaced, and zero is a gap. */
   logarithmic?: boolean;
+  /** The values lie between 0 and 1, and the axis shows all of that. */
+  isShare?: boolean;
 }
 
 export interface PlotHandlers {
@@ -86,6 +88,7 @@ export class Plot {
       rem: rem * devicePixelRatio,
       muted: resolveColor("--muted"),
       faint: resolveColor("--faint"),
+      accent: resolveColor("--accent"),
       bad: resolveColor("--bad"),
       surface: resolveColor("--surface"),
     };
@@ -117,7 +120,7 @@ export class Plot {
         x: { time: false, range: () => this.content.range },
         y: {
           range: (_, low, high) => {
-            if (low === null) return [0, 1];
+            if (low === null || content.isShare) return [0, 1];
             if (content.logarithmic) return [Math.floor(low), Math.floor(high) + 1];
             return valueRange(low, high, this.content.references);
           },

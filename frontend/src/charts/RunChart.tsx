@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { metricKindsQuery } from "@/api/catalogue";
+import { episodeQuery } from "@/api/episodes";
 import type { Run, Series } from "@/api/types";
 import { useSeen } from "@/lib/visibility";
 import { useReplayEpisode } from "@/episodes/useReplayEpisode";
@@ -30,6 +31,7 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
   const [ref, seen] = useSeen();
   const { zoom } = useZoom();
   const replay = useReplayEpisode(run.id);
+  const { data: ringed } = useQuery(episodeQuery(run.id, layout === SCORE ? replay.index : undefined));
   const { curves, loading, error } = useLiveCurves(run.id, layout.names, zoom, seen);
   const parentCurves = useParentCurves(run, layout, zoom, seen || !loading);
   const about = useQuery(metricKindsQuery).data?.find(({ name }) => name === layout.family);
@@ -45,10 +47,12 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
       references: layout.isScore ? referencesOf(environment) : [],
       range: zoom ?? ([0, end] as Range),
       logarithmic: layout.logarithmic,
+      isShare: layout.isShare,
+      ringed,
       forkStep,
       divergedStep,
     };
-  }, [layout, curves, parentCurves, environment, zoom, end, forkStep, divergedStep]);
+  }, [layout, curves, parentCurves, environment, zoom, end, ringed, forkStep, divergedStep]);
 
   const whyEmpty = zoom
     ? "No points in these steps."

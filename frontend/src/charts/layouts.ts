@@ -11,6 +11,7 @@ export interface Layout {
   /** Scores are measured against the environment's published ones. */
   isScore?: boolean;
   logarithmic?: boolean;
+  isShare?: boolean;
   /** Why a running agent has no points yet. */
   waitingFor: string;
 }
@@ -74,6 +75,7 @@ const SPECIAL: Record<string, Layout> = {
   td_error: TD_ERROR,
   predicted_q: OVERESTIMATION,
   actual_return: OVERESTIMATION,
+  top_action_share: { ...banded("top_action_share"), isShare: true },
 };
 
 /** Layers differ in these by factors, which is how vanishing and exploding show. */

@@ -7,12 +7,15 @@ export interface Overlays {
   references: Reference[];
   forkStep?: number;
   divergedStep?: number;
+  /** The dot whose episode is being replayed. */
+  ringed?: { step: number; return: number | null };
 }
 
 export interface Ink {
   font: string;
   muted: string;
   faint: string;
+  accent: string;
   bad: string;
   surface: string;
   /** One rem, in the canvas's own pixels. */
@@ -22,7 +25,7 @@ export interface Ink {
 /** What is drawn behind the curves: reference levels, the fork, and a mark wherever a value was not finite. */
 export function drawOverlays(
   plot: uPlot,
-  { traces, references, forkStep, divergedStep }: Overlays,
+  { traces, references, forkStep, divergedStep, ringed }: Overlays,
   ink: Ink,
 ): void {
   const { ctx: pen, bbox: box } = plot;
@@ -82,5 +85,14 @@ export function drawOverlays(
   mark(ink.muted, "fork", [forkStep], bottom - 0.7 * ink.rem);
   if (gaps.length > 0) mark(ink.bad, "not finite", gaps, box.top + 1.2 * ink.rem);
   else mark(ink.bad, "diverged", [divergedStep], box.top + 1.2 * ink.rem);
+
+  const x = ringed ? toX(ringed.step) : NaN;
+  if (ringed?.return != null && x >= box.left && x <= right) {
+    Object.assign(pen, { strokeStyle: ink.accent, lineWidth: ink.rem / 7 });
+    pen.setLineDash([]);
+    pen.beginPath();
+    pen.arc(x, plot.valToPos(ringed.return, "y", true), 0.42 * ink.rem, 0, 2 * Math.PI);
+    pen.stroke();
+  }
   pen.restore();
 }

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Star } from "lucide-react";
-import type { KeyboardEvent, PointerEvent } from "react";
+import type { KeyboardEvent, PointerEvent, ReactNode } from "react";
 import { checkpointsQuery } from "@/api/checkpoints";
 import type { Checkpoint, Run } from "@/api/types";
 import { formatCount, formatValue } from "@/lib/format";
@@ -16,11 +16,13 @@ function describe({ step, score, best }: Checkpoint): string {
 interface CheckpointStripProps {
   run: Run;
   picked?: number;
-  /** With no checkpoint: go back to the newest weights. */
-  onPick: (checkpointId?: number) => void;
+  onPick: (checkpointId: number) => void;
+  onLive: () => void;
+  /** Its place is kept while it is empty, so that the dots do not move under a drag. */
+  children: ReactNode;
 }
 
-export function CheckpointStrip({ run, picked, onPick }: CheckpointStripProps) {
+export function CheckpointStrip({ run, picked, onPick, onLive, children }: CheckpointStripProps) {
   const { data: checkpoints = [] } = useQuery(checkpointsQuery(run.id));
   const span = isActive(run) ? run.config.total_steps : Math.max(1, run.step);
   const playing = picked ?? (isActive(run) ? null : run.best_checkpoint_id);
@@ -81,13 +83,9 @@ export function CheckpointStrip({ run, picked, onPick }: CheckpointStripProps) {
           ))}
         </div>
       </div>
+      <div className={styles.extra}>{children}</div>
       {isActive(run) && (
-        <button
-          type="button"
-          className={styles.live}
-          aria-pressed={playing === null}
-          onClick={() => onPick()}
-        >
+        <button type="button" className={styles.live} aria-pressed={playing === null} onClick={onLive}>
           <i /> Live
         </button>
       )}

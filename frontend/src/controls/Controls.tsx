@@ -1,7 +1,7 @@
 import { Check } from "lucide-react";
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { Action } from "@/inspect/Action";
-import { formatCount, formatPercent, formatValue } from "@/lib/format";
+import { formatCount, formatPercent, formatValue, plural } from "@/lib/format";
 import { actionStyle } from "@/lib/theme";
 import type { TabProps } from "@/run/tabs";
 import type { Frame } from "@/stream/frame";
@@ -19,7 +19,7 @@ function Verdict({ actions, frame: { rating, q_values } }: { actions: string[]; 
       <p className="truncate">
         {rating.rank === 1 ? (
           <b className={styles.agreed}>
-            <Check /> The agent would have done the same
+            <Check /> The agent agrees
           </b>
         ) : (
           <>
@@ -29,7 +29,7 @@ function Verdict({ actions, frame: { rating, q_values } }: { actions: string[]; 
         )}
       </p>
       <p className="muted small">
-        It agreed with {formatCount(rating.agreed)} of your {formatCount(rating.moves)} moves (
+        It agreed with {formatCount(rating.agreed)} of your {plural(rating.moves, "move")} (
         {formatPercent(rating.agreed / rating.moves)})
       </p>
     </div>
@@ -74,7 +74,14 @@ export function Controls({ run: { actions }, playback, onLeave }: TabProps & { o
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const { key, type, target, ctrlKey, metaKey, altKey } = event;
     if (type === "keyup" && pressed.current.includes(key)) release(key);
-    if (ctrlKey || metaKey || altKey || (target as Element).closest("input, textarea, dialog")) return;
+    if (
+      event.defaultPrevented ||
+      ctrlKey ||
+      metaKey ||
+      altKey ||
+      (target as Element).closest("input, textarea, dialog")
+    )
+      return;
     if (key === "Escape") return onLeave();
     if (!keyboard.uses(key)) return;
     event.preventDefault();

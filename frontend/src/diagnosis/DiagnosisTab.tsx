@@ -5,6 +5,7 @@ import { Answer } from "@/inspect/Answer";
 import { ViewHeader } from "@/inspect/ViewHeader";
 import { formatCount } from "@/lib/format";
 import { pickedSubject, type TabProps } from "@/run/tabs";
+import { Empty } from "@/ui/Notice";
 import { Section } from "@/ui/Section";
 import styles from "./Diagnosis.module.css";
 import { FindingCard } from "./FindingCard";
@@ -24,7 +25,10 @@ export function DiagnosisTab(props: TabProps) {
       <Answer query={query}>
         {({ findings, clear }) => (
           <>
-            {findings.length === 0 && (
+            {findings.length + clear.length === 0 && (
+              <Empty>This run has recorded no training to judge.</Empty>
+            )}
+            {findings.length === 0 && clear.length > 0 && (
               <div className={`card padded ${styles.healthy}`} role="status">
                 <CircleCheck />
                 <div>

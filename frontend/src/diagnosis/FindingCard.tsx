@@ -5,7 +5,6 @@ import { useRemedy, type Subject } from "@/api/inspection";
 import { useCanControl } from "@/api/system";
 import type { Finding } from "@/api/types";
 import { MetricCharts } from "@/charts/MetricCharts";
-import { formatCount } from "@/lib/format";
 import { Button } from "@/ui/Button";
 import { Problems } from "@/ui/Notice";
 import styles from "./Diagnosis.module.css";
@@ -44,11 +43,6 @@ export function FindingCard({ subject, finding }: { subject: Subject; finding: F
               >
                 Fork with this change
               </Button>
-              <span className="muted small">
-                {remedy.checkpoint_id === null
-                  ? "It starts afresh."
-                  : `It goes on from step ${formatCount(remedy.step)}.`}
-              </span>
             </div>
           )}
           <Problems problems={problemsOf(fork.error)} />

@@ -1,4 +1,4 @@
-import { Fragment, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import styles from "./Equation.module.css";
 
 export interface Term {
@@ -11,21 +11,24 @@ export interface Term {
 }
 
 /** An equation with its numbers filled in: each symbol stands over its value. Strings are the operators. */
-export function Equation({ label, parts }: { label: string; parts: (Term | string | false)[] }) {
+export function Equation({ label, parts }: { label: string; parts: (Term | string)[] }) {
   return (
     <div className={styles.equation} role="group" aria-label={label}>
-      {parts.map((part, index) => (
-        <Fragment key={index}>
-          {typeof part === "string" && <span className={styles.operator}>{part}</span>}
-          {typeof part === "object" && (
+      {parts.map((part, index) => {
+        if (typeof part === "string") return null;
+        // A line breaks before an operator, and never after one.
+        const before = parts[index - 1];
+        return (
+          <div key={index}>
+            {typeof before === "string" && <span className={styles.operator}>{before}</span>}
             <div className={styles.term} data-result={part.isResult}>
               <span>{part.symbol}</span>
               <div className="figures">{part.value}</div>
               <small>{part.note}</small>
             </div>
-          )}
-        </Fragment>
-      ))}
+          </div>
+        );
+      })}
     </div>
   );
 }

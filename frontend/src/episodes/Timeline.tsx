@@ -12,7 +12,7 @@ export const Timeline = memo(function Timeline({ trace: { values, rewards, explo
   const [lowest, highest] = extentOf(rewards);
   const reach = Math.max(-lowest, highest);
   const line = values.flatMap((value, move) =>
-    value === null ? [] : `${move + 0.5},${(2 * MIDDLE * (1 - shareOf(value, range))).toFixed(1)}`,
+    value === null ? [] : `${move},${(2 * MIDDLE * (1 - shareOf(value, range))).toFixed(1)}`,
   );
   // A reward on every move, as in CartPole, is a floor and not an event.
   const most = lowest === highest ? 0.25 * MIDDLE : MIDDLE;
@@ -20,12 +20,12 @@ export const Timeline = memo(function Timeline({ trace: { values, rewards, explo
     rewards
       .map((reward, move) => {
         if (!reward || Math.sign(reward) !== sign) return "";
-        return `M${move + 0.5} ${MIDDLE}v${-sign * Math.max(4, (most * Math.abs(reward)) / reach)}`;
+        return `M${move} ${MIDDLE}v${-sign * Math.max(4, (most * Math.abs(reward)) / reach)}`;
       })
       .join("");
   return (
     <svg
-      viewBox={`0 0 ${values.length} ${HEIGHT}`}
+      viewBox={`0 0 ${Math.max(1, values.length - 1)} ${HEIGHT}`}
       preserveAspectRatio="none"
       role="img"
       aria-label="Rewards, exploratory moves and max Q"
@@ -34,7 +34,7 @@ export const Timeline = memo(function Timeline({ trace: { values, rewards, explo
       <path d={spikes(1)} className={styles.gain} />
       <path d={spikes(-1)} className={styles.loss} />
       <path
-        d={explored.map((was, move) => (was ? `M${move + 0.5} ${HEIGHT}v-12` : "")).join("")}
+        d={explored.map((was, move) => (was ? `M${move} ${HEIGHT}v-12` : "")).join("")}
         className={styles.explored}
       />
     </svg>

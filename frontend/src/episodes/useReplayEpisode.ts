@@ -1,10 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { useLocation } from "wouter";
 import { findEpisode } from "@/api/episodes";
+import { useUrlState, wholeNumber } from "@/lib/useUrlState";
 
 /** Puts a training episode on its run's stage, from any page. */
 export function useReplayEpisode(runId: number) {
   const [path, navigate] = useLocation();
+  const [{ episode }] = useUrlState({ episode: "" });
 
   function play(index: number) {
     const page = `/runs/${runId}`;
@@ -20,5 +22,5 @@ export function useReplayEpisode(runId: number) {
       findEpisode(runId, { step, score: value }),
     onSuccess: ({ index }) => play(index),
   });
-  return { play, find: mutate };
+  return { index: wholeNumber(episode), play, find: mutate };
 }

@@ -2,6 +2,7 @@ import { SignedBar } from "@/drawing/SignedBar";
 import { reachOf } from "@/drawing/scales";
 import { Action } from "@/inspect/Action";
 import { asSentence, formatSteady } from "@/lib/format";
+import { actionStyle } from "@/lib/theme";
 import type { TabProps } from "@/run/tabs";
 import { READABLE_MS, useSampledFrame } from "@/watch/useFrames";
 import { useExtra } from "@/watch/usePlayback";
@@ -15,7 +16,12 @@ export function Saliency({ run, playback, seen }: TabProps & { seen: boolean }) 
   const { action, lead, features, unavailable } = saliency;
   const reach = reachOf([lead, ...Object.values(features ?? {})]);
   return (
-    <aside className={`small ${styles.saliency}`} aria-label="What drives the choice" data-brief={!features}>
+    <aside
+      className={`small ${styles.saliency}`}
+      aria-label="What drives the choice"
+      data-brief={!features}
+      style={actionStyle(action)}
+    >
       {features ? (
         <p>
           What speaks for <Action names={run.actions} index={action} />

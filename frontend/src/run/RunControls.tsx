@@ -17,6 +17,7 @@ import { useRunCommand } from "@/api/runs";
 import { useCanControl } from "@/api/system";
 import type { Checkpoint, Run } from "@/api/types";
 import { ForkDialog } from "@/checkpoints/ForkDialog";
+import { ExportButton } from "@/exchange/ExportButton";
 import { Button, buttonClass, IconButton } from "@/ui/Button";
 import { DeleteDialog, DescribeDialog, ExtendDialog } from "./RunDialogs";
 import { accepts } from "./status";
@@ -58,6 +59,7 @@ function Fork({ run }: { run: Run }) {
 
 function Changes({ run }: { run: Run }) {
   const [, navigate] = useLocation();
+  const { source } = useSource(run);
   const [dialog, setDialog] = useState<"extend" | "describe" | "delete">();
   const close = () => setDialog(undefined);
   return (
@@ -69,6 +71,7 @@ function Changes({ run }: { run: Run }) {
       )}
       <Fork run={run} />
       <span>
+        <ExportButton run={run} checkpoint={source.checkpoint} />
         <IconButton icon={Pencil} label="Edit name, tags and notes" onClick={() => setDialog("describe")} />
         <IconButton icon={Trash2} label="Delete" onClick={() => setDialog("delete")} />
       </span>

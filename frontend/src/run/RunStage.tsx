@@ -1,4 +1,4 @@
-import { Eye, Flame, Gamepad2 } from "lucide-react";
+import { Eye, Flame, Gamepad2, Shuffle } from "lucide-react";
 import { useState, type Ref } from "react";
 import { useCanControl } from "@/api/system";
 import { OVERESTIMATION, SCORE, TD_ERROR } from "@/charts/layouts";
@@ -7,10 +7,11 @@ import { CheckpointStrip } from "@/checkpoints/CheckpointStrip";
 import { Controls } from "@/controls/Controls";
 import { SeekBar } from "@/episodes/SeekBar";
 import { useReplayEpisode } from "@/episodes/useReplayEpisode";
+import { EpisodeVideo } from "@/exchange/VideoButtons";
 import { Saliency } from "@/lenses/Saliency";
 import { Sees } from "@/lenses/Sees";
 import { useUrlState } from "@/lib/useUrlState";
-import { Toggle } from "@/ui/Button";
+import { IconButton, Toggle } from "@/ui/Button";
 import { Choice } from "@/ui/Choice";
 import { StageLayout } from "@/watch/Stage";
 import { usePlayingSubject, type TabProps } from "./tabs";
@@ -50,10 +51,11 @@ function Views({ run }: Pick<TabProps, "run">) {
 type RunStageProps = TabProps & { ref: Ref<HTMLDivElement>; seen: boolean };
 
 export function RunStage({ ref, run, playback, seen }: RunStageProps) {
-  const { source, travel, startFrom } = useSource(run);
+  const { source, watch, travel, startFrom } = useSource(run);
   const [lenses, setLenses] = useUrlState({ saliency: "", sees: "" });
   const { checkpoint } = usePlayingSubject({ run, playback });
   const canControl = useCanControl();
+  const { seed } = source;
 
   // A person has the controls of one game, and gives them up by going to another.
   const game = `${source.view} ${source.checkpoint}`;
@@ -62,7 +64,7 @@ export function RunStage({ ref, run, playback, seen }: RunStageProps) {
   const steering = steered === game;
 
   function takeOver() {
-    if (!canControl && source.seed === undefined) startFrom(0);
+    if (!canControl && seed === undefined) startFrom(0);
     setSteered(game);
   }
 
@@ -96,6 +98,9 @@ export function RunStage({ ref, run, playback, seen }: RunStageProps) {
               {label}
             </Toggle>
           ))}
+          {source.episode !== undefined && (
+            <EpisodeVideo runId={run.id} index={source.episode} checkpoint={source.checkpoint} />
+          )}
           {source.view === "play" && (
             <Toggle
               icon={Gamepad2}
@@ -111,7 +116,13 @@ export function RunStage({ ref, run, playback, seen }: RunStageProps) {
       charts={[SCORE, TD_ERROR, OVERESTIMATION].map((layout) => (
         <RunChart key={layout.family} run={run} layout={layout} />
       ))}
-      footer={<CheckpointStrip run={run} picked={checkpoint} onPick={travel} />}
+      footer={
+        <CheckpointStrip run={run} picked={checkpoint} onPick={travel} onLive={() => watch()}>
+          {seed !== undefined && (
+            <IconButton icon={Shuffle} label="Another start state" onClick={() => startFrom(seed + 1)} />
+          )}
+        </CheckpointStrip>
+      }
     />
   );
 }

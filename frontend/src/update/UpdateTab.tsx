@@ -7,24 +7,25 @@ import { BackToNow, ViewHeader } from "@/inspect/ViewHeader";
 import { pickedSubject, type TabProps } from "@/run/tabs";
 import { Button } from "@/ui/Button";
 import { Choice } from "@/ui/Choice";
-import { usePlayback } from "@/watch/usePlayback";
+import { usePlayback, type Playback } from "@/watch/usePlayback";
 import { Walkthrough } from "./Walkthrough";
 
 const SLOW = 0.1;
 const PACES = [
   { value: "full", label: "Full speed", speed: null },
   { value: "slow", label: "Slow", speed: SLOW, hint: "Follow the updates as they come" },
-  { value: "held", label: "Held", speed: 0, hint: "The trainer waits for you, until you leave this tab" },
+  { value: "held", label: "Held", speed: 0, hint: "The trainer waits for you, until you leave" },
 ] as const;
 
 const paceOf = (speed: number | null) => PACES[speed === null ? 0 : speed === 0 ? 2 : 1].value;
 
-function Inspector({ subject }: { subject: Subject }) {
+function Inspector({ subject, stage }: { subject: Subject; stage: Playback }) {
   const { run } = subject;
   const live = isLive(subject);
   const canControl = useCanControl();
   // Its socket is open only while it sets a pace, and closing it lets the trainer go.
-  const { speed, request } = usePlayback(run.id, { view: "train", fps: 1 }, false);
+  const own = usePlayback(run.id, { view: "train", fps: 1 }, false);
+  const { speed, request } = stage.source.view === "train" ? stage : own;
   const step = useStepToUpdate(subject);
   // At full speed one update stays up, to be read. In the warm-up there is none yet, so it is asked for again.
   const query = useQuery({
@@ -64,5 +65,5 @@ function Inspector({ subject }: { subject: Subject }) {
 
 export function UpdateTab(props: TabProps) {
   const subject = pickedSubject(props);
-  return <Inspector key={String(isLive(subject))} subject={subject} />;
+  return <Inspector key={String(isLive(subject))} subject={subject} stage={props.playback} />;
 }

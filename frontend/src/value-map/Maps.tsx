@@ -137,8 +137,8 @@ export function Maps({ run, playback, map }: TabProps & { map: ValueMap }) {
         </p>
         {map.optimum && (
           <p className="figures">
-            The greedy move is optimal in <b>{formatPercent(map.optimum.optimal_share)}</b> of the states, and
-            Q is off by <b>{formatValue(map.optimum.mean_error)}</b> on average.
+            The greedy move is optimal in <b>{formatPercent(map.optimum.optimal_share)}</b> of the states.
+            Over all moves, good and bad, Q is off by <b>{formatValue(map.optimum.mean_error)}</b> on average.
           </p>
         )}
         <Held map={map} />
