@@ -23,8 +23,7 @@ function Verdict({ actions, frame: { rating, q_values } }: { actions: string[]; 
           </b>
         ) : (
           <>
-            The agent rates <Action names={actions} index={favourite} /> <b>{formatValue(rating.regret)}</b>{" "}
-            higher
+            It prefers <Action names={actions} index={favourite} /> by <b>{formatValue(rating.regret)}</b>
           </>
         )}
       </p>

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { Info } from "lucide-react";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { isInapplicable } from "@/api/inspection";
 import { asSentence } from "@/lib/format";
 import { Empty, Pending } from "@/ui/Notice";
@@ -14,7 +14,13 @@ interface AnswerProps<Data> {
 }
 
 /** A view's content, or why there is none: it is on its way, it does not apply, or it failed. */
-export function Answer<Data>({ query: { data, error }, otherwise, children }: AnswerProps<Data>) {
+export function Answer<Data>({ query, otherwise, children }: AnswerProps<Data>) {
+  // A query forgets its error while it tries again, and the reason must not flicker.
+  const [lastError, setLastError] = useState(query.error);
+  if (query.error && query.error !== lastError) setLastError(query.error);
+  const { data, errorUpdatedAt, dataUpdatedAt } = query;
+  const error = errorUpdatedAt > dataUpdatedAt ? (query.error ?? lastError) : null;
+
   if (error && isInapplicable(error)) {
     return (
       <div className={`card ${styles.inapplicable}`} role="status">

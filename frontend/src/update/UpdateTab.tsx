@@ -36,6 +36,7 @@ function Inspector({ subject, stage }: { subject: Subject; stage: Playback }) {
   return (
     <div className="stack">
       <ViewHeader title="What does one update do?" origin={query.data?.source}>
+        {live && canControl && <span className="muted small">Trainer</span>}
         {live && canControl && (
           <Choice
             label="Trainer"
@@ -49,7 +50,6 @@ function Inspector({ subject, stage }: { subject: Subject; stage: Playback }) {
         {live && (
           <Button
             icon={StepForward}
-            disabled={step.isPending}
             onClick={() => (speed === null ? void query.refetch() : step.mutate())}
           >
             {speed === null ? "Catch another" : "Next update"}
