@@ -149,12 +149,10 @@ def test_an_update_adds_up_from_target_to_weights(as_owner, server, lake):
 
     page.get_by_role("group", name="Layers").get_by_role("button", name="dense1").click()
     expect(page.get_by_role("heading", name="The weights of dense1")).to_be_visible()
-    gradient, s, a = (
-        number(page.get_by_role("table", name=name, exact=True).locator("tbody td").first.inner_text())
-        for name in ("∂L/∂W", "s", "a")
-    )
-    assert gradient == pytest.approx(s * a, rel=2e-2)
-    assert gradient != 0
+    tables = (page.get_by_role("table", name=name, exact=True) for name in ("∂L/∂W", "s", "a"))
+    gradient, s, a = ([*map(number, table.locator("tbody td").all_inner_texts())] for table in tables)
+    assert gradient == pytest.approx([row * column for row in s for column in a], rel=2e-2)
+    assert any(gradient)
 
     page.get_by_role("slider", name="Transition").press("Home")
     expect(page.get_by_text("Transition 1 of 32")).to_be_visible()
@@ -310,6 +308,14 @@ def test_closed_views_ask_for_nothing_and_open_ones_fit_a_phone(as_owner, comple
         expect(page.get_by_role("heading", name=re.compile(r"\?$"))).to_be_visible()
         expect(page.get_by_text("Loading…")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, tab
+
+
+def test_before_learning_starts_the_views_say_so(as_owner, server):
+    run = server.wait_for(server.start_run(**ENDLESS | {"learning_starts": 10**7}), step=1)["id"]
+    page = as_owner(f"/runs/{run}?tab=update", NOT_APPLICABLE)
+    expect(page.get_by_role("status")).to_contain_text("The first update comes after step 10,000,000")
+    page.get_by_role("radio", name="Diagnosis").check()
+    expect(page.get_by_role("article", name="Learning has not started")).to_be_visible()
 
 
 def test_a_view_that_fails_says_why(as_owner, completed):

@@ -11,11 +11,13 @@ import { evenColumns } from "./tiling";
 const TILE_PIXELS = 72;
 const GAP_PIXELS = 6;
 
-interface Tiling {
+interface Look {
   /** Rows of maps, or of a lone matrix, become columns. */
   transposed?: boolean;
   /** For maps whose rows mean nothing: the width over the height that they should fill. */
   aspect?: number;
+  /** Faint values are strengthened, where the pattern matters and no key gives the sizes. */
+  vivid?: boolean;
 }
 
 /** The server packs its maps a pixel apart. Here each is enlarged, on a ground that shows its edges. */
@@ -23,7 +25,7 @@ function paintTiles(
   canvas: HTMLCanvasElement,
   image: HTMLImageElement,
   sheet: Sheet,
-  { transposed, aspect }: Tiling,
+  { transposed, aspect, vivid }: Look,
 ) {
   const { tiles, columns } = sheet;
   const flipped = transposed && sheet.shape.length === 2;
@@ -45,17 +47,26 @@ function paintTiles(
     const [x, y] = transposed ? [row, column] : [tile % perRow, Math.floor(tile / perRow)];
     const place = [x * across, y * down, width * zoom, height * zoom] as const;
     pen.fillRect(...place);
-    pen.drawImage(image, column * (width + 1), row * (height + 1), width, height, ...place);
+    for (let coat = 0; coat < (vivid ? 2 : 1); coat++)
+      pen.drawImage(image, column * (width + 1), row * (height + 1), width, height, ...place);
   }
 }
 
-export function SheetPicture({ label, sheet, transposed, aspect }: { label: string; sheet: Sheet } & Tiling) {
+export function SheetPicture({
+  label,
+  sheet,
+  transposed,
+  aspect,
+  vivid,
+}: { label: string; sheet: Sheet } & Look) {
   const ref = useRef<HTMLCanvasElement>(null);
   const theme = useTheme();
   useEffect(() => {
     const canvas = ref.current!;
-    void loadPicture(sheet.picture).then((image) => paintTiles(canvas, image, sheet, { transposed, aspect }));
-  }, [sheet, transposed, aspect, theme]);
+    void loadPicture(sheet.picture).then((image) =>
+      paintTiles(canvas, image, sheet, { transposed, aspect, vivid }),
+    );
+  }, [sheet, transposed, aspect, vivid, theme]);
   return <canvas ref={ref} className={styles.sheet} role="img" aria-label={label} />;
 }
 

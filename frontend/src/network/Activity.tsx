@@ -17,7 +17,7 @@ interface ActivityProps {
 /** A layer's outputs: feature maps, a cell for each unit, or the numbers themselves when they are few. */
 export function Activity({ label, activity, aspect }: ActivityProps) {
   const { maps, values } = activity ?? {};
-  if (maps) return <SheetPicture label={label} sheet={maps} aspect={aspect} />;
+  if (maps) return <SheetPicture label={label} sheet={maps} aspect={aspect} vivid />;
   if (!values) return null;
   const across = aspect < 1 ? 1 : FIGURES.across;
   if (values.length <= across * FIGURES.down) {

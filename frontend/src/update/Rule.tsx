@@ -58,6 +58,7 @@ export function Target({ run: { actions, config }, sample }: Numbers) {
           {next_q_online
             ? "Double DQN: the online network chooses the next action and the target network scores it, so one network's lucky error is not both picked and believed."
             : `The ${scorer} both chooses the next action and scores it.`}
+          {next_q_online?.join() === next_q_target.join() && " Just after a copy, as here, the two agree."}
           {config.n_step > 1 && ` r is the discounted sum of up to n\u00a0=\u00a0${config.n_step} rewards.`}
           {discount === 0 && " This transition is terminal, so nothing follows the reward."}
         </>

@@ -48,10 +48,7 @@ function Inspector({ subject, stage }: { subject: Subject; stage: Playback }) {
           />
         )}
         {live && (
-          <Button
-            icon={StepForward}
-            onClick={() => (speed === null ? void query.refetch() : step.mutate())}
-          >
+          <Button icon={StepForward} onClick={() => (speed === null ? void query.refetch() : step.mutate())}>
             {speed === null ? "Catch another" : "Next update"}
           </Button>
         )}
