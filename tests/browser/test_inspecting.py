@@ -22,7 +22,8 @@ def lake(server) -> int:
 
 @pytest.fixture(scope="module")
 def pong(server) -> int:
-    return server.wait_for(server.start_run(**ATARI | {"total_steps": 600}), "completed")["id"]
+    config = ATARI | {"total_steps": 400, "replay": {"kind": "prioritized", "capacity": 500}}
+    return server.wait_for(server.start_run(**config), "completed")["id"]
 
 
 @pytest.fixture(params=["owner", "audience"])
