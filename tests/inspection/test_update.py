@@ -9,8 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose
 
 from qscope.envs.game import Game
+from qscope.envs.layout import Layout
 from qscope.learning.inspection.collecting import Survey, collect_update
 from qscope.learning.inspection.examining import examine_replay
+from qscope.learning.inspection.lens import look_at
 from qscope.learning.inspection.stored import StoredLearner
 from qscope.learning.inspection.update import OpenedUpdate
 from qscope.learning.snapshot import snapshot
@@ -232,3 +234,23 @@ def test_the_replay_is_counted_and_its_surprises_are_the_largest_errors():
     training.sampler.prepare(training.step, training.updates)
     priorities = training.sampler.tree.leaves[slots]
     assert replay.draw_chances[0] == pytest.approx(float(priorities[-8:].sum() / priorities.sum()))
+
+
+@pytest.mark.cuda
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA card")
+@pytest.mark.parametrize("base", [SMALL, SMALL_PONG], ids=["dense", "cnn"])
+def test_an_update_that_is_a_cuda_graph_can_be_opened(base):
+    changes = {"device": "cuda", "precision": "float32", "replay": {"kind": "prioritized"}}
+    opened_update, specimen, report = open_an_update(base, **changes)
+    assert_allclose(opened_update.overview(0, 1).td_errors, -report.errors[:, 0].cpu(), rtol=1e-3, atol=1e-4)
+    assert specimen.after != specimen.online
+
+    training = trained(base, total_steps=150, **changes)
+    game = training.games[0]
+    assert examine_replay(
+        training.config, Game(training.config), Survey(training).collect(6), LIVE
+    ).surprising
+    extras = look_at(game.state, training.agent.online, Layout(game.world), {"saliency", "activations"})
+    q_values = training.agent.online.q_values(game.state[None])[0]
+    assert_allclose(extras.activations[-1].values, q_values, atol=1e-3)
+    assert extras.saliency.unavailable is None

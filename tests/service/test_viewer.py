@@ -4,7 +4,7 @@ from contextlib import closing
 
 from qscope.schema.events import Frame
 from qscope.schema.stream import StatusMessage
-from qscope.service.viewer import Batch, Subscription, Viewer
+from qscope.service.viewer import Backlog, Batch, Subscription, Viewer
 from qscope.store import runs
 from qscope.store.database import Database
 from qscope.store.news import Facts
@@ -14,7 +14,7 @@ from tests.support.records import start_run, train
 def test_a_viewer_that_stops_reading_keeps_one_frame_and_loses_no_fact(database_url):
     async def scenario(database):
         run_id = await database.write(start_run)
-        viewer = Viewer(Subscription(run_id, is_owner=True, after=0), database)
+        viewer = Viewer(Subscription(run_id, is_owner=True, after=0), Backlog(database, run_id))
         database.listen(lambda news: isinstance(news, Facts) and viewer.offer_batch(Batch(news)))
         run = await database.read(runs.get, run_id)
         messages = viewer.messages(
@@ -29,10 +29,10 @@ def test_a_viewer_that_stops_reading_keeps_one_frame_and_loses_no_fact(database_
         while points[-1:] != [10_000]:
             if isinstance(message := await anext(messages), bytes):
                 frames.append(message)
-            elif (fact := json.loads(message))["type"] == "episode":
-                episodes.append(fact["step"])
             else:
-                points += fact["series"]["loss"]["step"]
+                *ended, metrics = map(json.loads, message)
+                episodes += [episode["step"] for episode in ended]
+                points += metrics["series"]["loss"]["step"]
         assert frames == [b"10000"]
         assert episodes == points == list(range(10, 10_001, 10))
 
@@ -46,7 +46,7 @@ def test_a_viewer_that_is_behind_still_hears_of_an_outage_and_then_catches_up(po
         await database.write(train, run_id, 10)
         run = await database.read(runs.get, run_id)
         status = StatusMessage(status="paused", step=10, run=run, speed=None, playback_error=None)
-        viewer = Viewer(Subscription(run_id, is_owner=True, after=0), database)
+        viewer = Viewer(Subscription(run_id, is_owner=True, after=0), Backlog(database, run_id))
         messages = viewer.messages(status)
         await anext(messages)
         postgres.crash()
@@ -55,7 +55,25 @@ def test_a_viewer_that_is_behind_still_hears_of_an_outage_and_then_catches_up(po
             assert json.loads(await anext(messages))["status"] == "paused"
         finally:
             postgres.start()
-        assert json.loads(await anext(messages))["type"] == "episode"
+        assert json.loads((await anext(messages))[0])["type"] == "episode"
 
     with closing(Database(postgres.new_database())) as database:
+        asyncio.run(scenario(database))
+
+
+def test_viewers_that_are_behind_share_one_reading_until_the_run_rewinds(tmp_path):
+    async def scenario(database):
+        run_id = await database.write(start_run)
+        await database.write(train, run_id, 100)
+        backlog = Backlog(database, run_id)
+        first, *others = await asyncio.gather(*(backlog.read(50) for _ in range(5)))
+        assert first.facts.step == 100
+        assert all(other is first for other in others)
+        assert await backlog.read(100) is None
+        await database.write(train, run_id, 200)
+        assert (await backlog.read(100)).facts.step == 200
+        backlog.forget()
+        assert (await backlog.read(50)).facts.step == 200
+
+    with closing(Database(f"sqlite:///{tmp_path}/qscope.db")) as database:
         asyncio.run(scenario(database))

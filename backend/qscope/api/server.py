@@ -17,6 +17,7 @@ from importlib.util import find_spec
 import uvicorn
 
 from qscope.api.app import create_app
+from qscope.api.bursts import BurstingProtocol
 from qscope.api.credentials import Credentials, owner_token
 from qscope.api.guard import Guard, Hosts, is_loopback
 from qscope.executors.interface import Executor, ExecutorError
@@ -118,6 +119,7 @@ async def _serve(
         server_header=False,
         limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=1,
+        ws=BurstingProtocol,
         ws_max_size=MAX_VIEWER_MESSAGE_BYTES,
         ws_ping_timeout=90,  # a viewer that stalls costs nothing, and may yet catch up
         ws_per_message_deflate=False,  # frames are compressed already

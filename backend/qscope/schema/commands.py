@@ -77,7 +77,7 @@ class Policy:
     """A network for a player to run. Players cache networks by `digest`.
 
     Send it without `weights` first: a player that lacks them answers `NeedWeights`.
-    No digest means the untrained network that the config's seed gives.
+    Weights with no digest are used once. Neither means the untrained network that the config's seed gives.
     """
 
     config: RunConfig

@@ -14,7 +14,10 @@ from qscope.store.history import read_history
 
 
 async def diagnose(database: Database, run_id: int, checkpoint_id: int | None) -> Diagnosis:
-    return await asyncio.to_thread(examine, await database.read(read_history, run_id, checkpoint_id))
+    history = await database.read(read_history, run_id, checkpoint_id)
+    if history.run.status in ("completed", "stopped") and not history.series:
+        raise ConflictError("This run has no training metrics to go by, as when its weights were imported.")
+    return await asyncio.to_thread(examine, history)
 
 
 async def apply_remedy(

@@ -14,7 +14,15 @@ from qscope.schema.events import Answer, Declined, Frame
 from qscope.schema.inspection.moments import Extra
 from qscope.schema.limits import MAX_PERIODIC_CHECKPOINTS
 from qscope.schema.resources import Run
-from qscope.schema.stream import PaceRequest, Request, ShowRequest, StatusMessage, SteerRequest, StepRequest
+from qscope.schema.stream import (
+    PaceRequest,
+    Request,
+    SeekRequest,
+    ShowRequest,
+    StatusMessage,
+    SteerRequest,
+    StepRequest,
+)
 from qscope.service.board import Board
 from qscope.service.playback import Playback
 from qscope.service.settings import Settings
@@ -24,6 +32,7 @@ from qscope.service.viewer import (
     CLOSE_NOT_FOUND,
     CLOSE_REVOKED,
     CLOSE_TOO_MANY,
+    Backlog,
     Batch,
     StreamClosedError,
     Subscription,
@@ -45,6 +54,7 @@ _PATIENCE_SECONDS = 25
 class _Channel:
     """A run that has viewers."""
 
+    backlog: Backlog
     viewers: set[Viewer] = field(default_factory=set)
     run: Run | None = None  # as last read, to have something to say when the database is gone
     refreshed_at: float = 0
@@ -97,8 +107,9 @@ class Hub:
                 if checkpoint.best:
                     self.refresh(checkpoint.run_id)
                     self.playback.reconsider(checkpoint.run_id)
-            case Rewound():
-                for viewer in self._viewers(news.run_id):
+            case Rewound() if channel := self._channels.get(news.run_id):
+                channel.backlog.forget()
+                for viewer in channel.viewers:
                     viewer.rewind(news.step)
                 self.refresh(news.run_id)
             case RunDeleted():
@@ -111,7 +122,8 @@ class Hub:
         limit = wants.share_of(self._most_viewers)
         if sum(len(channel.viewers) for channel in self._channels.values()) >= limit:
             raise StreamClosedError(CLOSE_TOO_MANY, f"too many viewers; the limit is {limit}")
-        viewer, channel = Viewer(wants, self._database), self._channels.setdefault(wants.run_id, _Channel())
+        channel = self._channels.setdefault(wants.run_id, _Channel(Backlog(self._database, wants.run_id)))
+        viewer = Viewer(wants, channel.backlog)
         channel.viewers.add(viewer)
         try:
             run = await self._database.read(runs.get, wants.run_id)
@@ -159,6 +171,8 @@ class Hub:
                 raise StreamClosedError(CLOSE_BAD_MESSAGE, f"an action is a number from 0 to {count - 1}")
         elif isinstance(request, PaceRequest):
             request.speed = wants.allowed(request.speed)
+        elif isinstance(request, SeekRequest) and wants.view == "play" and not wants.is_owner:
+            request.move = 0  # any other would be played to at full speed
         if isinstance(request, ShowRequest):
             viewer.extras = request.extras
             if show:
@@ -239,11 +253,11 @@ class Hub:
     def _steer(self, run_id: int) -> None:
         """Tell the trainer whatever has changed in what is wanted of it."""
         if trainer := self._trainers.get(run_id):
-            channel = self._channels.get(run_id, _Channel())
-            viewers = [viewer for viewer in channel.viewers if viewer.wants.view == "train"]
+            channel = self._channels.get(run_id)
+            viewers = [viewer for viewer in self._viewers(run_id) if viewer.wants.view == "train"]
             extras = extras_of(viewers)
             watch = Watch(frames=bool(viewers), weights=self.playback.follows_training(run_id))
-            speed = 0 if run_id in self._board.outages else channel.speed
+            speed = 0 if run_id in self._board.outages else channel.speed if channel else None
             if watch != trainer.watch:
                 trainer.worker.send(watch)
             if speed != trainer.speed:

@@ -195,8 +195,10 @@ class Inspector:
                 return await asked.ask_of_checkpoint(
                     self._database, source.checkpoint_id, lambda policy: question(policy, source)
                 )
-            live = (weights.label, weights.value.weights) if weights.value else ()
-            return await asked.ask(question(Policy(await self._config(subject), source.step, *live), source))
+            live = weights.value.weights if weights.value else None
+            return await asked.ask(
+                question(Policy(await self._config(subject), source.step, None, live), source)
+            )
 
         return await self._answer(subject, (weights.label, key), ask)
 

@@ -6,7 +6,7 @@ batches kept here reads the rest from the database, from the step that it had re
 
 import asyncio
 import time
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,6 +35,7 @@ CLOSE_REVOKED = 4401
 CLOSE_NOT_FOUND = 4404
 CLOSE_TOO_MANY = 4429
 _BATCHES_KEPT = 16
+_PAGES_KEPT = 8
 
 
 class StreamClosedError(Exception):
@@ -84,11 +85,11 @@ class Batch:
         self.facts = facts
 
     @cached_property
-    def episode_messages(self) -> list[str]:
-        return [
+    def episode_messages(self) -> tuple[str, ...]:
+        return tuple(
             EpisodeMessage(index=number, step=step, score=score, length=length).model_dump_json(by_alias=True)
             for number, step, score, length in self.facts.episodes
-        ]
+        )
 
     @cached_property
     def metrics_message(self) -> str:
@@ -102,14 +103,38 @@ class Batch:
         return MetricsMessage(step=self.facts.step, series=series).model_dump_json()
 
 
+class Backlog:
+    """A run's stored facts, for viewers that are behind. A crowd falls behind as one, so pages are shared."""
+
+    def __init__(self, database: Database, run_id: int) -> None:
+        self._database, self._run_id = database, run_id
+        self._turn = asyncio.Lock()
+        self._pages: OrderedDict[int, Batch] = OrderedDict()
+
+    def forget(self) -> None:
+        """After a rewind. A read that is under way adds its page to the old ones."""
+        self._pages = OrderedDict()
+
+    async def read(self, after: int) -> Batch | None:
+        async with self._turn:
+            pages = self._pages
+            if after not in pages and (
+                facts := await self._database.read(progress.read_facts, self._run_id, after)
+            ):
+                pages[after] = Batch(facts)
+                if len(pages) > _PAGES_KEPT:
+                    pages.popitem(last=False)
+            return pages.get(after)
+
+
 def extras_of(viewers: Iterable["Viewer"]) -> frozenset[Extra]:
     return frozenset(extra for viewer in viewers for extra in viewer.extras)
 
 
 class Viewer:
-    def __init__(self, wants: Subscription, database: Database) -> None:
+    def __init__(self, wants: Subscription, backlog: Backlog) -> None:
         self.wants, self.extras = wants, wants.extras
-        self._database = database
+        self._backlog = backlog
         self._wake = asyncio.Event()
         self._sent_step = 0
         self._may_be_behind = wants.facts
@@ -154,8 +179,8 @@ class Viewer:
         self._closed = StreamClosedError(code, reason)
         self._wake.set()
 
-    async def messages(self, first: StatusMessage) -> AsyncIterator[str | bytes]:
-        """Ends only by raising StreamClosedError."""
+    async def messages(self, first: StatusMessage) -> AsyncIterator[str | bytes | tuple[str, ...]]:
+        """Text, a frame, or a burst of texts. Ends only by raising StreamClosedError."""
         self._sent_step = first.step if self.wants.after is None else self.wants.after
         yield first.model_dump_json()
         while self._closed is None:
@@ -167,9 +192,7 @@ class Viewer:
                 self._wake.set()
                 continue
             if batch := await self._next_batch():
-                for message in batch.episode_messages if self.wants.episodes else ():
-                    yield message
-                yield batch.metrics_message
+                yield (*(batch.episode_messages if self.wants.episodes else ()), batch.metrics_message)
                 self._sent_step = batch.facts.step
             for message in self._news(caught_up=batch is None and not self._retry_time):
                 yield message
@@ -203,16 +226,17 @@ class Viewer:
         while self._batches and self._batches[0].facts.step <= self._sent_step:
             self._batches.popleft()
         if self._batches and self._batches[0].facts.after == self._sent_step:
+            self._may_be_behind, self._retry_time = False, 0.0  # whatever follows this batch is offered too
             return self._batches.popleft()
         if not (self._batches or self._may_be_behind) or time.monotonic() < self._retry_time:
             return None
         try:
-            facts = await self._database.read(progress.read_facts, self.wants.run_id, self._sent_step)
+            batch = await self._backlog.read(self._sent_step)
         except NotFoundError as error:
             raise StreamClosedError(CLOSE_NOT_FOUND, str(error)) from None
         except UnavailableError:  # frames, and the status that tells of the outage, go on meanwhile
             self._may_be_behind, self._retry_time = True, time.monotonic() + RETRY_SECONDS / 2
             asyncio.get_running_loop().call_later(RETRY_SECONDS, self._wake.set)
             return None
-        self._may_be_behind, self._retry_time = facts is not None, 0.0
-        return Batch(facts) if facts else None
+        self._may_be_behind, self._retry_time = batch is not None, 0.0
+        return batch

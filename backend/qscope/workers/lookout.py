@@ -31,7 +31,10 @@ class Lookout:
         training = self._training
         try:
             if look.at == "weights":
-                self._reply(look, LiveWeights(training.step, serialized(training.agent.online)))
+                is_small = fits(training, 0)  # or else a checkpoint stands in
+                self._reply(
+                    look, LiveWeights(training.step, serialized(training.agent.online)) if is_small else None
+                )
             elif look.at == "replay":
                 self._reply(look, Survey(training).collect(len(training.actions)))
             else:

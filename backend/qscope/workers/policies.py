@@ -38,6 +38,8 @@ class PolicyCache:
         if key not in self._cached and policy.digest and policy.weights is None:
             raise WeightsNeededError
         with self.games.borrow(policy.config) as game:
+            if policy.weights and not policy.digest:
+                return game, load_policy(policy, game)
             if key not in self._cached:
                 self._cached[key] = load_policy(policy, game)
                 if len(self._cached) > _MOST_CACHED:

@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
 from pydantic import TypeAdapter, ValidationError
 
+from qscope.api.bursts import send_burst
 from qscope.api.dependencies import IsOwner, OptionalCount, TheService
 from qscope.schema.inspection.moments import Extra
 from qscope.schema.limits import MAX_SEED
@@ -24,7 +25,13 @@ _CLOSE_TRY_LATER = 1013
 
 async def _speak(socket: WebSocket, viewer: Viewer, first: StatusMessage) -> None:
     async for message in viewer.messages(first):
-        await (socket.send_text(message) if isinstance(message, str) else socket.send_bytes(message))
+        match message:
+            case str():
+                await socket.send_text(message)
+            case bytes():
+                await socket.send_bytes(message)
+            case _:
+                await send_burst(socket, message)
 
 
 async def _listen(socket: WebSocket, hub: Hub, viewer: Viewer) -> None:
