@@ -38,6 +38,9 @@ def test_the_sentence_gives_the_interval():
 def test_logarithms_give_a_ratio_and_a_level_needs_one_variant():
     ratio = finding([1e-5, 1e-4, 1e-3], [0.1, 1, 10], log=True)
     assert (ratio.outcome, ratio.difference.value, ratio.sides[1].mean) == pytest.approx(("lower", 1e-4, 1))
+    assert finding([-1, 1, 1], [1, 1, 1], log=True).notes == [
+        "1 of 3 seeds of a gave no positive value to compare."
+    ]
     level = finding([9, 10, 11], [], against=5)
     assert level.difference.interval == pytest.approx((5 - 2.484, 5 + 2.484), abs=1e-3)
 

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import scipy  # loads scipy.stats on first use: that takes most of a second, which start-up should not pay
 from numpy.typing import NDArray
 
 from qscope.schema.comparison import Aggregate, Estimate, Interval
@@ -20,8 +19,14 @@ Scores = tuple[float, ...]
 Array = NDArray[np.float64]
 
 
+def _stats() -> Any:
+    from scipy import stats  # takes most of a second, which start-up should not pay
+
+    return stats
+
+
 def t_margin(error: Any, freedom: Any) -> Any:
-    return scipy.stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * error
+    return _stats().t.ppf((1 + CONFIDENCE) / 2, freedom) * error
 
 
 def deviation(scores: Sequence[float]) -> float:
@@ -64,7 +69,7 @@ def _bootstrap(statistic: Callable[..., Any], samples: Sequence[Scores], least: 
     value = float(statistic(*arrays, axis=-1))
     if min(map(len, samples)) < least:
         return Estimate(value=value, interval=None)
-    resamples = scipy.stats.bootstrap(
+    resamples = _stats().bootstrap(
         arrays,
         statistic,
         n_resamples=_RESAMPLES,
@@ -77,7 +82,7 @@ def _bootstrap(statistic: Callable[..., Any], samples: Sequence[Scores], least: 
 
 
 def _pooled_iqm(*games: Array, axis: int) -> Any:
-    return scipy.stats.trim_mean(np.concatenate(games, axis), 0.25, axis)
+    return _stats().trim_mean(np.concatenate(games, axis), 0.25, axis)
 
 
 @lru_cache(maxsize=1024)  # a live page asks again every few seconds, and few scores have changed
@@ -91,7 +96,7 @@ def probability_of_improvement(games: tuple[Scores, ...], rivals: tuple[Scores, 
 
     def chance(*samples: Array, axis: int) -> Any:
         wins = [
-            scipy.stats.mannwhitneyu(ours, theirs, axis=axis, method="asymptotic").statistic
+            _stats().mannwhitneyu(ours, theirs, axis=axis, method="asymptotic").statistic
             / (ours.shape[axis] * theirs.shape[axis])
             for ours, theirs in zip(samples[: len(games)], samples[len(games) :], strict=True)
         ]

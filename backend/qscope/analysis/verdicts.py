@@ -17,15 +17,16 @@ from qscope.schema.resources import Run, Series
 Records = Mapping[int, Mapping[str, Series]]  # the curves of each run that has ended, by id and metric
 
 LEAST_SEEDS = 3
-_SMALLEST = 1e-30  # stands in for 0 under a logarithm
 
 
 def curves_needed(claims: Sequence[Claim]) -> set[str]:
     return {name for claim in claims for name in (claim.metric, claim.minus) if name and name not in TOTALS}
 
 
-def _scaled(claim: Claim, value: float) -> float:
-    return math.log10(max(value, _SMALLEST)) if claim.log else value
+def _scaled(claim: Claim, value: float | None) -> float | None:
+    if value is None or not claim.log:
+        return value
+    return math.log10(value) if value > 0 else None
 
 
 def _unscaled(claim: Claim, value: float) -> float:
@@ -39,15 +40,14 @@ def _average(claim: Claim, run: Run, series: Series) -> float | None:
     part = [mean for step, mean in known if start < step <= end]
     if not part and run.status != "completed":
         part = [mean for step, mean in known if step <= end][-1:]
-    return float(np.mean([_scaled(claim, mean) for mean in part])) if part else None
+    return _scaled(claim, float(np.mean(part))) if part else None
 
 
 def measure(claim: Claim, run: Run, curves: Mapping[str, Series]) -> float | None:
     if never_trained(run) or (run.status == "failed" and not run.diverged):
         return None
     if claim.metric in TOTALS:
-        total = score_of(run) if claim.metric == "final_score" else run.train_seconds
-        return None if total is None else _scaled(claim, total)
+        return _scaled(claim, score_of(run) if claim.metric == "final_score" else run.train_seconds)
     value = _average(claim, run, curves[claim.metric])
     less = _average(claim, run, curves[claim.minus]) if claim.minus else 0
     return None if value is None or less is None else value - less
@@ -92,7 +92,8 @@ def _compare(claim: Claim, samples: Sequence[Sequence[float]]) -> Estimate | Non
         return None
     if isinstance(claim.against, str):
         return welch_difference(*samples)
-    gaps = [value - _scaled(claim, claim.against) for value in samples[0]]
+    level = math.log10(claim.against) if claim.log else claim.against
+    gaps = [value - level for value in samples[0]]
     return Estimate(value=float(np.mean(gaps)), interval=mean_interval(gaps))
 
 
@@ -100,12 +101,15 @@ def judge(claim: Claim, variants: Sequence[Variant], records: Records) -> Judgem
     by_label = {variant.label: variant for variant in variants}
     named = [by_label[label] for label in (claim.variant, claim.against) if isinstance(label, str)]
     notes = list(irregularities(named))
+    usable = "positive value" if claim.log else "value"
     samples = []
     for variant in named:
         measured = [measure(claim, run, records[run.id]) for run in variant.runs if run.id in records]
         samples.append([value for value in measured if value is not None])
         if missing := measured.count(None):
-            notes.append(f"{missing} of {len(measured)} seeds of {variant.label} gave no value to compare.")
+            notes.append(
+                f"{missing} of {len(measured)} seeds of {variant.label} gave no {usable} to compare."
+            )
 
     outcome: Direction | Literal["too_few"] = "too_few"
     difference = _compare(claim, samples)

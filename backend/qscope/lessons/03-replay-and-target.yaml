@@ -43,7 +43,7 @@ experiment:
       variant: both
       against: naive
       expect: higher
-      because: The network, the data and the number of updates are the same. Only the two remedies differ.
+      because: They have the same network, and as many steps and updates. Only the two remedies differ.
     - question: Does it need replay?
       metric: episode_return
       over: [0.5, 1]

@@ -12,7 +12,8 @@ text: |
 
   In this maze the coin is worth 5, and each of the eight moves wins or loses a random amount that averages
   nothing. Every few hundred steps the agent plays greedily, and the Q that it predicts (solid) is held against the
-  discounted reward that really follows (dashed).
+  discounted reward that really follows (dashed). The gap opens from both sides, since an agent that overrates a
+  pointless move walks in circles, and earns less.
 charts:
   - {metric: predicted_q, beside: actual_return}
   - {metric: episode_length}

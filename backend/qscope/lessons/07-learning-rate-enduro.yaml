@@ -18,7 +18,7 @@ charts:
   - {metric: episode_return, seeds: true}
   - {metric: dead_units.dense1}
 experiment:
-  base: # vanilla DQN, on the small frames and network of the quick preset
+  base: # the rule of vanilla DQN, on the input and network of the quick preset, which a CPU can afford
     env: ALE/Enduro-v5
     preset: quick
     total_steps: 1000000

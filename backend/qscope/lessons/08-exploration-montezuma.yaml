@@ -16,7 +16,7 @@ charts:
   - {metric: episode_return, seeds: true}
   - {metric: q_value}
 experiment:
-  base: # vanilla DQN, on the small frames and network of the quick preset
+  base: # the rule of vanilla DQN, on the input and network of the quick preset, which a CPU can afford
     env: ALE/MontezumaRevenge-v5
     preset: quick
     total_steps: 500000

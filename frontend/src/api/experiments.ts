@@ -134,7 +134,7 @@ export function useDeleteExperiment(id: number) {
   const client = useQueryClient();
   return useMutation({
     mutationFn: () => body(api.DELETE("/api/experiments/{experiment_id}", { params: experimentPath(id) })),
-    onSuccess: () => client.removeQueries({ queryKey: ["experiments"] }),
+    onSuccess: () => void client.resetQueries({ queryKey: ["experiments"] }),
     meta: { showsOwnErrors: true },
   });
 }

@@ -49,8 +49,8 @@ function Game({ run, start, share, goes, onProgress }: GameProps & { run: Run })
   const readout = useRef<HTMLSpanElement>(null);
   const makeWriter = useCallback(() => {
     const element = readout.current!;
-    return ({ score, step }: Frame) => {
-      element.textContent = `score ${formatValue(score)} · after ${formatCompact(step)} steps`;
+    return ({ score, step, done }: Frame) => {
+      element.textContent = `${done ? "ended with " : ""}score ${formatValue(score)} · after ${formatCompact(step)} steps`;
     };
   }, []);
   useFrames(frames, makeWriter, READABLE_MS);

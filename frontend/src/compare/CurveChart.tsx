@@ -97,11 +97,12 @@ export function CurveChart({
   const environment = summary.environments.find(({ id }) => id === env);
   const references = environment && SCORES.includes(metric) ? referencesOf(environment) : [];
   const isEmpty = !drawn.some(({ curve }) => curve.count.some(Boolean));
-  const whyEmpty = main.isPending
-    ? "Loading…"
-    : summary.settled
-      ? "Nothing was recorded here."
-      : "No points yet.";
+  const whyEmpty =
+    main.isPending || main.isPlaceholderData
+      ? "Loading…"
+      : summary.settled
+        ? "Nothing was recorded here."
+        : "No points yet.";
 
   return (
     <Figure
