@@ -67,7 +67,7 @@ def test_the_train_view_holds_steps_and_releases_the_trainer(as_owner, server):
     button(page, "Hold still").click()
     until(moves_once, "frames from before the hold to drain")
     held_at = shown_step(page)
-    page.get_by_role("radio", name="Play").check()
+    page.get_by_role("radio", name="Play", exact=True).check()
     server.wait_for(run, step=held_at + 1000)
 
 
