@@ -7,19 +7,25 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 
 .PHONY: run test setup check test-slow test-cuda bench constraints
 
-run: setup  ## Open the dashboard, with a CartPole agent learning on the first visit
+run: .venv/installed  ## Open the dashboard, with a CartPole agent learning on the first visit
 	$(BIN)/qscope serve --demo
 
 test: setup frontend/node_modules  ## The Python, browser and frontend tests
 	cd frontend && npm test
 	$(BIN)/pytest --numprocesses 2 --dist loadscope
 
-setup: .venv/installed
+setup: .venv/installed .venv/tools
 
 # Installing also builds the dashboard, so a change to it installs again.
 .venv/installed: pyproject.toml constraints.txt hatch_build.py $(FRONTEND)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(PIP) install --constraint constraints.txt --editable '.[dev,postgres,ray]'
+	$(PIP) install --constraint constraints.txt --editable '.[postgres]'
+	touch $@
+
+# The dev and ray extras, which `make run` need not wait for. By name, so that the dashboard is built once.
+.venv/tools: pyproject.toml constraints.txt | .venv/installed
+	$(BIN)/python -c 'import tomllib; extras = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*extras["dev"], *extras["ray"], sep="\n")' > .venv/tools.txt
+	$(PIP) install --constraint constraints.txt --requirement .venv/tools.txt
 	touch $@
 
 frontend/node_modules: frontend/package-lock.json | setup
@@ -33,7 +39,7 @@ check: setup frontend/node_modules  ## Linters and type checkers
 	$(BIN)/lint-imports
 	cd frontend && npm run lint && npm run typecheck && npm run types:check
 
-test-slow: .venv/box2d  ## Every environment and Atari game, and the long fault tests
+test-slow: .venv/box2d  ## Every environment and Atari game, the long fault tests, Ray, installs and the docs
 	$(BIN)/pytest -m slow
 
 test-cuda: setup  ## A card's updates against the CPU's

@@ -1,4 +1,4 @@
-"""A real Ray cluster on loopback. Ray probes outside addresses, so start it only where `ran_isolated` is false."""
+"""A real Ray cluster on loopback. Ray probes outside addresses, so only an isolated test may start it."""
 
 import os
 import subprocess

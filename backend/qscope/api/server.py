@@ -91,14 +91,16 @@ def _exit_on_signals(server: uvicorn.Server, service: Service) -> None:
         if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # as under nohup
             signal.signal(number, on_signal)
 
-    def exit_with_the_client() -> None:
-        while os.read(0, 1024):
-            pass
+    def exit_with_the_client(pipe: int) -> None:
+        os.read(pipe, 1)
         if first_asked is None:
             on_signal(0, None)
 
     if service.settings.temporary:
-        threading.Thread(target=exit_with_the_client, daemon=True).start()
+        # Off standard input, since on Windows a read that waits there would hang workers as they start.
+        pipe = os.dup(0)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        threading.Thread(target=exit_with_the_client, args=[pipe], daemon=True).start()
 
 
 async def _serve(

@@ -100,7 +100,7 @@ class Connection:
         """A server of the caller's own saves its runs, and exits."""
         self._http.close()
         if self._process:
-            self._process.communicate()
+            self._process.communicate(b"\n")  # a forked child of the caller may be holding the pipe open
             self._process = None
 
     @contextmanager

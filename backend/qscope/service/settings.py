@@ -35,7 +35,7 @@ class Settings(BaseSettings):
     allowed_hosts: CommaList = Field([], validation_alias="QSCOPE_ALLOWED_HOST")
     ray: str | None = None
     url: str | None = None  # for clients
-    # Set by a client that serves for its own duration. The server then exits when its input closes.
+    # Set by a client that serves for its own duration. The server then exits on any input, or at its end.
     temporary: Literal["training", "idle"] | None = None
 
     cores: PositiveInt | None = None
