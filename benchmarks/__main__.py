@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import torch
 
-from benchmarks import interfaces, learning, pages, saving, scale, throughput
+from benchmarks import interfaces, learning, pages, saving, scale, throughput, views
 from benchmarks.contenders import CORES
 from benchmarks.racing import print_table
 
@@ -16,6 +16,7 @@ GROUPS = {
     "overheads": throughput.overheads,
     "interfaces": interfaces.latencies,
     "scale": scale.as_data_grows,
+    "views": views.opening_times,
     "soak": pages.soak,
     "learning": learning.quick_beside_zoo,
     "parity": learning.plain_beside_peer,

@@ -3,11 +3,13 @@ import random
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 
 from qscope.envs.game import Game
 from qscope.envs.pictures import shrink
 from qscope.envs.registry import registered
 from qscope.envs.world import FrameSpec, World
+from qscope.learning.inspection.saliency import over_whole_screen
 from tests.learning.helpers import config_of
 
 
@@ -131,3 +133,15 @@ def test_an_episode_plays_back_whatever_came_before(env):
     for played, replayed in zip(outcomes, second.play_back(episode), strict=True):
         np.testing.assert_array_equal(played.frame, replayed.frame)
     assert second.repeats(episode)
+
+
+def test_quick_pong_sees_the_court_and_not_the_score():
+    world = game_of("ALE/Pong-v5", preset="quick").world
+    black = np.zeros((210, 160, 3), np.uint8)
+    around, top_of_court = black.copy(), black.copy()
+    around[:34] = around[194:] = top_of_court[34:38] = 255
+    assert world.frame_of(around).max() == 0
+    assert world.frame_of(top_of_court).any(1).tolist() == [True] + [False] * 41
+
+    heat = over_whole_screen(torch.ones(42, 42), world.frame_spec.crop)
+    assert heat[:, 0].tolist() == [0] * 9 + [1] * 42 + [0] * 4  # 34, 160 and 16 rows, at 42 to 160

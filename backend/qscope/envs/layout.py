@@ -43,7 +43,7 @@ class Layout:
     def __init__(self, world: World) -> None:
         self._world, self._spec = world, world.frame_spec
         self.env: Any = world.env.unwrapped if isinstance(world, GymWorld) else None
-        features = self._spec.features
+        self.crop, features = self._spec.crop, self._spec.features
         self.feature_names = self._name_features()
         ends = np.cumsum([feature.categories or 1 for feature in features]).tolist()
         self.columns = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]

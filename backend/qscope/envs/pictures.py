@@ -14,8 +14,8 @@ _LARGEST_PNG = 100_000  # pixels; beyond this JPEG encodes several times faster
 
 
 def picture_spec(observation: PixelObservation) -> FrameSpec:
-    side = observation.size
-    return FrameSpec((side, side) if observation.grayscale else (side, side, 3), np.uint8, 1 / 255)
+    shape = (observation.size, observation.size, *(() if observation.grayscale else (3,)))
+    return FrameSpec(shape, np.uint8, 1 / 255, crop=(observation.crop_top, observation.crop_bottom))
 
 
 def shrink(picture: Picture, observation: PixelObservation) -> Frame:
@@ -24,7 +24,8 @@ def shrink(picture: Picture, observation: PixelObservation) -> Frame:
     mode = "L" if observation.grayscale else "RGB"
     if image.mode != mode:
         image = image.convert(mode)
-    return np.asarray(image.resize((observation.size, observation.size), Image.Resampling.BOX))
+    kept = (0, observation.crop_top * image.height, image.width, (1 - observation.crop_bottom) * image.height)
+    return np.asarray(image.resize((observation.size, observation.size), Image.Resampling.BOX, kept))
 
 
 def draw_frame(frame: Frame, names: Sequence[str] = ()) -> Picture:

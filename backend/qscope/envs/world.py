@@ -25,6 +25,7 @@ class FrameSpec:
     dtype: type[np.uint8] | type[np.float32]
     scale: float = 1.0  # brings bytes into [0, 1]
     features: tuple[Feature, ...] = ()
+    crop: tuple[float, float] = (0, 0)  # the shares of a screen's height that are missing above and below
 
     @property
     def is_picture(self) -> bool:

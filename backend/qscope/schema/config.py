@@ -37,6 +37,11 @@ class PixelObservation(StateObservation):
     kind: Literal["pixels"] = "pixels"  # type: ignore[assignment]
     size: int = Field(84, ge=1, le=512)
     """Side of the resized frame, in pixels."""
+    crop_top: float = Field(0, ge=0, le=0.45)
+    """The share of the screen's height cut off above, before resizing. Each new digit of a scoreboard
+    there makes familiar play look new."""
+    crop_bottom: float = Field(0, ge=0, le=0.45)
+    """The share cut off below."""
     grayscale: bool = True
     """Drop colour, which makes frames a third of the size."""
     differences: bool = False

@@ -2097,6 +2097,19 @@ export interface components {
              */
             size: number;
             /**
+             * Crop Top
+             * @description The share of the screen's height cut off above, before resizing. Each new digit of a scoreboard
+             *     there makes familiar play look new.
+             * @default 0
+             */
+            crop_top: number;
+            /**
+             * Crop Bottom
+             * @description The share cut off below.
+             * @default 0
+             */
+            crop_bottom: number;
+            /**
              * Grayscale
              * @description Drop colour, which makes frames a third of the size.
              * @default true

@@ -23,7 +23,7 @@ def saliency(network: nn.Sequential, state: Tensor, layout: Layout) -> Saliency:
     action, overlay, features = int(q.argmax()), None, None
     unavailable = _obstacle(q.shape[1], layout)
     if not unavailable and state.ndim > 2:
-        overlay = glow(pixel_heat(rest, x, action, state.shape))
+        overlay = glow(over_whole_screen(pixel_heat(rest, x, action, state.shape), layout.crop))
     elif not unavailable:
         features = _by_feature(rest, x.view(len(state), -1), action, layout)
     lead = float(_lead(q, action))
@@ -62,6 +62,12 @@ def pixel_heat(rest: nn.Module, x: Tensor, action: int, state_shape: torch.Size)
     pixels, reach = planes(x.detach()), max(1, height // _BLURS_ACROSS // 2)
     effect = planes(gradient) * (pixels - _blur(pixels, reach))
     return _blur(_blur(effect.abs().sum(0, keepdim=True), reach // 2), reach // 2)[0]
+
+
+def over_whole_screen(heat: Tensor, crop: tuple[float, float]) -> Tensor:
+    """What was cropped away played no part."""
+    above, below = (round(share * len(heat) / (1 - sum(crop))) for share in crop)
+    return functional.pad(heat, (0, 0, above, below))
 
 
 def _blur(planes: Tensor, reach: int) -> Tensor:
