@@ -73,6 +73,17 @@ class _Trainer:
     looks: dict[int, asyncio.Future[Answer | Declined | None]] = field(default_factory=dict)  # by ticket
 
 
+def _within_bounds(request: Request, wants: Subscription, run: Run | None) -> Request:
+    match request:
+        case StepRequest() | SteerRequest() if run and (request.action or 0) >= len(run.actions):
+            raise StreamClosedError(CLOSE_BAD_MESSAGE, f"an action is a number below {len(run.actions)}")
+        case PaceRequest():
+            return PaceRequest(type="pace", speed=wants.allowed(request.speed))
+        case SeekRequest() if wants.view == "play" and not wants.is_owner:
+            return SeekRequest(type="seek", move=0)  # any other move would be played to at full speed
+    return request
+
+
 class Hub:
     def __init__(
         self, database: Database, workers: Workers, board: Board, tasks: Tasks, settings: Settings
@@ -166,13 +177,7 @@ class Hub:
         wants, show = viewer.wants, self.playback.show_of.get(viewer)
         channel = self._channels[wants.run_id]
         speed = show.speed if show else channel.speed
-        if isinstance(request, StepRequest | SteerRequest) and channel.run:
-            if (request.action or 0) >= (count := len(channel.run.actions)):
-                raise StreamClosedError(CLOSE_BAD_MESSAGE, f"an action is a number from 0 to {count - 1}")
-        elif isinstance(request, PaceRequest):
-            request.speed = wants.allowed(request.speed)
-        elif isinstance(request, SeekRequest) and wants.view == "play" and not wants.is_owner:
-            request.move = 0  # any other would be played to at full speed
+        request = _within_bounds(request, wants, channel.run)
         if isinstance(request, ShowRequest):
             viewer.extras = request.extras
             if show:

@@ -19,7 +19,8 @@ _TESTS: dict[Ailment, tuple[str, Test]] = {
 
 
 def examine(history: History) -> Diagnosis:
-    case, findings, clear = Case(history), [], []
+    case, clear = Case(history), []
+    findings: list[Finding] = []
     for kind, (title, test) in _TESTS.items():
         if (sign := test(case)) is None:
             clear.append(Check(kind=kind, title=title))
