@@ -68,7 +68,7 @@ def make_model(library, config):
     )
 
 
-def main(library, threads, *_):
+def main(library, threads):
     job = json.load(sys.stdin)
     config, result = job["config"], {}
     torch.set_num_threads(int(threads))
