@@ -12,11 +12,11 @@ text: |
 
   On this bridge one stone of each pair holds, and the only reward is on the far bank. All three agents move at
   random, so for a given seed they gather the very same steps, of which about one in a thousand is rewarded. They
-  differ only in which they replay. The evaluation score shows when each has worked out the way, and Q should
-  average 0.68 along it.
+  differ only in which they replay. Along the way across, Q should average 0.68. The evaluation score shows
+  when each has worked that way out.
 charts:
-  - {metric: eval_return}
   - {metric: predicted_q}
+  - {metric: eval_return}
   - {metric: steps_per_second}
 experiment:
   base:
@@ -41,12 +41,17 @@ experiment:
     uncorrected: {replay: {kind: prioritized, alpha: 0.9, beta: 0, beta_steps: 1000000000}}
   seeds: 8
   claims:
-    - question: Does it find the way sooner?
-      metric: eval_return
+    - question: Does it learn the values sooner?
+      metric: predicted_q
       variant: prioritised
       against: uniform
       expect: higher
       because: The rare crossing is replayed until it is no longer a surprise, and then the step before it is the surprise.
+    - question: Does it find the way sooner?
+      metric: eval_return
+      variant: prioritised
+      against: uniform
+      because: Less surely. To pick the right stone, Q need only rank the two correctly, and a trace of the reward can be enough for that.
     - question: Does each step take longer?
       metric: steps_per_second
       log: true
