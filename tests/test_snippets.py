@@ -30,7 +30,7 @@ STAND_INS = {
     r"^make ": f"make --dry-run -C {shlex.quote(str(ROOT))} ",  # this suite is what they run
     r"^pip install .*": ":",  # test_installs.py installs, and a test below checks the extras
     r"^docker .*": ":",  # needs an engine and a registry
-    r"^python -m (scripts\.chaos) --kills \d+": r"python -m \1 --kills 1 --workload mlp-uniform --database sqlite",
+    r"(scripts\.chaos) --kills \d+": r"\1 --kills 1 --workload mlp-uniform --database sqlite",
     r"^python -m (benchmarks\S*).*": r"python -m \1 --help",  # they take hours
     r"\blab1\b": "127.0.0.2",
     r"^ray start --head": r"\g<0> --node-ip-address 127.0.0.2 --object-store-memory 100000000",

@@ -1,7 +1,9 @@
 """Following runs until they end: a bar on a terminal, and a line now and then in a log."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
+from statistics import harmonic_mean
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
@@ -12,6 +14,7 @@ from qscope.schema.resources import Run
 
 _ENDED = ("completed", "stopped", "failed")
 _SECONDS_BETWEEN_LINES = 10
+_SPEEDS_AVERAGED = 25  # five seconds of them, or the time left would jump about
 
 
 def _steps(runs: Sequence[Run]) -> tuple[int, int]:
@@ -19,8 +22,12 @@ def _steps(runs: Sequence[Run]) -> tuple[int, int]:
     return sum(run.step for run in runs), sum(run.config.total_steps for run in runs)
 
 
-def _state(runs: Sequence[Run]) -> str:
-    training = [run for run in runs if run.status == "running" and run.step < run.config.total_steps]
+def _speed(runs: Sequence[Run]) -> float:
+    training = (run for run in runs if run.status == "running" and run.step < run.config.total_steps)
+    return sum(run.steps_per_second or 0 for run in training)
+
+
+def _state(runs: Sequence[Run], speed: float) -> str:
     if len(runs) == 1:
         parts = [
             f"step {runs[0].step:,}/{runs[0].config.total_steps:,}",
@@ -28,7 +35,7 @@ def _state(runs: Sequence[Run]) -> str:
         ]
     else:
         parts = [f"{sum(run.status in _ENDED for run in runs)}/{len(runs)} runs"]
-    if speed := sum(run.steps_per_second or 0 for run in training):
+    if speed:
         to_come = sum(run.config.total_steps - run.step for run in runs if run.status not in _ENDED)
         parts += [f"{speed:,.0f} steps/s", f"{duration(to_come / speed)} left"]
     elif waiting := next((run for run in runs if run.status not in _ENDED), None):
@@ -46,6 +53,7 @@ def follow(session: Session, look: Callable[[], Sequence[Run]]) -> None:
     """A paused run is waited for too, since whoever paused it in the dashboard can resume it there."""
     columns = BarColumn(bar_width=None), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
     is_terminal, next_line = session.aside.is_terminal, 0.0
+    speeds: deque[float] = deque(maxlen=_SPEEDS_AVERAGED)
     with Progress(*columns, console=session.aside, disable=not is_terminal, auto_refresh=False) as bar:
         task = bar.add_task("")
 
@@ -53,9 +61,12 @@ def follow(session: Session, look: Callable[[], Sequence[Run]]) -> None:
             nonlocal next_line
             runs = look()
             (done, total), has_ended = _steps(runs), all(run.status in _ENDED for run in runs)
-            bar.update(task, completed=done, total=total, description=_state(runs), refresh=True)
+            if speed := _speed(runs):
+                speeds.append(speed)
+            state = _state(runs, speed and harmonic_mean(speeds))
+            bar.update(task, completed=done, total=total, description=state, refresh=True)
             if not is_terminal and (has_ended or time.monotonic() >= next_line):
-                session.say(f"{done / max(total, 1):4.0%}  {_state(runs)}")
+                session.say(f"{done / max(total, 1):4.0%}  {state}")
                 next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
             return has_ended
 

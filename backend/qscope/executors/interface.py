@@ -68,7 +68,7 @@ class Executor(Protocol):
     def spawn(self, role: Role, needs: Needs | None = None) -> Worker: ...
 
     def close(self) -> None:
-        """End every worker, and wait until they are gone."""
+        """Wait until the workers, which have all been killed, are gone. It blocks."""
 
 
 @runtime_checkable

@@ -124,6 +124,4 @@ class LocalExecutor:
 
     def close(self) -> None:
         for worker in self._workers:
-            worker.kill()
-        for worker in self._workers:
             worker.join()

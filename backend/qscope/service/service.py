@@ -40,7 +40,6 @@ VERSION = version("qscope")
 class Service:
     def __init__(self, settings: Settings, database: Database, executor: Executor) -> None:
         self.settings = settings
-        self._executor = executor
         self._tasks = Tasks()
         self._workers = (
             ClusterWorkers(executor, settings)
@@ -83,7 +82,7 @@ class Service:
                 )
             await self.supervisor.wait_until_saved()
             await self._tasks.cancel_all()
-            await asyncio.to_thread(self._executor.close)
+            await self._workers.close()
 
     async def _take_up_stored_work(self) -> None:
         # Patiently, as pages must be served on a full disk, or nobody could delete anything.

@@ -103,6 +103,11 @@ class Workers:
             await asyncio.sleep(0 if is_first else _SPARE_DELAY_SECONDS)
             self._spare = self.spawn("trainer")
 
+    async def close(self) -> None:
+        for worker in self._watched:
+            worker.kill()
+        await asyncio.to_thread(self._executor.close)
+
     async def watch(self) -> None:
         while True:
             await asyncio.sleep(TICK_SECONDS)

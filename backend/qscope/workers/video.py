@@ -3,21 +3,26 @@
 import io
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import count, product
+from itertools import product
 from typing import Any
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
-from qscope.envs.game import Game, moves_of
-from qscope.learning.evaluation import play_episode
+from qscope.envs.game import Game
+from qscope.envs.reel import Reel
+from qscope.learning.evaluation import Actor
 from qscope.learning.networks.approximator import Approximator
+from qscope.schema.events import Episode
 from qscope.schema.exchange import MAX_VIDEO_MOVES, RecordVideo, VideoFormat
 from qscope.schema.problems import refuse
 from qscope.workers.jobs import Job
 from qscope.workers.policies import PolicyCache
 from qscope.workers.video_panel import COLOURS, Panel, Shot
+
+Shots = Iterator[Shot | None]  # None for a move outside the part that is wanted
 
 _FASTEST = 50  # frames a second; browsers slow down a GIF that asks for more
 _COLOUR_CUBE = [level for colour in product((0, 64, 128, 191, 255), repeat=3) for level in colour]
@@ -29,8 +34,12 @@ def record_video(order: RecordVideo, policies: PolicyCache) -> Job[bytes]:
     with policies.games.borrow(order.policy.config) as game, av.open(file, "w", order.format) as container:
         panel = Panel(game.world.actions, order.policy.step)
         encoder = Encoder(container, order.format, game.world.steps_per_second)
-        for shot in _shots(order, game, approximator):
-            if encoder.frames == MAX_VIDEO_MOVES:
+        if isinstance(order.episode, int):
+            shots = _new_game(order, order.episode, game, approximator)
+        else:
+            shots = _recorded(order, order.episode, game, approximator)
+        for shot in shots:
+            if shot and encoder.frames == MAX_VIDEO_MOVES:
                 raise refuse("end", f"a video has at most {MAX_VIDEO_MOVES:,} moves; give a start and an end")
             if shot:
                 encoder.add(panel.beside(shot))
@@ -41,34 +50,32 @@ def record_video(order: RecordVideo, policies: PolicyCache) -> Job[bytes]:
     return file.getvalue()
 
 
-def _moves(order: RecordVideo, game: Game, approximator: Approximator) -> Iterator[tuple[int, bool, bool]]:
-    """Resets the game at once. Each item makes a move, and is (action, explored, over)."""
-    if isinstance(order.episode, int):
-        game.world.show_effects()
-        turns = play_episode(game, approximator, order.episode, order.policy.config.evaluation.epsilon)
-        return ((*turn.move, turn.outcome.over) for turn in turns)
-    game.reset(order.episode.seed)
-    recorded = moves_of(order.episode)
-    return ((*move, game.step(*move).over or game.length == len(recorded)) for move in recorded)
-
-
-def _shots(order: RecordVideo, game: Game, approximator: Approximator) -> Iterator[Shot | None]:
-    """None for each move outside the wanted part. A recorded episode is played to its end, to check it."""
-    moves, is_recorded = _moves(order, game, approximator), not isinstance(order.episode, int)
-    for number in count():
-        is_past = order.end is not None and number >= order.end
-        if is_past and not is_recorded:
+def _new_game(order: RecordVideo, seed: int, game: Game, approximator: Approximator) -> Shots:
+    game.world.show_effects()
+    game.reset(seed)
+    actor = Actor(seed, order.policy.config.evaluation.epsilon)
+    while game.length != order.end:
+        q_values = approximator.q_values(game.state[None])[0]
+        move = actor.choose(q_values, game.length)
+        yield _shot(game, q_values, move) if game.length >= order.start else None
+        if game.step(*move).over:
             return
-        is_wanted = number >= order.start and not is_past
-        scene = is_wanted and (game.world.render(), game.score, approximator.q_values(game.state[None])[0])
-        action, explored, over = next(moves)
-        yield Shot(number, *scene, action, explored) if scene else None
-        if over:
-            break
-    if not isinstance(order.episode, int) and not game.repeats(order.episode):
-        raise refuse(
-            "episode", "the environment did not repeat itself, so this episode cannot be played back"
-        )
+
+
+def _recorded(order: RecordVideo, episode: Episode, game: Game, approximator: Approximator) -> Shots:
+    """It is always played to its end, where its record shows whether it went the same way."""
+    reel = Reel(game, episode)
+    wanted = range(order.start, episode.length if order.end is None else order.end)
+    while not reel.is_over:
+        is_wanted = game.length in wanted
+        yield _shot(game, approximator.q_values(game.state[None])[0], reel.next_move) if is_wanted else None
+        reel.step()
+    if not game.repeats(episode):
+        raise refuse("episode", "the environment did not repeat itself, so this cannot be played back")
+
+
+def _shot(game: Game, q_values: NDArray[np.float32], move: tuple[int, bool]) -> Shot:
+    return Shot(game.length, game.world.render(), game.score, q_values, *move)
 
 
 class Encoder:

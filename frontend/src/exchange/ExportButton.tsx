@@ -7,7 +7,7 @@ import { appUrl } from "@/api/urls";
 import { formatBytes, formatCount } from "@/lib/format";
 import { buttonClass, IconButton } from "@/ui/Button";
 import { Dialog } from "@/ui/Dialog";
-import styles from "./Export.module.css";
+import styles from "./Exchange.module.css";
 import { VideoButtons } from "./VideoButtons";
 
 function Offer({ title, about, children }: { title: string; about: string; children: ReactNode }) {

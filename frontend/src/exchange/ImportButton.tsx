@@ -6,6 +6,7 @@ import { useCanControl } from "@/api/system";
 import { Button } from "@/ui/Button";
 import { FormDialog } from "@/ui/Dialog";
 import { Labelled } from "@/ui/Labelled";
+import styles from "./Exchange.module.css";
 import { useImport } from "./requests";
 
 function ImportDialog({ onClose }: { onClose: () => void }) {
@@ -25,7 +26,13 @@ function ImportDialog({ onClose }: { onClose: () => void }) {
         A run that qscope exported, or a DQN that Stable-Baselines3 saved. No code in the file is run.
       </p>
       <Labelled label="Zip file">
-        <input type="file" accept=".zip" required onChange={(event) => setFile(event.target.files?.[0])} />
+        <input
+          className={styles.file}
+          type="file"
+          accept=".zip"
+          required
+          onChange={(event) => setFile(event.target.files?.[0])}
+        />
       </Labelled>
       <Labelled label="Environment, for a Stable-Baselines3 model">
         <input name="env" list={listId} placeholder="Such as CartPole-v1" autoComplete="off" />
