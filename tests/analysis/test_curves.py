@@ -32,6 +32,14 @@ def test_by_wall_time_each_run_keeps_its_own_clock():
     assert (curve.x, curve.count, curve.mean) == ([1, 2, 3, 4], [1, 2, 1, 1], [1, 2, 2, 3])
 
 
+def test_a_variant_that_ended_early_has_the_same_spans_as_the_rest():
+    run = make_run(status="failed", step=20)
+    curve = average(
+        *of_runs([run]), {run.id: make_series({10: 1, 20: 3})}, {}, View(points=4, furthest_step=100)
+    )
+    assert (curve.x, curve.mean) == ([25, 50, 75, 100], [2, None, None, None])
+
+
 def test_a_variant_that_has_not_started_has_no_values():
     run = make_run(status="queued", step=0)
     assert set(average(*of_runs([run]), {run.id: make_series({})}, {}, View()).mean) == {None}

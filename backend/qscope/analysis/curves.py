@@ -22,6 +22,7 @@ class View:
     start: float = 0
     end: float | None = None
     with_seeds: bool = False
+    furthest_step: int = 0  # of any variant, so that one which ended early is smoothed like the rest
 
 
 def resample(x: Array, y: Array, edges: Array) -> Array:
@@ -68,7 +69,9 @@ def average(variant: Variant, series: Mapping[int, Series], clocks: Mapping[int,
     reached = {run.id: float(place(run, [run.step])[0]) for run in variant.runs}
     end = view.end or _round_up(max(reached.values()))
     if view.axis == "step" and not view.end:
-        end = min(end, max(run.config.total_steps for run in variant.runs))
+        end = min(
+            max(end, _round_up(view.furthest_step)), max(run.config.total_steps for run in variant.runs)
+        )
     edges = np.linspace(view.start, max(end, view.start), view.points + 1)
     values = np.array(
         [

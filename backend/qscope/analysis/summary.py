@@ -166,6 +166,8 @@ def _too_few(summaries: Mapping[str, VariantSummary], settled: bool) -> Iterator
         label: len(summary.scores if settled else summary.members) for label, summary in summaries.items()
     }
     if few := [f"{label} has {count}" for label, count in counts.items() if count < seeds.ENOUGH_SEEDS]:
+        if len(few) > 1 and len(set(counts.values())) == 1:
+            few = [f"every variant has {min(counts.values())}"]
         yield (
             f"Too few seeds: {_listing(few)}. Seeds vary so widely that fewer than {seeds.ENOUGH_SEEDS} "
             "can rank variants wrongly, and one gives no interval at all."

@@ -1,6 +1,7 @@
 """Comparisons: read what the runs recorded, and hand it to the statistics."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
@@ -46,6 +47,7 @@ def average_curves(
     points = _FINEST if view.start or view.end else min(_FINEST, view.points * _READ_FOR_EACH_DRAWN)
     series = comparisons.read_series(session, [run.id for run in members], name, points)
     clocks = comparisons.read_clocks(session, members) if view.axis == "seconds" else {}
+    view = replace(view, furthest_step=max((run.step for run in members), default=0))
     averaged = {variant.label: curves.average(variant, series, clocks, view) for variant in variants}
     return Curves(metric=metric, variants=averaged)
 
