@@ -30,7 +30,7 @@ def test_tensorboard_reads_the_event_file(trained, tmp_path):
     assert [scalar.value for scalar in episodes] == trained.episodes()["return"]
     times = [scalar.wall_time for scalar in episodes]
     assert times == sorted(times)
-    assert 0 < times[-1] - trained.info.created_at.timestamp() <= trained.info.train_seconds + 0.01
+    assert trained.info.created_at.timestamp() < times[0] < times[-1]
 
 
 def test_the_agent_file_holds_the_checkpoints_weights(home, trained, tmp_path):

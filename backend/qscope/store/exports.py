@@ -78,6 +78,7 @@ def write_tensorboard(session: Session, run_id: int, file: IO[bytes]) -> None:
         .order_by(CheckpointRow.step)
     )
     steps, seconds = np.array([(0, 0), *session.execute(saved), (run.step, run.train_seconds)]).T
+    seconds = np.maximum.accumulate(seconds)  # a checkpoint is timed just after the progress that it follows
 
     def write(event: Any) -> None:
         content = event.SerializeToString()
