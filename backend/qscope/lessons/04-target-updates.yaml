@@ -6,7 +6,10 @@ text: |
   **soft** one closes a small share of the gap after every update:
 
   $$
-  \text{hard: } \theta^- \leftarrow \theta \qquad\qquad \text{soft: } \theta^- \leftarrow (1-\tau)\,\theta^- + \tau\,\theta
+  \begin{aligned}
+  \text{hard: } \theta^- &\leftarrow \theta \\
+  \text{soft: } \theta^- &\leftarrow (1-\tau)\,\theta^- + \tau\,\theta
+  \end{aligned}
   $$
 
   A soft target takes about $1/\tau$ updates to catch up, so the two can be set to the same pace. Here there is an

@@ -7,7 +7,10 @@ text: |
   **Double DQN** has one network choose the move and the other score it, so that a lucky error must be made twice:
 
   $$
-  y_{\text{DQN}} = r + \gamma \max_{a'} Q(s',a';\theta^-) \qquad\quad y_{\text{Double}} = r + \gamma\, Q\big(s', \arg\max_{a'} Q(s',a';\theta);\ \theta^-\big)
+  \begin{aligned}
+  y_{\text{DQN}} &= r + \gamma \max_{a'} Q(s',a';\theta^-) \\
+  y_{\text{Double}} &= r + \gamma\, Q\big(s', \arg\max_{a'} Q(s',a';\theta);\ \theta^-\big)
+  \end{aligned}
   $$
 
   In this maze the coin is worth 5, and each of the eight moves wins or loses a random amount that averages

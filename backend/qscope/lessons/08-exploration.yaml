@@ -45,7 +45,7 @@ experiment:
       variant: falling ε
       against: never explores
       expect: higher
-      because: An agent that always takes its best guess keeps making the same mistake, and does not learn that there is a coin.
+      because: An agent that always takes its best guess mostly repeats its mistakes, and never learns that there is a coin. Now and then a seed's shifting guesses get it across by luck.
     - question: Can there be too much of it?
       metric: episode_return
       over: [0.5, 1]

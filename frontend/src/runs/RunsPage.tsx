@@ -21,7 +21,7 @@ function Welcome() {
         Pick a game. You will see it played, what the agent thinks of each move, and its score rising.
       </p>
       <Starters large />
-      <div>
+      <div className="row">
         <span className="muted">Or bring an agent that you have trained elsewhere.</span> <ImportButton />
       </div>
     </div>
