@@ -172,3 +172,11 @@ def test_differences_leave_the_changes_and_a_dimmed_newest_frame(as_image, colou
     first, second, third = states.unbind(1)
     expected = torch.stack([second - first, third - second, 0.3 * third], 1)
     torch.testing.assert_close(differing(states.byte()), plain(expected))
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.bfloat16, 0.2)])
+def test_folded_strides_and_large_matrices_equal_autograd(dtype, tolerance):
+    conv = [{"channels": count, "kernel": 4, "stride": 2} for count in (16, 32)]
+    network = {"kind": "cnn", "conv": conv, "hidden": [256, 256], "dueling": True}
+    screens = FrameSpec((42, 42), np.uint8, 1 / 255)
+    assert_equals_autograd(*network_and_states(network, screens, batch=16, stack=4), dtype, tolerance)

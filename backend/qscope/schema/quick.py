@@ -114,10 +114,12 @@ _ATARI_RAM = {"num_envs": 8, "observation": {"frame_stack": 2}}
 # Scoreboards and borders are cropped where their place is known.
 _BY_GAME: dict[str, dict[str, Any]] = {
     # A rally is decided within a few seconds, and by where the paddles stand as much as by what moves.
+    # Long returns tie a point to the hit that won it, and only recent play is true to them.
     "Pong": {
         "total_steps": 320_000,
-        "gamma": 0.97,
-        "replay": {"capacity": 150_000},
+        "gamma": 0.98,
+        "n_step": 10,
+        "replay": {"capacity": 50_000},
         "observation": {"crop_top": 0.162, "crop_bottom": 0.076},
     },
     "Breakout": merge(_ATARI_PIXELS, {"observation": {"crop_top": 0.152, "crop_bottom": 0.067}}),
