@@ -57,14 +57,16 @@ class GraphedQValues:
         self._approximator = approximator
         self._states = torch.from_numpy(states).pin_memory()
         self._q = torch.zeros(len(states), actions).pin_memory()
+        self._states_array, self._q_array = self._states.numpy(), self._q.numpy()
         self._graph = Graphed(self._predict, approximator.device)
+        self._stream = torch.cuda.current_stream(approximator.device)
 
     def _predict(self) -> None:
         states = self._states.to(self._approximator.device, non_blocking=True)
         self._q.copy_(self._approximator.predict(states), non_blocking=True)
 
     def __call__(self, states: Frame) -> NDArray[np.float32]:
-        self._states.numpy()[:] = states
+        self._states_array[:] = states
         self._graph()
-        torch.cuda.current_stream(self._approximator.device).synchronize()
-        return self._q.numpy()
+        self._stream.synchronize()
+        return self._q_array

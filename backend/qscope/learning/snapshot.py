@@ -61,7 +61,7 @@ def snapshot(training: Training) -> Snapshot:
     state = {
         "updates": training.updates,
         "first_step": training.first_step,
-        "moves": training.moves,
+        "moves": list(training.moves),
         "memory": memory.state(),
         "episodes": [_episode_to_json(game.record(training.step)) for game in training.games],
     }

@@ -54,7 +54,7 @@ class Training:
         self.sampler = SAMPLERS[config.replay.kind](config, self.memory)
         self.step = self.updates = 0
         self.first_step = 0  # where this memory began to fill: later than 0 in a fork of weights alone
-        self.moves: list[Move] = []  # for the round in progress; empty until the first episodes begin
+        self.moves: list[Move] = []  # chosen for this round, and not made yet
 
         self._explore = RULES[config.exploration.kind]
         self._chances = Uniforms(config.seed, Purpose.EXPLORATION, config.num_envs)
@@ -70,6 +70,8 @@ class Training:
                 self.make_update = graphed_update(self.update, self.memory.device)
         # With several environments, an update follows a round's first step, and runs while the others play.
         self._update_phase = int(config.num_envs > 1) % config.train_every
+        # With one, a card chooses the next move first, and then updates while that move is played.
+        self._chooses_early = config.num_envs == 1 and not config.env_processes and config.device != "cpu"
         self._has_learned = False
         torch.manual_seed(config.seed)  # for a custom network's dropout
 
@@ -81,10 +83,9 @@ class Training:
             while self.step < config.total_steps:
                 seat = self.seat
                 game = self.games[seat]
-                if seat == 0:
-                    self.moves = self.choose_moves()
+                self.moves = self.moves or self.choose_moves()
 
-                action, explored = move = self.moves[seat]
+                action, explored = move = self.moves.pop(0)
                 outcome = game.step(action, explored)
                 memory.add(seat, action, outcome)
                 self.step += 1
@@ -137,6 +138,8 @@ class Training:
         if not self._has_learned:
             self.agent.fit_input(self.memory.frames_for_statistics())
             self._has_learned = True
+        if self._chooses_early:
+            self.moves = self.choose_moves()
         self.memory.mirror()
         self.agent.optimizer.rate.fill_(schedules.learning_rate(config.optimizer, self.step))
         reports = []
