@@ -134,13 +134,18 @@ _ON_A_CARD = {
     "optimizer": {"lr": 5e-4},
     "observation": {"size": 84},
 }
+_BY_GAME_ON_A_CARD = {
+    "Pong": {"total_steps": 320_000, "gamma": 0.97, "n_step": 5, "replay": {"capacity": 150_000}},
+}
 
 
 def quick(task: Task) -> dict[str, Any]:
     name = task.env.removeprefix("ALE/").rpartition("-v")[0].removesuffix("NoFrameskip")
     if task.pixels and task.atari:
-        is_scaled_up = task.on_card and (task.frame_size or 84) >= NATURE_SMALLEST_FRAME
-        return merge(_PIXELS, _ATARI, _BY_GAME.get(name, _ATARI_PIXELS), _ON_A_CARD if is_scaled_up else {})
+        values = merge(_PIXELS, _ATARI, _BY_GAME.get(name, _ATARI_PIXELS))
+        if task.on_card and (task.frame_size or 84) >= NATURE_SMALLEST_FRAME:
+            return merge(values, _ON_A_CARD, _BY_GAME_ON_A_CARD.get(name, {}))
+        return values
     if task.pixels:
         return _PIXELS
     values = _DISCRETE_STATES if task.discrete_states else _STATE
