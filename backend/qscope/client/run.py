@@ -6,15 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from qscope.client.connection import Connection
 from qscope.client.display import Video, run_card
 from qscope.client.errors import ClientError, RunFailedError
+from qscope.client.handle import Handle
 from qscope.client.stream import Frame, View, messages
 from qscope.client.waiting import PENDING, is_at_rest, wait_until
 from qscope.schema.exchange import VideoFormat
 from qscope.schema.resources import Checkpoint, Evaluation, Run, Series
 from qscope.schema.stream import ServerMessage
-from qscope.service.address import link
 
 if TYPE_CHECKING:
     from qscope.agent import TrainedAgent
@@ -48,13 +47,7 @@ def _format_for(path: Path) -> ExportFormat:
     return "episodes" if kind == "metrics" and "episode" in path.stem.lower() else kind
 
 
-class RunHandle:
-    """`info` is the run as it was last seen. Methods that change the run bring it up to date."""
-
-    def __init__(self, connection: Connection, info: Run) -> None:
-        self._connection, self.info, self.id = connection, info, info.id
-        self._path = f"/runs/{info.id}"
-
+class RunHandle(Handle[Run]):
     def __repr__(self) -> str:
         return f"<Run {self.id} {self.info.name!r}: {self.info.status} at step {self.info.step:,}>"
 
@@ -62,32 +55,8 @@ class RunHandle:
         scores = self._series("episode_return", points=200)
         return run_card(self.refresh().info, scores, self._connection.url + self._path)
 
-    @property
-    def link(self) -> str:
-        """Its page in the dashboard. It holds the token."""
-        return link(self._connection.url, self._connection.token, f"runs/{self.id}")
-
-    def _update(self, method: str, action: str = "", body: object = None) -> Self:
-        self.info = Run.model_validate(self._connection.call(method, self._path + action, body))
-        return self
-
-    def refresh(self) -> Self:
-        return self._update("GET")
-
-    def pause(self) -> Self:
-        return self._update("POST", "/pause")
-
-    def resume(self) -> Self:
-        return self._update("POST", "/resume")
-
-    def stop(self) -> Self:
-        return self._update("POST", "/stop")
-
     def extend(self, total_steps: int) -> Self:
         return self._update("POST", "/extend", {"total_steps": total_steps})
-
-    def delete(self) -> None:
-        self._connection.call("DELETE", self._path)
 
     def awaits_score(self) -> bool:
         """Whether its final score is being worked out."""
