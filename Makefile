@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 FRONTEND := $(shell find frontend -name node_modules -prune -o -type f -print)
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-.PHONY: run test setup check test-slow test-cuda bench constraints
+.PHONY: run test setup check test-slow gpu bench constraints
 
 run: .venv/installed  ## Open the dashboard, with a CartPole agent learning on the first visit
 	$(BIN)/qscope serve --demo
@@ -42,8 +42,9 @@ check: setup frontend/node_modules  ## Linters and type checkers
 test-slow: .venv/box2d  ## Every environment and Atari game, the long fault tests, Ray, installs and the docs
 	$(BIN)/pytest -m slow
 
-test-cuda: setup  ## A card's updates against the CPU's
-	$(BIN)/pytest -m cuda tests/learning/test_cuda.py
+gpu: setup .venv-peers/installed  ## The tests that need a card, and then its benchmark
+	$(BIN)/pytest -m cuda
+	$(BIN)/python -m benchmarks.gpu
 
 bench: .venv/box2d .venv-peers/installed  ## For other groups: make bench BENCH="learning atari:pong"
 	$(BIN)/python -m benchmarks $(BENCH)
