@@ -17,6 +17,10 @@ PAGES = {  # and what shows that each is ready
     "/": "tbody tr",
     "/new": "img",
     "/runs/1": _CHART,
+    "/experiments": "a[href$='experiments/1']",
+    "/experiments/1": "figure svg path",
+    "/lessons": "a[href$='markov']",
+    "/lessons/09-markov": ".katex",
 }
 SOAK_MINUTES = int(os.environ.get("SOAK_MINUTES", 60))
 

@@ -1,16 +1,26 @@
-"""How long each view takes to open on Pong, the first time, while it trains and once it is paused."""
+"""How long each view takes to open on Pong, while it trains and once it is paused. Tabs go first, cold."""
 
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from playwright.sync_api import Page
+
 from benchmarks.contenders import serving
 from benchmarks.interfaces import seconds_for
+from benchmarks.pages import chromium, open_page
 from benchmarks.racing import Row, Wanted
 from tests.support.server import Server
 from tests.support.streams import next_of
 
 FULL_REPLAY = 55_000
+TABS = {  # and the last thing that each shows
+    "Update": "role=group[name='Layers']",
+    "Replay": "role=region[name='Most surprising'] >> role=listitem",
+    "Network": "role=img[name='Activations of dense1']",
+    "Value map": "text=state is a picture",
+    "Episodes": "role=table[name='Episodes'] >> tbody tr",
+}
 
 
 def views_of(server: Server, run_id: int) -> dict[str, Callable[[], object]]:
@@ -38,13 +48,29 @@ def views_of(server: Server, run_id: int) -> dict[str, Callable[[], object]]:
     }
 
 
+def tabs_of(page: Page) -> dict[str, Callable[[], object]]:
+    def show(tab: str) -> None:
+        page.get_by_role("radio", name=tab, exact=True).last.check()
+        page.locator(TABS[tab]).first.wait_for()
+
+    return {f"The {tab} tab, in Chromium": partial(show, tab) for tab in TABS}
+
+
+def _time_views(server: Server, run_id: int, wanted: Wanted) -> dict[str, float]:
+    def timed(views: dict[str, Callable[[], object]]) -> dict[str, float]:
+        return {name: seconds_for(show) for name, show in views.items() if wanted(name)}
+
+    with chromium() as browser:
+        in_browser = timed(tabs_of(open_page(browser, server, f"/runs/{run_id}")))
+    return in_browser | timed(views_of(server, run_id))
+
+
 def opening_times(wanted: Wanted) -> Iterator[Row]:
     with serving() as server:
         run_id = server.start_run(env="ALE/Pong-v5")
         server.wait_for(run_id, step=FULL_REPLAY, timeout=1800)
-        live = {name: seconds_for(show) for name, show in views_of(server, run_id).items() if wanted(name)}
+        live = _time_views(server, run_id, wanted)
         server.post(f"/runs/{run_id}/pause")
         time.sleep(3)
-        for name, show in views_of(server, run_id).items():
-            if wanted(name):
-                yield Row(name, f"{live[name]:.2f} s in training; {seconds_for(show):.2f} s paused")
+        for name, paused in _time_views(server, run_id, wanted).items():
+            yield Row(name, f"{live[name]:.2f} s in training; {paused:.2f} s paused")
