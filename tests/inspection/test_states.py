@@ -46,8 +46,9 @@ def test_a_features_saliency_is_its_part_of_the_lead():
     ids=["flat", "cnn"],
 )
 def test_saliency_lights_the_object_that_matters_and_not_its_twin(network):
+    whole_screen = {"normalize": False, "crop_top": 0, "crop_bottom": 0}
     _, game, approximator = untrained(
-        SMALL_PONG, network=network | {"init": "zeros", "dueling": False}, observation={"normalize": False}
+        SMALL_PONG, network=network | {"init": "zeros", "dueling": False}, observation=whole_screen
     )
     layers, eye = approximator.network, torch.zeros(4, 42, 42)
     eye[3, 8:12, 28:32] = 1

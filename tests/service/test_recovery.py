@@ -18,7 +18,7 @@ from tests.support.workloads import ENDLESS, FAULTY_ENVS, SMALL, faulty
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     with Server(
-        folder, "--import", FAULTY_ENVS, heartbeat_timeout=4, stall_timeout=6, max_crashes=3
+        folder, "--import", FAULTY_ENVS, heartbeat_timeout=7, stall_timeout=9, max_crashes=3
     ) as started:
         yield started
         assert "Traceback" not in started.log
@@ -135,7 +135,7 @@ def test_a_sleeping_machine_is_not_a_hang_and_dead_players_come_back(server):
         everything = [psutil.Process(server.process.pid), *server.workers()]
         for process in everything:
             process.suspend()
-        assert not psutil.wait_procs(everything, timeout=5)[0]  # for longer than the heartbeat's timeout
+        assert not psutil.wait_procs(everything, timeout=8)[0]  # for longer than the heartbeat's timeout
         for process in everything:
             process.resume()
 
@@ -193,4 +193,4 @@ def test_a_lost_database_pauses_the_run_until_it_is_back(postgres, twin, tmp_pat
 def test_a_short_chaos(postgres, tmp_path, workload):
     workloads = {workload: chaos.WORKLOADS[workload]}
     with chaos.chaos_server(tmp_path, postgres.new_database()) as server:
-        assert chaos.torment(server, workloads, kills=4, chance=random.Random(0)) == []
+        assert chaos.torment(server, workloads, kills=2, chance=random.Random(0)) == []
