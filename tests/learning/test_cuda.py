@@ -82,14 +82,6 @@ def test_graphed_acting_follows_the_newest_weights(base):
         assert [action for action, _ in training.choose_moves()] == greedy
 
 
-def test_a_move_chosen_ahead_of_an_update_survives_a_resume():
-    unbroken = Training(config_of(device="cuda", total_steps=120))
-    advance(unbroken, 80)
-    assert len(unbroken.moves) == 1
-    resumed, _ = reopened(unbroken)
-    assert advance(resumed) == advance(unbroken)
-
-
 def test_auto_takes_the_card_and_trains_in_mixed_precision():
     training = Training(config_of(SMALL_PONG, device="auto"))
     advance(training)

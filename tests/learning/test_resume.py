@@ -114,3 +114,14 @@ def test_a_fork_of_weights_alone_warms_up_again_and_keeps_its_input_statistics()
     advance(fork)
     assert (fork.step, fork.updates) == (600, 125)
     assert torch.equal(fork.agent.online.network.input.shift, parent.agent.online.network.input.shift)
+
+
+def test_a_move_chosen_ahead_of_an_update_survives_a_resume():
+    unbroken = Training(config_of(total_steps=200, exploration={"start": 0, "end": 0}))
+    unbroken._chooses_early = True  # as on a card
+    advance(unbroken, 80)
+    assert len(unbroken.moves) == 1
+    resumed, _ = reopened(unbroken)
+    resumed._chooses_early = True
+    assert advance(resumed) == advance(unbroken)
+    assert weights_of(resumed) == weights_of(unbroken)
