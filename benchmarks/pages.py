@@ -18,7 +18,7 @@ PAGES = {  # and what shows that each is ready
     "/new": "img",
     "/runs/1": _CHART,
     "/experiments": "a[href$='experiments/1']",
-    "/experiments/1": "figure svg path",
+    "/experiments/1": "figure svg[font-size] text",
     "/lessons": "a[href$='markov']",
     "/lessons/09-markov": ".katex",
 }
