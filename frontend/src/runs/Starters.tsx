@@ -22,7 +22,7 @@ const GAMES = [
     family: "atari",
     title: "Train Pong",
     goal: "Beat the Atari from its pixels.",
-    time: "about 5 minutes",
+    time: "about 6 minutes",
   },
 ] as const;
 
