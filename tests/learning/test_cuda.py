@@ -29,7 +29,7 @@ RUNS = {
         {"total_steps": 100, "network": {"conv": [POOLED, POOLED | {"pool": "average"}]}},
     ),
     "convolutional": (SMALL_PONG, {"total_steps": 140}),
-    "differences": (SMALL_PONG, {"total_steps": 140, "env": "ALE/Breakout-v5"}),
+    "differences, layer norm": (SMALL_PONG, {"total_steps": 140, "env": "ALE/Breakout-v5"}),
 }
 
 

@@ -8,7 +8,7 @@ from qscope.envs.world import Feature, FrameSpec
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.approximator import Explicit
 from qscope.learning.networks.building import build_network
-from qscope.learning.networks.layers import Dueling, Input
+from qscope.learning.networks.layers import Dueling, Input, LayerNorm
 from qscope.schema.config import PixelObservation, RunConfig, StateObservation
 
 VECTOR = FrameSpec((5,), np.float32, 1.0, (Feature(-2, 2),) * 5)
@@ -85,6 +85,18 @@ def cnn(activation="relu", pool="none"):
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_convolutional_backprop_equals_autograd(activation, pool, spec):
     assert_equals_autograd(*network_and_states(cnn(activation, pool), spec))
+
+
+@pytest.mark.parametrize(("network", "spec"), [({"kind": "mlp"}, VECTOR), (cnn(pool="max"), COLOUR)])
+def test_backprop_through_layer_normalisation_equals_autograd(network, spec):
+    assert_equals_autograd(*network_and_states(network | {"layer_norm": True}, spec))
+
+
+def test_layer_normalisation_takes_in_every_channel_and_pixel_of_one_state():
+    # The first has mean 2 and variance 3.
+    images = torch.tensor([[1.0, 1, 1, 5], [7, 7, 7, 7]]).view(2, 2, 1, 2)
+    expected = np.array([[-1, -1, -1, 3], [0, 0, 0, 0]]) / np.sqrt(3)
+    assert LayerNorm()(images).flatten(1).numpy() == pytest.approx(expected, abs=1e-4)
 
 
 def test_bfloat16_is_close_to_float32():

@@ -24,7 +24,7 @@ experiment:
     total_steps: 1000000
     double: false
     n_step: 1
-    network: {dueling: false}
+    network: {dueling: false, layer_norm: false}
     replay: {kind: uniform}
     optimizer: {schedule: constant}
   variants:

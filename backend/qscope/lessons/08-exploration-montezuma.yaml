@@ -22,7 +22,7 @@ experiment:
     total_steps: 500000
     double: false
     n_step: 1
-    network: {dueling: false}
+    network: {dueling: false, layer_norm: false}
     replay: {kind: uniform}
     optimizer: {schedule: constant, lr: 0.0003}
   variants:

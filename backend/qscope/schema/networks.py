@@ -44,6 +44,8 @@ class MlpNetwork(LinearNetwork):
     """Units in each dense hidden layer."""
     activation: ActivationName = "relu"
     """The non-linearity after each hidden layer. Leaky ReLU has slope 0.1."""
+    layer_norm: bool = False
+    """Before each activation, shift and scale the layer's net inputs to mean 0 and variance 1."""
 
 
 class ConvLayer(Section):

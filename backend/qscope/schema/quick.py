@@ -101,12 +101,12 @@ _ATARI = {
 }
 _ATARI_PIXELS = {
     "num_envs": 16,
-    "gamma": 0.98,
+    "gamma": 0.97,
     "batch_size": 64,
     "train_every": 8,
-    "optimizer": {"lr": 1e-3},
-    "replay": {"capacity": 400_000},
-    "exploration": {"steps": Share(0.04)},
+    "network": {"layer_norm": True},
+    "optimizer": {"lr": 5e-4},
+    "exploration": {"steps": Share(0.05)},
     "observation": {"differences": True},
 }
 _ATARI_RAM = {"num_envs": 8, "observation": {"frame_stack": 2}}
@@ -122,7 +122,11 @@ _BY_GAME: dict[str, dict[str, Any]] = {
         "replay": {"capacity": 50_000},
         "observation": {"crop_top": 0.162, "crop_bottom": 0.076},
     },
-    "Breakout": merge(_ATARI_PIXELS, {"observation": {"crop_top": 0.152, "crop_bottom": 0.067}}),
+    # One return of the ball is all that there is to plan for, and a longer horizon only adds noise.
+    "Breakout": merge(
+        _ATARI_PIXELS,
+        {"total_steps": 600_000, "gamma": 0.95, "observation": {"crop_top": 0.152, "crop_bottom": 0.067}},
+    ),
 }
 
 # A card takes the Nature network and a large batch in its stride. What it needs is more emulators.

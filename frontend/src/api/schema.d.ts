@@ -1723,6 +1723,12 @@ export interface components {
              */
             activation: "relu" | "leaky_relu" | "elu" | "tanh" | "sigmoid";
             /**
+             * Layer Norm
+             * @description Before each activation, shift and scale the layer's net inputs to mean 0 and variance 1.
+             * @default false
+             */
+            layer_norm: boolean;
+            /**
              * Conv
              * @description The convolutional layers, from the input on.
              * @default [
@@ -2045,6 +2051,12 @@ export interface components {
              * @enum {string}
              */
             activation: "relu" | "leaky_relu" | "elu" | "tanh" | "sigmoid";
+            /**
+             * Layer Norm
+             * @description Before each activation, shift and scale the layer's net inputs to mean 0 and variance 1.
+             * @default false
+             */
+            layer_norm: boolean;
         };
         /**
          * NoReplay
@@ -2480,7 +2492,8 @@ export interface components {
              *         64,
              *         64
              *       ],
-             *       "activation": "relu"
+             *       "activation": "relu",
+             *       "layer_norm": false
              *     }
              */
             network: components["schemas"]["TabularNetwork"] | components["schemas"]["LinearNetwork"] | components["schemas"]["MlpNetwork"] | components["schemas"]["CnnNetwork"] | components["schemas"]["CustomNetwork"];

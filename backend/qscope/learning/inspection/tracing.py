@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from qscope.learning.networks.activations import ACTIVATIONS
-from qscope.learning.networks.layers import Contiguous, Dueling, FlattenImage, Input, SharedBias
+from qscope.learning.networks.layers import Contiguous, Dueling, FlattenImage, Input, LayerNorm, SharedBias
 from qscope.learning.networks.table import Table
 from qscope.schema.inspection.network import LayerHeading, LayerKind
 
@@ -66,6 +66,8 @@ def _describe(module: nn.Module) -> tuple[LayerKind, str]:
             return "pool", f"the mean of each window of {module.kernel_size}"
         case Table():
             return "table", f"a row of Q-values for each of {len(module.weight):,} states"
+        case LayerNorm():
+            return "other", "brought to mean 0 and variance 1"
         case Dueling():
             return "other", "Q = V + A − mean(A)"
         case SharedBias():

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from qscope.learning.networks.activations import ACTIVATION_OF, aten
-from qscope.learning.networks.layers import Dueling, FlattenImage, SharedBias
+from qscope.learning.networks.layers import Dueling, FlattenImage, LayerNorm, SharedBias
 from qscope.learning.networks.table import Table
 
 Cast = Callable[[Tensor], Tensor]  # a parameter, in the number format that its layer computes in
@@ -100,6 +100,18 @@ class ActivationPass(Pass):
 
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
         return self.activation.backward(s, y)
+
+
+class LayerNormPass(Pass):
+    """y = (x − μ)/σ.  ∂L/∂x = (s − mean(s) − y·mean(s ⊙ y))/σ."""
+
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        x, s = x.movedim(1, -1), s.movedim(1, -1)
+        _, *statistics = torch.native_layer_norm(x, x.shape[1:], None, None, self.layer.eps)
+        below: Tensor = aten.native_layer_norm_backward.default(
+            s, x, x.shape[1:], *statistics, None, None, (True, False, False)
+        )[0]
+        return below.movedim(-1, 1)
 
 
 class ConvPass(Pass):
@@ -193,6 +205,7 @@ class FormatPass(Pass):
 PASSES: dict[type[nn.Module], type[Pass]] = {
     nn.Linear: DensePass,
     nn.Conv2d: ConvPass,
+    LayerNorm: LayerNormPass,
     nn.MaxPool2d: MaxPoolPass,
     nn.AvgPool2d: AveragePoolPass,
     FlattenImage: FlattenPass,

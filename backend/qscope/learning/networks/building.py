@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from qscope.envs.world import FrameSpec
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.custom import build_custom
-from qscope.learning.networks.layers import Contiguous, Dueling, FlattenImage, Input, SharedBias
+from qscope.learning.networks.layers import Contiguous, Dueling, FlattenImage, Input, LayerNorm, SharedBias
 from qscope.learning.networks.table import Table
 from qscope.schema.config import RunConfig
 from qscope.schema.limits import MAX_PARAMETERS, MAX_STATE_VALUES
@@ -117,5 +117,8 @@ class Blueprint:
         return channels * side * side
 
     def _add_hidden(self, name: str, layer: nn.Module, network: MlpNetwork, outputs: int) -> None:
-        self.layers |= {name: layer, f"{name}_activation": ACTIVATIONS[network.activation].module()}
-        self.values_per_state += outputs
+        self.layers[name] = layer
+        if network.layer_norm:
+            self.layers[f"{name}_norm"] = LayerNorm()
+        self.layers[f"{name}_activation"] = ACTIVATIONS[network.activation].module()
+        self.values_per_state += outputs * (1 + network.layer_norm)

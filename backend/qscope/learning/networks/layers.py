@@ -5,6 +5,7 @@ import math
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from qscope.envs.world import Frame, FrameSpec
 from qscope.schema.config import PixelObservation, StateObservation
@@ -93,6 +94,16 @@ class FlattenImage(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x.permute(0, 2, 3, 1).flatten(1)
+
+
+class LayerNorm(nn.Module):
+    """Ba et al. (2016), over all of a layer's units, and with no gain or bias of its own."""
+
+    eps = 1e-5
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.movedim(1, -1)  # an image lies in memory with its channels last
+        return functional.layer_norm(x, x.shape[1:], eps=self.eps).movedim(-1, 1)
 
 
 class Dueling(nn.Module):

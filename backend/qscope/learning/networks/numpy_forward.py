@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from qscope.envs.world import Frame
 from qscope.learning.networks.activations import ACTIVATION_OF
-from qscope.learning.networks.layers import Dueling, Input, SharedBias
+from qscope.learning.networks.layers import Dueling, Input, LayerNorm, SharedBias
 
 Step = Callable[[Any], Any]
 
@@ -25,6 +25,8 @@ def numpy_forward(network: nn.Sequential) -> Callable[[Frame], NDArray[np.float3
         elif isinstance(layer, nn.Linear):
             steps.append(_times(layer.weight.numpy().T))
             steps += [] if layer.bias is None else [_plus(layer.bias)]
+        elif isinstance(layer, LayerNorm):
+            steps.append(_normalize)
         elif isinstance(layer, Dueling):
             steps.append(_times(layer.mixing.numpy()))
         elif isinstance(layer, SharedBias):
@@ -41,6 +43,11 @@ def numpy_forward(network: nn.Sequential) -> Callable[[Frame], NDArray[np.float3
         return x
 
     return forward
+
+
+def _normalize(x: Any) -> Any:
+    x = x - x.mean(1, keepdims=True)
+    return x / np.sqrt(np.square(x).mean(1, keepdims=True) + LayerNorm.eps)
 
 
 def _plus(vector: Tensor) -> Step:
