@@ -67,16 +67,17 @@ class Window:
         """One value of each metric for each update. This is the only place that waits for the device."""
         if not self._reports:
             return
-        q, errors, shares, norms = map(torch.stack, zip(*self._reports, strict=True))
+        *columns, norms = zip(*self._reports, strict=True)
+        q, errors, shares = (torch.cat(parts).view(len(norms), -1) for parts in columns)
         self._reports.clear()
         agent, sampler = self._training.agent, self._training.sampler
-        self._values["td_error"] += errors.abs().mean((1, 2)).tolist()
-        self._values["loss"] += (agent.loss.value(errors) * shares).sum((1, 2)).tolist()
-        self._values["q_value"] += q.mean((1, 2)).tolist()
-        self._values["grad_norm"] += norms.tolist()
+        self._values["td_error"] += errors.abs().mean(1).tolist()
+        self._values["loss"] += (agent.loss.value(errors) * shares).sum(1).tolist()
+        self._values["q_value"] += q.mean(1).tolist()
+        self._values["grad_norm"] += torch.stack(norms).tolist()
         self._last_norm = self._values["grad_norm"][-1]
         if isinstance(sampler, Prioritized):
-            self._values["priority"] += sampler.priorities(errors.cpu()).mean((1, 2)).tolist()
+            self._values["priority"] += sampler.priorities(errors.cpu()).mean(1).tolist()
 
 
 def _summarize(name: str, step: int, samples: list[float]) -> MetricPoint:

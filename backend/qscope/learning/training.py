@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from qscope.envs.game import Game, Outcome
 from qscope.envs.parallel import make_worlds
-from qscope.envs.world import Frame
+from qscope.envs.world import Frame, FrameSpec
 from qscope.learning import schedules
 from qscope.learning.agent import Agent, Report
 from qscope.learning.chance import Purpose, Uniforms, episode_seed
@@ -60,14 +60,11 @@ class Training:
         self._chances = Uniforms(config.seed, Purpose.EXPLORATION, config.num_envs)
         # An inspector may wrap this, to take copies on either side of an update.
         self.make_update: Callable[[], Report] = self.update
+        self._rate_states: Callable[[Frame], NDArray[np.float32]] = self.agent.online.q_values
         is_explicit = isinstance(self.agent.online, Explicit)
         self._bookkeeping = torch.inference_mode(is_explicit)  # autograd's costs time even when unused
-        self._rate_states: Callable[[Frame], NDArray[np.float32]] = self.agent.online.q_values
         if is_explicit and self.agent.online.device.type == "cuda":
-            states = np.zeros((config.num_envs, config.observation.frame_stack, *spec.shape), spec.dtype)
-            self._rate_states = GraphedQValues(self.agent.online, states, len(self.actions))
-            if self.memory.device.type == "cuda":
-                self.make_update = graphed_update(self.update, self.memory.device)
+            self._use_cuda_graphs(spec)
         # With several environments, an update follows a round's first step, and runs while the others play.
         self._update_phase = int(config.num_envs > 1) % config.train_every
         # With one, a card chooses the next move first, and then updates while that move is played.
@@ -83,9 +80,12 @@ class Training:
             while self.step < config.total_steps:
                 seat = self.seat
                 game = self.games[seat]
-                self.moves = self.moves or self.choose_moves()
 
+                # With probability ε take a random action, and otherwise the one with the largest Q(s, a; θ).
+                self.moves = self.moves or self.choose_moves()
                 action, explored = move = self.moves.pop(0)
+
+                # Make the move, and store the transition (s, a, r, s′).
                 outcome = game.step(action, explored)
                 memory.add(seat, action, outcome)
                 self.step += 1
@@ -95,7 +95,10 @@ class Training:
                     episode = game.record(self.step)
                     self.begin_episode(seat)
 
+                # Draw a minibatch, and take a gradient step on the loss of y − Q(s, a; θ).
                 reports = self.learn() if self.step % config.train_every == self._update_phase else ()
+
+                # Every C steps, θ⁻ ← θ.
                 agent.sync_target(self.step)
                 yield Step(move, outcome, episode, reports)
 
@@ -126,7 +129,9 @@ class Training:
         return moves
 
     def _q_values(self) -> NDArray[np.float32]:
-        return self._rate_states(np.array([game.state for game in self.games]))
+        games = self.games
+        states = games[0].state[None] if len(games) == 1 else np.array([game.state for game in games])
+        return self._rate_states(states)
 
     def learn(self) -> list[Report]:
         config = self.config
@@ -159,6 +164,12 @@ class Training:
         report = self.agent.learn(batch, shares)
         self.sampler.feed_back(slots, report.errors)
         return report
+
+    def _use_cuda_graphs(self, spec: FrameSpec) -> None:
+        shape = (self.config.num_envs, self.config.observation.frame_stack, *spec.shape)
+        self._rate_states = GraphedQValues(self.agent.online, np.zeros(shape, spec.dtype), len(self.actions))
+        if self.memory.device.type == "cuda":
+            self.make_update = graphed_update(self.update, self.memory.device)
 
     def close(self) -> None:
         for game in self.games:
