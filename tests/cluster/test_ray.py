@@ -60,7 +60,7 @@ def test_runs_are_placed_by_their_needs_and_outlive_their_node(request, tmp_path
             shutil.rmtree(code)  # nodes have only what was shipped
             assert server.get("/system")["cores"] == 2
             too_large = LARGE | {"replay": {"kind": "uniform", "capacity": 100_000_000}}
-            assert "there is 4.0 GiB" in server.api.post("/runs", json=too_large).text
+            assert "there is 4 GiB" in server.api.post("/runs", json=too_large).text
 
             large = server.start_run(**LARGE)
             lose_node_under(server, cluster, large, SECOND)

@@ -8,6 +8,7 @@ import pytest
 import zstandard
 
 from qscope.client import Client
+from qscope.schema.merging import merge
 from qscope.schema.problems import InputError
 from qscope.schema.uploads import RunArchive, TooLargeError, Upload
 from tests.exchange.zips import member, refusal, rewritten, upload
@@ -83,10 +84,14 @@ def test_an_untrained_run_travels_too(home, client, tmp_path):
     copy.delete()
 
 
-def with_config(archive: bytes, **changes) -> bytes:
+def with_run(archive: bytes, **changes) -> bytes:
     header = json.loads(member(archive, "qscope.json"))
-    header["run"]["config"] |= changes
+    header["run"] = merge(header["run"], changes)
     return rewritten(archive, {"qscope.json": json.dumps(header).encode()})
+
+
+def with_config(archive: bytes, **changes) -> bytes:
+    return with_run(archive, config=changes)
 
 
 def with_first_blob(archive: bytes, data: bytes | None) -> bytes:
@@ -109,6 +114,8 @@ FAULTS = {
     "422 do not match the length": lambda a: rewritten(a, {"episodes.jsonl": b'[1, 0, 5, 0, "AAAA", 0]'}),
     "422 unknown environment 'os:Elsewhere-v0'": lambda archive: with_config(archive, env="os:Elsewhere-v0"),
     "422 weights do not fit its config": lambda archive: with_config(archive, env="Acrobot-v1"),
+    "422 Invalid JSON": lambda archive: with_run(archive, provenance={"hardware": "\ud800"}),
+    "422 run.created_at": lambda archive: with_run(archive, created_at="0001-01-01T00:00:00+23:00"),
     "413 unpacks to 65 MiB": lambda archive: rewritten(archive, {"padding": bytes(65 * 2**20)}),
 }
 

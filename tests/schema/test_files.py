@@ -41,6 +41,8 @@ def test_a_file_as_people_save_it(content):
         (b"#" * 40_000, "32 KiB at most"),
         (b"env:CartPole-v1", "should be a mapping"),
         (b"name: caf\xe9", "UTF-8"),
+        (b"seed: !!int", "tag, directive, key or number that cannot be read"),
+        (b"%YAML 1.3\n---\nenv: a", "can only be 2 or 1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

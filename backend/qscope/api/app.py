@@ -10,6 +10,7 @@ from qscope.api.routers import (
     access,
     catalogue,
     checkpoints,
+    comparison,
     exchange,
     experiments,
     inspection,
@@ -21,7 +22,19 @@ from qscope.api.routers import (
 from qscope.schema.stream import FrameHeader, ServerMessage, ViewerMessage
 from qscope.service.service import VERSION
 
-_ROUTES = (runs, records, checkpoints, inspection, experiments, lessons, exchange, catalogue, access, stream)
+_ROUTES = (
+    runs,
+    records,
+    checkpoints,
+    inspection,
+    comparison,
+    experiments,
+    lessons,
+    exchange,
+    catalogue,
+    access,
+    stream,
+)
 _STREAM_SHAPES: dict[str, Any] = {
     "ServerMessage": ServerMessage,
     "ViewerMessage": ViewerMessage,

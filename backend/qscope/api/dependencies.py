@@ -17,10 +17,11 @@ MAX_PAGE = 10_000
 
 Count = Annotated[int, Query(ge=0, le=MAX_INTEGER - 1)]
 OptionalCount = Annotated[int | None, Query(ge=0, le=MAX_INTEGER - 1)]
+# FastAPI hands over any body that is not declared as JSON unread.
+JSON_OR_YAML = BeforeValidator(lambda body: parse_config(body) if isinstance(body, bytes) else body)
 ConfigBody = Annotated[
     dict[str, Any],
-    # FastAPI hands over any body that is not declared as JSON unread.
-    BeforeValidator(lambda body: parse_config(body) if isinstance(body, bytes) else body),
+    JSON_OR_YAML,
     Body(
         description="A run config (see GET /config/schema), as JSON or YAML.",
         examples=[{"env": "CartPole-v1"}],

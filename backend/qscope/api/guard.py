@@ -12,6 +12,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from qscope.api.credentials import Credentials
+from qscope.schema.problems import in_bytes
 
 OPEN_ROUTES = ("/api/health", "/api/session")
 # Exports are reads, but each costs seconds of the database or of a player.
@@ -67,7 +68,7 @@ def _limit_body(receive: Receive, connection: HTTPConnection, max_import: int) -
     limit = MAX_OBSERVATIONS_BODY_BYTES if path.endswith("/q-values") else MAX_BODY_BYTES
     if path == "/api/imports":
         limit, hint = max_import, "; QSCOPE_MAX_IMPORT raises it"
-    too_large = HTTPException(413, f"the request is larger than the limit of {limit / 2**20:,g} MiB{hint}")
+    too_large = HTTPException(413, f"the request is larger than the limit of {in_bytes(limit)}{hint}")
     if int(connection.headers.get("content-length", 0)) > limit:
         raise too_large
     received = 0

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from qscope.executors.interface import ExecutorError
+from qscope.schema.problems import in_bytes
 
 MAX_SHIPPED_BYTES = 100 * 2**20
 
@@ -38,7 +39,7 @@ def gather_code(imports: Sequence[str], folder: Path) -> list[str]:
             names.append(name)
     if sum(file.stat().st_size for file in copies.values()) > MAX_SHIPPED_BYTES:
         raise ExecutorError(
-            f"the --import code and the packages beside it are over {MAX_SHIPPED_BYTES // 2**20} MiB, "
+            f"the --import code and the packages beside it are over {in_bytes(MAX_SHIPPED_BYTES)}, "
             "too much to send to Ray's nodes; move it to a folder of its own, or install it on each node"
         )
     for relative, source in copies.items():

@@ -1,12 +1,20 @@
 """The format of a run's archive: a zip of JSON and of the run's blobs. Nothing in it is a pickle."""
 
 import base64
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Annotated, Literal, NamedTuple, Self
 
 import zstandard
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from qscope.schema.config import RunConfig
 from qscope.schema.limits import MAX_EVALUATION_EPISODES, MAX_NAME_LENGTH, MAX_PARAMETERS, MAX_STEPS
@@ -29,6 +37,9 @@ _MOST_BLOBS_A_FILE = 4 * 4 * MAX_PARAMETERS // BLOB_BYTES
 Digest = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
 Natural = Annotated[int, Field(ge=0, lt=2**63)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
+Time = Annotated[
+    AwareDatetime, Field(ge=datetime(1970, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC))
+]
 
 
 def _known_metric(name: str) -> str:
@@ -72,7 +83,7 @@ class Record(BaseModel):
 
 
 class RunRecord(Record):
-    created_at: datetime
+    created_at: Time
     notes: str = Field(max_length=MAX_NOTES_LENGTH)
     tags: list[Label] = Field(max_length=MAX_TAGS)
     config: RunConfig
@@ -92,7 +103,7 @@ class RunRecord(Record):
 class CheckpointRecord(Record):
     step: Steps
     seconds: float
-    created_at: datetime
+    created_at: Time
     periodic: bool
     pinned: bool
     score: float | None
@@ -112,7 +123,7 @@ class EvaluationRecord(Record):
 
 
 class LogRecord(Record):
-    time: datetime
+    time: Time
     step: Steps
     level: Level
     event: str | None

@@ -6,8 +6,9 @@ from pydantic import JsonValue
 
 from qscope.schema.experiments import Claim, Direction
 from qscope.schema.metrics import Metric
-from qscope.schema.plan import Environment, Shape
+from qscope.schema.plan import Environment
 from qscope.schema.resources import ExperimentHeading, Status
+from qscope.schema.shape import Shape
 
 Interval = tuple[float, float]
 Axis = Literal["step", "seconds"]

@@ -1,6 +1,7 @@
 """A run config as people write it. YAML 1.2 reads 1e-4 as a number and `no` as text, and covers JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ruamel.yaml import YAML, AliasEvent, CollectionEndEvent, CollectionStartEvent
@@ -42,10 +43,9 @@ def apply_setting(config: dict[str, Any], setting: str) -> None:
 
 def locate(problems: Iterable[Problem], content: bytes) -> tuple[Problem, ...]:
     """Add the line of each problem's setting, where this file has it."""
-    try:
+    root = None
+    with suppress(ValueError), _as_value_errors():
         root = _compose(content)
-    except (YAMLError, ValueError):
-        root = None
     lines = ((problem, _line_of(root, problem.field.split("."))) for problem in problems)
     return tuple(
         Problem(problem.field, f"{problem.cause} (line {line})") if line else problem
@@ -66,14 +66,26 @@ def _line_of(node: Node | None, path: list[str]) -> int | None:
 
 
 def _load(content: bytes, path: tuple[str, ...] = ()) -> Any:
-    try:
+    with _as_value_errors():
         root = _compose(content)
         _read_as_meant(root, path)
         return root and YAML(typ="safe", pure=True).constructor.construct_document(root)
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    try:
+        yield
     except MarkedYAMLError as error:
         raise ValueError(_explain(error)) from None
-    except (YAMLError, TypeError) as error:
+    except ValueError:
+        raise
+    except YAMLError as error:
         raise ValueError(f"cannot be read as YAML in UTF-8 or UTF-16: {error}") from None
+    except Exception as error:  # ruamel lets its own faults out, as for `!!int` with no number
+        raise ValueError(
+            f"holds a tag, directive, key or number that cannot be read ({error!s:.80})"
+        ) from None
 
 
 def _explain(error: MarkedYAMLError) -> str:

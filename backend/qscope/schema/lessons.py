@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import Field, model_validator
 
 from qscope.schema.experiments import CurveName, ExperimentRequest, Seeds, Sentence
-from qscope.schema.plan import Shape
 from qscope.schema.requests import Label
 from qscope.schema.section import Section
+from qscope.schema.shape import Shape
 
 
 class LessonChart(Section):

@@ -1,6 +1,6 @@
 """The metrics of a run, and how to read each."""
 
-from qscope.schema.plan import Shape
+from qscope.schema.shape import Shape
 
 
 class Metric(Shape):

@@ -2,15 +2,10 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
 from qscope.schema.config import RunConfig
-
-
-class Shape(BaseModel):
-    """The base of bodies that the server sends: every field is always present."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+from qscope.schema.shape import Shape
 
 
 class ReferenceScores(Shape):
@@ -18,7 +13,7 @@ class ReferenceScores(Shape):
 
     random: float
     human: float
-    published: dict[str, float] = {}
+    published: dict[str, float] = Field({})
     """By agent, such as "DQN (2015)"."""
 
     def human_normalized(self, score: float) -> float:

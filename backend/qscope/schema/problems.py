@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from pydantic import ByteSize
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -27,6 +29,10 @@ class InputError(ValueError):
 
 def refuse(field: str, cause: str) -> InputError:
     return InputError(Problem(field, cause))
+
+
+def in_bytes(count: int) -> str:
+    return ByteSize(count).human_readable(separator=" ").replace(".0 ", " ")
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from qscope.schema.config import PresetName, RunConfig
 from qscope.schema.experiments import ExperimentRequest
-from qscope.schema.plan import Environment, GpuUse, Plan, Provenance, Shape
+from qscope.schema.plan import Environment, GpuUse, Plan, Provenance
+from qscope.schema.shape import Shape
 
 Status = Literal["queued", "running", "paused", "stopped", "completed", "failed"]
 Level = Literal["info", "warning", "error"]

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 
 from qscope.schema.inspection.moments import Extra, Extras, Rating
 from qscope.schema.limits import MAX_ACTIONS, MAX_STEPS
-from qscope.schema.plan import Shape
 from qscope.schema.resources import Checkpoint, EpisodeSummary, Run, Series, Status
+from qscope.schema.shape import Shape
 
 
 class FrameHeader(Shape):

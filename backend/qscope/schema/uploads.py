@@ -17,7 +17,8 @@ from qscope.schema.archive import EpisodeLine, Header, PointLine
 from qscope.schema.events import Episode, MetricPoint
 from qscope.schema.limits import MAX_PARAMETERS
 from qscope.schema.manifest import BLOB_BYTES, WEIGHTS, Blob, join_file
-from qscope.schema.problems import refuse
+from qscope.schema.problems import in_bytes, refuse
+from qscope.schema.shape import nan_if_null
 
 Line = TypeVar("Line")
 
@@ -30,10 +31,6 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Un
 
 class TooLargeError(Exception):
     """An upload is past a limit. The API answers 413."""
-
-
-def mebibytes(count: int) -> str:
-    return f"{count / 2**20:,.0f} MiB"
 
 
 @contextmanager
@@ -68,7 +65,7 @@ class Upload:
         self.size = sum(member.file_size for member in members)
         if self.size > most_bytes:
             raise TooLargeError(
-                f"{what} unpacks to {mebibytes(self.size)}; the limit is {mebibytes(most_bytes)}"
+                f"{what} unpacks to {in_bytes(self.size)}; the limit is {in_bytes(most_bytes)}"
             )
         # zipfile puts no bound on what the other methods unpack at once.
         methods = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -81,7 +78,7 @@ class Upload:
     def read(self, name: str, most_bytes: int) -> bytes:
         with _reading(name), self._zip.open(name) as member:
             if (size := self._zip.getinfo(name).file_size) > most_bytes:
-                raise TooLargeError(f"its {name} is {mebibytes(size)}; the limit is {mebibytes(most_bytes)}")
+                raise TooLargeError(f"its {name} is {in_bytes(size)}; the limit is {in_bytes(most_bytes)}")
             return member.read(size + 1)
 
     def read_json(self, name: str) -> dict[str, Any]:
@@ -110,10 +107,6 @@ def read_sb3(upload: Upload) -> tuple[dict[str, Any], bytes]:
     return description, policy
 
 
-def _number(stored: float | None) -> float:
-    return float("nan") if stored is None else stored
-
-
 class RunArchive:
     """The parts of an archive, each checked as it is read."""
 
@@ -122,8 +115,9 @@ class RunArchive:
         fields = upload.read_json(archive.HEADER)
         if isinstance(found := fields.get("format"), int) and found > archive.FORMAT:
             raise refuse("file", f"the archive is of format {found}, from a newer qscope; upgrade this one")
-        with _reading(archive.HEADER):
-            self.header = Header.model_validate(fields)
+        content = upload.read(archive.HEADER, _MOST_JSON_BYTES)
+        with _reading(archive.HEADER):  # pydantic's parser also refuses text that could not be stored
+            self.header = Header.model_validate_json(content)
 
     def blob(self, digest: str) -> Blob:
         name = archive.BLOBS + digest
@@ -142,7 +136,7 @@ class RunArchive:
         for name, step, mean, low, high, samples in self._upload.lines(archive.METRICS, PointLine):
             self._check_order(archive.METRICS, reached.get(name, -1), step)
             reached[name] = step
-            yield MetricPoint(name, step, _number(mean), _number(low), _number(high), samples)
+            yield MetricPoint(name, step, nan_if_null(mean), nan_if_null(low), nan_if_null(high), samples)
 
     def episodes(self) -> Iterator[Episode]:
         reached = -1
@@ -150,7 +144,7 @@ class RunArchive:
             self._check_order(archive.EPISODES, reached, reached := line.step)
             with _reading(archive.EPISODES):
                 moves = line.packed_moves()
-            yield Episode(line.step, _number(line.score), line.length, line.seed, moves, line.checksum)
+            yield Episode(line.step, nan_if_null(line.score), line.length, line.seed, moves, line.checksum)
 
     def _check_order(self, name: str, earlier: int, step: int) -> None:
         if not earlier < step <= self.header.run.step:

@@ -40,9 +40,8 @@ def advertising(settings: Settings, url: str) -> Iterator[None]:
         with suppress(Timeout, OSError):
             with lock.acquire(timeout=_LOCK_PATIENCE_SECONDS):
                 path.write_text(Address(url=url, temporary=settings.temporary is not None).model_dump_json())
-            lock.acquire(
-                timeout=_LOCK_PATIENCE_SECONDS
-            )  # only now, so that a failed write advertises nothing
+            # Only now, so that a failed write advertises nothing.
+            lock.acquire(timeout=_LOCK_PATIENCE_SECONDS)
         yield
     finally:
         lock.release()

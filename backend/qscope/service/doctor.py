@@ -4,9 +4,8 @@ import asyncio
 
 from qscope.analysis.diagnosis import examine
 from qscope.schema.inspection.diagnosis import Ailment, Diagnosis
-from qscope.schema.limits import MAX_NAME_LENGTH
 from qscope.schema.merging import merge
-from qscope.service.launcher import Launcher
+from qscope.service.launcher import Launcher, name_with
 from qscope.store import runs
 from qscope.store.database import Database
 from qscope.store.errors import ConflictError
@@ -29,8 +28,7 @@ async def apply_remedy(
             f"the run shows no sign of {kind.replace('_', ' ')}, so there is nothing to apply"
         )
     run, remedy = await database.read(runs.get, run_id), finding.remedy
-    suffix = f" · against {kind.replace('_', ' ')}"
-    changes = remedy.changes | {"name": run.name[: MAX_NAME_LENGTH - len(suffix)] + suffix}
+    changes = remedy.changes | {"name": name_with(run.name, f" · against {kind.replace('_', ' ')}")}
     if remedy.checkpoint_id is None:
         return await launcher.create_run(merge(run.config.model_dump(), changes))
     return await launcher.fork(remedy.checkpoint_id, changes, None)

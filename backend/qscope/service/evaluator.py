@@ -13,7 +13,7 @@ from qscope.store import evaluations
 from qscope.store.database import Database
 from qscope.store.errors import DamagedError, NotFoundError
 from qscope.store.models import EvaluationRow
-from qscope.store.news import EvaluationsChanged, News
+from qscope.store.news import EvaluationsChanged, News, RunDeleted
 
 
 class Evaluator:
@@ -31,6 +31,8 @@ class Evaluator:
         if isinstance(news, EvaluationsChanged):
             self.work.request()
             self.drop_unwanted.request()
+        elif isinstance(news, RunDeleted):
+            self._seconds_spent.pop(news.run_id, None)
 
     async def _drop_if_unwanted(self) -> None:
         """Its run may have been deleted, rewound or resumed."""

@@ -1,17 +1,15 @@
 """Passes what happens in each run to its viewers, and what they want to its trainer."""
 
 import asyncio
-import itertools
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from qscope.executors.interface import Worker
-from qscope.schema.commands import Advance, Look, Pace, Reveal, Watch
-from qscope.schema.events import Answer, Declined, Frame
-from qscope.schema.inspection.moments import Extra
+from qscope.schema.commands import Watch
+from qscope.schema.events import Frame
 from qscope.schema.limits import MAX_PERIODIC_CHECKPOINTS
 from qscope.schema.resources import Run
 from qscope.schema.stream import (
@@ -27,6 +25,7 @@ from qscope.service.board import Board
 from qscope.service.playback import Playback
 from qscope.service.settings import Settings
 from qscope.service.tasks import Tasks
+from qscope.service.trainer_link import TrainerLink
 from qscope.service.viewer import (
     CLOSE_BAD_MESSAGE,
     CLOSE_NOT_FOUND,
@@ -42,12 +41,11 @@ from qscope.service.viewer import (
 from qscope.service.workers import Workers
 from qscope.store import checkpoints, progress, runs
 from qscope.store.database import Database
-from qscope.store.errors import ConflictError, NotFoundError, UnavailableError
+from qscope.store.errors import NotFoundError, UnavailableError
 from qscope.store.news import CheckpointChanged, Facts, News, Rewound, RunChanged, RunDeleted
 from qscope.store.queries import Slice
 
 _STATUS_SECONDS = 1
-_PATIENCE_SECONDS = 25
 
 
 @dataclass
@@ -62,15 +60,6 @@ class _Channel:
     is_stale: bool = False
     pacer: Viewer | None = None
     speed: float | None = None
-
-
-@dataclass
-class _Trainer:
-    worker: Worker
-    watch: Watch = Watch(frames=False, weights=False)  # noqa: RUF009 (it is frozen)
-    speed: float | None = None
-    extras: frozenset[Extra] = frozenset()
-    looks: dict[int, asyncio.Future[Answer | Declined | None]] = field(default_factory=dict)  # by ticket
 
 
 def _within_bounds(request: Request, wants: Subscription, run: Run | None) -> Request:
@@ -93,8 +82,7 @@ class Hub:
         self._tasks = tasks
         self._most_viewers = settings.max_viewers
         self._channels: dict[int, _Channel] = {}
-        self._trainers: dict[int, _Trainer] = {}
-        self._tickets = itertools.count()
+        self._trainers: dict[int, TrainerLink] = {}
         self.playback = Playback(database, workers, tasks, settings.max_playbacks, self.refresh)
         database.listen(self._hear)
 
@@ -196,34 +184,16 @@ class Hub:
         channel.pacer, channel.speed = viewer, request.speed if isinstance(request, PaceRequest) else 0
         self._steer(run_id)
         if isinstance(request, StepRequest) and run_id in self._trainers:
-            self._trainers[run_id].worker.send(Advance())
+            self._trainers[run_id].advance()
 
     def is_training(self, run_id: int) -> bool:
         return run_id in self._trainers
 
     async def look(self, run_id: int, at: Literal["weights", "update", "replay"], hurry: bool = False) -> Any:
         """What the run's trainer answers; None if it has no trainer that can, or that one ends first."""
-        trainer = self._trainers.get(run_id)
-        if trainer is None or run_id in self._board.outages:
+        if run_id not in self._trainers or run_id in self._board.outages:
             return None
-        ticket = next(self._tickets)
-        trainer.looks[ticket] = asyncio.get_running_loop().create_future()
-        trainer.worker.send(Look(ticket, at, hurry))
-        try:
-            reply = await asyncio.wait_for(trainer.looks[ticket], _PATIENCE_SECONDS)
-        except TimeoutError:
-            raise ConflictError(
-                f"The trainer has not got there in {_PATIENCE_SECONDS} s. Ask again."
-            ) from None
-        finally:
-            del trainer.looks[ticket]
-        if isinstance(reply, Declined):
-            raise ConflictError(reply.reason)
-        return reply and reply.value
-
-    def hear_trainer(self, run_id: int, reply: Answer | Declined) -> None:
-        if (look := self._trainers[run_id].looks.get(reply.ticket)) and not look.done():
-            look.set_result(reply)
+        return await self._trainers[run_id].look(at, hurry)
 
     def dismiss_audience(self) -> None:
         for channel in self._channels.values():
@@ -231,15 +201,15 @@ class Hub:
                 if not viewer.wants.is_owner:
                     viewer.close(CLOSE_REVOKED, "the link was revoked")
 
-    def attach_trainer(self, run_id: int, worker: Worker) -> None:
-        self._trainers[run_id] = _Trainer(worker)
+    @contextmanager
+    def attached(self, run_id: int, worker: Worker) -> Iterator[TrainerLink]:
+        link = self._trainers[run_id] = TrainerLink(worker)
         self._steer(run_id)
-
-    def detach_trainer(self, run_id: int) -> None:
-        for look in self._trainers.pop(run_id).looks.values():
-            if not look.done():
-                look.set_result(None)
-        self.playback.forget_live_weights(run_id)
+        try:
+            yield link
+        finally:
+            self._trainers.pop(run_id).close()
+            self.playback.forget_live_weights(run_id)
 
     def show_training(self, run_id: int, frame: Frame) -> None:
         for viewer in self._viewers(run_id):
@@ -256,20 +226,12 @@ class Hub:
             self.refresh(run_id)
 
     def _steer(self, run_id: int) -> None:
-        """Tell the trainer whatever has changed in what is wanted of it."""
         if trainer := self._trainers.get(run_id):
             channel = self._channels.get(run_id)
             viewers = [viewer for viewer in self._viewers(run_id) if viewer.wants.view == "train"]
-            extras = extras_of(viewers)
             watch = Watch(frames=bool(viewers), weights=self.playback.follows_training(run_id))
             speed = 0 if run_id in self._board.outages else channel.speed if channel else None
-            if watch != trainer.watch:
-                trainer.worker.send(watch)
-            if speed != trainer.speed:
-                trainer.worker.send(Pace(speed))
-            if extras != trainer.extras:
-                trainer.worker.send(Reveal(extras))
-            trainer.watch, trainer.speed, trainer.extras = watch, speed, extras
+            trainer.steer(watch, speed, extras_of(viewers))
 
     def _status(self, viewer: Viewer, channel: _Channel, run: Run) -> StatusMessage:
         run, show = self._board.annotate(run), self.playback.show_of.get(viewer)

@@ -13,8 +13,8 @@ from qscope.schema.config import RunConfig
 from qscope.schema.exchange import CheckSb3, CheckWeights, ConvertSb3
 from qscope.schema.limits import MAX_NAME_LENGTH
 from qscope.schema.plan import Plan
-from qscope.schema.problems import InputError, refuse
-from qscope.schema.uploads import RunArchive, TooLargeError, Upload, mebibytes, read_sb3
+from qscope.schema.problems import InputError, in_bytes, refuse
+from qscope.schema.uploads import RunArchive, TooLargeError, Upload, read_sb3
 from qscope.service.janitor import Janitor
 from qscope.service.player import Player
 from qscope.service.workers import Workers
@@ -47,9 +47,7 @@ class Importer:
         upload = await asyncio.to_thread(Upload, file, self._most_bytes)
         room = self._database.room_for_runs()
         if room is not None and upload.size > room:
-            raise TooLargeError(
-                f"the file unpacks to {mebibytes(upload.size)}; the disk has {mebibytes(room)}"
-            )
+            raise TooLargeError(f"the file unpacks to {in_bytes(upload.size)}; the disk has {in_bytes(room)}")
         if upload.has(archive.HEADER):
             return await self._restore(await asyncio.to_thread(RunArchive, upload), env)
         if upload.has("data", "policy.pth"):

@@ -6,6 +6,7 @@ from typing import Any
 from qscope.schema.commands import CheckConfig, CheckFork
 from qscope.schema.experiments import ExperimentRequest, check_run_count, choose_seeds
 from qscope.schema.forking import replay_conflicts
+from qscope.schema.lessons import Lesson
 from qscope.schema.limits import MAX_NAME_LENGTH
 from qscope.schema.merging import merge
 from qscope.schema.paths import flatten
@@ -21,7 +22,7 @@ from qscope.store.database import Database
 Request = dict[str, Any]
 
 
-def _named(name: str, suffix: str) -> str:
+def name_with(name: str, suffix: str) -> str:
     return (name[: max(0, MAX_NAME_LENGTH - len(suffix))] + suffix)[-MAX_NAME_LENGTH:]
 
 
@@ -98,6 +99,13 @@ class Launcher:
         plans = await self._plan_experiment(asked, asked.seed_list)
         return await self._database.write(experiments.create, asked, lesson, plans)
 
+    async def start_lesson(self, lesson: Lesson, asked: list[int] | int | None) -> int:
+        own = lesson.experiment.seed_list
+        used = await self._database.read(experiments.seeds_used_by, lesson.id)
+        seeds = choose_seeds(asked or (len(own) if used else own), used)
+        check_run_count(len(lesson.variants), len(seeds))
+        return await self.create_experiment(lesson.experiment.model_copy(update={"seeds": seeds}), lesson.id)
+
     async def add_seeds(self, experiment_id: int, asked: list[int] | int) -> None:
         experiment = await self._database.read(experiments.get, experiment_id)
         seeds = choose_seeds(asked, experiment.seeds)
@@ -116,7 +124,7 @@ class Launcher:
         labels, checked = [], []
         for seed in seeds:
             for label, (request, plan) in variants.items():
-                name = _named(asked.name, f" · {label} · seed {seed}")
+                name = name_with(asked.name, f" · {label} · seed {seed}")
                 config = plan.config.model_copy(update={"seed": seed, "name": name})
                 labels.append(label)
                 checked.append((request, plan.model_copy(update={"config": config})))
@@ -138,7 +146,7 @@ class Launcher:
         check_plain_data(changes)
         checkpoint = await self._database.read(checkpoints.get, checkpoint_id)
         parent = await self._database.read(runs.get, checkpoint.run_id)
-        changes = {"name": _named(parent.name, f" · fork at {checkpoint.step:,}"), **changes}
+        changes = {"name": name_with(parent.name, f" · fork at {checkpoint.step:,}"), **changes}
         question = CheckFork(parent.config, checkpoint.step, changes, self._capacity.cores)
         plan = self._if_it_fits(await self._player.ask(question))
         obstacles = replay_conflicts(parent.config, plan.config)

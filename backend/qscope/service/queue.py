@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from qscope.schema.plan import Gpu, Plan
-from qscope.schema.problems import refuse
+from qscope.schema.problems import in_bytes, refuse
 from qscope.store.models import RunRow
 
 
@@ -37,25 +37,20 @@ class Claim:
         return cls(run.id, cores, run.memory_bytes, run.config.device, run.gpu_memory_bytes, in_experiment)
 
 
-def _size(count: float) -> str:
-    return f"{count / 2**30:,.1f} GiB" if count >= 2**30 else f"{count / 2**20:,.0f} MiB"
-
-
 def describe_node_for(claim: Claim) -> str:
-    card = f", {_size(claim.gpu_memory_bytes)} on a GPU" if claim.gpu_memory_bytes else ""
-    return (
-        f"a node with {claim.cores} free core{'s' * (claim.cores > 1)}{card} and {_size(claim.memory_bytes)}"
-    )
+    card = f", {in_bytes(claim.gpu_memory_bytes)} on a GPU" if claim.gpu_memory_bytes else ""
+    cores = f"{claim.cores} free core{'s' * (claim.cores > 1)}"
+    return f"a node with {cores}{card} and {in_bytes(claim.memory_bytes)}"
 
 
 def _shortage(claim: Claim, active: Sequence[Claim], capacity: Capacity) -> str | None:
     if not active:
         return None  # waiting would free nothing
     if claim.memory_bytes + sum(other.memory_bytes for other in active) > capacity.memory_bytes:
-        return f"{_size(claim.memory_bytes)} of memory"
+        return f"{in_bytes(claim.memory_bytes)} of memory"
     on_card = sum(other.gpu_memory_bytes for other in active if other.device == claim.device)
     if on_card and on_card + claim.gpu_memory_bytes > (capacity.gpu_memory(claim.device) or 0):
-        return f"{_size(claim.gpu_memory_bytes)} of memory on {claim.device}"
+        return f"{in_bytes(claim.gpu_memory_bytes)} of memory on {claim.device}"
     if claim.waits_for_cores and claim.cores + sum(other.cores for other in active) > capacity.cores:
         return "a free core" if claim.cores == 1 else f"{claim.cores} free cores"
     return None
@@ -92,7 +87,9 @@ def refuse_if_too_large(plan: Plan, capacity: Capacity, disk_free_bytes: int | N
             network_bytes = plan.parameters * 4 * 5
             is_network = plan.config.replay.kind == "none" or network_bytes > needed / 2
             setting = "network" if is_network else "replay.capacity"
-            cause = f"the run needs about {_size(needed)} of {resource}, and there is {_size(available)}"
+            cause = (
+                f"the run needs about {in_bytes(needed)} of {resource}, and there is {in_bytes(available)}"
+            )
             raise refuse(setting, f"{cause}; choose a smaller {setting}")
 
 

@@ -1,17 +1,18 @@
 """The service's parts, put together, started and stopped."""
 
 import asyncio
+import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
-from typing import get_args
+from typing import IO, ParamSpec, TypeVar, get_args
 
 import psutil
 
 from qscope.executors.interface import ClusterExecutor, Executor
 from qscope.schema.commands import BuildFirstWeights, ListGpus
 from qscope.schema.problems import InputError
-from qscope.schema.resources import Purpose, Run, System
+from qscope.schema.resources import Experiment, Purpose, Run, System
 from qscope.service import machine
 from qscope.service.board import Board
 from qscope.service.catalogue import Catalogue
@@ -27,14 +28,17 @@ from qscope.service.settings import Settings
 from qscope.service.supervisor import Supervisor
 from qscope.service.tasks import Chore, Tasks, logger, patiently
 from qscope.service.workers import Workers
-from qscope.store import checkpoints, controls, lifecycle, runs
-from qscope.store.database import Database
-from qscope.store.errors import UnavailableError
+from qscope.store import checkpoints, controls, experiments, lifecycle, runs
+from qscope.store.database import Database, Work
+from qscope.store.errors import ConflictError, NotFoundError, UnavailableError
 from qscope.store.models import HaltStatus
 
 _DEMO = {"env": "CartPole-v1", "preset": "quick"}
 
 VERSION = version("qscope")
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Service:
@@ -56,7 +60,8 @@ class Service:
         self.inspector = Inspector(database, self.player, self.hub)
         self.janitor = Janitor(database)
         self.importer = Importer(database, self.player, self._workers, self.janitor, settings.max_import)
-        self.one_export_at_a_time = asyncio.Lock()  # each holds one of the few threads that read
+        # However many people ask, these long reads leave the rest of the database's few readers free.
+        self._comparing, self._exporting = asyncio.Lock(), asyncio.Lock()
         self.supervisor = Supervisor(database, self._workers, self.hub, self.board, self._tasks, settings)
         self._evaluators = [Evaluator(database, self.player, purpose) for purpose in get_args(Purpose)]
 
@@ -120,6 +125,38 @@ class Service:
             with suppress(InputError, PlayerError, UnavailableError):  # broken code must not prevent a stop
                 weights = await self.player.ask(BuildFirstWeights(config))
                 await self.database.write(checkpoints.record_untrained, run_id, weights)
+
+    async def get_experiment(self, experiment_id: int) -> Experiment:
+        experiment = await self.database.read(experiments.get, experiment_id)
+        return experiment.model_copy(update={"runs": list(map(self.board.annotate, experiment.runs))})
+
+    async def get_experiment_once_scheduled(self, experiment_id: int) -> Experiment:
+        await self.supervisor.schedule()
+        return await self.get_experiment(experiment_id)
+
+    async def halt_experiment(self, experiment_id: int, status: HaltStatus) -> Experiment:
+        halting, paused = await self.database.write(experiments.halt, experiment_id, status)
+        for run_id in paused if status == "stopped" else ():
+            with suppress(ConflictError, NotFoundError):  # someone else has dealt with it meanwhile
+                await self.halt(run_id, status)
+        await asyncio.gather(*map(self.supervisor.wait_for_halt, halting))
+        return await self.get_experiment(experiment_id)
+
+    async def compare(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        async with self._comparing:
+            return await self.database.read(work, *args, **kwargs)
+
+    async def export(self, write: Work[[int, IO[bytes]], None], run_id: int) -> IO[bytes]:
+        """A temporary file, so that a slow download holds no transaction open."""
+        try:
+            file = tempfile.TemporaryFile(dir=self.settings.data_dir)  # noqa: SIM115
+            async with self._exporting:
+                await self.database.read(write, run_id, file)
+            file.flush()
+        except OSError as error:
+            cause = f"the export cannot be written in the data dir: {error.strerror}"
+            raise UnavailableError(cause) from error
+        return file
 
     async def describe_system(self, read_only: bool) -> System:
         counts = await self.database.read(runs.count_by_status)

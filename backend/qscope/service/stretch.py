@@ -25,6 +25,7 @@ from qscope.schema.manifest import Blob, Manifest
 from qscope.service.hub import Hub
 from qscope.service.settings import Settings
 from qscope.service.tasks import logger, patiently
+from qscope.service.trainer_link import TrainerLink
 from qscope.service.workers import Workers
 from qscope.store import blobs, checkpoints, lifecycle, log, manifests, progress
 from qscope.store.database import Database, Work
@@ -33,12 +34,11 @@ from qscope.store.errors import DamagedError, NotFoundError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_MAX_LOG_LINES = (
-    1000  # from one trainer, so that an environment that warns at every step cannot fill the disk
-)
+# From one trainer, so that an environment that warns at every step cannot fill the disk.
+_MAX_LOG_LINES = 1000
 
 
-class Training:
+class Stretch:
     def __init__(
         self, run_id: int, database: Database, workers: Workers, hub: Hub, settings: Settings
     ) -> None:
@@ -119,12 +119,11 @@ class Training:
         worker.send(Train(config, start))
         if self._halting:
             worker.send(Halt())
-        self._hub.attach_trainer(self._run_id, worker)
         try:
-            last = await self._follow(worker, config)
+            with self._hub.attached(self._run_id, worker) as link:
+                last = await self._follow(worker, link, config)
         finally:
             worker.kill()
-            self._hub.detach_trainer(self._run_id)
         match last:
             case Ended():
                 await self._write(lifecycle.record_end, self._run_id, last)
@@ -135,10 +134,10 @@ class Training:
                     lifecycle.record_crash, self._run_id, str(worker.fate), self._settings.max_crashes
                 )
 
-    async def _follow(self, worker: Worker, config: RunConfig) -> Ended | Crashed | None:
+    async def _follow(self, worker: Worker, link: TrainerLink, config: RunConfig) -> Ended | Crashed | None:
         """Handle events until the last one, or until the trainer dies without a word."""
         while events := await worker.receive():
-            to_store = [event for event in events if not self._show(event, config)]
+            to_store = [event for event in events if not self._show(event, link, config)]
             for _, group in itertools.groupby(to_store, key=type):
                 alike = list(group)
                 if isinstance(alike[0], Ended | Crashed):
@@ -146,14 +145,18 @@ class Training:
                 await self._store(worker, alike)
         return None
 
-    def _show(self, event: object, config: RunConfig) -> bool:
-        if isinstance(event, Frame):
-            self._hub.show_training(self._run_id, event)
-        elif isinstance(event, LiveWeights):
-            self._hub.playback.offer_weights(self._run_id, config, event)
-        elif isinstance(event, Answer | Declined):
-            self._hub.hear_trainer(self._run_id, event)
-        return isinstance(event, Frame | LiveWeights | Answer | Declined)
+    def _show(self, event: object, link: TrainerLink, config: RunConfig) -> bool:
+        """Pass on an event that is for viewers. False for one that is to be stored."""
+        match event:
+            case Frame():
+                self._hub.show_training(self._run_id, event)
+            case LiveWeights():
+                self._hub.playback.offer_weights(self._run_id, config, event)
+            case Answer() | Declined():
+                link.hear(event)
+            case _:
+                return False
+        return True
 
     async def _store(self, worker: Worker, alike: Sequence[Any]) -> None:
         """Reports that came while the last write was under way share one transaction."""

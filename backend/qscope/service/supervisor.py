@@ -7,8 +7,8 @@ from qscope.service.board import Board
 from qscope.service.hub import Hub
 from qscope.service.queue import Claim, admit, describe_node_for
 from qscope.service.settings import Settings
+from qscope.service.stretch import Stretch
 from qscope.service.tasks import Chore, Tasks
-from qscope.service.training import Training
 from qscope.service.workers import Workers
 from qscope.store import runs
 from qscope.store.database import Database
@@ -20,7 +20,7 @@ _HALT_PATIENCE_SECONDS = 25  # under the time after which proxies and clients co
 @dataclass(frozen=True)
 class _Active:
     claim: Claim
-    training: Training
+    stretch: Stretch
     task: asyncio.Task[None]
 
 
@@ -50,7 +50,7 @@ class Supervisor:
     def _hear(self, news: News) -> None:
         match news:
             case HaltRequested() if news.run_id in self._active:
-                self._active[news.run_id].training.halt()
+                self._active[news.run_id].stretch.halt()
             case RunDeleted() if news.run_id in self._active:
                 self._active[news.run_id].task.cancel()
             case RunChanged() | RunDeleted():
@@ -84,10 +84,10 @@ class Supervisor:
             del self._active[claim.run_id]
             self.chore.request()
 
-        training = Training(claim.run_id, self._database, self._workers, self._hub, self._settings)
-        task = self._tasks.start(training.run())
+        stretch = Stretch(claim.run_id, self._database, self._workers, self._hub, self._settings)
+        task = self._tasks.start(stretch.run())
         task.add_done_callback(finished)
-        self._active[claim.run_id] = _Active(claim, training, task)
+        self._active[claim.run_id] = _Active(claim, stretch, task)
 
     async def wait_for_halt(self, run_id: int) -> None:
         if (active := self._active.get(run_id)) and run_id not in self._board.outages:
@@ -98,7 +98,7 @@ class Supervisor:
         if self._is_open:
             self._is_open = False
             for active in self._active.values():
-                active.training.halt()
+                active.stretch.halt()
         return len(self._active)
 
     async def wait_until_saved(self) -> None:

@@ -55,9 +55,8 @@ class Workers:
         memory = settings.memory or int(machine.usable_memory() * _SHARE_OF_MEMORY_FOR_RUNS)
         self.capacity = Capacity(settings.cores or machine.usable_cores(), int(memory))
         self.for_one_run = self.capacity
-        self.on_room: Callable[[], None] = lambda: (
-            None
-        )  # called when a queued run may have become able to start
+        # Called when a queued run may have become able to start.
+        self.on_room: Callable[[], None] = lambda: None
 
     def spawn(self, role: Role, needs: Needs | None = None) -> Worker:
         worker = self._executor.spawn(role, needs)

@@ -10,6 +10,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.orm import Session
 
+from qscope.schema.problems import in_bytes
 from qscope.store.backends import READERS, open_backend
 from qscope.store.errors import StartupError, UnavailableError
 from qscope.store.migrations import migrate
@@ -61,7 +62,7 @@ class Database:
         """
         free = self.backend.free_bytes()
         if free is not None and free < self._disk_reserve:
-            raise UnavailableError(f"the disk is full ({free // 2**20} MiB are left)")
+            raise UnavailableError(f"the disk is full ({in_bytes(free)} left)")
         return None if free is None else free - self._disk_reserve
 
     async def read(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:

@@ -1,6 +1,5 @@
 """A run's training episodes."""
 
-import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
@@ -12,6 +11,7 @@ from sqlalchemy.orm import Session
 from qscope.schema.events import Episode
 from qscope.schema.inspection.games import EpisodeRecord
 from qscope.schema.resources import EpisodeSummary, Order, Page
+from qscope.schema.shape import nan_if_null
 from qscope.store import checkpoints
 from qscope.store.columns import MAX_INTEGER, finite
 from qscope.store.errors import NotFoundError
@@ -78,8 +78,7 @@ def _fetch(session: Session, run_id: int, index: int) -> EpisodeRow:
 
 
 def _playable(row: EpisodeRow) -> Episode:
-    score = math.nan if row.score is None else row.score
-    return Episode(row.step, score, row.length, row.seed, row.moves, row.checksum)
+    return Episode(row.step, nan_if_null(row.score), row.length, row.seed, row.moves, row.checksum)
 
 
 def get(session: Session, run_id: int, index: int) -> Episode:

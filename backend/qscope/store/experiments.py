@@ -80,9 +80,8 @@ def halt(session: Session, experiment_id: int, status: HaltStatus) -> tuple[list
         if run.status in ("queued", "running"):
             with suppress(ConflictError):  # it has finished training, and only waits for its score
                 controls.halt(session, run.id, status if run.status == "running" else "paused")
-    return [run.id for run in members if run.halt_request], [
-        run.id for run in members if run.status == "paused"
-    ]
+    halting = [run.id for run in members if run.halt_request]
+    return halting, [run.id for run in members if run.status == "paused"]
 
 
 def resume(session: Session, experiment_id: int) -> None:

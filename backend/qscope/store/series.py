@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 from qscope.schema.events import MetricPoint
 from qscope.schema.metrics import Metric, describe_metric
 from qscope.schema.resources import Series
+from qscope.schema.shape import nan_if_null
 from qscope.store.columns import MAX_INTEGER, finite
 from qscope.store.errors import NotFoundError
 from qscope.store.models import PointRow, RunRow, SeriesRow
@@ -139,10 +140,6 @@ def list_metrics(session: Session, run_id: int) -> list[Metric]:
     return [metric for metric in map(describe_metric, _series_ids(session, run_id)) if metric]
 
 
-def _number(stored: float | None) -> float:
-    return math.nan if stored is None else stored
-
-
 def read_training_points(
     session: Session, run_id: int, after: int, end: int, most: int
 ) -> tuple[list[MetricPoint], int]:
@@ -153,7 +150,7 @@ def read_training_points(
         last = session.scalar(later.order_by(PointRow.step).offset(most - 1).limit(1))
         end = end if last is None else min(end, last)
     points = [
-        MetricPoint(name, step, _number(mean), _number(low), _number(high), samples)
+        MetricPoint(name, step, nan_if_null(mean), nan_if_null(low), nan_if_null(high), samples)
         for name, series_id in ids.items()
         for step, _, mean, low, high, samples in _windows(session, series_id, 0, after + 1, end)
     ]

@@ -13,6 +13,7 @@ from qscope.envs.game import Game, make_world
 from qscope.envs.pictures import encode
 from qscope.learning.evaluation import evaluate
 from qscope.learning.hardware import list_gpus
+from qscope.learning.networks.approximator import Approximator
 from qscope.learning.planning import plan, plan_fork
 from qscope.schema import commands
 from qscope.schema.exchange import ExchangeQuestion
@@ -40,14 +41,16 @@ def answer(question: commands.Question[Any], policies: PolicyCache) -> Job[Any]:
         case commands.CheckFork(parent, step, changes, cores):
             return plan_fork(parent, step, changes, cores)
         case commands.BuildFirstWeights(config):
-            return safetensors.torch.save(policies.get(commands.Policy(config, step=0))[1].weights())
-        case commands.ComputeQValues():
-            return _q_values(question, policies)
+            return safetensors.torch.save(policies.get(commands.Policy(config, step=0)).weights())
+        case commands.ComputeQValues(policy):
+            approximator = policies.get(policy)
+            with policies.games.borrow(policy.config) as game:
+                return _q_values(question, game, approximator)
         case commands.DrawThumbnail(env):
             yield None
             return _thumbnail(env)
         case commands.Evaluate(policy, episodes, seed, epsilon, measure_bias):
-            _, approximator = policies.get(policy)
+            approximator = policies.get(policy)
             seeds, gamma = range(seed, seed + episodes), policy.config.gamma if measure_bias else None
             with closing(make_world(policy.config)) as world:
                 return (yield from evaluate(Game(policy.config, world), approximator, seeds, epsilon, gamma))
@@ -58,8 +61,7 @@ def answer(question: commands.Question[Any], policies: PolicyCache) -> Job[Any]:
     raise TypeError(f"no answer to {type(question).__name__}")
 
 
-def _q_values(question: commands.ComputeQValues, policies: PolicyCache) -> list[list[float]]:
-    game, approximator = policies.get(question.policy)
+def _q_values(question: commands.ComputeQValues, game: Game, approximator: Approximator) -> list[list[float]]:
     states = []
     for index, observation in enumerate(question.observations):
         try:

@@ -28,7 +28,7 @@ from qscope.workers.policies import PolicyCache
 
 def inspect(question: questions.Inspection[Any], policies: PolicyCache) -> Job[Any]:
     if isinstance(question, questions.OfPolicy):
-        _, approximator = policies.get(question.policy)
+        approximator = policies.get(question.policy)
         with policies.games.borrow(question.policy.config) as game:
             return (yield from _of_policy(question, game, approximator))
     assert isinstance(question, questions.OfFullState | questions.OfUpdate | questions.ExamineReplay)

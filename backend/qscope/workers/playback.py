@@ -72,18 +72,14 @@ class Playback:
 
     def wait(self) -> float:
         """Seconds until there is something to do."""
-        if self._seeking or self._has_strayed():
+        if self._seeking or self._sitting.has_strayed:
             return 0
         return math.inf if self._sitting.is_over else self._pacer.wait()
-
-    def _has_strayed(self) -> bool:
-        reel = self._sitting.reel
-        return bool(reel and self._sitting.is_over and not self.game.repeats(reel.episode))
 
     def go_on(self) -> Frame | None:
         if self._seeking:
             return self._seek(self._seeking)
-        if self._has_strayed():
+        if self._sitting.has_strayed:
             raise InapplicableError(
                 "The environment did not repeat itself, so this is not the episode that was recorded. "
                 "It has some source of chance besides its seed."

@@ -32,17 +32,19 @@ class PolicyCache:
         self.games = Games()
         self._cached: OrderedDict[tuple[str | None, str], Approximator] = OrderedDict()
 
-    def get(self, policy: Policy) -> tuple[Game, Approximator]:
-        """The game is for turning observations into states. It is shared, so it is never played."""
+    def get(self, policy: Policy) -> Approximator:
+        if policy.weights and not policy.digest:
+            return self._load(policy)
         key = (policy.digest, policy.config.model_dump_json())
-        if key not in self._cached and policy.digest and policy.weights is None:
-            raise WeightsNeededError
-        with self.games.borrow(policy.config) as game:
-            if policy.weights and not policy.digest:
-                return game, load_policy(policy, game)
-            if key not in self._cached:
-                self._cached[key] = load_policy(policy, game)
-                if len(self._cached) > _MOST_CACHED:
-                    self._cached.popitem(last=False)
+        if key not in self._cached:
+            if policy.digest and policy.weights is None:
+                raise WeightsNeededError
+            self._cached[key] = self._load(policy)
+            if len(self._cached) > _MOST_CACHED:
+                self._cached.popitem(last=False)
         self._cached.move_to_end(key)
-        return game, self._cached[key]
+        return self._cached[key]
+
+    def _load(self, policy: Policy) -> Approximator:
+        with self.games.borrow(policy.config) as game:
+            return load_policy(policy, game)

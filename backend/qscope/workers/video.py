@@ -1,6 +1,7 @@
 """An episode as a video file."""
 
 import io
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
@@ -8,37 +9,28 @@ from typing import Any
 
 import av
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from qscope.envs.game import Game
-from qscope.envs.reel import Reel
-from qscope.learning.evaluation import Actor
+from qscope.learning.inspection.sitting import Sitting
 from qscope.learning.networks.approximator import Approximator
-from qscope.schema.events import Episode
 from qscope.schema.exchange import MAX_VIDEO_MOVES, RecordVideo, VideoFormat
 from qscope.schema.problems import refuse
 from qscope.workers.jobs import Job
 from qscope.workers.policies import PolicyCache
 from qscope.workers.video_panel import COLOURS, Panel, Shot
 
-Shots = Iterator[Shot | None]  # None for a move outside the part that is wanted
-
 _FASTEST = 50  # frames a second; browsers slow down a GIF that asks for more
 _COLOUR_CUBE = [level for colour in product((0, 64, 128, 191, 255), repeat=3) for level in colour]
 
 
 def record_video(order: RecordVideo, policies: PolicyCache) -> Job[bytes]:
-    _, approximator = policies.get(order.policy)
+    approximator = policies.get(order.policy)
     file = io.BytesIO()
     with policies.games.borrow(order.policy.config) as game, av.open(file, "w", order.format) as container:
         panel = Panel(game.world.actions, order.policy.step)
         encoder = Encoder(container, order.format, game.world.steps_per_second)
-        if isinstance(order.episode, int):
-            shots = _new_game(order, order.episode, game, approximator)
-        else:
-            shots = _recorded(order, order.episode, game, approximator)
-        for shot in shots:
+        for shot in _shots(order, game, approximator):
             if shot and encoder.frames == MAX_VIDEO_MOVES:
                 raise refuse("end", f"a video has at most {MAX_VIDEO_MOVES:,} moves; give a start and an end")
             if shot:
@@ -50,32 +42,24 @@ def record_video(order: RecordVideo, policies: PolicyCache) -> Job[bytes]:
     return file.getvalue()
 
 
-def _new_game(order: RecordVideo, seed: int, game: Game, approximator: Approximator) -> Shots:
-    game.world.show_effects()
-    game.reset(seed)
-    actor = Actor(seed, order.policy.config.evaluation.epsilon)
-    while game.length != order.end:
-        q_values = approximator.q_values(game.state[None])[0]
-        move = actor.choose(q_values, game.length)
-        yield _shot(game, q_values, move) if game.length >= order.start else None
-        if game.step(*move).over:
-            return
+def _shots(order: RecordVideo, game: Game, approximator: Approximator) -> Iterator[Shot | None]:
+    """None stands for a move outside the part that is wanted.
 
-
-def _recorded(order: RecordVideo, episode: Episode, game: Game, approximator: Approximator) -> Shots:
-    """It is always played to its end, where its record shows whether it went the same way."""
-    reel = Reel(game, episode)
-    wanted = range(order.start, episode.length if order.end is None else order.end)
-    while not reel.is_over:
-        is_wanted = game.length in wanted
-        yield _shot(game, approximator.q_values(game.state[None])[0], reel.next_move) if is_wanted else None
-        reel.step()
-    if not game.repeats(episode):
+    A recorded episode is played to its end, where its record shows whether it went the same way.
+    """
+    game.world.show_effects(isinstance(order.episode, int))
+    sitting = Sitting(game, approximator, order.episode, order.policy.config.evaluation.epsilon)
+    end = math.inf if order.end is None else order.end
+    while not sitting.is_over and (sitting.reel or game.length < end):
+        if order.start <= game.length < end:
+            before = game.length, game.world.render(), game.score
+            turn = sitting.move()
+            yield Shot(*before, turn.q_values, *turn.move)
+        else:
+            sitting.skip()
+            yield None
+    if sitting.has_strayed:
         raise refuse("episode", "the environment did not repeat itself, so this cannot be played back")
-
-
-def _shot(game: Game, q_values: NDArray[np.float32], move: tuple[int, bool]) -> Shot:
-    return Shot(game.length, game.world.render(), game.score, q_values, *move)
 
 
 class Encoder:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from qscope.api.dependencies import ConfigBody, IsOwner, TheService
+from qscope.api.downloads import gives
 from qscope.schema.config import RunConfig
 from qscope.schema.metrics import METRICS, Metric
 from qscope.schema.plan import Environment
@@ -31,9 +32,7 @@ async def list_environments(service: TheService) -> list[Environment]:
     return await service.catalogue.environments()
 
 
-@router.get(
-    "/environments/thumbnail", response_class=Response, responses={200: {"content": {"image/png": {}}}}
-)
+@router.get("/environments/thumbnail", **gives("image/png"))
 async def get_thumbnail(
     env: Annotated[str, Query(alias="id", max_length=200)], service: TheService
 ) -> Response:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 
 from qscope.api.dependencies import TheDatabase, TheService
+from qscope.api.downloads import BINARY, download, gives
 from qscope.schema.commands import ComputeQValues
 from qscope.schema.requests import EvaluationRequest, Observations, Pin
 from qscope.schema.resolving import check_plain_data
@@ -13,7 +14,6 @@ from qscope.schema.resources import Checkpoint, Evaluation, QValues, Run
 from qscope.store import checkpoints, evaluations, manifests
 
 router = APIRouter(tags=["checkpoints"])
-_BINARY = "application/octet-stream"
 
 
 @router.get("/checkpoints/{checkpoint_id}")
@@ -26,19 +26,13 @@ async def pin_checkpoint(checkpoint_id: int, pin: Pin, database: TheDatabase) ->
     return await database.write(checkpoints.set_pinned, checkpoint_id, pin.pinned)
 
 
-@router.get(
-    "/checkpoints/{checkpoint_id}/weights",
-    response_class=Response,
-    responses={200: {"content": {_BINARY: {}}}},
-)
+@router.get("/checkpoints/{checkpoint_id}/weights", **gives(BINARY))
 async def get_weights(checkpoint_id: int, database: TheDatabase) -> Response:
     """The online network, as safetensors."""
     checkpoint = await database.read(checkpoints.get, checkpoint_id)
     policy = await database.read(manifests.read_policy, checkpoint_id)
     filename = f"run-{checkpoint.run_id}-step-{checkpoint.step}.safetensors"
-    return Response(
-        policy.weights, 200, {"Content-Disposition": f'attachment; filename="{filename}"'}, _BINARY
-    )
+    return download(policy.weights or b"", filename, BINARY)
 
 
 @router.post("/checkpoints/{checkpoint_id}/q-values")

@@ -1,12 +1,11 @@
 """Statistics over seeds, for an experiment or for any runs."""
 
-import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
 from qscope.analysis.curves import View
-from qscope.api.dependencies import TheDatabase
+from qscope.api.dependencies import TheService
 from qscope.schema.comparison import Axis, Curves, Summary, Verdict
 from qscope.schema.experiments import MAX_EXPERIMENT_RUNS
 from qscope.schema.limits import MAX_STEPS
@@ -15,9 +14,7 @@ from qscope.service import comparing
 
 MAX_CURVE_POINTS = 500
 
-router = APIRouter()
-# However many people follow a comparison, it takes one of the database's readers and leaves the rest.
-_one_at_a_time = asyncio.Lock()
+router = APIRouter(tags=["experiments"])
 
 
 async def _view(
@@ -38,37 +35,32 @@ OnlyEnv = Annotated[str | None, Query(max_length=200, description="Only the vari
 
 
 @router.get("/experiments/{experiment_id}/summary")
-async def summarise_experiment(experiment_id: int, database: TheDatabase) -> Summary:
-    async with _one_at_a_time:
-        return await database.read(comparing.summarise, experiment_id)
+async def summarise_experiment(experiment_id: int, service: TheService) -> Summary:
+    return await service.compare(comparing.summarise, experiment_id)
 
 
 @router.get("/experiments/{experiment_id}/curves/{name}")
 async def average_experiment(
-    experiment_id: int, name: str, view: TheView, database: TheDatabase, env: OnlyEnv = None
+    experiment_id: int, name: str, view: TheView, service: TheService, env: OnlyEnv = None
 ) -> Curves:
     """Each variant's mean curve, with a 95% Student-t band."""
-    async with _one_at_a_time:
-        return await database.read(comparing.average_curves, experiment_id, name, env, view)
+    return await service.compare(comparing.average_curves, experiment_id, name, env, view)
 
 
 @router.get("/experiments/{experiment_id}/verdict")
-async def judge_experiment(experiment_id: int, database: TheDatabase) -> Verdict:
+async def judge_experiment(experiment_id: int, service: TheService) -> Verdict:
     """Holds each of the experiment's claims against what happened."""
-    async with _one_at_a_time:
-        return await database.read(comparing.reach_verdict, experiment_id)
+    return await service.compare(comparing.reach_verdict, experiment_id)
 
 
 @router.get("/comparison/summary")
-async def summarise_runs(run_ids: RunIds, database: TheDatabase) -> Summary:
+async def summarise_runs(run_ids: RunIds, service: TheService) -> Summary:
     """Runs that differ only in their seed make one variant."""
-    async with _one_at_a_time:
-        return await database.read(comparing.summarise, run_ids)
+    return await service.compare(comparing.summarise, run_ids)
 
 
 @router.get("/comparison/curves/{name}")
 async def average_runs(
-    run_ids: RunIds, name: str, view: TheView, database: TheDatabase, env: OnlyEnv = None
+    run_ids: RunIds, name: str, view: TheView, service: TheService, env: OnlyEnv = None
 ) -> Curves:
-    async with _one_at_a_time:
-        return await database.read(comparing.average_curves, run_ids, name, env, view)
+    return await service.compare(comparing.average_curves, run_ids, name, env, view)

@@ -1,15 +1,12 @@
 """Bringing work in, and taking it out. Exports are costly, so the guard keeps them for the owner."""
 
 import asyncio
-import tempfile
-from collections.abc import Callable, Iterator
-from typing import IO, Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response, UploadFile
-from fastapi.responses import StreamingResponse
-from sqlalchemy.orm import Session
 
 from qscope.api.dependencies import Count, OptionalCount, TheDatabase, TheService
+from qscope.api.downloads import BINARY, download, gives
 from qscope.schema.agent_file import pack_agent
 from qscope.schema.events import Episode
 from qscope.schema.exchange import RecordVideo, VideoFormat
@@ -17,43 +14,12 @@ from qscope.schema.limits import MAX_SEED
 from qscope.schema.resources import Run
 from qscope.service.service import Service
 from qscope.store import checkpoints, episodes, exports, manifests
-from qscope.store.errors import ConflictError, UnavailableError
+from qscope.store.errors import ConflictError
 
 router = APIRouter(tags=["exchange"])
 
-_BINARY, _CSV, _ZIP = "application/octet-stream", "text/csv", "application/zip"
+_CSV, _ZIP = "text/csv", "application/zip"
 _VIDEO_TYPES = {"mp4": "video/mp4", "gif": "image/gif"}
-_CHUNK_BYTES = 2**20
-
-
-def _gives(*media_types: str) -> dict[str, Any]:
-    return {"response_class": Response, "responses": {200: {"content": {kind: {} for kind in media_types}}}}
-
-
-def _attachment(filename: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{filename}"'}
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        while chunk := file.read(_CHUNK_BYTES):
-            yield chunk
-
-
-async def _export(
-    service: Service, write: Callable[[Session, int, IO[bytes]], None], run_id: int, filename: str, kind: str
-) -> Response:
-    """By way of a file, so that a slow download holds no transaction open."""
-    try:
-        file = tempfile.TemporaryFile(dir=service.settings.data_dir)  # noqa: SIM115
-        async with service.one_export_at_a_time:
-            await service.database.read(write, run_id, file)
-        file.flush()
-    except OSError as error:
-        raise UnavailableError(f"the export cannot be written in the data dir: {error.strerror}") from error
-    headers = _attachment(filename) | {"Content-Length": str(file.tell())}
-    return StreamingResponse(_chunks(file), 200, headers, kind)
 
 
 @router.post("/imports", status_code=201)
@@ -62,38 +28,42 @@ async def import_run(file: UploadFile, service: TheService, env: str | None = No
     return await service.get_run(await service.importer.bring_in(file.file, file.filename or "", env))
 
 
-@router.get("/runs/{run_id}/export", **_gives(_ZIP))
+@router.get("/runs/{run_id}/export", **gives(_ZIP))
 async def export_archive(run_id: int, service: TheService) -> Response:
     """The whole run, for `POST /imports` on any server."""
-    return await _export(service, exports.write_archive, run_id, f"run-{run_id}.qscope.zip", _ZIP)
+    return download(await service.export(exports.write_archive, run_id), f"run-{run_id}.qscope.zip", _ZIP)
 
 
-@router.get("/runs/{run_id}/export/metrics.csv", **_gives(_CSV))
+@router.get("/runs/{run_id}/export/metrics.csv", **gives(_CSV))
 async def export_metrics(run_id: int, service: TheService) -> Response:
     """Every point of every metric. An empty cell is a number that is not finite."""
-    return await _export(service, exports.write_metrics_csv, run_id, f"run-{run_id}-metrics.csv", _CSV)
+    return download(
+        await service.export(exports.write_metrics_csv, run_id), f"run-{run_id}-metrics.csv", _CSV
+    )
 
 
-@router.get("/runs/{run_id}/export/episodes.csv", **_gives(_CSV))
+@router.get("/runs/{run_id}/export/episodes.csv", **gives(_CSV))
 async def export_episodes(run_id: int, service: TheService) -> Response:
-    return await _export(service, exports.write_episodes_csv, run_id, f"run-{run_id}-episodes.csv", _CSV)
+    return download(
+        await service.export(exports.write_episodes_csv, run_id), f"run-{run_id}-episodes.csv", _CSV
+    )
 
 
-@router.get("/runs/{run_id}/export/tensorboard", **_gives(_BINARY))
+@router.get("/runs/{run_id}/export/tensorboard", **gives(BINARY))
 async def export_tensorboard(run_id: int, service: TheService) -> Response:
     """Metrics and episodes as an event file. TensorBoard finds it by the `tfevents` in its name."""
     filename = f"events.out.tfevents.qscope-run-{run_id}"
-    return await _export(service, exports.write_tensorboard, run_id, filename, _BINARY)
+    return download(await service.export(exports.write_tensorboard, run_id), filename, BINARY)
 
 
-@router.get("/checkpoints/{checkpoint_id}/export", **_gives(_BINARY))
+@router.get("/checkpoints/{checkpoint_id}/export", **gives(BINARY))
 async def export_agent(checkpoint_id: int, database: TheDatabase) -> Response:
     """The weights as safetensors, with the config that `qscope.agent.load_agent` needs in the metadata."""
     checkpoint = await database.read(checkpoints.get, checkpoint_id)
     policy = await database.read(manifests.read_policy, checkpoint_id)
     content = await asyncio.to_thread(pack_agent, policy.config, policy.step, policy.weights or b"")
     filename = f"run-{checkpoint.run_id}-step-{checkpoint.step}-agent.safetensors"
-    return Response(content, 200, _attachment(filename), _BINARY)
+    return download(content, filename, BINARY)
 
 
 async def _video(
@@ -107,10 +77,10 @@ async def _video(
     content = await service.player.ask_of_checkpoint(
         service.database, checkpoint_id, lambda policy: RecordVideo(policy, episode, kind, *part)
     )
-    return Response(content, 200, _attachment(f"{name}.{kind}"), _VIDEO_TYPES[kind])
+    return download(content, f"{name}.{kind}", _VIDEO_TYPES[kind])
 
 
-@router.get("/runs/{run_id}/export/episodes/{index}", **_gives(*_VIDEO_TYPES.values()))
+@router.get("/runs/{run_id}/export/episodes/{index}", **gives(*_VIDEO_TYPES.values()))
 async def export_episode_video(
     run_id: int,
     index: int,
@@ -130,7 +100,7 @@ async def export_episode_video(
     )
 
 
-@router.get("/checkpoints/{checkpoint_id}/export/game", **_gives(*_VIDEO_TYPES.values()))
+@router.get("/checkpoints/{checkpoint_id}/export/game", **gives(*_VIDEO_TYPES.values()))
 async def export_game_video(
     checkpoint_id: int,
     service: TheService,

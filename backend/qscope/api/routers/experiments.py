@@ -1,36 +1,23 @@
 """Experiments: variants of a config, each run on the same seeds."""
 
-import asyncio
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Query
-from pydantic import BeforeValidator
 
-from qscope.api.dependencies import Paging, TheDatabase, TheService
-from qscope.api.routers import comparison
+from qscope.api.dependencies import JSON_OR_YAML, Paging, TheDatabase, TheService
 from qscope.schema.experiments import ExperimentRequest, MoreSeeds
-from qscope.schema.files import parse_config
 from qscope.schema.resources import Experiment, ExperimentHeading, ExperimentPreview, Page
-from qscope.service.service import Service
 from qscope.store import experiments
-from qscope.store.errors import ConflictError, NotFoundError
-from qscope.store.models import HaltStatus
 
 router = APIRouter(tags=["experiments"])
-router.include_router(comparison.router)
 
-ExperimentBody = Annotated[
-    ExperimentRequest,
-    BeforeValidator(lambda body: parse_config(body) if isinstance(body, bytes) else body),
-    Body(description="As JSON or YAML."),
-]
+ExperimentBody = Annotated[ExperimentRequest, JSON_OR_YAML, Body(description="As JSON or YAML.")]
 
 
 @router.post("/experiments", status_code=201)
 async def create_experiment(asked: ExperimentBody, service: TheService) -> Experiment:
     """Runs are queued seed by seed, and each waits for a core. If any variant is refused, none is created."""
-    return await once_scheduled(await service.launcher.create_experiment(asked), service)
+    return await service.get_experiment_once_scheduled(await service.launcher.create_experiment(asked))
 
 
 @router.post("/experiments/preview")
@@ -48,13 +35,7 @@ async def list_experiments(
 
 @router.get("/experiments/{experiment_id}")
 async def get_experiment(experiment_id: int, service: TheService) -> Experiment:
-    experiment = await service.database.read(experiments.get, experiment_id)
-    return experiment.model_copy(update={"runs": [service.board.annotate(run) for run in experiment.runs]})
-
-
-async def once_scheduled(experiment_id: int, service: Service) -> Experiment:
-    await service.supervisor.schedule()
-    return await get_experiment(experiment_id, service)
+    return await service.get_experiment(experiment_id)
 
 
 @router.delete("/experiments/{experiment_id}", status_code=204)
@@ -63,36 +44,27 @@ async def delete_experiment(experiment_id: int, service: TheService) -> None:
     await service.janitor.delete_experiment(experiment_id)
 
 
-async def _halt(experiment_id: int, status: HaltStatus, service: Service) -> Experiment:
-    halting, paused = await service.database.write(experiments.halt, experiment_id, status)
-    for run_id in paused if status == "stopped" else ():
-        with suppress(ConflictError, NotFoundError):  # someone else has dealt with it meanwhile
-            await service.halt(run_id, status)
-    await asyncio.gather(*map(service.supervisor.wait_for_halt, halting))
-    return await get_experiment(experiment_id, service)
-
-
 @router.post("/experiments/{experiment_id}/pause")
 async def pause_experiment(experiment_id: int, service: TheService) -> Experiment:
     """Pauses every run that is queued or training."""
-    return await _halt(experiment_id, "paused", service)
+    return await service.halt_experiment(experiment_id, "paused")
 
 
 @router.post("/experiments/{experiment_id}/stop")
 async def stop_experiment(experiment_id: int, service: TheService) -> Experiment:
     """Stops every unfinished run."""
-    return await _halt(experiment_id, "stopped", service)
+    return await service.halt_experiment(experiment_id, "stopped")
 
 
 @router.post("/experiments/{experiment_id}/resume")
 async def resume_experiment(experiment_id: int, service: TheService) -> Experiment:
     """Queues every run again that is paused, stopped or failed, but for those that diverged."""
     await service.database.write(experiments.resume, experiment_id)
-    return await once_scheduled(experiment_id, service)
+    return await service.get_experiment_once_scheduled(experiment_id)
 
 
 @router.post("/experiments/{experiment_id}/seeds")
 async def add_seeds(experiment_id: int, more: MoreSeeds, service: TheService) -> Experiment:
     """Runs every variant on further seeds."""
     await service.launcher.add_seeds(experiment_id, more.seeds)
-    return await once_scheduled(experiment_id, service)
+    return await service.get_experiment_once_scheduled(experiment_id)

@@ -5,12 +5,9 @@ import asyncio
 from fastapi import APIRouter
 
 from qscope.api.dependencies import TheService
-from qscope.api.routers.experiments import once_scheduled
-from qscope.schema.experiments import check_run_count, choose_seeds
 from qscope.schema.lessons import Lesson, Lessons, LessonStart
 from qscope.schema.resources import Experiment
 from qscope.service import lessons
-from qscope.store import experiments
 
 router = APIRouter(prefix="/lessons", tags=["lessons"])
 
@@ -29,9 +26,5 @@ async def get_lesson(lesson_id: str, service: TheService) -> Lesson:
 async def start_lesson(lesson_id: str, service: TheService, start: LessonStart | None = None) -> Experiment:
     """A seed always gives the same run, so each further start takes fresh ones."""
     lesson = await get_lesson(lesson_id, service)
-    asked, own = lesson.experiment, lesson.experiment.seed_list
-    used = await service.database.read(experiments.seeds_used_by, lesson_id)
-    seeds = choose_seeds((start and start.seeds) or (len(own) if used else own), used)
-    check_run_count(len(lesson.variants), len(seeds))
-    request = asked.model_copy(update={"seeds": seeds})
-    return await once_scheduled(await service.launcher.create_experiment(request, lesson_id), service)
+    started = await service.launcher.start_lesson(lesson, start.seeds if start else None)
+    return await service.get_experiment_once_scheduled(started)

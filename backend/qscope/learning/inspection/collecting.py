@@ -16,6 +16,7 @@ from qscope.learning.training import Learner
 from qscope.schema.inspection.parts import InapplicableError
 from qscope.schema.inspection.replay import Contents, Histogram
 from qscope.schema.inspection.specimens import Drawn, ReplaySpecimen, UpdateSpecimen
+from qscope.schema.problems import in_bytes
 
 _LARGEST_SPECIMEN = 256 * 2**20
 _BARS = 24
@@ -46,7 +47,7 @@ def fits(learner: Learner, transitions: int) -> bool:
 def check_size(learner: Learner, transitions: int) -> None:
     if not fits(learner, transitions):
         raise InapplicableError(
-            f"This would copy more than {_LARGEST_SPECIMEN >> 20} MiB of weights and frames."
+            f"This would copy more than {in_bytes(_LARGEST_SPECIMEN)} of weights and frames."
         )
 
 

@@ -52,6 +52,19 @@ class Sitting:
         self.reconsider()
         return Turn(q_values, move, outcome)
 
+    def skip(self) -> None:
+        """Make a move that nobody looks at. A recorded one needs no network."""
+        if self.reel:
+            self.is_over = self.reel.step().over
+            self.reconsider()
+        else:
+            self.move()
+
+    @property
+    def has_strayed(self) -> bool:
+        """Whether a recorded episode has ended in another way than its record says."""
+        return bool(self.reel and self.is_over and not self.game.repeats(self.reel.episode))
+
     def rate(self, turn: Turn) -> Rating:
         """For each of a person's moves."""
         chosen = turn.q_values[turn.move[0]]

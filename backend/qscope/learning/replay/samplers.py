@@ -80,9 +80,8 @@ class Prioritized(Uniform):
 
     def prepare(self, step: int, update: int) -> None:
         self._admit()
-        fractions = (
-            self._strata + self._uniforms.row(update)
-        ) / self._batch_size  # one from each equal slice
+        # One from each equal slice.
+        fractions = (self._strata + self._uniforms.row(update)) / self._batch_size
         inputs = np.append(fractions, -importance_exponent(self._config, step))
         self._inputs.copy_(torch.from_numpy(inputs), non_blocking=True)
 

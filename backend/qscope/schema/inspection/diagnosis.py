@@ -2,8 +2,8 @@
 
 from typing import Any, Literal, NamedTuple
 
-from qscope.schema.plan import Shape
 from qscope.schema.resources import Checkpoint, Run, Series
+from qscope.schema.shape import Shape
 
 Ailment = Literal[
     "diverging",

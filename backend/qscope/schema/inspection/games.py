@@ -3,10 +3,10 @@
 from pydantic import Field
 
 from qscope.schema.inspection.parts import Image, Number, Source
-from qscope.schema.plan import Shape
 from qscope.schema.requests import Seed
 from qscope.schema.resources import EpisodeSummary
 from qscope.schema.section import Section
+from qscope.schema.shape import Shape
 from qscope.schema.stream import FrameHeader
 
 MAX_MOVES = 100_000

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from qscope.schema.inspection.parts import Image, Number, Sheet, StateView
-from qscope.schema.plan import Shape
+from qscope.schema.shape import Shape
 
 Extra = Literal["saliency", "sees", "activations", "position", "ahead"]
 

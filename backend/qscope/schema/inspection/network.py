@@ -3,7 +3,7 @@
 from typing import Literal
 
 from qscope.schema.inspection.parts import Number, Sheet, Source
-from qscope.schema.plan import Shape
+from qscope.schema.shape import Shape
 
 LayerKind = Literal["input", "dense", "conv", "pool", "table", "other"]
 

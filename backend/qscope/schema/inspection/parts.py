@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from qscope.schema.plan import Shape
+from qscope.schema.shape import Shape
 
 Number = float | None  # null when it is not finite
 Image = Annotated[str, Field(description="A picture, as a data: URL.")]

@@ -1,7 +1,7 @@
 """What the replay memory holds."""
 
 from qscope.schema.inspection.parts import Source, Transition
-from qscope.schema.plan import Shape
+from qscope.schema.shape import Shape
 
 
 class Histogram(Shape):

@@ -2,7 +2,7 @@
 
 from qscope.schema.inspection.network import LayerHeading
 from qscope.schema.inspection.parts import Number, Sheet, Source, Transition
-from qscope.schema.plan import Shape
+from qscope.schema.shape import Shape
 
 
 class Sample(Transition):

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from qscope.schema.inspection.parts import Number, Source
-from qscope.schema.plan import Shape
+from qscope.schema.shape import Shape
 
 Direction = Literal["left", "right", "up", "down"]
 Terrain = Literal["floor", "start", "goal", "hazard"]
