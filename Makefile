@@ -39,7 +39,7 @@ check: setup frontend/node_modules  ## Linters and type checkers
 	$(BIN)/lint-imports
 	cd frontend && npm run lint && npm run typecheck && npm run types:check
 
-test-slow: .venv/box2d  ## Every environment and Atari game, the long fault tests, Ray, installs and the docs
+test-slow: .venv/box2d  ## Every environment and Atari game, the long fault tests, fuzzing, Ray, installs and the docs
 	$(BIN)/pytest -m slow
 
 gpu: setup .venv-peers/installed  ## The tests that need a card, and then its benchmark

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from qscope.analysis.figures import figure
 from qscope.analysis.grouping import Variant, never_trained, score_of
 from qscope.analysis.seeds import mean_interval, welch_difference
 from qscope.analysis.summary import irregularities
@@ -69,20 +70,16 @@ def _describe_measure(claim: Claim) -> str:
     return f"{text}, averaged over {part}"
 
 
-def _figure(value: float) -> str:
-    return (f"{value:,.0f}" if 999.5 <= abs(value) < 1e7 else f"{value:.3g}").replace("-", "−")
-
-
 def _sentence(claim: Claim, outcome: str, difference: Estimate | None) -> str:
     if not (difference and difference.interval):
         return f"Too few seeds to say: each side needs {LEAST_SEEDS}."
-    against = f"“{claim.against}”" if isinstance(claim.against, str) else _figure(claim.against)
+    against = f"“{claim.against}”" if isinstance(claim.against, str) else figure(claim.against)
     heading = (
         f"No clear difference between “{claim.variant}” and {against}."
         if outcome == "unclear"
         else f"“{claim.variant}” is {outcome} than {against}."
     )
-    value, low, high = map(_figure, (difference.value, *difference.interval))
+    value, low, high = map(figure, (difference.value, *difference.interval))
     kind = "ratio" if claim.log else "difference"
     return f"{heading} The {kind} is {value}, with a 95% interval of {low} to {high}."
 

@@ -10,6 +10,8 @@ from qscope.envs.registry import MissingExtraError, family_of, make_env, registe
 from qscope.schema.plan import Environment
 from qscope.schema.problems import InputError
 
+_JAX_TWINS = ("phys2d", "tabular")  # namespaces that repeat other environments
+
 
 def describe(spec: EnvSpec) -> Environment:
     family = family_of(spec)
@@ -33,9 +35,7 @@ def list_environments() -> list[Environment]:
         if entry.family == "atari":
             if spec.namespace == "ALE":
                 entries.append(entry)
-        elif spec.namespace not in ("phys2d", "tabular") and _is_learnable(
-            spec, entry
-        ):  # JAX twins of others
+        elif spec.namespace not in _JAX_TWINS and _is_learnable(spec, entry):
             entries.append(entry)
     return sorted(entries, key=lambda entry: entry.family == "atari")
 

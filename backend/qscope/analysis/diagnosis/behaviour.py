@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from qscope.analysis.diagnosis import remedies
-from qscope.analysis.diagnosis.case import Case, Curve, Sign, cite, figure
+from qscope.analysis.diagnosis.case import Case, Curve, Sign, cite
 from qscope.analysis.diagnosis.remedies import Change
+from qscope.analysis.figures import figure
 from qscope.schema.methods import UniformReplay
 
 _TOO_EARLY = 0.2  # of a run: it is still exploring, and most healthy ones look lost

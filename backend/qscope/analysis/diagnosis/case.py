@@ -62,10 +62,6 @@ def cite(text: str, *metrics: str) -> Evidence:
     return Evidence(text=text, metrics=list(metrics))
 
 
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
-
-
 class Case:
     def __init__(self, history: History) -> None:
         self.run, self.step, self._series, self.checkpoints = history

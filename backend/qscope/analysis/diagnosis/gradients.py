@@ -3,8 +3,9 @@
 import numpy as np
 
 from qscope.analysis.diagnosis import remedies
-from qscope.analysis.diagnosis.case import Case, Sign, cite, figure
+from qscope.analysis.diagnosis.case import Case, Sign, cite
 from qscope.analysis.diagnosis.remedies import Change
+from qscope.analysis.figures import figure
 from qscope.schema.inspection.diagnosis import Remedy
 from qscope.schema.networks import MlpNetwork
 

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from qscope.analysis.diagnosis import remedies
-from qscope.analysis.diagnosis.case import Case, Sign, cite, figure
+from qscope.analysis.diagnosis.case import Case, Sign, cite
 from qscope.analysis.diagnosis.remedies import Change
+from qscope.analysis.figures import figure
 
 _BEYOND_REACH = 1.5
 _EVALUATIONS = 5
