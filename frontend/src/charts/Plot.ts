@@ -1,10 +1,11 @@
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { formatTick } from "@/lib/format";
+import type { Range, Values } from "@/lib/numbers";
 import { remInPixels, resolveColor } from "@/lib/theme";
 import { pickDots, type Dot } from "./dots";
 import { drawOverlays, type Overlays } from "./overlays";
-import { valueRange, type Range, type Trace, type Values } from "./traces";
+import { valueRange, type Trace } from "./traces";
 
 export interface PlotContent extends Overlays {
   range: Range;

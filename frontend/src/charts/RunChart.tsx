@@ -3,12 +3,13 @@ import { useMemo } from "react";
 import { metricKindsQuery } from "@/api/catalogue";
 import { episodeQuery } from "@/api/episodes";
 import type { Run, Series } from "@/api/types";
+import type { Range } from "@/lib/numbers";
 import { useSeen } from "@/lib/visibility";
 import { useReplayEpisode } from "@/episodes/useReplayEpisode";
 import { isActive } from "@/run/status";
 import { Chart } from "./Chart";
 import { referencesOf, SCORE, type Layout } from "./layouts";
-import { axisEnd, type Range, type Trace } from "./traces";
+import { axisEnd, type Trace } from "./traces";
 import { useLiveCurves, useStoredCurves } from "./useCurves";
 import { useZoom } from "./zoom";
 

@@ -1,4 +1,5 @@
 import type { Environment, Metric, Series } from "@/api/types";
+import { clamp } from "@/lib/numbers";
 import { seriesColor } from "@/lib/theme";
 import { trailingMean, type Reference, type Trace } from "./traces";
 
@@ -21,7 +22,7 @@ const FIRST_UPDATE = "Starts with the first update, once the agent has some expe
 const FIRST_EVALUATION = "Starts with the first periodic evaluation of a checkpoint.";
 
 function smoothed(series: Series): Series {
-  const window = Math.min(30, Math.max(5, Math.round(series.step.length / 20)));
+  const window = clamp(Math.round(series.step.length / 20), 5, 30);
   return { ...series, mean: trailingMean(series.mean, window) };
 }
 

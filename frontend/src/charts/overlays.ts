@@ -1,5 +1,6 @@
 import type uPlot from "uplot";
 import { formatValue } from "@/lib/format";
+import { clamp } from "@/lib/numbers";
 import { gapsOf, type Reference, type Trace } from "./traces";
 
 export interface Overlays {
@@ -68,7 +69,7 @@ export function drawOverlays(
     const text = `${name} ${formatValue(value)}${offScale}`;
     const x = labelEnd + 0.6 * ink.rem;
     if (x + pen.measureText(text).width > right) continue;
-    labelEnd = label(ink.muted, text, x, Math.min(Math.max(y, box.top), bottom));
+    labelEnd = label(ink.muted, text, x, clamp(y, box.top, bottom));
   }
 
   /** Upright lines at some steps, named once. */

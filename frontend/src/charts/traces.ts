@@ -1,8 +1,6 @@
 import type { Series } from "@/api/types";
+import type { Range, Values } from "@/lib/numbers";
 import type { ColorName } from "@/lib/theme";
-
-export type Values = (number | null)[];
-export type Range = [start: number, end: number];
 
 export interface Trace {
   /** Its name in the legend, if it needs one. */

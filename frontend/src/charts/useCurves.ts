@@ -2,10 +2,10 @@ import { useQueries, type UseQueryResult } from "@tanstack/react-query";
 import { useMemo, useSyncExternalStore } from "react";
 import { seriesQuery } from "@/api/runs";
 import type { Series } from "@/api/types";
+import type { Range } from "@/lib/numbers";
 import { useStore } from "@/lib/store";
 import { useRunFeed } from "@/stream/LiveRun";
 import { emptySeries, joinSeries } from "@/stream/series";
-import type { Range } from "./traces";
 
 const POINTS = 600;
 const NO_POINTS = emptySeries();

@@ -1,6 +1,6 @@
 import { useMemo } from "react";
+import type { Range } from "@/lib/numbers";
 import { useUrlState } from "@/lib/useUrlState";
-import type { Range } from "./traces";
 
 /** The steps that every chart of the page is zoomed to, kept in the address as `steps=START-END`. */
 export function useZoom() {

@@ -3,6 +3,7 @@ import { useId } from "react";
 import { curvesQuery, type Curve, type Subject, type Summary } from "@/api/experiments";
 import { referencesOf } from "@/charts/layouts";
 import { formatCount, formatValue } from "@/lib/format";
+import { clamp } from "@/lib/numbers";
 import { useStore } from "@/lib/store";
 import { Axes, boxOf } from "./figures/Axes";
 import { cursor, Cursor } from "./figures/Cursor";
@@ -35,7 +36,7 @@ function heightsOf(drawn: Drawn[], log: boolean) {
   const [low, high] = spanOf(lines, log);
   const reach = (high - low) * 0.2;
   const edges = drawn.flatMap(({ curve, banded }) => (banded && !log ? [...curve.low, ...curve.high] : []));
-  return [...lines, ...edges.map((edge) => edge && Math.min(high + reach, Math.max(low - reach, edge)))];
+  return [...lines, ...edges.map((edge) => edge && clamp(edge, low - reach, high + reach))];
 }
 
 const rowsOf = (drawn: Drawn[], axis: string) =>

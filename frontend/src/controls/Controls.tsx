@@ -2,6 +2,7 @@ import { Check } from "lucide-react";
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { Action } from "@/inspect/Action";
 import { formatCount, formatPercent, formatValue, plural } from "@/lib/format";
+import { argmax } from "@/lib/numbers";
 import { actionStyle } from "@/lib/theme";
 import type { TabProps } from "@/run/tabs";
 import type { Frame } from "@/stream/frame";
@@ -13,7 +14,6 @@ import { keyboardFor } from "./keys";
 
 function Verdict({ actions, frame: { rating, q_values } }: { actions: string[]; frame: Frame }) {
   if (!rating) return null;
-  const favourite = q_values.indexOf(Math.max(...q_values.filter((q) => q !== null)));
   return (
     <div className="figures">
       <p className="truncate">
@@ -23,7 +23,8 @@ function Verdict({ actions, frame: { rating, q_values } }: { actions: string[]; 
           </b>
         ) : (
           <>
-            It prefers <Action names={actions} index={favourite} /> by <b>{formatValue(rating.regret)}</b>
+            It prefers <Action names={actions} index={argmax(q_values)} /> by{" "}
+            <b>{formatValue(rating.regret)}</b>
           </>
         )}
       </p>

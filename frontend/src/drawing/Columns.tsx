@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { clamp } from "@/lib/numbers";
 import styles from "./Columns.module.css";
 
 export interface Column {
@@ -42,7 +43,7 @@ export function Columns({ label, columns, ticks, caption }: ColumnsProps) {
         onBlur={() => setCursor(undefined)}
         onKeyDown={({ key }) => {
           const move = { ArrowLeft: -1, ArrowRight: 1 }[key];
-          if (move) setCursor(Math.min(columns.length - 1, Math.max(0, (cursor ?? -1) + move)));
+          if (move) setCursor(clamp((cursor ?? -1) + move, 0, columns.length - 1));
         }}
       >
         {columns.map(({ height }, index) => (

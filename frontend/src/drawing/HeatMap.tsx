@@ -1,6 +1,6 @@
 import { useEffect, useRef, type MouseEvent } from "react";
-import type { Values } from "@/charts/traces";
 import { formatValue } from "@/lib/format";
+import type { Values } from "@/lib/numbers";
 import { useTheme } from "@/lib/theme";
 import styles from "./drawing.module.css";
 import { paintCells } from "./paintCells";

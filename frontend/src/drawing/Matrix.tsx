@@ -1,8 +1,7 @@
 import type { CSSProperties } from "react";
-import type { Values } from "@/charts/traces";
 import { formatToShow } from "@/lib/format";
+import { reachOf, type Values } from "@/lib/numbers";
 import styles from "./drawing.module.css";
-import { reachOf } from "./scales";
 
 interface MatrixProps {
   label: string;

@@ -1,7 +1,7 @@
-import type { Values } from "@/charts/traces";
+import { shareOf, type Values } from "@/lib/numbers";
 import { fitCanvas } from "@/lib/pictures";
 import { resolveColor } from "@/lib/theme";
-import { blender, shareOf, type Scale } from "./scales";
+import { blender, type Scale } from "./scales";
 
 /** One pixel a value, row by row; CSS enlarges them. A value that is not finite leaves a hole. */
 export function paintCells(canvas: HTMLCanvasElement, values: Values, columns: number, scale: Scale): void {

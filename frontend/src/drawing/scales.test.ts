@@ -1,14 +1,10 @@
 import { expect, test } from "vitest";
-import { blender, extentOf, shareOf, signedScale } from "./scales";
+import { shareOf } from "@/lib/numbers";
+import { blender, signedScale } from "./scales";
 
 test("zero is in the middle of a signed scale, even when every value is zero", () => {
   expect(shareOf(0, signedScale([-1, 4, null]).range)).toBe(0.5);
   expect(shareOf(0, signedScale([0, 0]).range)).toBe(0.5);
-});
-
-test("values that are not finite have no part in a range", () => {
-  expect(extentOf([null, 3, 5])).toEqual([3, 5]);
-  expect(extentOf([null])).toEqual([0, 0]);
 });
 
 test("colours are blended between the two nearest stops", () => {

@@ -1,4 +1,4 @@
-import type { Range, Values } from "@/charts/traces";
+import { extentOf, reachOf, type Range, type Values } from "@/lib/numbers";
 import type { ColorName } from "@/lib/theme";
 
 /** Evenly spaced colours across a range of values. */
@@ -6,18 +6,6 @@ export interface Scale {
   stops: ColorName[];
   range: Range;
 }
-
-export function extentOf(values: Values): Range {
-  const range: Range = [Infinity, -Infinity];
-  for (const value of values) {
-    if (value === null) continue;
-    range[0] = Math.min(range[0], value);
-    range[1] = Math.max(range[1], value);
-  }
-  return range[0] <= range[1] ? range : [0, 0];
-}
-
-export const reachOf = (values: Values) => Math.max(...extentOf(values).map(Math.abs));
 
 /** Zero is blank, and the two signs have a colour each. */
 export function signedScale(values: Values): Scale {
@@ -31,11 +19,7 @@ export const orderedScale = (values: Values): Scale => ({
   range: extentOf(values),
 });
 
-/** Where a value lies in a range, from 0 to 1. In a range of one value, it is in the middle. */
-export const shareOf = (value: number, [low, high]: Range) =>
-  high > low ? Math.min(1, Math.max(0, (value - low) / (high - low))) : 0.5;
-
-export type Rgba = [red: number, green: number, blue: number, alpha: number];
+type Rgba = [red: number, green: number, blue: number, alpha: number];
 
 /** Blends colours written as #rrggbb or #rrggbbaa. */
 export function blender(colors: string[]): (share: number) => Rgba {

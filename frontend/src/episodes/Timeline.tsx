@@ -1,6 +1,6 @@
 import { memo } from "react";
 import type { Trace } from "@/api/types";
-import { extentOf, shareOf } from "@/drawing/scales";
+import { extentOf, shareOf } from "@/lib/numbers";
 import styles from "./episodes.module.css";
 
 const HEIGHT = 100;

@@ -1,5 +1,5 @@
-import type { Values } from "@/charts/traces";
 import { formatSteady } from "@/lib/format";
+import type { Values } from "@/lib/numbers";
 import { actionStyle } from "@/lib/theme";
 import { barScale } from "@/watch/barScale";
 import styles from "./inspect.module.css";

@@ -1,7 +1,7 @@
 import { SignedBar } from "@/drawing/SignedBar";
-import { reachOf } from "@/drawing/scales";
 import { Action } from "@/inspect/Action";
 import { asSentence, formatSteady } from "@/lib/format";
+import { reachOf } from "@/lib/numbers";
 import { actionStyle } from "@/lib/theme";
 import type { TabProps } from "@/run/tabs";
 import { READABLE_MS, useSampledFrame } from "@/watch/useFrames";

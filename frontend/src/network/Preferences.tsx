@@ -1,7 +1,7 @@
 import { useState } from "react";
-import type { Values } from "@/charts/traces";
 import { ActionBars } from "@/inspect/ActionBars";
 import { formatPercent, formatValue } from "@/lib/format";
+import type { Values } from "@/lib/numbers";
 import styles from "./Network.module.css";
 import { softmax } from "./softmax";
 

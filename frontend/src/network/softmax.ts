@@ -1,5 +1,4 @@
-import type { Values } from "@/charts/traces";
-import { extentOf } from "@/drawing/scales";
+import { extentOf, type Values } from "@/lib/numbers";
 
 /** A Q-value that is not finite gets no share. */
 export function softmax(qValues: Values, temperature: number): number[] {

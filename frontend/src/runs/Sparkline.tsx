@@ -1,6 +1,8 @@
-export function Sparkline({ values }: { values: (number | null)[] }) {
+import { extentOf, type Values } from "@/lib/numbers";
+
+export function Sparkline({ values }: { values: Values }) {
   const finite = values.filter((value) => value !== null);
-  const [low, high] = [Math.min(...finite), Math.max(...finite)];
+  const [low, high] = extentOf(finite);
   const points = finite.map((value, index) => [
     index / (finite.length - 1 || 1),
     1 - (value - low) / (high - low || 1),

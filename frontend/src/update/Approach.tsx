@@ -1,5 +1,5 @@
-import { extentOf, shareOf } from "@/drawing/scales";
 import { formatPrecise, formatValue } from "@/lib/format";
+import { extentOf, shareOf } from "@/lib/numbers";
 import styles from "./Update.module.css";
 
 /** Q before the step, Q after it, and the target, on one number line. */

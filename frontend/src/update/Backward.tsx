@@ -1,9 +1,9 @@
 import { ChevronLeft } from "lucide-react";
 import type { Backprop, LayerPass, Run } from "@/api/types";
-import { reachOf } from "@/drawing/scales";
 import { SignedBar } from "@/drawing/SignedBar";
 import { Action } from "@/inspect/Action";
 import { formatPrecise, formatValue } from "@/lib/format";
+import { reachOf } from "@/lib/numbers";
 import { useUrlState } from "@/lib/useUrlState";
 import { FlatLayer } from "./FlatLayer";
 import { ImageLayer } from "./ImageLayer";

@@ -1,8 +1,8 @@
 import { ArrowRight } from "lucide-react";
-import { reachOf } from "@/drawing/scales";
 import { Action } from "@/inspect/Action";
 import { Features, StatePicture } from "@/inspect/State";
 import { formatCount, formatSteady, formatValue } from "@/lib/format";
+import { reachOf } from "@/lib/numbers";
 import { actionStyle } from "@/lib/theme";
 import { Badge } from "@/ui/Badge";
 import { Line, Part, type Numbers } from "./Line";

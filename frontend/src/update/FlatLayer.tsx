@@ -1,12 +1,12 @@
 import { useState, type CSSProperties } from "react";
 import type { FlatPass, LayerPass, Run } from "@/api/types";
-import type { Values } from "@/charts/traces";
 import { Equation } from "@/drawing/Equation";
 import { HeatMap } from "@/drawing/HeatMap";
 import { Matrix } from "@/drawing/Matrix";
-import { reachOf, signedScale } from "@/drawing/scales";
+import { signedScale } from "@/drawing/scales";
 import { ScaleKey } from "@/drawing/ScaleKey";
 import { formatPrecise } from "@/lib/format";
+import { argmaxBySize, type Values } from "@/lib/numbers";
 import { Line } from "./Line";
 import styles from "./Update.module.css";
 import { Weights } from "./Weights";
@@ -21,14 +21,8 @@ function Units({ layer, flat }: { layer: LayerPass; flat: FlatPass }) {
     ["s", "sensitivity", flat.s],
   ];
   const count = flat.n.length;
-  const reach = reachOf(flat.s);
   const [picked, setPicked] = useState<number>();
-  const unit =
-    picked ??
-    Math.max(
-      0,
-      flat.s.findIndex((s) => Math.abs(s ?? 0) === reach),
-    );
+  const unit = picked ?? argmaxBySize(flat.s);
   const [n, a, da, s] = vectors.map(([, , values]) => values[unit]);
   const f = layer.activation?.replace("_", " ");
   return (

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { backpropQuery, SAMPLES_A_PAGE, updateQuery, type Subject } from "@/api/inspection";
 import type { Update } from "@/api/types";
 import { Answer } from "@/inspect/Answer";
+import { argmaxBySize } from "@/lib/numbers";
 import { useUrlState, wholeNumber } from "@/lib/useUrlState";
 import { Pending } from "@/ui/Notice";
 import { Backward } from "./Backward";
@@ -22,8 +23,7 @@ export function Walkthrough({ subject, update, isCurrent }: WalkthroughProps) {
   const { number } = update;
   const [address, setAddress] = useUrlState({ sample: "" });
   // Until one is picked, follow the one that has most to learn, of those at hand.
-  const sizes = update.samples.map(({ td_error }) => Math.abs(td_error ?? 0));
-  const picked = wholeNumber(address.sample) ?? sizes.indexOf(Math.max(...sizes));
+  const picked = wholeNumber(address.sample) ?? argmaxBySize(update.samples.map(({ td_error }) => td_error));
   const index = Math.min(picked, update.td_errors.length - 1);
   const offset = index - (index % SAMPLES_A_PAGE);
   const later = useQuery({ ...updateQuery(subject, { number, offset }), enabled: isCurrent && offset > 0 });

@@ -1,9 +1,8 @@
 import type { Run, WeightChange } from "@/api/types";
-import type { Values } from "@/charts/traces";
 import { Equation } from "@/drawing/Equation";
 import { Matrix } from "@/drawing/Matrix";
-import { reachOf } from "@/drawing/scales";
 import { formatPrecise } from "@/lib/format";
+import { reachOf, type Values } from "@/lib/numbers";
 import { Line, Part } from "./Line";
 import { OPTIMIZERS } from "./optimizers";
 

@@ -1,9 +1,9 @@
 import { ArrowUp, Flag, X } from "lucide-react";
 import { memo } from "react";
 import type { ValueMap } from "@/api/types";
-import type { Values } from "@/charts/traces";
-import { shareOf, type Scale } from "@/drawing/scales";
+import type { Scale } from "@/drawing/scales";
 import { formatToShow, formatValue } from "@/lib/format";
+import { shareOf, type Values } from "@/lib/numbers";
 import { geometryOf } from "./geometry";
 import styles from "./ValueMap.module.css";
 

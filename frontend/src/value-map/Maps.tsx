@@ -1,12 +1,12 @@
 import { useMemo, useState, type ReactNode } from "react";
 import type { ValueMap } from "@/api/types";
-import type { Values } from "@/charts/traces";
 import { HeatMap } from "@/drawing/HeatMap";
 import { ScaleKey } from "@/drawing/ScaleKey";
-import { orderedScale, reachOf, signedScale, type Scale } from "@/drawing/scales";
+import { orderedScale, signedScale, type Scale } from "@/drawing/scales";
 import { Action } from "@/inspect/Action";
 import { SmallGame } from "@/inspect/SmallGame";
 import { formatPercent, formatValue } from "@/lib/format";
+import { reachOf, type Values } from "@/lib/numbers";
 import { seriesColor } from "@/lib/theme";
 import type { TabProps } from "@/run/tabs";
 import { Section } from "@/ui/Section";

@@ -8,6 +8,7 @@ import {
 } from "react";
 import type { ValueMap } from "@/api/types";
 import { formatValue } from "@/lib/format";
+import { clamp } from "@/lib/numbers";
 import type { Frame } from "@/stream/frame";
 import { useFrames, type Frames } from "@/watch/useFrames";
 import { geometryOf, type Cell } from "./geometry";
@@ -28,7 +29,7 @@ export interface Survey {
   onCursor: (cell?: Cell) => void;
 }
 
-const within = (index: number, count: number) => Math.min(count - 1, Math.max(0, Math.floor(index)));
+const within = (index: number, count: number) => clamp(Math.floor(index), 0, count - 1);
 
 function Agent({ map, frames }: Survey) {
   const ref = useRef<HTMLElement>(null);

@@ -1,6 +1,5 @@
 import type { ValueMap } from "@/api/types";
-import type { Range } from "@/charts/traces";
-import { shareOf } from "@/drawing/scales";
+import { shareOf, type Range } from "@/lib/numbers";
 
 export interface Cell {
   row: number;

@@ -1,10 +1,11 @@
 import type { FrameHeader } from "@/api/types";
 import { formatSteady, formatValue } from "@/lib/format";
+import { argmax, extentOf, reachOf, shareOf, type Values } from "@/lib/numbers";
 import { remInPixels, resolveColor, seriesColor } from "@/lib/theme";
 
 export const MOVES_SHOWN = 160;
 
-const maxQ = ({ q_values }: FrameHeader) => Math.max(...q_values.filter((q) => q !== null));
+const maxQ = ({ q_values }: FrameHeader) => q_values[argmax(q_values)] ?? null;
 
 /** Draws the latest moves, newest on the right, in lanes: max Q, TD error, reward, and the action taken. */
 export function movesPainter(canvas: HTMLCanvasElement, actionCount: number) {
@@ -43,12 +44,12 @@ export function movesPainter(canvas: HTMLCanvasElement, actionCount: number) {
       top += laneHeight;
     }
 
-    const line = (values: number[]) => (laneHeight: number) => {
-      const finite = values.filter(Number.isFinite);
-      const [low, high] = [Math.min(...finite), Math.max(...finite)];
+    const line = (values: Values) => (laneHeight: number) => {
+      const range = extentOf(values);
       pen.beginPath();
       values.forEach((value, index) => {
-        const y = top + laneHeight * (0.95 - 0.9 * (high > low ? (value - low) / (high - low) : 0.5));
+        if (value === null) return;
+        const y = top + laneHeight * (0.95 - 0.9 * shareOf(value, range));
         pen[moves[index - 1]?.done ? "moveTo" : "lineTo"](left(index + 0.5), y);
       });
       pen.strokeStyle = text;
@@ -59,7 +60,7 @@ export function movesPainter(canvas: HTMLCanvasElement, actionCount: number) {
 
     const signedBars = (values: number[]) => (laneHeight: number) => {
       const middle = top + laneHeight / 2;
-      const reach = laneHeight / 2 / (Math.max(...values.map(Math.abs)) || 1);
+      const reach = laneHeight / 2 / (reachOf(values) || 1);
       box(border, 0, middle, width, 1);
       values.forEach((value, index) =>
         box(value > 0 ? good : bad, left(index), middle, slot * 0.75, -value * reach),

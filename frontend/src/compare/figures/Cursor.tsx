@@ -1,4 +1,5 @@
 import { useState, type PointerEvent } from "react";
+import { clamp } from "@/lib/numbers";
 import { createStore, useStore } from "@/lib/store";
 import type { Box } from "./Axes";
 import type { Scale } from "./scales";
@@ -22,7 +23,7 @@ export function Cursor({ box, x, format, onZoom }: CursorProps) {
   const place = at === null ? null : x(at);
 
   function follow({ clientX, currentTarget }: PointerEvent): number {
-    const across = Math.min(right - left, Math.max(0, clientX - currentTarget.getBoundingClientRect().left));
+    const across = clamp(clientX - currentTarget.getBoundingClientRect().left, 0, right - left);
     cursor.set(x.invert(left + across));
     return left + across;
   }

@@ -1,5 +1,6 @@
 import { area, line } from "d3-shape";
 import type { Curve } from "@/api/experiments";
+import { clamp } from "@/lib/numbers";
 import type { Key } from "../variants";
 import type { Box } from "./Axes";
 import type { Scale } from "./scales";
@@ -24,10 +25,7 @@ export function CurveMarks({ drawn, x, y, box }: { drawn: Drawn; x: Scale; y: Sc
 
   function heightAt(end: number): number {
     const level = curve.mean.findLast((value, index) => value !== null && curve.x[index]! <= end);
-    return Math.max(
-      box.top,
-      Math.min(box.bottom, y(level ?? curve.mean.find((value) => value !== null) ?? 0)),
-    );
+    return clamp(y(level ?? curve.mean.find((value) => value !== null) ?? 0), box.top, box.bottom);
   }
 
   const arm = 0.28 * box.rem;
