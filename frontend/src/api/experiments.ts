@@ -1,22 +1,8 @@
 import { keepPreviousData, queryOptions, useMutation, useQueryClient } from "@tanstack/react-query";
-import type { Readable } from "openapi-typescript-helpers";
 import { useLocation } from "wouter";
 import { api, body } from "./client";
-import type { components, paths } from "./schema";
-
-type Schemas = Readable<components["schemas"]>;
-
-export type AcrossGames = Schemas["AcrossGames"];
-export type Curve = Schemas["Curve"];
-export type Estimate = Schemas["Estimate"];
-export type ExperimentHeading = Schemas["ExperimentHeading"];
-export type Judgement = Schemas["Judgement"];
-export type Lesson = Schemas["Lesson"];
-export type Member = Schemas["Member"];
-export type Pair = Schemas["Pair"];
-export type Summary = Schemas["Summary"];
-export type Sweep = Schemas["Sweep"];
-export type VariantSummary = Schemas["VariantSummary"];
+import type { paths } from "./schema";
+import type { Summary } from "./types";
 
 type ExperimentRequest = paths["/api/experiments"]["post"]["requestBody"]["content"]["application/json"];
 type CurveQuery = paths["/api/experiments/{experiment_id}/curves/{name}"]["get"]["parameters"]["query"];
@@ -33,11 +19,12 @@ export const experimentsQuery = (query: { lesson?: string; limit: number; offset
     refetchInterval: 3000,
   });
 
+export const runCountOf = ({ variants }: Summary) =>
+  Object.values(variants).flatMap(({ members }) => members).length;
+
 /** Each answer reads every run, so a large comparison asks less often. */
-export function livePeriod(summary: Summary | undefined): number {
-  const runs = Object.values(summary?.variants ?? {}).flatMap(({ members }) => members).length;
-  return Math.max(summary?.settled ? 10_000 : 1500, runs * 30);
-}
+const livePeriod = (summary: Summary | undefined) =>
+  Math.max(summary?.settled ? 10_000 : 1500, summary ? 30 * runCountOf(summary) : 0);
 
 export const summaryQuery = (subject: Subject) =>
   queryOptions({

@@ -1,4 +1,4 @@
-import type { AcrossGames as Aggregates } from "@/api/experiments";
+import type { AcrossGames as Aggregates } from "@/api/types";
 import styles from "./Compare.module.css";
 import { IntervalChart } from "./figures/IntervalChart";
 import { Part } from "./Part";

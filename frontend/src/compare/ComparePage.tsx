@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { hasStatus } from "@/api/errors";
-import { summaryQuery, type Subject } from "@/api/experiments";
+import { runCountOf, summaryQuery, type Subject } from "@/api/experiments";
 import { ExperimentHeader } from "@/experiments/ExperimentHeader";
 import { plural } from "@/lib/format";
 import { useUrlState } from "@/lib/useUrlState";
@@ -13,7 +13,6 @@ export function ComparePage({ subject }: { subject: Subject }) {
   if (hasStatus(error, 404))
     return <DeadEnd title="Nothing to compare">The server says: {error?.message}.</DeadEnd>;
   if (!summary) return <Pending error={error} />;
-  const runs = Object.values(summary.variants).flatMap(({ members }) => members).length;
   return (
     <>
       <title>{`${summary.experiment?.name ?? "Compare"} · qscope`}</title>
@@ -21,7 +20,7 @@ export function ComparePage({ subject }: { subject: Subject }) {
         <ExperimentHeader experiment={summary.experiment} summary={summary} />
       ) : (
         <header>
-          <h1>Compare {plural(runs, "run")}</h1>
+          <h1>Compare {plural(runCountOf(summary), "run")}</h1>
           <p className="muted">Runs that differ only in their seed count as one variant.</p>
         </header>
       )}

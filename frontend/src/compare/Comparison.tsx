@@ -1,4 +1,5 @@
-import type { Subject, Summary } from "@/api/experiments";
+import type { Subject } from "@/api/experiments";
+import type { Summary } from "@/api/types";
 import { useUrlState } from "@/lib/useUrlState";
 import { Notice } from "@/ui/Notice";
 import { AcrossGames } from "./AcrossGames";

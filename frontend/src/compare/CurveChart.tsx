@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useId } from "react";
-import { curvesQuery, type Curve, type Subject, type Summary } from "@/api/experiments";
+import { curvesQuery, type Subject } from "@/api/experiments";
+import type { Curve, Summary } from "@/api/types";
 import { referencesOf } from "@/charts/layouts";
 import { formatCount, formatValue } from "@/lib/format";
 import { clamp } from "@/lib/numbers";

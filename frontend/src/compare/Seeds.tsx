@@ -1,6 +1,6 @@
 import type { CSSProperties } from "react";
 import { Link } from "wouter";
-import type { Member } from "@/api/experiments";
+import type { Member } from "@/api/types";
 import { formatValue } from "@/lib/format";
 import styles from "./Compare.module.css";
 import type { Variant } from "./variants";

@@ -1,5 +1,5 @@
 import { line } from "d3-shape";
-import type { Summary, Sweep } from "@/api/experiments";
+import type { Summary, Sweep } from "@/api/types";
 import { Axes, boxOf } from "./figures/Axes";
 import { Figure } from "./figures/Figure";
 import { makeScale, spanOf } from "./figures/scales";

@@ -1,4 +1,4 @@
-import type { Pair, Summary } from "@/api/experiments";
+import type { Pair, Summary } from "@/api/types";
 import { formatDuration, formatPercent, formatValue } from "@/lib/format";
 import { showValue } from "@/settings/edits";
 import { Badge } from "@/ui/Badge";

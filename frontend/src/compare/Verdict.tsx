@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import { verdictQuery, type Judgement, type Summary } from "@/api/experiments";
+import { verdictQuery } from "@/api/experiments";
+import type { Judgement, Summary } from "@/api/types";
 import { formatValue } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
 import { Notice } from "@/ui/Notice";

@@ -1,4 +1,4 @@
-import type { Summary, VariantSummary } from "@/api/experiments";
+import type { Summary, VariantSummary } from "@/api/types";
 import { formatValue } from "@/lib/format";
 import { seriesColor, type ColorName } from "@/lib/theme";
 

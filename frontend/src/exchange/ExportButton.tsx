@@ -1,7 +1,6 @@
-import { useQuery } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { checkpointsQuery } from "@/api/checkpoints";
+import { useCheckpointOrNewest } from "@/api/checkpoints";
 import type { Run } from "@/api/types";
 import { appUrl } from "@/api/urls";
 import { formatBytes, formatCount } from "@/lib/format";
@@ -38,8 +37,7 @@ interface ExportProps {
 }
 
 function Offers({ run, checkpoint: wanted }: ExportProps) {
-  const { data: checkpoints } = useQuery(checkpointsQuery(run.id));
-  const checkpoint = checkpoints?.find(({ id }) => id === wanted) ?? checkpoints?.at(-1);
+  const checkpoint = useCheckpointOrNewest(run.id, wanted);
   const path = `api/runs/${run.id}/export`;
   return (
     <ul>

@@ -2,12 +2,12 @@ import { useQuery } from "@tanstack/react-query";
 import { Upload } from "lucide-react";
 import { useId, useState } from "react";
 import { environmentsQuery } from "@/api/catalogue";
+import { useImport } from "@/api/exchange";
 import { useCanControl } from "@/api/system";
 import { Button } from "@/ui/Button";
 import { FormDialog } from "@/ui/Dialog";
 import { Labelled } from "@/ui/Labelled";
 import styles from "./Exchange.module.css";
-import { useImport } from "./requests";
 
 function ImportDialog({ onClose }: { onClose: () => void }) {
   const { data: environments } = useQuery(environmentsQuery);

@@ -1,10 +1,10 @@
 import { Download } from "lucide-react";
 import { problemsOf } from "@/api/errors";
+import { useDownload } from "@/api/exchange";
 import { useCanControl } from "@/api/system";
 import { appUrl } from "@/api/urls";
 import { Button } from "@/ui/Button";
 import { Problems } from "@/ui/Notice";
-import { useDownload } from "./requests";
 
 const FORMATS = ["mp4", "gif"] as const;
 

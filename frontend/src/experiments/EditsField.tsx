@@ -1,11 +1,9 @@
-import { useQuery } from "@tanstack/react-query";
 import { SlidersHorizontal } from "lucide-react";
-import { useMemo, useState } from "react";
-import { useDebounce } from "use-debounce";
-import { previewQuery } from "@/api/catalogue";
+import { useState } from "react";
 import { problemsOf } from "@/api/errors";
 import { showValue, toRequest, withEdit, type Edits } from "@/settings/edits";
 import { SettingsForm } from "@/settings/SettingsForm";
+import { usePreview } from "@/settings/usePreview";
 import { Button } from "@/ui/Button";
 import { Dialog } from "@/ui/Dialog";
 import { Pending } from "@/ui/Notice";
@@ -25,10 +23,8 @@ const layered = (beneath: Edits, edits: Edits) =>
   Object.entries(edits).reduce((all, [path, value]) => withEdit(all, path, value), beneath);
 
 function EditsForm({ beneath, beneathName, edits, onChange }: EditsFieldProps) {
-  const request = useMemo(() => JSON.stringify(toRequest(layered(beneath, edits))), [beneath, edits]);
-  const [settled] = useDebounce(request, 250);
-  const edited = useQuery(previewQuery(JSON.parse(settled) as Edits));
-  const plain = useQuery(previewQuery(toRequest(beneath)));
+  const edited = usePreview(toRequest(layered(beneath, edits)));
+  const plain = usePreview(toRequest(beneath));
   if (!plain.data) return <Pending error={plain.error} />;
   return (
     <SettingsForm

@@ -1,14 +1,9 @@
 import { Pause, Play, Plus, Square, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useLocation } from "wouter";
-import {
-  useAddSeeds,
-  useDeleteExperiment,
-  useExperimentCommand,
-  type ExperimentHeading,
-  type Summary,
-} from "@/api/experiments";
+import { useAddSeeds, useDeleteExperiment, useExperimentCommand } from "@/api/experiments";
 import { useCanControl } from "@/api/system";
+import type { ExperimentHeading, Summary } from "@/api/types";
 import { plural } from "@/lib/format";
 import { STATUSES } from "@/run/status";
 import { Button, IconButton } from "@/ui/Button";

@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import type { ExperimentHeading, Summary } from "@/api/experiments";
+import type { ExperimentHeading, Summary } from "@/api/types";
 import { plural } from "@/lib/format";
 import { ExperimentControls } from "./ExperimentControls";
 import { Progress } from "./Progress";

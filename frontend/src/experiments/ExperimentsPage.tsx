@@ -4,7 +4,7 @@ import { Link } from "wouter";
 import { experimentsQuery } from "@/api/experiments";
 import { useCanControl } from "@/api/system";
 import { formatTime } from "@/lib/format";
-import { useUrlState } from "@/lib/useUrlState";
+import { useUrlState, wholeNumber } from "@/lib/useUrlState";
 import { Badge } from "@/ui/Badge";
 import { buttonClass } from "@/ui/Button";
 import { Empty, Pending } from "@/ui/Notice";
@@ -29,7 +29,7 @@ const HEAD = (
 export function ExperimentsPage() {
   const canControl = useCanControl();
   const [state, change] = useUrlState({ offset: "0" });
-  const offset = Math.max(0, parseInt(state.offset) || 0);
+  const offset = wholeNumber(state.offset) ?? 0;
   const { data: page, error } = useQuery(experimentsQuery({ limit: LIMIT, offset }));
   return (
     <>

@@ -1,5 +1,4 @@
-import type { ExperimentHeading } from "@/api/experiments";
-import type { Status } from "@/api/types";
+import type { ExperimentHeading, Status } from "@/api/types";
 import { STATUSES } from "@/run/status";
 import { Meter } from "@/ui/Meter";
 import styles from "./Experiments.module.css";

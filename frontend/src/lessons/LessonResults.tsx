@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArrowRight } from "lucide-react";
 import { Link } from "wouter";
-import { summaryQuery, type Lesson } from "@/api/experiments";
+import { summaryQuery } from "@/api/experiments";
+import type { Lesson } from "@/api/types";
 import compare from "@/compare/Compare.module.css";
 import { Notes } from "@/compare/Comparison";
 import { CurveChart } from "@/compare/CurveChart";

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { Timer } from "lucide-react";
 import { Link } from "wouter";
-import { lessonsQuery, type Lesson } from "@/api/experiments";
+import { lessonsQuery } from "@/api/experiments";
+import type { Lesson } from "@/api/types";
 import { formatCount, plural } from "@/lib/format";
 import { Notice, Pending } from "@/ui/Notice";
 import { Thumbnail } from "@/ui/Thumbnail";

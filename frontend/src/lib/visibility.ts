@@ -1,10 +1,10 @@
+import { focusManager } from "@tanstack/react-query";
+import { useSyncExternalStore } from "react";
 import { useInView } from "react-intersection-observer";
-import { createStore, useStore } from "./store";
 
-const tabShown = createStore(!document.hidden);
-document.addEventListener("visibilitychange", () => tabShown.set(!document.hidden));
+const onVisibilityChange = (listener: () => void) => focusManager.subscribe(listener);
 
-export const useTabShown = () => useStore(tabShown);
+export const useTabShown = () => useSyncExternalStore(onVisibilityChange, () => focusManager.isFocused());
 
 /** Whether anyone can see an element. The browser shares cores with the trainer, so unseen things rest. */
 export function useSeen(): [(element: Element | null) => void, boolean] {

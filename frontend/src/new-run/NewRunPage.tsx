@@ -1,32 +1,25 @@
-import { useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
-import { useDebounce } from "use-debounce";
-import { previewQuery } from "@/api/catalogue";
 import { problemsOf } from "@/api/errors";
 import { useStartRun } from "@/api/runs";
 import { useCanControl } from "@/api/system";
 import { useUrlState } from "@/lib/useUrlState";
 import { toRequest, withEdit, type Edits } from "@/settings/edits";
 import { SettingsForm } from "@/settings/SettingsForm";
+import { usePreview } from "@/settings/usePreview";
 import { DeadEnd } from "@/shell/DeadEnd";
 import { Gallery } from "./Gallery";
 import { Launch } from "./Launch";
 import styles from "./NewRun.module.css";
 import { Presets } from "./Presets";
 
-/** What the server makes of a request. While it is refused, the plain preset fills the form. */
-function usePreview(env: string, preset: string, edits: Edits) {
-  const request = useMemo(() => toRequest({ env, preset, ...edits }), [env, preset, edits]);
-  const [settled] = useDebounce(request, 250);
-  const edited = useQuery(previewQuery(settled));
-  const plain = useQuery(previewQuery({ env: settled.env, preset: settled.preset }));
-  return { request, preview: edited.data, basis: edited.data ?? plain.data, error: edited.error };
-}
-
 function NewRunForm() {
   const [{ env, preset }, choose] = useUrlState({ env: "CartPole-v1", preset: "quick" });
   const [edits, setEdits] = useState<Edits>({});
-  const { request, preview, basis, error } = usePreview(env, preset, edits);
+  const request = useMemo(() => toRequest({ env, preset, ...edits }), [env, preset, edits]);
+  const { data: preview, error } = usePreview(request);
+  // While the request is refused, the plain preset fills the form.
+  const plain = usePreview({ env, preset });
+  const basis = preview ?? plain.data;
   const start = useStartRun();
   const problems = problemsOf((start.variables === request ? start.error : null) ?? error);
   const changed = Object.keys(edits).filter((path) => path !== "name").length;

@@ -1,4 +1,3 @@
-import { useQuery } from "@tanstack/react-query";
 import {
   ArrowRight,
   ChevronsRight,
@@ -12,7 +11,7 @@ import {
 } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
-import { checkpointsQuery } from "@/api/checkpoints";
+import { useCheckpointOrNewest } from "@/api/checkpoints";
 import { useRunCommand } from "@/api/runs";
 import { useCanControl } from "@/api/system";
 import type { Checkpoint, Run } from "@/api/types";
@@ -42,11 +41,10 @@ function Commands({ run }: { run: Run }) {
 /** Forks from the checkpoint that the user picked, or else from the newest. */
 function Fork({ run }: { run: Run }) {
   const { source } = useSource(run);
-  const { data: checkpoints } = useQuery(checkpointsQuery(run.id));
   const [from, setFrom] = useState<Checkpoint>();
   // The newest checkpoints of a diverged run are already on their way to infinity.
   const wanted = source.checkpoint ?? (run.diverged ? run.best_checkpoint_id : null);
-  const checkpoint = checkpoints?.find(({ id }) => id === wanted) ?? checkpoints?.at(-1);
+  const checkpoint = useCheckpointOrNewest(run.id, wanted);
   return (
     <>
       <Button icon={GitFork} disabled={!checkpoint} onClick={() => setFrom(checkpoint)}>

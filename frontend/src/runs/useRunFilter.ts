@@ -1,5 +1,5 @@
 import { useDebounce } from "use-debounce";
-import { useUrlState } from "@/lib/useUrlState";
+import { useUrlState, wholeNumber } from "@/lib/useUrlState";
 import { STATUSES } from "@/run/status";
 import { COLUMNS } from "./columns";
 
@@ -14,7 +14,7 @@ export function useRunFilter() {
     status: STATUSES.filter((status) => status === given.status),
     sort: COLUMNS.find(({ sort }) => sort === given.sort)?.sort ?? "id",
     order: given.order === "asc" ? ("asc" as const) : ("desc" as const),
-    offset: /^\d{1,9}$/.test(given.offset) ? Number(given.offset) : 0,
+    offset: wholeNumber(given.offset) ?? 0,
     limit: PAGE_SIZE,
   };
   const change: typeof update = (changes) => update({ offset: "0", ...changes });

@@ -1,5 +1,5 @@
 import { area, line } from "d3-shape";
-import type { Curve } from "@/api/experiments";
+import type { Curve } from "@/api/types";
 import { clamp } from "@/lib/numbers";
 import type { Key } from "../variants";
 import type { Box } from "./Axes";

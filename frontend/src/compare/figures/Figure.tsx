@@ -1,11 +1,12 @@
 import { Download } from "lucide-react";
 import { useEffect, useRef, useState, type ComponentProps, type ReactNode } from "react";
+import { saveFile } from "@/lib/saveFile";
 import { remInPixels } from "@/lib/theme";
 import { PanelTitle } from "@/ui/PanelTitle";
 import type { Key } from "../variants";
 import { toCsv, type Row } from "./csv";
 import styles from "./Figure.module.css";
-import { download, toPng, toSvg } from "./saving";
+import { toPng, toSvg } from "./saving";
 
 export interface Size {
   width: number;
@@ -51,7 +52,8 @@ export function Figure({ about, height, legend = [], rows, placeholder, children
     const title = about.unit ? `${about.title} (${about.unit})` : about.title;
     const svg = toSvg(drawing.current!, title, legend);
     const file = format === "csv" ? new Blob([toCsv(rows())]) : format === "png" ? await toPng(svg) : svg;
-    download(file, about.title, format);
+    const name = about.title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
+    saveFile(file, `${name}.${format}`);
   }
 
   return (

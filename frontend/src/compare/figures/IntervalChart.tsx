@@ -1,5 +1,5 @@
 import type { ComponentProps } from "react";
-import type { Estimate } from "@/api/experiments";
+import type { Estimate } from "@/api/types";
 import { formatValue } from "@/lib/format";
 import { formatInterval, type Key } from "../variants";
 import { Axes, boxOf } from "./Axes";

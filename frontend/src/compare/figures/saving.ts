@@ -1,3 +1,4 @@
+import { loadPicture } from "@/lib/pictures";
 import { resolveColor, type ColorName } from "@/lib/theme";
 import type { Key } from "../variants";
 
@@ -54,17 +55,9 @@ export function toSvg(drawing: SVGSVGElement, title: string, legend: Key[]): Blo
 }
 
 export async function toPng(svg: Blob): Promise<Blob> {
-  const image = Object.assign(new Image(), { src: URL.createObjectURL(svg) });
-  await image.decode();
+  const image = await loadPicture(URL.createObjectURL(svg));
   const canvas = new OffscreenCanvas(image.width * PNG_SCALE, image.height * PNG_SCALE);
   canvas.getContext("2d")!.drawImage(image, 0, 0, canvas.width, canvas.height);
   URL.revokeObjectURL(image.src);
   return canvas.convertToBlob();
-}
-
-export function download(content: Blob, title: string, extension: string) {
-  const name = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
-  const href = URL.createObjectURL(content);
-  Object.assign(document.createElement("a"), { href, download: `${name}.${extension}` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

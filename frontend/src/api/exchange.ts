@@ -1,7 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
-import { api, body } from "@/api/client";
-import { ApiError } from "@/api/errors";
-import { useNewRun } from "@/api/runs";
+import { saveFile } from "@/lib/saveFile";
+import { api, body } from "./client";
+import { ApiError } from "./errors";
+import { useNewRun } from "./runs";
 
 export const useImport = () =>
   useNewRun(({ file, env }: { file: File; env: string }) =>
@@ -24,11 +25,8 @@ export const useDownload = () =>
     mutationFn: async (url: URL) => {
       const response = await fetch(url);
       if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => undefined));
-      const link = document.createElement("a");
-      link.href = URL.createObjectURL(await response.blob());
-      link.download = /filename="(.+)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1] ?? "";
-      link.click();
-      setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+      const name = /filename="(.+)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1];
+      saveFile(await response.blob(), name ?? "");
     },
     meta: { showsOwnErrors: true },
   });

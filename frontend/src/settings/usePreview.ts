@@ -1,0 +1,11 @@
+import { useQuery } from "@tanstack/react-query";
+import { useDebounce } from "use-debounce";
+import { previewQuery } from "@/api/catalogue";
+import type { ConfigRequest } from "@/api/types";
+
+/** What the server makes of a request, asked once typing pauses. */
+export function usePreview(request: ConfigRequest) {
+  // As text, so that an equal request from a later render does not start the wait again.
+  const [settled] = useDebounce(JSON.stringify(request), 250);
+  return useQuery(previewQuery(JSON.parse(settled) as ConfigRequest));
+}
