@@ -103,7 +103,7 @@ export function useStartExperiment() {
   });
 }
 
-export type ExperimentCommand = "pause" | "resume" | "stop";
+type ExperimentCommand = "pause" | "resume" | "stop";
 
 export const useExperimentCommand = (id: number) =>
   useExperimentChange(

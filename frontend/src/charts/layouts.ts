@@ -65,9 +65,12 @@ const overlaid = (
 
 export const SCORE: Layout = { ...perGame("episode_return"), isScore: true };
 export const TD_ERROR = banded("td_error", 1);
-export const OVERESTIMATION: Layout = {
-  ...overlaid("predicted_q", { actual_return: "actual return", predicted_q: "predicted" }, "marked", 2),
-};
+export const OVERESTIMATION = overlaid(
+  "predicted_q",
+  { actual_return: "actual return", predicted_q: "predicted" },
+  "marked",
+  2,
+);
 
 const SPECIAL: Record<string, Layout> = {
   episode_return: SCORE,

@@ -12,7 +12,7 @@ export interface Overlays {
   ringed?: { step: number; return: number | null };
 }
 
-export interface Ink {
+interface Ink {
   font: string;
   muted: string;
   faint: string;

@@ -1,7 +1,7 @@
 import type { Subject } from "@/api/experiments";
 import type { Summary } from "@/api/types";
 import { useUrlState } from "@/lib/useUrlState";
-import { Notice } from "@/ui/Notice";
+import { Notes } from "@/ui/Notice";
 import { AcrossGames } from "./AcrossGames";
 import styles from "./Compare.module.css";
 import { CurveChart } from "./CurveChart";
@@ -13,17 +13,6 @@ import { SweepChart } from "./SweepChart";
 import { differencesAmong, DifferenceTable, PairTable, ScoreTable } from "./Tables";
 import { variantsOn } from "./variants";
 import { Verdict } from "./Verdict";
-
-export function Notes({ notes }: { notes: string[] }) {
-  if (notes.length === 0) return null;
-  return (
-    <Notice tone="warning">
-      {notes.map((note) => (
-        <p key={note}>{note}</p>
-      ))}
-    </Notice>
-  );
-}
 
 export function Comparison({ subject, summary }: { subject: Subject; summary: Summary }) {
   const [chosen, choose] = useUrlState({ env: "", metric: "episode_return" });
@@ -63,7 +52,7 @@ export function Comparison({ subject, summary }: { subject: Subject; summary: Su
   );
   return (
     <>
-      <Notes notes={summary.notes} />
+      <Notes tone="warning" notes={summary.notes} />
       {aggregates && <AcrossGames aggregates={aggregates} />}
       <Part title="Learning" controls={controls}>
         <div className={styles.lead}>

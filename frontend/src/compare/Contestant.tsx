@@ -9,9 +9,8 @@ import type { Frame } from "@/stream/frame";
 import { Screen } from "@/watch/Screen";
 import { READABLE_MS, useFrames } from "@/watch/useFrames";
 import { usePlayback } from "@/watch/usePlayback";
-import { endingOf } from "./Seeds";
-import { Name } from "./Tables";
-import type { Variant } from "./variants";
+import { Name } from "./Name";
+import { endingOf, type Variant } from "./variants";
 
 /** `ready` once a game's first frame has come. */
 export type Progress = "ready" | "done";

@@ -1,7 +1,6 @@
 import { formatValue } from "@/lib/format";
 import { IntervalChart } from "./figures/IntervalChart";
-import { endingOf } from "./Seeds";
-import type { Variant } from "./variants";
+import { endingOf, type Variant } from "./variants";
 
 const ABOUT = {
   title: "Final score",

@@ -1,13 +1,10 @@
 import type { CSSProperties } from "react";
 import { Link } from "wouter";
-import type { Member } from "@/api/types";
 import { formatValue } from "@/lib/format";
 import styles from "./Compare.module.css";
-import type { Variant } from "./variants";
+import { endingOf, type Variant } from "./variants";
 
 const IRREGULAR = ["diverged", "failed", "stopped", "deleted"] as const;
-
-export const endingOf = ({ diverged, status }: Member) => (diverged ? "diverged" : status);
 
 /** A chip for each seed of a variant, which fills as it trains and leads to its run. */
 export function Seeds({ variant }: { variant: Variant }) {

@@ -4,17 +4,9 @@ import { showValue } from "@/settings/edits";
 import { Badge } from "@/ui/Badge";
 import { Table } from "@/ui/Table";
 import styles from "./Compare.module.css";
-import { Swatch } from "./figures/Figure";
+import { Name } from "./Name";
 import { Seeds } from "./Seeds";
 import { formatInterval, type Key, type Variant } from "./variants";
-
-export function Name({ of: { label, color, dash } }: { of: Key }) {
-  return (
-    <span className={styles.name}>
-      <Swatch color={color} dash={dash} /> <span>{label}</span>
-    </span>
-  );
-}
 
 interface EstimateProps {
   value?: number | null;
@@ -30,6 +22,12 @@ function EstimateCell({ value, interval, format = formatValue, optional }: Estim
       {interval && <div className="muted small">{formatInterval(interval, format)}</div>}
     </td>
   );
+}
+
+/** A lesson's runs take seconds, so there the tenths tell variants apart. */
+function formatRunTime(seconds: number | null): string {
+  if (seconds === null) return "–";
+  return seconds < 9.95 ? `${seconds.toFixed(1)} s` : formatDuration(seconds);
 }
 
 export function ScoreTable({ variants }: { variants: Variant[] }) {
@@ -65,11 +63,7 @@ export function ScoreTable({ variants }: { variants: Variant[] }) {
             {formatValue(variant.deviation)}
           </td>
           <td data-numeric data-optional>
-            {variant.train_seconds === null
-              ? "–"
-              : variant.train_seconds < 9.95
-                ? `${variant.train_seconds.toFixed(1)} s`
-                : formatDuration(variant.train_seconds)}
+            {formatRunTime(variant.train_seconds)}
           </td>
         </tr>
       ))}

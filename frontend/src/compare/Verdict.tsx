@@ -5,8 +5,8 @@ import { formatValue } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
 import { Notice } from "@/ui/Notice";
 import styles from "./Compare.module.css";
+import { Name } from "./Name";
 import { Part } from "./Part";
-import { Name } from "./Tables";
 import { variantsOn, type Key } from "./variants";
 
 function Standing({ finding, settled }: { finding: Judgement; settled: boolean }) {

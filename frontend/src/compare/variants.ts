@@ -1,6 +1,6 @@
-import type { Summary, VariantSummary } from "@/api/types";
+import type { Member, Summary, VariantSummary } from "@/api/types";
 import { formatValue } from "@/lib/format";
-import { seriesColor, type ColorName } from "@/lib/theme";
+import { SERIES_COLORS, seriesColor, type ColorName } from "@/lib/theme";
 
 /** How one series is drawn and named. */
 export interface Key {
@@ -11,14 +11,13 @@ export interface Key {
 
 export type Variant = VariantSummary & Key;
 
-const COLORS = 8;
 const DASHES = [undefined, "7 3", "2 3", "9 3 2 3"];
 
 /** When the colours run out, they come round again with dashes. */
 export const keyOf = (label: string, index: number): Key => ({
   label,
   color: seriesColor(index),
-  dash: DASHES[Math.floor(index / COLORS) % DASHES.length],
+  dash: DASHES[Math.floor(index / SERIES_COLORS) % DASHES.length],
 });
 
 /** Those on one environment, in the order they were asked for: an object puts labels like "64" first. */
@@ -27,6 +26,8 @@ export function variantsOn({ variants, order }: Summary, env: string): Variant[]
     .filter((label) => variants[label]!.env === env)
     .map((label, index) => ({ ...variants[label]!, ...keyOf(label, index) }));
 }
+
+export const endingOf = ({ diverged, status }: Member) => (diverged ? "diverged" : status);
 
 export const formatInterval = (interval: readonly number[] | null | undefined, format = formatValue) =>
   interval ? `${format(interval[0])} to ${format(interval[1])}` : "–";

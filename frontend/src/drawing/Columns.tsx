@@ -2,7 +2,7 @@ import { useState } from "react";
 import { clamp } from "@/lib/numbers";
 import styles from "./Columns.module.css";
 
-export interface Column {
+interface Column {
   /** What it covers, such as "0.1 to 0.2". */
   name: string;
   /** From 0 to 1. */

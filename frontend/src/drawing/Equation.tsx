@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import styles from "./Equation.module.css";
 
-export interface Term {
+interface Term {
   symbol: ReactNode;
   /** A number, or a picture of many. */
   value: ReactNode;

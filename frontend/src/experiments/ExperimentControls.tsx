@@ -1,15 +1,18 @@
-import { Pause, Play, Plus, Square, Trash2 } from "lucide-react";
+import { Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useLocation } from "wouter";
 import { useAddSeeds, useDeleteExperiment, useExperimentCommand } from "@/api/experiments";
 import { useCanControl } from "@/api/system";
 import type { ExperimentHeading, Summary } from "@/api/types";
 import { plural } from "@/lib/format";
+import { CommandButtons } from "@/run/CommandButtons";
 import { STATUSES } from "@/run/status";
 import { Button, IconButton } from "@/ui/Button";
 import { FormDialog } from "@/ui/Dialog";
 import { Labelled } from "@/ui/Labelled";
-import { countOf } from "./Progress";
+import { countOf } from "./counts";
+
+const COMMANDS = ["pause", "resume", "stop"] as const;
 
 interface ExperimentDialogProps {
   experiment: ExperimentHeading;
@@ -71,30 +74,18 @@ export function ExperimentControls({
   if (!useCanControl()) return null;
 
   const failed = Object.values(summary.variants).flatMap((variant) => variant.failed).length;
-  const commands = [
-    { command: "pause", label: "Pause", icon: Pause, runs: countOf(experiment, "running", "queued") },
-    {
-      command: "resume",
-      label: "Resume",
-      icon: Play,
-      runs: countOf(experiment, "paused", "stopped") + failed,
-    },
-    {
-      command: "stop",
-      label: "Stop",
-      icon: Square,
-      runs: countOf(experiment, "running", "queued", "paused"),
-    },
-  ] as const;
+  const affected = {
+    pause: countOf(experiment, "running", "queued"),
+    resume: countOf(experiment, "paused", "stopped") + failed,
+    stop: countOf(experiment, "running", "queued", "paused"),
+  };
   return (
     <div className="row">
-      {commands
-        .filter(({ runs }) => runs > 0)
-        .map(({ command, label, icon }) => (
-          <Button key={command} icon={icon} disabled={isPending} onClick={() => mutate(command)}>
-            {label}
-          </Button>
-        ))}
+      <CommandButtons
+        commands={COMMANDS.filter((command) => affected[command] > 0)}
+        disabled={isPending}
+        onCommand={(command) => mutate(command)}
+      />
       <Button icon={Plus} onClick={() => setDialog("seeds")}>
         Add seeds
       </Button>

@@ -1,11 +1,8 @@
 import { Link } from "wouter";
 import type { ExperimentHeading, Summary } from "@/api/types";
-import { plural } from "@/lib/format";
+import { sizeOf } from "./counts";
 import { ExperimentControls } from "./ExperimentControls";
 import { Progress } from "./Progress";
-
-export const sizeOf = ({ variants, seeds }: ExperimentHeading) =>
-  `${plural(variants.length, "variant")} × ${plural(seeds.length, "seed")}`;
 
 export function ExperimentHeader({
   experiment,

@@ -9,7 +9,7 @@ import { Badge } from "@/ui/Badge";
 import { buttonClass } from "@/ui/Button";
 import { Empty, Pending } from "@/ui/Notice";
 import { Pager, Table } from "@/ui/Table";
-import { sizeOf } from "./ExperimentHeader";
+import { sizeOf } from "./counts";
 import styles from "./Experiments.module.css";
 import { Progress } from "./Progress";
 

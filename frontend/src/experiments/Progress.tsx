@@ -1,10 +1,8 @@
-import type { ExperimentHeading, Status } from "@/api/types";
+import type { ExperimentHeading } from "@/api/types";
 import { STATUSES } from "@/run/status";
 import { Meter } from "@/ui/Meter";
+import { countOf } from "./counts";
 import styles from "./Experiments.module.css";
-
-export const countOf = ({ statuses }: ExperimentHeading, ...wanted: Status[]) =>
-  wanted.reduce((sum, status) => sum + (statuses[status] ?? 0), 0);
 
 export function Progress({ experiment }: { experiment: ExperimentHeading }) {
   const ended = countOf(experiment, "completed", "stopped", "failed");

@@ -1,12 +1,12 @@
 import { isSeq, Document, visit } from "yaml";
 import { parseValue, toRequest, type Edits } from "@/settings/edits";
 
-export interface VariantDraft {
+interface VariantDraft {
   label: string;
   edits: Edits;
 }
 
-export interface GridAxis {
+interface GridAxis {
   path: string;
   /** As typed, with commas between. */
   values: string;

@@ -1,4 +1,4 @@
-import { Features, StatePicture } from "@/inspect/State";
+import { AgentState } from "@/inspect/State";
 import type { TabProps } from "@/run/tabs";
 import { READABLE_MS, useSampledFrame } from "@/watch/useFrames";
 import { useExtra } from "@/watch/usePlayback";
@@ -16,12 +16,7 @@ export function Sees({ run, playback, seen }: TabProps & { seen: boolean }) {
   return (
     <section className={styles.sees} aria-label="What the agent sees">
       <p className="muted small">{state ? `The agent sees ${given}` : "Waiting for a frame…"}</p>
-      {state &&
-        (state.features ? (
-          <Features state={state} />
-        ) : (
-          <StatePicture run={run} state={state} label="Its state" />
-        ))}
+      {state && <AgentState run={run} state={state} />}
     </section>
   );
 }

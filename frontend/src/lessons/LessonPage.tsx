@@ -6,7 +6,7 @@ import { problemsOf } from "@/api/errors";
 import { experimentsQuery, lessonsQuery, useStartLesson } from "@/api/experiments";
 import { useCanControl } from "@/api/system";
 import type { Lesson } from "@/api/types";
-import { countOf } from "@/experiments/Progress";
+import { countOf } from "@/experiments/counts";
 import { formatTime, plural } from "@/lib/format";
 import { useUrlState } from "@/lib/useUrlState";
 import { DeadEnd } from "@/shell/DeadEnd";
@@ -14,8 +14,8 @@ import { Button, buttonClass } from "@/ui/Button";
 import { Facts } from "@/ui/Facts";
 import { Pending, Problems } from "@/ui/Notice";
 import { LessonResults } from "./LessonResults";
+import { durationOf, mainLessons } from "./lessons";
 import styles from "./Lessons.module.css";
-import { durationOf, mainLessons } from "./LessonsPage";
 
 // Typesetting is as large as the rest of the dashboard, so only a lesson loads it.
 const Prose = lazy(() => import("./Prose"));

@@ -4,7 +4,6 @@ import { Link } from "wouter";
 import { summaryQuery } from "@/api/experiments";
 import type { Lesson } from "@/api/types";
 import compare from "@/compare/Compare.module.css";
-import { Notes } from "@/compare/Comparison";
 import { CurveChart } from "@/compare/CurveChart";
 import { CurveControls } from "@/compare/CurveControls";
 import { Part } from "@/compare/Part";
@@ -16,7 +15,7 @@ import { Verdict } from "@/compare/Verdict";
 import { ExperimentControls } from "@/experiments/ExperimentControls";
 import { Progress } from "@/experiments/Progress";
 import { buttonClass } from "@/ui/Button";
-import { Pending } from "@/ui/Notice";
+import { Notes, Pending } from "@/ui/Notice";
 
 export function LessonResults({ lesson, id }: { lesson: Lesson; id: number }) {
   const { data: summary, error } = useQuery(summaryQuery(id));
@@ -48,7 +47,7 @@ export function LessonResults({ lesson, id }: { lesson: Lesson; id: number }) {
       </Part>
       <Verdict id={id} summary={summary} />
       <Part title="Final scores" note="Each estimate is above its 95% interval.">
-        <Notes notes={summary.notes} />
+        <Notes tone="warning" notes={summary.notes} />
         <ScoreTable variants={variants} />
       </Part>
     </>

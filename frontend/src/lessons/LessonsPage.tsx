@@ -2,20 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { Timer } from "lucide-react";
 import { Link } from "wouter";
 import { lessonsQuery } from "@/api/experiments";
-import type { Lesson } from "@/api/types";
-import { formatCount, plural } from "@/lib/format";
 import { Notice, Pending } from "@/ui/Notice";
 import { Thumbnail } from "@/ui/Thumbnail";
+import { durationOf, mainLessons } from "./lessons";
 import styles from "./Lessons.module.css";
-
-export function durationOf({ minutes }: Lesson): string {
-  if (minutes >= 90) return `about ${formatCount(minutes / 60)} hours`;
-  return `about ${plural(Math.ceil(minutes), "minute")}`;
-}
-
-/** Those that are not the long version of another. */
-export const mainLessons = (lessons: Lesson[]) =>
-  lessons.filter(({ long_version_of }) => !lessons.some(({ id }) => id === long_version_of));
 
 export function LessonsPage() {
   const { data, error } = useQuery(lessonsQuery);

@@ -4,7 +4,7 @@ import { createStore, useStore } from "./store";
 type Theme = "light" | "dark";
 
 const STORAGE_KEY = "qscope-theme";
-const SERIES_COLORS = 8;
+export const SERIES_COLORS = 8;
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 function applyTheme(): Theme {

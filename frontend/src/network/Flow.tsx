@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Layer } from "@/api/types";
 import { SmallGame } from "@/inspect/SmallGame";
-import { Features, StatePicture } from "@/inspect/State";
+import { AgentState } from "@/inspect/State";
 import { formatPercent } from "@/lib/format";
 import { useUrlState } from "@/lib/useUrlState";
 import { useSeen } from "@/lib/visibility";
@@ -52,12 +52,7 @@ export function Flow({ run, playback, layers }: TabProps & { layers: Layer[] }) 
           <SmallGame run={run} playback={playback} />
         </Station>
         <Station name="State" about="as the agent sees it" kind={pixels ? "frames" : "features"}>
-          {sees &&
-            (sees.features ? (
-              <Features state={sees} />
-            ) : (
-              <StatePicture run={run} state={sees} label="Its state" />
-            ))}
+          {sees && <AgentState run={run} state={sees} />}
         </Station>
         {inner.map((layer) => (
           <Station

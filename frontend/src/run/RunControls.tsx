@@ -1,14 +1,4 @@
-import {
-  ArrowRight,
-  ChevronsRight,
-  ChevronsUp,
-  GitFork,
-  Pause,
-  Pencil,
-  Play,
-  Square,
-  Trash2,
-} from "lucide-react";
+import { ArrowRight, ChevronsRight, GitFork, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useCheckpointOrNewest } from "@/api/checkpoints";
@@ -18,24 +8,22 @@ import type { Checkpoint, Run } from "@/api/types";
 import { ForkDialog } from "@/checkpoints/ForkDialog";
 import { ExportButton } from "@/exchange/ExportButton";
 import { Button, buttonClass, IconButton } from "@/ui/Button";
+import { CommandButtons } from "./CommandButtons";
 import { DeleteDialog, DescribeDialog, ExtendDialog } from "./RunDialogs";
 import { accepts } from "./status";
 import { useSource } from "./useSource";
 
-const COMMANDS = [
-  { command: "run-next", label: "Run next", icon: ChevronsUp },
-  { command: "pause", label: "Pause", icon: Pause },
-  { command: "resume", label: "Resume", icon: Play },
-  { command: "stop", label: "Stop", icon: Square },
-] as const;
+const COMMANDS = ["run-next", "pause", "resume", "stop"] as const;
 
 function Commands({ run }: { run: Run }) {
   const { mutate, isPending } = useRunCommand();
-  return COMMANDS.filter(({ command }) => accepts(run, command)).map(({ command, label, icon }) => (
-    <Button key={command} icon={icon} disabled={isPending} onClick={() => mutate({ id: run.id, command })}>
-      {label}
-    </Button>
-  ));
+  return (
+    <CommandButtons
+      commands={COMMANDS.filter((command) => accepts(run, command))}
+      disabled={isPending}
+      onCommand={(command) => mutate({ id: run.id, command })}
+    />
+  );
 }
 
 /** Forks from the checkpoint that the user picked, or else from the newest. */

@@ -4,7 +4,7 @@ import { problemsOf } from "@/api/errors";
 import { lessonsQuery, useStartLesson } from "@/api/experiments";
 import { useStartRun } from "@/api/runs";
 import type { Environment } from "@/api/types";
-import { durationOf } from "@/lessons/LessonsPage";
+import { durationOf } from "@/lessons/lessons";
 import { Problems } from "@/ui/Notice";
 import { Thumbnail } from "@/ui/Thumbnail";
 import styles from "./Starters.module.css";

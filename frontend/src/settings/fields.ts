@@ -26,7 +26,7 @@ export interface Field {
   default: unknown;
 }
 
-export interface Group {
+interface Group {
   name: string;
   help: string;
   fields: Field[];

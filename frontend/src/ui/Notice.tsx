@@ -3,7 +3,9 @@ import type { ReactNode } from "react";
 import { describeProblem, type Problem } from "@/api/errors";
 import styles from "./Notice.module.css";
 
-export function Notice({ tone, children }: { tone: "info" | "warning" | "bad"; children: ReactNode }) {
+type Tone = "info" | "warning" | "bad";
+
+export function Notice({ tone, children }: { tone: Tone; children: ReactNode }) {
   return (
     <div className={styles.notice} data-tone={tone} role={tone === "bad" ? "alert" : "status"}>
       {tone === "info" ? <Info /> : <CircleAlert />}
@@ -12,15 +14,20 @@ export function Notice({ tone, children }: { tone: "info" | "warning" | "bad"; c
   );
 }
 
-export function Problems({ problems }: { problems: Problem[] }) {
-  if (problems.length === 0) return null;
+/** A paragraph for each note, and nothing while there are none. */
+export function Notes({ tone, notes }: { tone: Tone; notes: string[] }) {
+  if (notes.length === 0) return null;
   return (
-    <Notice tone="bad">
-      {problems.map(describeProblem).map((text) => (
-        <p key={text}>{text}</p>
+    <Notice tone={tone}>
+      {notes.map((note) => (
+        <p key={note}>{note}</p>
       ))}
     </Notice>
   );
+}
+
+export function Problems({ problems }: { problems: Problem[] }) {
+  return <Notes tone="bad" notes={problems.map(describeProblem)} />;
 }
 
 /** Stands where content would be, and says why there is none. */

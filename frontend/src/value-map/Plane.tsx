@@ -22,7 +22,7 @@ const MOVES: Record<string, [down: number, right: number]> = {
 };
 
 /** What the maps of a tab share. */
-export interface Survey {
+interface Survey {
   map: ValueMap;
   frames: Frames;
   cursor?: Cell;

@@ -7,7 +7,7 @@ export interface Cell {
 }
 
 /** From the outer edge of the first cell to that of the last. */
-export function edgesOf(centres: number[]): Range {
+function edgesOf(centres: number[]): Range {
   const [first = 0, second = first + 1] = centres;
   const half = (second - first) / 2;
   return [first - half, (centres.at(-1) ?? 0) + half];

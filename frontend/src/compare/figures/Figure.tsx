@@ -8,7 +8,7 @@ import { toCsv, type Row } from "./csv";
 import styles from "./Figure.module.css";
 import { toPng, toSvg } from "./saving";
 
-export interface Size {
+interface Size {
   width: number;
   height: number;
   rem: number;

@@ -7,7 +7,7 @@ import type { Row } from "./csv";
 import { Figure } from "./Figure";
 import { makeScale, spanOf } from "./scales";
 
-export interface IntervalRow extends Key {
+interface IntervalRow extends Key {
   estimate: Estimate | null;
   /** The single values behind the estimate. A marked one is drawn hollow. */
   dots?: { value: number; title: string; marked: boolean }[];
