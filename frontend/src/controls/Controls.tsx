@@ -1,5 +1,5 @@
 import { Check } from "lucide-react";
-import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { useEffect, useEffectEvent, useMemo, useRef } from "react";
 import { Action } from "@/inspect/Action";
 import { formatCount, formatPercent, formatValue, plural } from "@/lib/format";
 import { argmax } from "@/lib/numbers";
@@ -38,19 +38,17 @@ function Verdict({ actions, frame: { rating, q_values } }: { actions: string[]; 
 
 /** A person plays, for as long as this is mounted. The game waits for their first key. */
 export function Controls({ run: { actions }, playback, onLeave }: TabProps & { onLeave: () => void }) {
-  const { request, speed } = playback;
+  const { request, speed, speedAfterHold } = playback;
   const keyboard = useMemo(() => keyboardFor(actions), [actions]);
   const frame = useSampledFrame(playback.frames, READABLE_MS);
   const pad = useRef<HTMLElement>(null);
   const pressed = useRef<string[]>([]);
-  const [lastPace, setLastPace] = useState(speed || null);
-  if (speed !== 0 && speed !== lastPace) setLastPace(speed);
   useExtra(playback, "ahead");
 
   const handBack = useEffectEvent(() => {
     if (playback.source.view !== "play") return;
     request({ type: "steer", action: null });
-    request({ type: "pace", speed: lastPace });
+    request({ type: "pace", speed: speedAfterHold });
   });
   useEffect(() => {
     pad.current!.focus({ preventScroll: true });
@@ -62,7 +60,7 @@ export function Controls({ run: { actions }, playback, onLeave }: TabProps & { o
     if (action === undefined) return;
     if (keyboard.idle === undefined) return request({ type: "step", action });
     request({ type: "steer", action });
-    if (speed === 0) request({ type: "pace", speed: lastPace });
+    if (speed === 0) request({ type: "pace", speed: speedAfterHold });
   }
 
   function release(key?: string) {

@@ -51,7 +51,7 @@ export function StageLayout(props: StageLayoutProps) {
           </Screen>
           <div className={styles.trays}>{trays}</div>
           <footer>
-            <Transport key={`${source.view} ${source.episode}`} playback={playback} />
+            <Transport playback={playback} />
             {tools && <div className={styles.tools}>{tools}</div>}
           </footer>
         </section>

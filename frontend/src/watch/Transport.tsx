@@ -1,5 +1,4 @@
 import { Pause, Play, SkipBack, StepForward } from "lucide-react";
-import { useState } from "react";
 import { useCanControl } from "@/api/system";
 import { IconButton } from "@/ui/Button";
 import styles from "./Stage.module.css";
@@ -9,21 +8,16 @@ const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 
 /** Hold, step and speed. In the Train view they act on the trainer itself. */
 export function Transport({ playback }: { playback: Playback }) {
-  const { source, speed, request } = playback;
+  const { source, speed, speedAfterHold, request } = playback;
   const { view } = source;
   const canControl = useCanControl();
-  const [speedAfterHold, setSpeedAfterHold] = useState<number | null>(null);
   const held = speed === 0;
   const normal = view === "train" ? Infinity : 1;
   const isOwnGame = view === "episode" || source.seed !== undefined;
   if (!canControl && !isOwnGame) return null;
 
-  function choose(multiple: number) {
-    const chosen = multiple === normal ? null : multiple;
-    setSpeedAfterHold(chosen);
-    request({ type: "pace", speed: chosen });
-  }
-
+  const choose = (multiple: number) =>
+    request({ type: "pace", speed: multiple === normal ? null : multiple });
   return (
     <div className={styles.transport}>
       {isOwnGame && (
@@ -41,7 +35,7 @@ export function Transport({ playback }: { playback: Playback }) {
       <IconButton icon={StepForward} label="One move" onClick={() => request({ type: "step" })} />
       <select
         aria-label="Speed"
-        value={(held ? speedAfterHold : speed) ?? normal}
+        value={speedAfterHold ?? normal}
         onChange={(event) => choose(Number(event.target.value))}
       >
         {SPEEDS.filter((multiple) => canControl || multiple <= 1).map((multiple) => (

@@ -4,6 +4,7 @@ import { asSentence } from "@/lib/format";
 import { createStore } from "@/lib/store";
 import { connect, type Stream } from "@/stream/connect";
 import type { Frame } from "@/stream/frame";
+import { normalPace, withSpeed } from "./pace";
 
 export interface Source {
   view: "play" | "train" | "episode";
@@ -24,11 +25,14 @@ export function usePlayback(runId: number, source: Source, seen: boolean) {
   const [seeks, setSeeks] = useState(0);
   const stream = useRef<Stream>(null);
 
-  // A pace outlives a change of checkpoint, but not one of view or episode.
   const show = `${view} ${episode}`;
-  const [pace, setPace] = useState({ show, speed: null as number | null });
-  if (pace.show !== show) setPace({ show, speed: null });
-  const speed = pace.show === show ? pace.speed : null;
+  const [pace, setPace] = useState(normalPace(show));
+  if (pace.show !== show) setPace(normalPace(show));
+  const { speed, speedAfterHold } = pace;
+  const setSpeed = useCallback(
+    (speed: number | null) => setPace((before) => withSpeed(before, show, speed)),
+    [show],
+  );
   const reached = useRef({ show, move: 0 });
 
   const extras = [...new Set(wishes.map(({ extra }) => extra))].sort();
@@ -66,13 +70,13 @@ export function usePlayback(runId: number, source: Source, seen: boolean) {
           if (message.type !== "status") return;
           setError(message.playback_error);
           if (first) catchUp();
-          if (!first || current().speed === undefined) setPace({ show, speed: message.speed });
+          if (!first || current().speed === undefined) setSpeed(message.speed);
         },
       },
     );
     stream.current = opened;
     return opened.close;
-  }, [runId, view, checkpoint, episode, seed, fps, show, connected, frames]);
+  }, [runId, view, checkpoint, episode, seed, fps, show, connected, frames, setSpeed]);
 
   const extrasKey = extras.join();
   useEffect(() => sendExtras(), [extrasKey]);
@@ -80,14 +84,14 @@ export function usePlayback(runId: number, source: Source, seen: boolean) {
   const request = useCallback(
     (message: ViewerMessage) => {
       stream.current?.send(message);
-      if (message.type === "pace") setPace({ show, speed: message.speed });
-      if (message.type === "step") setPace({ show, speed: 0 });
+      if (message.type === "pace") setSpeed(message.speed);
+      if (message.type === "step") setSpeed(0);
       if (message.type === "seek") {
         reached.current = { show, move: message.move };
         setSeeks((count) => count + 1);
       }
     },
-    [show],
+    [show, setSpeed],
   );
 
   /** Returns the means to take the wish back. */
@@ -97,7 +101,7 @@ export function usePlayback(runId: number, source: Source, seen: boolean) {
     return () => setWishes((all) => all.filter((each) => each !== wish));
   }, []);
 
-  return { source, frames, speed, error, seeks, request, want };
+  return { source, frames, speed, speedAfterHold, error, seeks, request, want };
 }
 
 export type Playback = ReturnType<typeof usePlayback>;
