@@ -68,7 +68,9 @@ export function connect(runId: number, options: StreamOptions, handlers: StreamH
     close: () => {
       socket.onmessage = socket.onclose = null;
       // Browsers log a warning for a socket closed during its handshake, so let that end first.
-      if (socket.readyState === socket.CONNECTING) socket.onopen = socket.onerror = () => socket.close();
+      // One with no address yet has not begun, and must not: the server would start a game for it.
+      const inHandshake = socket.readyState === socket.CONNECTING && socket.url !== "";
+      if (inHandshake) socket.onopen = socket.onerror = () => socket.close();
       else socket.close();
     },
   };
