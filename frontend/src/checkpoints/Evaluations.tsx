@@ -3,6 +3,7 @@ import { evaluationsQuery, isUnderWay } from "@/api/checkpoints";
 import type { Evaluation, Run } from "@/api/types";
 import { formatCount, formatPercent, formatValue, plural } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
+import { Pending } from "@/ui/Notice";
 import { Table } from "@/ui/Table";
 
 function Result({ evaluation }: { evaluation: Evaluation }) {
@@ -23,9 +24,9 @@ function Result({ evaluation }: { evaluation: Evaluation }) {
 
 /** The final evaluation and those asked for. Periodic ones are each checkpoint's score. */
 export function Evaluations({ run }: { run: Run }) {
-  const evaluations = useQuery(evaluationsQuery(run.id)).data?.filter(
-    ({ purpose }) => purpose !== "periodic",
-  );
+  const { data, error } = useQuery(evaluationsQuery(run.id));
+  if (error && !data) return <Pending error={error} />;
+  const evaluations = data?.filter(({ purpose }) => purpose !== "periodic");
   if (!evaluations?.length) return null;
   return (
     <>

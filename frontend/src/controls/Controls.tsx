@@ -80,7 +80,8 @@ export function Controls({ run: { actions }, playback, onLeave }: TabProps & { o
       (target as Element).closest("input, textarea, dialog")
     )
       return;
-    if (key === "Escape") return onLeave();
+    // An Escape that closed a dialog comes up outside it.
+    if (key === "Escape" && type === "keydown") return onLeave();
     if (!keyboard.uses(key)) return;
     event.preventDefault();
     if (type === "keyup") return;

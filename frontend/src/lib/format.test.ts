@@ -1,5 +1,14 @@
 import { expect, test } from "vitest";
-import { formatBytes, formatCompact, formatDuration, formatSteady, formatTick, formatValue } from "./format";
+import {
+  formatBytes,
+  formatCompact,
+  formatDuration,
+  formatPercent,
+  formatPrecise,
+  formatSteady,
+  formatTick,
+  formatValue,
+} from "./format";
 
 test.each([
   [null, "–"],
@@ -14,6 +23,13 @@ test.each([
 test("Q-values a percent apart are printed apart", () => {
   expect([1.021, 1.031, 99.5, 99.51].map(formatSteady)).toEqual(["1.021", "1.031", "99.50", "99.51"]);
 });
+
+test.each([formatValue, formatSteady, formatPrecise, formatPercent])(
+  "%o shows a dash for what is not finite",
+  (format) => {
+    expect([NaN, Infinity, -Infinity].map(format)).toEqual(["–", "–", "–"]);
+  },
+);
 
 test("steps are abbreviated", () => expect([84_200, 5e7].map(formatCompact)).toEqual(["84.2k", "50M"]));
 

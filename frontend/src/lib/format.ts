@@ -16,37 +16,40 @@ const withMinusSign = (text: string) => text.replace(/^-(?=[0.]+$)/, "").replace
 
 type Figure = number | null | undefined;
 
-export const formatCount = (value: Figure) => (value == null ? MISSING : whole.format(value));
+/** The server sends null for what is not finite, and a sum done here, such as 0 / 0, reads the same. */
+const isKnown = (value: Figure): value is number => Number.isFinite(value);
+const needsExponent = (size: number) => size >= 1e9 || (size > 0 && size < 1e-3);
+
+export const formatCount = (value: Figure) => (isKnown(value) ? whole.format(value) : MISSING);
 
 /** 84,200 as 84.2k. */
 export const formatCompact = (value: number) => withMinusSign(compact.format(value).replace("K", "k"));
 
 /** About three significant digits, whatever the size. */
 export function formatValue(value: Figure): string {
-  if (value == null) return MISSING;
+  if (!isKnown(value)) return MISSING;
   const size = Math.abs(value);
-  if (size >= 1e9 || (size > 0 && size < 1e-3)) return withMinusSign(value.toExponential(1).replace("+", ""));
+  if (needsExponent(size)) return withMinusSign(value.toExponential(1).replace("+", ""));
   if (size >= 1e5) return formatCompact(value);
   return withMinusSign((size >= 1000 ? whole : significant).format(value));
 }
 
 /** An axis label. Ticks are round numbers, so they keep every digit and stay distinct when zoomed in. */
 export function formatTick(value: number): string {
-  const size = Math.abs(value);
-  return withMinusSign((size >= 1e9 || (size > 0 && size < 1e-3) ? scientificTick : tick).format(value))
+  return withMinusSign((needsExponent(Math.abs(value)) ? scientificTick : tick).format(value))
     .replace("K", "k")
     .replace("E", "e");
 }
 
 /** Fixed decimals, so that digits stand still while the value moves. */
 export function formatSteady(value: Figure): string {
-  if (value == null || Math.abs(value) >= 1e5) return formatValue(value);
+  if (!isKnown(value) || Math.abs(value) >= 1e5) return formatValue(value);
   return withMinusSign(value.toFixed(Math.abs(value) < 10 ? 3 : 2));
 }
 
 /** Enough digits to redo a sum by hand. */
 export function formatPrecise(value: Figure): string {
-  if (value == null || Math.abs(value) >= 1e5) return formatValue(value);
+  if (!isKnown(value) || Math.abs(value) >= 1e5) return formatValue(value);
   if (value !== 0 && Math.abs(value) < 1e-3) return withMinusSign(value.toExponential(2));
   return withMinusSign(precise.format(value));
 }
@@ -61,7 +64,7 @@ export function formatToShow(value: Figure, size: number): string {
 }
 
 export const formatPercent = (share: Figure) =>
-  share == null ? MISSING : withMinusSign(`${whole.format(share * 100)}%`);
+  isKnown(share) ? withMinusSign(`${whole.format(share * 100)}%`) : MISSING;
 
 export function formatBytes(bytes: number): string {
   const units = ["B", "kB", "MB", "GB", "TB"];

@@ -27,6 +27,8 @@ function Inspector({ subject, stage }: { subject: Subject; stage: Playback }) {
   const own = usePlayback(run.id, { view: "train", fps: 1 }, false);
   const { speed, request } = stage.source.view === "train" ? stage : own;
   const step = useStepToUpdate(subject);
+  // The audience sees the owner's pace, and may not move the trainer.
+  const canStep = canControl && speed !== null;
   // At full speed one update stays up, to be read. In the warm-up there is none yet, so it is asked for again.
   const query = useQuery({
     ...updateQuery(subject),
@@ -48,8 +50,8 @@ function Inspector({ subject, stage }: { subject: Subject; stage: Playback }) {
           />
         )}
         {live && (
-          <Button icon={StepForward} onClick={() => (speed === null ? void query.refetch() : step.mutate())}>
-            {speed === null ? "Catch another" : "Next update"}
+          <Button icon={StepForward} onClick={() => (canStep ? step.mutate() : void query.refetch())}>
+            {canStep ? "Next update" : "Catch another"}
           </Button>
         )}
       </ViewHeader>

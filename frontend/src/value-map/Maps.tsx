@@ -54,7 +54,7 @@ function planeCharts(map: ValueMap, actions: string[]): Chart[] {
       scale: { stops, range: [0, actions.length] },
       marks,
       legend: [...new Set(greedy)]
-        .sort()
+        .sort((one, other) => one - other)
         .map((action) => <Action key={action} names={actions} index={action} />),
     },
   ];

@@ -1,4 +1,4 @@
-import { useState, type PointerEvent } from "react";
+import { useEffect, useState, type PointerEvent } from "react";
 import { clamp } from "@/lib/numbers";
 import { createStore, useStore } from "@/lib/store";
 import type { Box } from "./Axes";
@@ -21,6 +21,9 @@ export function Cursor({ box, x, format, onZoom }: CursorProps) {
   const at = useStore(cursor);
   const [anchor, setAnchor] = useState<number | null>(null);
   const place = at === null ? null : x(at);
+
+  // A figure that goes from under the pointer gets no event to say that it has left.
+  useEffect(() => () => cursor.set(null), []);
 
   function follow({ clientX, currentTarget }: PointerEvent): number {
     const across = clamp(clientX - currentTarget.getBoundingClientRect().left, 0, right - left);
