@@ -1,18 +1,22 @@
 import copy
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
+import psutil
 import pytest
 import safetensors.torch
 import torch
 
 from qscope.agent import TrainedAgent, load_agent
-from qscope.client import ApiError, Client, ClientError, NoServerError, RunFailedError
+from qscope.client import ApiError, Client, ClientError, NoServerError, RunFailedError, connect
 from qscope.envs.game import Game
 from qscope.learning.networks.building import build_network
 from qscope.learning.planning import plan
-from tests.support.workloads import ENDLESS, SMALL, faulty
+from tests.support.server import Server
+from tests.support.waiting import until
+from tests.support.workloads import ENDLESS, INTERRUPTIBLE, SMALL, faulty
 
 
 def test_a_stream_brings_everything_once_and_ends(client):
@@ -38,6 +42,35 @@ def test_waiting(client):
     run.delete()
     with pytest.raises(RunFailedError, match="failed: RuntimeError"):
         client.start(faulty("raise")).wait()
+
+
+def test_a_wait_outlasts_a_server_that_comes_back_on_another_port(tmp_path, caplog):
+    with Server(tmp_path, token=None) as server, connect(data_dir=server.data_dir) as client:
+        base = INTERRUPTIBLE | {"total_steps": 20_000}
+        experiment = client.start_experiment(name="Lost", base=base, variants={"plain": {}}, seeds=2)
+        server.wait_for(experiment.runs[0].id, step=1000)
+        server.kill()
+        with ThreadPoolExecutor() as pool:
+            waiting = pool.submit(experiment.wait, 120)
+            until(lambda: "no server is running" in caplog.text)
+            server.settings["port"] = 0
+            server.start()
+            assert waiting.result().info.statuses == {"completed": 2}
+        assert not client.connection.is_own
+
+        served = server.get(f"/experiments/{experiment.id}/curves/loss", points=4)["variants"]["plain"]
+        assert experiment.curves("loss", points=4) == {"variant": ["plain"] * 4} | {
+            key: served[key] for key in ("x", "count", "mean", "low", "high")
+        }
+
+
+def test_a_scripts_own_server_is_started_again(tmp_path):
+    before = psutil.Process().children()
+    with connect(data_dir=tmp_path) as client:
+        run = client.start(SMALL)
+        (server,) = set(psutil.Process().children()) - set(before)
+        server.kill()
+        assert run.wait(120).info.status == "completed"
 
 
 def test_errors_name_their_cause(home, client, trained, tmp_path):

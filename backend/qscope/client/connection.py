@@ -30,6 +30,8 @@ class Connection:
         self._process: subprocess.Popen[bytes] | None = None
         self.is_temporary = False
         self._open()
+        if not self.is_temporary:  # whoever started that server must be free to start it again
+            self._own_server = None
 
     @property
     def is_own(self) -> bool:
@@ -46,6 +48,7 @@ class Connection:
             timeout=httpx.Timeout(None, connect=10),
             trust_env=not self.is_local,  # a proxy that the environment names could not reach this machine
         )
+        self._is_lost = False
 
     def _token(self, url: str) -> str:
         """The data dir's token is sent to no other machine, unless that is where its own server is."""
@@ -120,13 +123,19 @@ class Connection:
             raise NoServerError(f"the server at {self.url} cannot be reached: {error}") from error
 
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """When another command's temporary server has ended, this one takes over, and its runs resume."""
-        try:
-            return self._http.send(self._http.build_request(method, path, **options), stream=True)
-        except _LOST as error:
-            can_repeat = method == "GET" or isinstance(error, httpx.ConnectError)
-            if not (can_repeat and self.is_temporary and self._own_server and not self.is_own):
-                raise
+        """A lost server is looked for afresh, as its port may be a stranger's by now.
+
+        In place of a temporary one, this process starts its own, and the runs resume.
+        """
+        if not self._is_lost:
+            try:
+                return self._http.send(self._http.build_request(method, path, **options), stream=True)
+            except _LOST as error:
+                self._is_lost = not self._settings.url
+                if not (self._is_lost and (method == "GET" or isinstance(error, httpx.ConnectError))):
+                    raise
+        if self.is_own and not _answers(self.url):
+            self.close()
         self._http.close()
         self._open()
         return self._http.send(self._http.build_request(method, path, **options), stream=True)

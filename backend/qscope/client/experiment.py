@@ -3,10 +3,12 @@
 from typing import Self
 
 from qscope.client.handle import Handle
-from qscope.client.run import RunHandle
+from qscope.client.run import Columns, RunHandle
 from qscope.client.waiting import is_at_rest, wait_until
-from qscope.schema.comparison import Summary
+from qscope.schema.comparison import Axis, Curves, Summary
 from qscope.schema.resources import Experiment
+
+_CURVE_COLUMNS = ("x", "count", "mean", "low", "high")
 
 
 class ExperimentHandle(Handle[Experiment]):
@@ -29,3 +31,14 @@ class ExperimentHandle(Handle[Experiment]):
 
     def summary(self) -> Summary:
         return Summary.model_validate(self._connection.call("GET", f"{self._path}/summary"))
+
+    def curves(
+        self, metric: str = "episode_return", x: Axis = "step", points: int = 50, env: str | None = None
+    ) -> Columns:
+        """The Compare page's chart, as columns variant, x, count, mean, low and high."""
+        fields = self._connection.call("GET", f"{self._path}/curves/{metric}", x=x, points=points, env=env)
+        curves = Curves.model_validate(fields).variants
+        return {"variant": [label for label, curve in curves.items() for _ in curve.x]} | {
+            key: [value for curve in curves.values() for value in getattr(curve, key)]
+            for key in _CURVE_COLUMNS
+        }
