@@ -13,5 +13,6 @@ export default defineConfig(
       reactHooks.configs.flat.recommended,
     ],
     languageOptions: { parserOptions: { projectService: true } },
+    rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] },
   },
 );

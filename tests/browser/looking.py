@@ -1,10 +1,13 @@
 """What a person sees on a page of the dashboard."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from playwright.sync_api import Locator, Page, expect
 
 from tests.support.waiting import until
+
+AXE = Path(__file__).parents[2] / "frontend/node_modules/axe-core/axe.min.js"
 
 
 def button(within: Page | Locator, name: str) -> Locator:
@@ -59,3 +62,17 @@ def expect_status(page: Page, status: str) -> None:
 def confirm(page: Page, action: str) -> None:
     button(page.get_by_role("dialog"), action).click()
     expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def expect_usable_on_a_phone(page: Page) -> None:
+    """It fits the screen, and axe finds nothing serious in either theme."""
+    page.set_viewport_size({"width": 390, "height": 900})
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 390")
+    page.evaluate(AXE.read_text())
+    for theme in ("dark", "light"):
+        page.emulate_media(color_scheme=theme)
+        expect(page.locator("html")).to_have_attribute("data-theme", theme)
+        page.wait_for_function("() => !document.getAnimations().some(each => each instanceof CSSTransition)")
+        found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        serious = [each for each in found if each["impact"] in ("serious", "critical")]
+        assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], (page.url, theme)

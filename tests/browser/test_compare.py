@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.looking import button, chart, confirm, setting
+from tests.browser.looking import button, chart, confirm, expect_usable_on_a_phone, setting
 from tests.support.lessons import add_lesson
 from tests.support.workloads import ENDLESS, SMALL
 
@@ -37,9 +37,7 @@ def test_a_lesson_goes_from_one_click_to_a_verdict(as_owner, server):
         [re.compile("greedy.*score 0"), re.compile("curious.*score 1")]
     )
     expect(button(page, "Run again on fresh seeds")).to_be_enabled()
-
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.wait_for_function("() => document.documentElement.scrollWidth <= 390")
+    expect_usable_on_a_phone(page)
 
 
 def test_the_form_starts_an_experiment_whose_charts_can_be_saved(as_owner, server):
@@ -78,6 +76,7 @@ def test_the_form_starts_an_experiment_whose_charts_can_be_saved(as_owner, serve
 
     page.get_by_role("radio", name="By wall time").check()
     expect(chart(page, "Score per game")).to_contain_text("seconds of training")
+    expect_usable_on_a_phone(page)
 
 
 def test_an_experiment_is_paused_grown_and_deleted_from_its_page(as_owner, server):

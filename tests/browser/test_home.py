@@ -3,7 +3,16 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.looking import button, confirm, expect_change, picture, points, q_values, run_id
+from tests.browser.looking import (
+    button,
+    confirm,
+    expect_change,
+    expect_usable_on_a_phone,
+    picture,
+    points,
+    q_values,
+    run_id,
+)
 from tests.support.server import Server
 from tests.support.waiting import until
 from tests.support.workloads import ENDLESS, SMALL
@@ -48,6 +57,20 @@ def test_the_table_filters_sorts_stops_and_deletes(as_owner, server):
     assert [server.api.get(f"/runs/{run}").status_code for run in runs] == [404, 404]
 
 
+def test_an_experiments_runs_can_be_told_apart_and_a_waiting_one_is_not_featured(as_owner, server):
+    base = ENDLESS | {"threads": server.get("/system")["cores"]}
+    name = "A long question about learning rates, of the kind that a lesson asks"
+    first, second = server.post("/experiments", {"name": name, "base": base, "seeds": 2})["runs"]
+    server.wait_for(first["id"], "running")
+    page = as_owner("/?q=question")
+    expect(page.get_by_role("heading", level=1)).to_have_text(first["name"])
+    link = page.get_by_role("table").get_by_role("link", name=second["name"])
+    assert link.evaluate("link => link.scrollWidth <= link.clientWidth")
+
+    page.get_by_role("link", name="Runs", exact=True).click()
+    expect(page.get_by_label("Search runs")).to_have_value("")
+
+
 def test_hostile_labels_stay_text(as_owner, server):
     run = server.start_run(**SMALL)
     page = as_owner(f"/runs/{run}")
@@ -66,9 +89,15 @@ def test_hostile_labels_stay_text(as_owner, server):
 
 
 @pytest.mark.parametrize(
-    ("path", "landmark"), [("/", "Any status"), ("/new", "Memory"), ("/runs/{}", "Learning rate")]
+    ("path", "landmark"),
+    [
+        ("/", "Any status"),
+        ("/new", "Memory"),
+        ("/runs/{}", "Learning rate"),
+        ("/lessons/01-approximators", "stored"),
+    ],
 )
 def test_pages_fit_a_phone(as_owner, completed, path, landmark):
     page = as_owner(path.format(completed), width=390)
     expect(page.get_by_role("main")).to_contain_text(landmark)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    expect_usable_on_a_phone(page)

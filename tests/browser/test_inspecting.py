@@ -6,11 +6,20 @@ from collections.abc import Iterator
 import pytest
 from playwright.sync_api import Locator, Page, expect
 
-from tests.browser.looking import button, chart, expect_change, game, picture, points, q_values, run_id
+from tests.browser.looking import (
+    button,
+    chart,
+    expect_change,
+    expect_usable_on_a_phone,
+    game,
+    picture,
+    points,
+    q_values,
+    run_id,
+)
 from tests.support.waiting import until
 from tests.support.workloads import ATARI, ENDLESS, SMALL
 
-NOT_APPLICABLE = "409"
 TABS = ["Update", "Replay", "Network", "Value map", "Episodes", "Diagnosis"]
 
 
@@ -181,7 +190,7 @@ def test_the_trainer_steps_an_update_at_a_time_until_the_tab_is_left(as_owner, s
 
 
 def test_the_replay_is_shown_unless_the_checkpoint_lacks_it(as_owner, server, completed):
-    page = as_owner(f"/runs/{completed}?tab=replay", NOT_APPLICABLE)
+    page = as_owner(f"/runs/{completed}?tab=replay")
     told = server.get(f"/runs/{completed}/replay")
     expect(region(page, "Fill")).to_contain_text(f"{told['size']:,} of 5,000")
     expect(region(page, "Most surprising").get_by_role("listitem")).to_have_count(len(told["surprising"]))
@@ -260,7 +269,7 @@ def test_a_person_plays_is_rated_and_hands_back(token, visit, server, lake):
 
 
 def test_every_view_makes_sense_of_pong(as_owner, pong):
-    page = as_owner(f"/runs/{pong}?saliency=on&sees=on", NOT_APPLICABLE)
+    page = as_owner(f"/runs/{pong}?saliency=on&sees=on")
     expect_change(lambda page: drawing(image(game(page), "Saliency")), page)
     expect(region(page, "What the agent sees").locator("img")).to_have_count(4)
 
@@ -308,19 +317,20 @@ def test_closed_views_ask_for_nothing_and_open_ones_fit_a_phone(as_owner, comple
         page.get_by_role("radio", name=tab, exact=True).check()
         expect(page.get_by_role("heading", name=re.compile(r"\?$"))).to_be_visible()
         expect(page.get_by_text("Loading…")).to_have_count(0)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390, tab
+        expect_usable_on_a_phone(page)
 
 
 def test_before_learning_starts_the_views_say_so(as_owner, server):
     run = server.wait_for(server.start_run(**ENDLESS | {"learning_starts": 10**7}), step=1)["id"]
-    page = as_owner(f"/runs/{run}?tab=update", NOT_APPLICABLE)
+    page = as_owner(f"/runs/{run}?tab=update")
     expect(page.get_by_role("status")).to_contain_text("The first update comes after step 10,000,000")
     page.get_by_role("radio", name="Diagnosis").check()
     expect(page.get_by_role("article", name="Learning has not started")).to_be_visible()
+    expect_usable_on_a_phone(page)
 
 
 def test_a_view_that_fails_says_why(as_owner, completed):
-    page = as_owner(f"/runs/{completed}?tab=value-map&x=7&y=9&episode=99999", "404", "409", "422")
+    page = as_owner(f"/runs/{completed}?tab=value-map&x=7&y=9&episode=99999", "404", "422")
     expect(game(page)).to_contain_text("99999")
     expect(page.get_by_text(re.compile("dimensions"))).to_be_visible()
     button(page, "Reset").click()

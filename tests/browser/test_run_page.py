@@ -42,6 +42,7 @@ def test_a_waiting_run_can_go_next(as_owner, server):
     runs = [run["id"] for run in server.post("/experiments", request)["runs"]]
     page = as_owner(f"/runs/{runs[-1]}")
     expect_status(page, "queued")
+    expect(page.get_by_role("main")).to_contain_text("Waiting for its turn")
     button(page, "Run next").click()
     expect(page.get_by_text("1 in the queue")).to_be_visible()
     assert server.get(f"/runs/{runs[-1]}")["queue_position"] == 1

@@ -2,11 +2,14 @@ import io
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Box, Dict, Discrete
 from PIL import Image
 
 from qscope.envs.catalogue import list_environments
 from qscope.envs.game import Game
 from qscope.envs.pictures import draw_frame, encode
+from qscope.envs.spaces import name_features
+from qscope.envs.world import Feature
 from qscope.learning.training import Training
 from tests.learning.helpers import advance, config_of, trained
 from tests.toys import Sampled
@@ -87,9 +90,23 @@ def test_an_episode_with_no_limit_of_its_own_ends_at_a_thousand_steps():
 
 @pytest.mark.parametrize("size", [1, 4, 500])
 def test_what_cannot_render_is_drawn(size):
-    pictures = [encode(draw_frame(np.full(size, value, np.float32))) for value in (0.1, 0.9, np.nan)]
+    labels = [Feature()] * size, ["x"] * size
+    pictures = [encode(draw_frame(np.full(size, value, np.float32), *labels)) for value in (0.1, 0.9, np.nan)]
     assert len(set(pictures)) == 3
     assert Image.open(io.BytesIO(pictures[0])).format == "PNG"
+
+
+@pytest.mark.parametrize(
+    ("space", "given", "names"),
+    [
+        (Discrete(7), [], ["state"]),
+        (Box(0, 1, (2,)), ["x", "y"], ["x", "y"]),
+        (Box(0, 1, (2,)), ["x", "x"], ["feature 0", "feature 1"]),
+        (Dict(at=Box(0, 1, (2,)), bag=Dict(keys=Discrete(3))), ["x"], ["at 0", "at 1", "bag keys"]),
+    ],
+)
+def test_features_are_named(space, given, names):
+    assert name_features(space, given) == names
 
 
 def test_the_catalogue_offers_what_dqn_can_learn():

@@ -28,6 +28,11 @@ def test_an_experiments_runs_wait_for_a_core_and_a_run_started_by_hand_does_not(
     assert started(queued) == ([1, 2, 5], {3: "a free core", 4: "its turn"})
 
 
+def test_an_experiment_goes_one_run_at_a_time_when_runs_started_by_hand_hold_every_core():
+    by_hand = claim(1, cores=2, waits_for_cores=False)
+    assert started([claim(2), claim(3)], active=[by_hand]) == ([2], {3: "a free core"})
+
+
 def test_every_run_waits_for_memory_and_a_large_one_is_not_starved():
     large = claim(2, memory_bytes=95, waits_for_cores=False)
     admitted, waiting = started([large, claim(3)], active=[claim(1)])

@@ -60,6 +60,9 @@ async def _explain(request: Request, error: Exception) -> Response:
             )
         case PlayerError():
             return _unprocessable((["body", "env"], f"the environment failed: {error}", "environment_error"))
+        case ConflictError() | InapplicableError() if request.headers.get("prefer") == "quiet":
+            # For the dashboard, since a browser writes every 4xx to its console as an error.
+            return _answer(200, str(error), {"Preference-Applied": "quiet"})
         case HTTPException(status_code=400) if request.url.path == "/api/imports":
             return _unprocessable(
                 (["body"], f"the upload is not a valid form: {error.detail}", "form_invalid")

@@ -9,7 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 from qscope.envs.notes import NOTES, Notes
 from qscope.envs.pictures import draw_frame, picture_spec, shrink
 from qscope.envs.registry import family_of, make_env
-from qscope.envs.spaces import as_array, as_picture, flat_spec, from_json, is_image
+from qscope.envs.spaces import as_array, as_picture, flat_spec, from_json, is_image, name_features
 from qscope.envs.world import Frame, Picture, World
 from qscope.schema.config import PixelObservation, RunConfig
 from qscope.schema.problems import refuse
@@ -41,7 +41,8 @@ class GymWorld(World):
         names = env.metadata.get("action_names", notes.actions)
         numbered = (f"action {self._first_action + index}" for index in range(count))
         self.actions = list(map(str, names) if len(names) == count else numbered)
-        self.feature_names = list(env.metadata.get("feature_names", notes.features))
+        given = env.metadata.get("feature_names", notes.features)
+        self.feature_names = [] if self._pixels else name_features(self._space, given)
         self.steps_per_second = env.metadata.get("render_fps") or 15
         self.max_steps = config.max_episode_steps or spec.max_episode_steps or DEFAULT_MAX_STEPS
 
@@ -56,7 +57,7 @@ class GymWorld(World):
 
     def render(self) -> Picture:
         if not self._renders:
-            return draw_frame(self._frame, self.feature_names)
+            return draw_frame(self._frame, self.frame_spec.features, self.feature_names)
         # Rendering may draw random numbers, and a watched run must equal an unwatched one.
         generator = self.env.np_random.bit_generator
         state = generator.state

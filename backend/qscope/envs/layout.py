@@ -43,8 +43,13 @@ class Layout:
     def __init__(self, world: World) -> None:
         self._world, self._spec = world, world.frame_spec
         self.env: Any = world.env.unwrapped if isinstance(world, GymWorld) else None
-        self.crop, features = self._spec.crop, self._spec.features
-        self.feature_names = self._name_features()
+        self.crop = self._spec.crop
+        self.features = features = self._spec.features
+        self.feature_names = (
+            world.feature_names
+            if isinstance(world, GymWorld)
+            else [f"byte {index}" for index in range(len(features))]
+        )
         ends = np.cumsum([feature.categories or 1 for feature in features]).tolist()
         self.columns = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
         self.cells = features[0].categories if len(features) == 1 else 0  # when the state is one number
@@ -65,13 +70,6 @@ class Layout:
     def _is_bytes(self) -> bool:
         return self._spec.dtype is np.uint8
 
-    def _name_features(self) -> list[str]:
-        count, given = len(self._spec.features), getattr(self._world, "feature_names", [])
-        if len(set(given)) == len(given) == count:
-            return list(map(str, given))
-        word = "byte" if self.env is None else "feature"
-        return ["state"] if count == 1 else [f"{word} {index}" for index in range(count)]
-
     def _find_factors(self) -> dict[str, int]:
         """The digits of a grid world's state number, most significant first."""
         if self._kind == "TaxiEnv":
@@ -87,7 +85,7 @@ class Layout:
     def positions(self, frames: Frame) -> Positions:
         features = [
             frames[:, columns].argmax(1) if feature.categories else frames[:, columns.start]
-            for feature, columns in zip(self._spec.features, self.columns, strict=True)
+            for feature, columns in zip(self.features, self.columns, strict=True)
         ]
         digits = np.unravel_index(features[0], tuple(self._factors.values())) if self._factors else features
         return np.array(digits, np.float64).T
@@ -95,7 +93,7 @@ class Layout:
     def frames(self, positions: Positions) -> Frame:
         features = [self.cell_of(positions)] if self._factors else positions.T
         frames = np.zeros((len(positions), *self._spec.shape), self._spec.dtype)
-        for feature, columns, values in zip(self._spec.features, self.columns, features, strict=True):
+        for feature, columns, values in zip(self.features, self.columns, features, strict=True):
             if feature.categories:
                 frames[np.arange(len(frames)), columns.start + values.astype(int)] = 1
             else:

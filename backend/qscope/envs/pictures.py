@@ -4,12 +4,13 @@ import io
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
-from qscope.envs.world import Frame, FrameSpec, Picture
+from qscope.envs.world import Feature, Frame, FrameSpec, Picture
 from qscope.schema.config import PixelObservation
 
 _MOST_BARS = 32
+_FONT = ImageFont.load_default(12)
 _LARGEST_PNG = 100_000  # pixels; beyond this JPEG encodes several times faster
 
 
@@ -28,7 +29,7 @@ def shrink(picture: Picture, observation: PixelObservation) -> Frame:
     return np.asarray(image.resize((observation.size, observation.size), Image.Resampling.BOX, kept))
 
 
-def draw_frame(frame: Frame, names: Sequence[str] = ()) -> Picture:
+def draw_frame(frame: Frame, features: Sequence[Feature] = (), names: Sequence[str] = ()) -> Picture:
     """Show what the agent sees, for an environment that cannot render itself."""
     if frame.ndim > 1:
         return np.asarray(Image.fromarray(frame).convert("RGB"))
@@ -41,11 +42,16 @@ def draw_frame(frame: Frame, names: Sequence[str] = ()) -> Picture:
     width, height = 360, max(240, 14 * len(values))
     image = Image.new("RGB", (width, height), "#14171c")
     pen, row = ImageDraw.Draw(image), height / len(values)
-    for index, (value, length) in enumerate(zip(values, lengths, strict=True)):
-        middle, (left, right) = (index + 0.5) * row, sorted((235, 235 + 115 * length))
+    labels = [
+        f"{name} = {category}" if feature.categories else name
+        for feature, name in zip(features, names, strict=True)
+        for category in range(feature.categories or 1)
+    ]
+    for index, (label, value, length) in enumerate(zip(labels, values, lengths, strict=True)):
+        middle, (left, right) = (index + 0.5) * row, sorted((270, 270 + 82 * length))
         pen.rectangle((left, middle - min(12, row / 3), right, middle + min(12, row / 3)), "#56b4e9")
-        label = names[index] if index < len(names) else f"feature {index}"
-        pen.text((8, middle), f"{label}  {value:.3g}", "#e6e9ef", anchor="lm")
+        pen.text((8, middle), label[:22], "#95a2b6", _FONT, anchor="lm")
+        pen.text((182, middle), f"{value:.3g}", "#e6e9ef", _FONT, anchor="rm")
     return np.asarray(image)
 
 

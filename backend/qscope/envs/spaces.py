@@ -1,5 +1,6 @@
 """Any Gymnasium observation space, as one flat vector."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,21 @@ def _features(space: Space[Any]) -> list[Feature]:
     flat = spaces.flatten_space(space)
     assert isinstance(flat, spaces.Box)
     return [Feature(float(low), float(high)) for low, high in zip(flat.low, flat.high, strict=True)]
+
+
+def name_features(space: Space[Any], given: Sequence[object]) -> list[str]:
+    """The given names if there is one for each feature, or else a Dict's keys, or else numbers."""
+    count = len(_features(space))
+    if len(set(given)) == len(given) == count:
+        return list(map(str, given))
+    return _names(space, "" if isinstance(space, spaces.Dict) else "state" if count == 1 else "feature")
+
+
+def _names(space: Space[Any], name: str) -> list[str]:
+    if isinstance(space, spaces.Dict):
+        return [each for key, part in space.spaces.items() for each in _names(part, f"{name} {key}".strip())]
+    count = len(_features(space))
+    return [name] if count == 1 else [f"{name} {index}" for index in range(count)]
 
 
 def from_json(space: Space[Any], value: Any) -> Any:

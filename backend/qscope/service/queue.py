@@ -51,7 +51,9 @@ def _shortage(claim: Claim, active: Sequence[Claim], capacity: Capacity) -> str 
     on_card = sum(other.gpu_memory_bytes for other in active if other.device == claim.device)
     if on_card and on_card + claim.gpu_memory_bytes > (capacity.gpu_memory(claim.device) or 0):
         return f"{in_bytes(claim.gpu_memory_bytes)} of memory on {claim.device}"
-    if claim.waits_for_cores and claim.cores + sum(other.cores for other in active) > capacity.cores:
+    # One always goes ahead, or a lesson would sit behind a run that trains all through the lecture.
+    can_wait = claim.waits_for_cores and any(other.waits_for_cores for other in active)
+    if can_wait and claim.cores + sum(other.cores for other in active) > capacity.cores:
         return "a free core" if claim.cores == 1 else f"{claim.cores} free cores"
     return None
 

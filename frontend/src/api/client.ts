@@ -3,9 +3,14 @@ import { ApiError } from "./errors";
 import type { paths } from "./schema";
 import { appUrl } from "./urls";
 
-export const api = createClient<paths>({ baseUrl: appUrl("").href });
+export const api = createClient<paths>({ baseUrl: appUrl("").href, headers: { Prefer: "quiet" } });
 
-api.use({ onError: () => new Error("The server cannot be reached.") });
+api.use({
+  onError: () => new Error("The server cannot be reached."),
+  // A view that does not apply is no fault, so its 409 travels as a 200, which the console does not report.
+  onResponse: ({ response }) =>
+    response.headers.has("Preference-Applied") ? new Response(response.body, { status: 409 }) : undefined,
+});
 
 /** The body of a good answer. Any other is thrown as an `ApiError`. */
 export async function body<T>(

@@ -2,6 +2,7 @@ import { ZoomOut } from "lucide-react";
 import { useState, type Ref } from "react";
 import type { Metric } from "@/api/types";
 import { formatCount, formatValue } from "@/lib/format";
+import { scrollingList } from "@/lib/scrolling";
 import { PanelTitle } from "@/ui/PanelTitle";
 import styles from "./Chart.module.css";
 import type { PlotContent, PlotHandlers } from "./Plot";
@@ -27,7 +28,7 @@ export function Chart({ ref, about, content, placeholder, onPick }: ChartProps) 
     <figure ref={ref} className={styles.chart} aria-label={about.title} data-points={points}>
       <header>
         <PanelTitle {...about} />
-        <ul className="small figures">
+        <ul className="small figures" {...scrollingList(keyed.length)}>
           {points > 0 &&
             keyed.map(({ label, color, series }) => (
               <li key={label}>

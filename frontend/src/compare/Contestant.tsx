@@ -5,6 +5,7 @@ import { checkpointsQuery } from "@/api/checkpoints";
 import { runKey, runQuery } from "@/api/runs";
 import type { Member, Run } from "@/api/types";
 import { formatCompact, formatValue } from "@/lib/format";
+import { waitingText } from "@/run/status";
 import type { Frame } from "@/stream/frame";
 import { Screen } from "@/watch/Screen";
 import { READABLE_MS, useFrames } from "@/watch/useFrames";
@@ -85,7 +86,8 @@ export function Contestant({ variant, member, seen, ...game }: ContestantProps) 
         <Game run={run} {...game} />
       ) : (
         <p className="muted">
-          {member.step > 0 ? "" : (run?.waiting_for ?? `Seed ${member.seed}: ${endingOf(member)}`)}
+          {member.step === 0 &&
+            (run?.waiting_for ? waitingText(run) : `Seed ${member.seed}: ${endingOf(member)}`)}
         </p>
       )}
     </li>

@@ -26,9 +26,9 @@ export function Matrix({ label, values, rows, columns, resolution }: MatrixProps
       <thead>
         <tr>
           {rows && <td />}
-          {values[0]?.map((_, column) => (
-            <th key={column}>{columns?.[column]}</th>
-          ))}
+          {values[0]?.map((_, column) =>
+            columns ? <th key={column}>{columns[column]}</th> : <td key={column} />,
+          )}
         </tr>
       </thead>
       <tbody>

@@ -22,8 +22,8 @@ export function SeekBar({ run, index, playback }: TabProps & { index: number }) 
   // The handle stays where it was put until the game has got there.
   const [sought, setSought] = useState<number>();
   const move = frame?.episode_step ?? 0;
-  if (sought !== undefined && move >= sought && move < sought + (playback.speed === 0 ? 1 : 30))
-    setSought(undefined);
+  const overshoot = 30 * (playback.speed ?? 1); // the game plays on between the frames that are sampled
+  if (sought !== undefined && move >= sought && move <= sought + overshoot) setSought(undefined);
 
   // The screen says why there is no such episode.
   if (error) return null;

@@ -1,5 +1,6 @@
 import type { Run, StateView } from "@/api/types";
 import { formatSteady } from "@/lib/format";
+import { scrollingList } from "@/lib/scrolling";
 import styles from "./inspect.module.css";
 
 interface StatePictureProps {
@@ -33,7 +34,7 @@ export function StatePicture({ run, state: { picture, frames }, label, newest }:
 export function Features({ state: { features } }: { state: StateView }) {
   if (!features) return null;
   return (
-    <dl className={`small figures ${styles.features}`}>
+    <dl className={`small figures ${styles.features}`} {...scrollingList(Object.keys(features).length)}>
       {Object.entries(features).map(([name, value]) => (
         <div key={name}>
           <dt className="muted truncate">{name}</dt>

@@ -63,7 +63,6 @@ export function Flow({ run, playback, layers }: TabProps & { layers: Layer[] }) 
           >
             <button
               type="button"
-              aria-label={`Open ${layer.name}`}
               title={layer.description}
               aria-pressed={layer === open}
               onClick={() => update({ layer: layer.name })}

@@ -19,7 +19,7 @@ const SCOPES = [
 
 function Entry({ entry }: { entry: LogEntry }) {
   return (
-    <tr>
+    <tr className={styles.logEntry}>
       <td className="muted small figures" data-optional>
         {formatTime(entry.time)}
       </td>

@@ -1,16 +1,15 @@
 import type { Run } from "@/api/types";
 import { Notice } from "@/ui/Notice";
+import { waitingText } from "./status";
 
 /** Why a run is not training, when that was not the user's doing. */
 export function RunNotice({ run }: { run: Run }) {
-  const reason = run.error ?? run.waiting_for;
-  if (!reason) return null;
+  if (!run.error) return run.waiting_for && <Notice tone="info">{waitingText(run)}</Notice>;
+  const failed = run.status === "failed";
   return (
-    <Notice tone={run.status === "failed" ? "bad" : run.error ? "warning" : "info"}>
-      {!run.diverged && (
-        <b>{run.status === "failed" ? "This run failed: " : `This run is ${run.status}: `}</b>
-      )}
-      {reason}
+    <Notice tone={failed ? "bad" : "warning"}>
+      {!run.diverged && <b>{failed ? "This run failed: " : `This run is ${run.status}: `}</b>}
+      {run.error}
     </Notice>
   );
 }

@@ -20,3 +20,5 @@ export function accepts(run: Run, command: RunCommand): boolean {
       return run.status === "queued" && (run.queue_position ?? 1) > 1;
   }
 }
+
+export const waitingText = (run: Run) => `Waiting for ${run.waiting_for ?? "its turn"}…`;

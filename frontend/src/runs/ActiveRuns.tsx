@@ -27,7 +27,9 @@ function RunCard({ run }: { run: Run }) {
         <Screen run={run} playback={playback} />
         <div className="padded stack">
           <header>
-            <h3 className="truncate">{run.name}</h3>
+            <h3 className="truncate" title={run.name}>
+              {run.name}
+            </h3>
             <StatusBadge run={run} />
           </header>
           <div className={styles.score}>

@@ -20,7 +20,7 @@ function Filters({ filter, search, change }: Filtering) {
         type="search"
         aria-label="Search runs"
         placeholder="Name, game, tag or note"
-        defaultValue={search}
+        value={search}
         onChange={(event) => change({ q: event.target.value })}
       />
       <select

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { runsQuery } from "@/api/runs";
 import { useCanControl } from "@/api/system";
 import { ImportButton } from "@/exchange/ImportButton";
+import { STATUSES } from "@/run/status";
 import { Empty, Pending } from "@/ui/Notice";
 import { ActiveRuns } from "./ActiveRuns";
 import { FeaturedRun } from "./FeaturedRun";
@@ -12,6 +13,7 @@ import { Starters } from "./Starters";
 
 /** Someone with this many runs no longer needs to be shown where to start. */
 const SEASONED = 5;
+const BEGUN = STATUSES.filter((status) => status !== "queued");
 
 function Welcome() {
   return (
@@ -31,8 +33,10 @@ function Welcome() {
 export function RunsPage() {
   const canControl = useCanControl();
   const { data: runs, error } = useQuery(runsQuery({ limit: 1 }));
-  if (!runs) return <Pending error={error} />;
-  const newest = runs.items[0];
+  // An experiment queues many runs at once, and the last of them has nothing to show.
+  const begun = useQuery(runsQuery({ limit: 1, status: BEGUN }));
+  if (!runs || !begun.data) return <Pending error={error ?? begun.error} />;
+  const newest = begun.data.items[0] ?? runs.items[0];
   return (
     <>
       <title>Runs · qscope</title>

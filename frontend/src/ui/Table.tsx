@@ -7,7 +7,7 @@ import styles from "./Table.module.css";
 /** Cells marked `data-numeric` line up on the right, and those marked `data-optional` leave on a phone. */
 export function Table({ label, head, children }: { label: string; head: ReactNode; children: ReactNode }) {
   return (
-    <div className={`card ${styles.table}`}>
+    <div className={`card ${styles.table}`} tabIndex={0}>
       <table aria-label={label}>
         <thead>
           <tr>{head}</tr>

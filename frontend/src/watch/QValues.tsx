@@ -1,6 +1,7 @@
 import { Check, Dices } from "lucide-react";
 import { useCallback, useRef, type ReactNode } from "react";
 import { formatSteady } from "@/lib/format";
+import { scrollingList } from "@/lib/scrolling";
 import { actionStyle } from "@/lib/theme";
 import type { Frame } from "@/stream/frame";
 import { PanelTitle } from "@/ui/PanelTitle";
@@ -52,7 +53,12 @@ export function QValues({ actions, frames, aside }: QValuesProps) {
         <PanelTitle title="Q-values" help={HELP} />
         <div className="row">{aside}</div>
       </header>
-      <ol ref={list} className={styles.bars} data-density={densityOf(actions.length)}>
+      <ol
+        ref={list}
+        className={styles.bars}
+        data-density={densityOf(actions.length)}
+        {...scrollingList(actions.length)}
+      >
         {actions.map((label, index) => (
           <li key={index} style={actionStyle(index)}>
             <span className="truncate">{label}</span>

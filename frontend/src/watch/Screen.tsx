@@ -1,5 +1,6 @@
 import { useCallback, useRef, type ReactNode } from "react";
 import type { Run } from "@/api/types";
+import { waitingText } from "@/run/status";
 import { gamePainter } from "./paintGame";
 import styles from "./Screen.module.css";
 import { useFrames } from "./useFrames";
@@ -8,7 +9,7 @@ import type { Playback } from "./usePlayback";
 const DISPLAY_MS = 12;
 
 function whyBlank(run: Run): string {
-  if (run.status === "queued") return run.waiting_for ?? "Waiting for its turn…";
+  if (run.status === "queued") return waitingText(run);
   if (run.status !== "running" && run.step === 0) return "This run has no weights to play.";
   return "Starting the game…";
 }

@@ -83,19 +83,11 @@ def view_state(state: Frame, layout: Layout, *, pose: bool = False) -> StateView
         return StateView(picture=as_url(strip), frames=len(frames), features=None)
     newest, features = state[-1], None
     scene = layout.pose(newest) if pose else None
-    picture = draw_frame(newest, _column_names(layout)) if scene is None else _reduced(scene)
+    picture = draw_frame(newest, layout.features, layout.feature_names) if scene is None else _reduced(scene)
     if has_positions(layout):
         position = layout.positions(newest[None])[0].tolist()
         features = {axis.name: value for axis, value in zip(layout.axes, position, strict=True)}
     return StateView(picture=as_url(encode(picture)), frames=1, features=features)
-
-
-def _column_names(layout: Layout) -> list[str]:
-    return [
-        name if columns.stop - columns.start == 1 else f"{name} = {category}"
-        for name, columns in zip(layout.feature_names[:MOST_DIMENSIONS], layout.columns, strict=False)
-        for category in range(min(columns.stop - columns.start, MOST_DIMENSIONS))
-    ]
 
 
 def _reduced(picture: Picture) -> Picture:

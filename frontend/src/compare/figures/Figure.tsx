@@ -1,6 +1,7 @@
 import { Download } from "lucide-react";
 import { useEffect, useRef, useState, type ComponentProps, type ReactNode } from "react";
 import { saveFile } from "@/lib/saveFile";
+import { scrollingList } from "@/lib/scrolling";
 import { remInPixels } from "@/lib/theme";
 import { PanelTitle } from "@/ui/PanelTitle";
 import type { Key } from "../variants";
@@ -74,7 +75,7 @@ export function Figure({ about, height, legend = [], rows, placeholder, children
           ))}
         </div>
       </header>
-      <ul className="small figures">
+      <ul className="small figures" {...scrollingList(legend.length)}>
         {legend.map(({ label, reading, ...look }) => (
           <li key={label}>
             <Swatch {...look} /> {label} {reading}
