@@ -4,7 +4,7 @@ import json
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 
@@ -23,20 +23,17 @@ def serving() -> Iterator[Server]:
 
 
 class Viewer(Thread):
-    """Reads a run's stream to its last step, noting when each batch of metrics and each frame arrived."""
+    """Reads a run's stream to its last step, noting when each batch of metrics arrived."""
 
     def __init__(self, stream, last_step: int) -> None:
         super().__init__(daemon=True)
         self.stream, self.last_step = stream, last_step
         self.arrivals: list[tuple[float, int]] = []
-        self.frames: list[float] = []
         self.start()
 
     def run(self) -> None:
         for message in self.stream:
-            if isinstance(message, bytes):
-                self.frames.append(time.perf_counter())
-            elif (fact := json.loads(message))["type"] == "metrics":
+            if isinstance(message, str) and (fact := json.loads(message))["type"] == "metrics":
                 self.arrivals.append((time.perf_counter(), fact["step"]))
                 if fact["step"] >= self.last_step:
                     return
@@ -46,14 +43,12 @@ class Viewer(Thread):
         return (last - first) / (ended - began)
 
 
-def watch_training(server: Server, request: Json, views: list[str]) -> tuple[int, list[Viewer]]:
+def watch_training(server: Server, request: Json, view: str = "play") -> tuple[int, Viewer]:
     run = server.post("/runs", request)
-    with ExitStack() as stack:
-        streams = [stack.enter_context(server.stream(run["id"], view=view, after=0)) for view in views]
-        viewers = [Viewer(stream, run["config"]["total_steps"]) for stream in streams]
-        for viewer in viewers:
-            viewer.join()
-    return run["id"], viewers
+    with server.stream(run["id"], view=view, after=0) as stream:
+        viewer = Viewer(stream, run["config"]["total_steps"])
+        viewer.join()
+    return run["id"], viewer
 
 
 def resolved(server: Server, request: Json) -> Json:

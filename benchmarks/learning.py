@@ -28,7 +28,7 @@ HELD_OUT_SECONDS = 600
 def final_score(server: Server, request: Json) -> tuple[float, float]:
     """With one viewer. The seconds include start-up and the final evaluation."""
     began = time.perf_counter()
-    run_id, _ = watch_training(server, request, ["play"])
+    run_id, _ = watch_training(server, request)
     score = server.wait_for(run_id, "completed", timeout=3600)["final_score"]
     seconds = time.perf_counter() - began
     server.call("DELETE", f"/runs/{run_id}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.contenders import CORES, resolved, serving, watch_training
+from benchmarks.crowd import DASHBOARD, EVERYTHING, crowded
 from benchmarks.racing import PLAIN, PONG, Row, Wanted, medians, peer_speed, speed_row, timed_from
 from qscope.schema.merging import merge
 from tests.support.server import Json, Server
@@ -28,7 +29,7 @@ PEER_NAMES = {"sb3": "SB3", "sbx": "SBX"}
 
 
 def qscope_speed(server: Server, request: Json, view: str = "play") -> float:
-    run_id, (viewer,) = watch_training(server, request, [view])
+    run_id, viewer = watch_training(server, request, view)
     server.call("DELETE", f"/runs/{run_id}")
     time.sleep(3)  # a new warm spare is importing, and would slow whoever runs next
     return viewer.steps_per_second(timed_from(resolved(server, request)))
@@ -98,16 +99,17 @@ def overheads(wanted: Wanted) -> Iterator[Row]:
         "One viewer of training, CartPole `plain`": ((cartpole, "train"), (cartpole, "none")),
         "One viewer, Pong `quick`": ((pong, "play"), (pong, "none")),
     }
+    crowds = {
+        "50 dashboards, CartPole `plain`": (cartpole, DASHBOARD),
+        "50 dashboards, Pong `quick`": (pong, DASHBOARD),
+        "50 viewers of every episode, CartPole `plain`": (cartpole, EVERYTHING),
+    }
     with serving() as server:
         for name in filter(wanted, pairs):
             sides = zip(("with", "without"), pairs[name], strict=True)
             speeds = medians({side: partial(qscope_speed, server, *arguments) for side, arguments in sides})
             ours, base = speeds["with"], speeds["without"]
             yield Row(name, f"{ours:,.0f} steps/s", f"without: {base:,.0f}", f"{ours / base - 1:+.0%}")
-        for name, request in {"50 viewers, CartPole": cartpole, "50 viewers, Pong": pong}.items():
-            if wanted(name):
-                run_id, viewers = watch_training(server, request, ["play"] * 50)
-                server.call("DELETE", f"/runs/{run_id}")
-                slowest = min(len(v.frames[1:]) / (v.frames[-1] - v.frames[0]) for v in viewers)
-                speed = viewers[0].steps_per_second(timed_from(resolved(server, request)))
-                yield Row(name, f"slowest viewer {slowest:.1f} frames/s; {speed:,.0f} steps/s")
+        for name in filter(wanted, crowds):
+            time.sleep(3)
+            yield crowded(server, name, *crowds[name])

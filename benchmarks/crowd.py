@@ -1,0 +1,56 @@
+"""Fifty viewers on the audience's link. Their client shares the server's cores, so it only counts frames."""
+
+import asyncio
+import time
+from urllib.parse import urlencode
+
+from websockets.client import ClientProtocol
+from websockets.frames import Frame, Opcode
+from websockets.uri import parse_uri
+
+from benchmarks.contenders import Viewer
+from benchmarks.racing import Row, timed_from
+from tests.support.server import Json, Server
+
+SEATS = 50
+DASHBOARD = [{"facts": "false"}, {"view": "none", "episodes": "false"}]  # the Run page's two sockets
+EVERYTHING = [{"after": 0}]
+
+
+async def _watch(address: str, frames: list[float]) -> None:
+    protocol = ClientProtocol(uri := parse_uri(address), max_size=None)
+    reader, writer = await asyncio.open_connection(uri.host, uri.port)
+    protocol.send_request(protocol.connect())
+    try:
+        while True:
+            writer.writelines(protocol.data_to_send())
+            protocol.receive_data(await reader.read(2**20))
+            for event in protocol.events_received():
+                if isinstance(event, Frame) and event.opcode is Opcode.BINARY:
+                    frames.append(time.perf_counter())
+    finally:
+        writer.close()
+
+
+async def _frame_rates(address: str, sockets: list[Json], until: Viewer) -> list[float]:
+    seats: list[list[float]] = [[] for _ in range(SEATS)]
+    watching = [
+        asyncio.create_task(_watch(f"{address}&{urlencode(query)}", frames))
+        for frames in seats
+        for query in sockets
+    ]
+    await asyncio.to_thread(until.join)
+    for task in watching:
+        task.cancel()
+    return [len(frames[1:]) / (frames[-1] - frames[0]) for frames in seats]
+
+
+def crowded(server: Server, name: str, request: Json, sockets: list[Json]) -> Row:
+    token, run = server.post("/audience")["token"], server.post("/runs", request)
+    address = f"ws{server.url.removeprefix('http')}/api/runs/{run['id']}/stream?token={token}"
+    with server.stream(run["id"], view="none", after=0, episodes="false") as stream:
+        owner = Viewer(stream, run["config"]["total_steps"])
+        rates = asyncio.run(_frame_rates(address, sockets, owner))
+    server.call("DELETE", f"/runs/{run['id']}")
+    speed = owner.steps_per_second(timed_from(run["config"]))
+    return Row(name, f"slowest viewer {min(rates):.1f} frames/s; {speed:,.0f} steps/s")
