@@ -28,9 +28,10 @@ def test_an_experiments_runs_wait_for_a_core_and_a_run_started_by_hand_does_not(
     assert started(queued) == ([1, 2, 5], {3: "a free core", 4: "its turn"})
 
 
-def test_an_experiment_goes_one_run_at_a_time_when_runs_started_by_hand_hold_every_core():
-    by_hand = claim(1, cores=2, waits_for_cores=False)
-    assert started([claim(2), claim(3)], active=[by_hand]) == ([2], {3: "a free core"})
+def test_only_a_lesson_goes_on_when_every_core_is_held_and_then_one_run_at_a_time():
+    busy = [claim(1, cores=2, waits_for_cores=False)]
+    assert started([claim(2, in_lesson=True), claim(3, in_lesson=True)], busy) == ([2], {3: "a free core"})
+    assert started([claim(2)], busy) == ([], {2: "a free core"})
 
 
 def test_every_run_waits_for_memory_and_a_large_one_is_not_starved():

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from qscope.service.settings import Settings
+from tests.support.lessons import add_lesson
 from tests.support.server import Server
 from tests.support.streams import Follower
 from tests.support.waiting import until
@@ -86,6 +87,9 @@ def test_a_failed_import_is_explained_and_two_servers_keep_their_own_cookies(tmp
 def test_the_queue_keeps_its_order_across_a_restart_and_obeys_run_next(tmp_path):
     with Server(tmp_path, cores=1) as server:
         blocker = server.start_run(**ENDLESS)
+        add_lesson(server, "own")
+        for run in server.post("/lessons/own/experiments", {"seeds": 1})["runs"]:
+            server.wait_for(run["id"], "completed")  # a lesson does not wait for the blocker
         asked = {"name": "queue", "base": SMALL, "variants": {"only": {}}, "seeds": [0, 1]}
         first, second = server.post("/experiments", asked)["runs"]
         assert [(run["queue_position"], run["waiting_for"]) for run in (first, second)] == [

@@ -131,7 +131,7 @@ def test_a_killed_emulator_is_a_crash_to_resume_from_and_not_a_failure():
         trainer.until(Progress)
         (emulator,) = psutil.Process(trainer.process.pid).children()
         emulator.kill()
-        with pytest.raises(EOFError):
+        with pytest.raises((EOFError, OSError)):  # the pipe ends between messages, or inside one
             trainer.until(Ended)
 
 

@@ -1,6 +1,6 @@
 """Who gets the machine: which queued runs may start, and which plans could never fit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from qscope.schema.plan import Gpu, Plan
@@ -28,13 +28,14 @@ class Claim:
     device: str
     gpu_memory_bytes: int
     waits_for_cores: bool  # an experiment's runs do; one started by hand has someone watching
+    in_lesson: bool = False
 
     @classmethod
-    def of(cls, run: RunRow) -> "Claim":
+    def of(cls, run: RunRow, lesson_experiments: Container[int | None] = ()) -> "Claim":
         threads, helpers = run.config.threads, run.config.env_processes
         cores = (1 if threads == "auto" else threads) + (0 if helpers == "auto" else helpers)
-        in_experiment = run.experiment_id is not None
-        return cls(run.id, cores, run.memory_bytes, run.config.device, run.gpu_memory_bytes, in_experiment)
+        belongs = run.experiment_id is not None, run.experiment_id in lesson_experiments
+        return cls(run.id, cores, run.memory_bytes, run.config.device, run.gpu_memory_bytes, *belongs)
 
 
 def describe_node_for(claim: Claim) -> str:
@@ -51,8 +52,8 @@ def _shortage(claim: Claim, active: Sequence[Claim], capacity: Capacity) -> str 
     on_card = sum(other.gpu_memory_bytes for other in active if other.device == claim.device)
     if on_card and on_card + claim.gpu_memory_bytes > (capacity.gpu_memory(claim.device) or 0):
         return f"{in_bytes(claim.gpu_memory_bytes)} of memory on {claim.device}"
-    # One always goes ahead, or a lesson would sit behind a run that trains all through the lecture.
-    can_wait = claim.waits_for_cores and any(other.waits_for_cores for other in active)
+    # A lesson keeps one run going, or it would sit behind an agent that trains all through the lecture.
+    can_wait = any(other.in_lesson for other in active) if claim.in_lesson else claim.waits_for_cores
     if can_wait and claim.cores + sum(other.cores for other in active) > capacity.cores:
         return "a free core" if claim.cores == 1 else f"{claim.cores} free cores"
     return None

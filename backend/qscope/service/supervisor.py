@@ -10,7 +10,7 @@ from qscope.service.settings import Settings
 from qscope.service.stretch import Stretch
 from qscope.service.tasks import Chore, Tasks
 from qscope.service.workers import Workers
-from qscope.store import runs
+from qscope.store import experiments, runs
 from qscope.store.database import Database
 from qscope.store.news import HaltRequested, News, RunChanged, RunDeleted
 
@@ -63,9 +63,10 @@ class Supervisor:
     async def schedule(self) -> None:
         async with self._one_at_a_time:
             rows = await self._database.read(runs.in_queue_order, "queued")
+            of_lessons = await self._database.read(experiments.ids_of_lessons) if rows else ()
             if not self._is_open:
                 return
-            queued = [Claim.of(row) for row in rows if row.id not in self._active]
+            queued = [Claim.of(row, of_lessons) for row in rows if row.id not in self._active]
             admitted, waiting = admit(
                 queued, (active.claim for active in self._active.values()), self._workers.capacity
             )

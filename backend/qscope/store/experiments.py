@@ -94,3 +94,8 @@ def resume(session: Session, experiment_id: int) -> None:
 def mark_deleted(session: Session, experiment_id: int) -> None:
     for run in _members(session, experiment_id):
         deletion.mark(session, run.id)
+
+
+def ids_of_lessons(session: Session) -> set[int]:
+    """The experiments that lessons started."""
+    return set(session.scalars(select(ExperimentRow.id).where(ExperimentRow.lesson.is_not(None))))
