@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from itertools import pairwise
+from statistics import mean
 from urllib.parse import urlencode
 
 from websockets.client import ClientProtocol
@@ -16,8 +18,15 @@ SEATS = 50
 DASHBOARD = [{"facts": "false"}, {"view": "none", "episodes": "false"}]  # the Run page's two sockets
 EVERYTHING = [{"after": 0}]
 
+Arrivals = list[tuple[float, bool]]  # of frames, and whether each ended an episode
 
-async def _watch(address: str, frames: list[float]) -> None:
+
+def _frame_rate(frames: Arrivals) -> float:
+    """Within episodes, since the game rests between them."""
+    return 1 / mean(later - earlier for (earlier, ended), (later, _) in pairwise(frames) if not ended)
+
+
+async def _watch(address: str, frames: Arrivals) -> None:
     protocol = ClientProtocol(uri := parse_uri(address), max_size=None)
     reader, writer = await asyncio.open_connection(uri.host, uri.port)
     protocol.send_request(protocol.connect())
@@ -27,13 +36,13 @@ async def _watch(address: str, frames: list[float]) -> None:
             protocol.receive_data(await reader.read(2**20))
             for event in protocol.events_received():
                 if isinstance(event, Frame) and event.opcode is Opcode.BINARY:
-                    frames.append(time.perf_counter())
+                    frames.append((time.perf_counter(), b'"done":true' in event.data[:1000]))
     finally:
         writer.close()
 
 
 async def _frame_rates(address: str, sockets: list[Json], until: Viewer) -> list[float]:
-    seats: list[list[float]] = [[] for _ in range(SEATS)]
+    seats: list[Arrivals] = [[] for _ in range(SEATS)]
     watching = [
         asyncio.create_task(_watch(f"{address}&{urlencode(query)}", frames))
         for frames in seats
@@ -42,7 +51,7 @@ async def _frame_rates(address: str, sockets: list[Json], until: Viewer) -> list
     await asyncio.to_thread(until.join)
     for task in watching:
         task.cancel()
-    return [len(frames[1:]) / (frames[-1] - frames[0]) for frames in seats]
+    return list(map(_frame_rate, seats))
 
 
 def crowded(server: Server, name: str, request: Json, sockets: list[Json]) -> Row:

@@ -14,8 +14,8 @@ Wanted = Callable[[str], bool]
 PEER_PYTHON = os.environ.get("PEER_PYTHON", ".venv-peers/bin/python")
 ROUNDS = 3
 
-# Stable-Baselines3 always uses Huber and clips at 10. Runs are cut short, so checkpoints keep the period
-# of the full-length preset.
+# Stable-Baselines3 always uses Huber and clips at 10. Runs are cut short, so checkpoints (and CartPole's
+# metrics) keep the period of the full-length preset.
 PLAIN = {"preset": "plain", "loss": "huber", "max_grad_norm": 10}
 PONG = PLAIN | {
     "env": "ALE/Pong-v5",

@@ -11,9 +11,15 @@ from qscope.schema.merging import merge
 from tests.support.server import Json, Server
 
 # Each run lasts long enough that a spare worker's start-up does not colour it.
-CARTPOLE = PLAIN | {"env": "CartPole-v1", "total_steps": 200_000, "checkpoint": {"every": 25_000}}
+CARTPOLE = PLAIN | {
+    "env": "CartPole-v1",
+    "total_steps": 200_000,
+    "checkpoint": {"every": 25_000},
+    "metrics_every": 500,
+}
 CARTPOLE_ZOO = CARTPOLE | {
     "total_steps": 40_000,
+    "metrics_every": 50,
     "batch_size": 64,
     "learning_starts": 1000,
     "train_every": 256,

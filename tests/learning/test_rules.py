@@ -46,7 +46,7 @@ def test_only_the_action_taken_is_sensitive():
 def table_agent(**changes) -> Agent:
     settings = {"network": {"kind": "tabular"}, "optimizer": {"kind": "sgd", "lr": 0.25}} | changes
     agent = Training(config_of({"env": "Loop-v0", "preset": "plain", "device": "cpu"}, **settings)).agent
-    agent.optimizer.rate.fill_(0.25)
+    agent.optimizer.set_rate(0.25)
     agent.target.parameters.copy_(tensor([0.0, 0, 4, 8, 0, 0]))
     agent.online.parameters.copy_(tensor([1.0, 0, 6, 2, 0, 0]))
     return agent
@@ -88,7 +88,7 @@ def test_a_soft_target_closes_tau_of_the_gap_after_each_update():
 def stepped(config, gradients, start=(1.0,)):
     parameters = tensor(start)
     optimizer = make_optimizer(config, parameters)
-    optimizer.rate.fill_(config.lr)
+    optimizer.set_rate(config.lr)
     for gradient in gradients:
         optimizer.step(torch.as_tensor(gradient))
     return parameters

@@ -12,7 +12,13 @@ class Optimizer(ABC):
     def __init__(self, parameters: Tensor) -> None:
         self.parameters = parameters
         self.rate = parameters.new_zeros(())
+        self._rate_as_set = 0.0
         self.state: dict[str, Tensor] = {}
+
+    def set_rate(self, rate: float) -> None:
+        if rate != self._rate_as_set:
+            self.rate.fill_(rate)
+            self._rate_as_set = rate
 
     @abstractmethod
     def step(self, gradient: Tensor) -> None: ...

@@ -146,7 +146,7 @@ class Training:
         if self._chooses_early:
             self.moves = self.choose_moves()
         self.memory.mirror()
-        self.agent.optimizer.rate.fill_(schedules.learning_rate(config.optimizer, self.step))
+        self.agent.optimizer.set_rate(schedules.learning_rate(config.optimizer, self.step))
         reports = []
         with self._bookkeeping:
             for _ in range(config.gradient_steps):

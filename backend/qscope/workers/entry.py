@@ -1,5 +1,6 @@
 """Where a worker process begins. The server imports this module, so it loads nothing heavy."""
 
+import gc
 import os
 import signal
 import traceback
@@ -28,6 +29,7 @@ def main(connection: Pipe, role: Literal["trainer", "player"], imports: list[str
     try:
         worker = import_module(f"qscope.workers.{role}")
         code_hash = import_user_code(imports)
+        gc.freeze()  # or each full collection would walk all of torch
         channel.send(Ready())
         worker.serve(channel, code_hash)
     except BaseException as error:  # an environment may even call sys.exit

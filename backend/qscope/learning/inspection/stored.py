@@ -55,7 +55,7 @@ class StoredLearner:
             first = self._first_step + self.config.learning_starts
             raise InapplicableError(f"Learning had not started. The first update comes after step {first:,}.")
         check_size(self, self.config.batch_size)
-        self.agent.optimizer.rate.fill_(schedules.learning_rate(self.config.optimizer, self.step))
+        self.agent.optimizer.set_rate(schedules.learning_rate(self.config.optimizer, self.step))
         self.sampler.prepare(self.step, self.updates)
         slots, shares = self.sampler.draw()
 
