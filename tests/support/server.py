@@ -19,7 +19,7 @@ import httpx
 import psutil
 from websockets.sync.client import ClientConnection, connect
 
-from tests.support.waiting import until
+from tests.support.waiting import is_gone, until
 
 TOKEN = "the-owners-test-token"
 Json = dict[str, Any]
@@ -162,7 +162,8 @@ class Server:
         pids = [
             int(pid) for entry in self.timeline(run_id) for pid in re.findall(r"process (\d+)", entry["text"])
         ]
-        return next((child for child in self.children() if child.pid in pids[-1:]), None)
+        # One that has just been killed stays a child until the server reaps it.
+        return next((each for each in self.children() if each.pid in pids[-1:] and not is_gone(each)), None)
 
     def last_checkpoint(self, run_id: int) -> Json:
         return self.items(f"/runs/{run_id}/checkpoints")[-1]
