@@ -116,7 +116,7 @@ FAULTS = {
     "422 weights do not fit its config": lambda archive: with_config(archive, env="Acrobot-v1"),
     "422 Invalid JSON": lambda archive: with_run(archive, provenance={"hardware": "\ud800"}),
     "422 run.created_at": lambda archive: with_run(archive, created_at="0001-01-01T00:00:00+23:00"),
-    "413 the limit is 64 MiB": lambda archive: rewritten(archive, {"padding": bytes(65 * 2**20)}),
+    "413 unpacks to 65": lambda archive: rewritten(archive, {"padding": bytes(65 * 2**20)}),
 }
 
 

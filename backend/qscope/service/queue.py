@@ -34,8 +34,15 @@ class Claim:
     def of(cls, run: RunRow, lesson_experiments: Container[int | None] = ()) -> "Claim":
         threads, helpers = run.config.threads, run.config.env_processes
         cores = (1 if threads == "auto" else threads) + (0 if helpers == "auto" else helpers)
-        belongs = run.experiment_id is not None, run.experiment_id in lesson_experiments
-        return cls(run.id, cores, run.memory_bytes, run.config.device, run.gpu_memory_bytes, *belongs)
+        return cls(
+            run.id,
+            cores,
+            run.memory_bytes,
+            run.config.device,
+            run.gpu_memory_bytes,
+            waits_for_cores=run.experiment_id is not None,
+            in_lesson=run.experiment_id in lesson_experiments,
+        )
 
 
 def describe_node_for(claim: Claim) -> str:
