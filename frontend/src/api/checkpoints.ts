@@ -1,5 +1,6 @@
-import { queryOptions, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { queryOptions, useQuery, useQueryClient } from "@tanstack/react-query";
 import { api, body } from "./client";
+import { useSingleMutation } from "./mutations";
 import { runKey, runPath, useNewRun } from "./runs";
 import type { Checkpoint, ConfigRequest, Evaluation } from "./types";
 
@@ -45,7 +46,7 @@ export const evaluationsQuery = (runId: number) =>
 
 export function useTogglePin() {
   const client = useQueryClient();
-  return useMutation({
+  return useSingleMutation({
     mutationFn: (checkpoint: Checkpoint) =>
       body(
         api.PATCH("/api/checkpoints/{checkpoint_id}", {
@@ -59,7 +60,7 @@ export function useTogglePin() {
 
 export function useEvaluate(checkpoint: Checkpoint) {
   const client = useQueryClient();
-  return useMutation({
+  return useSingleMutation({
     mutationFn: (request: Pick<Evaluation, "episodes" | "seed" | "epsilon">) =>
       body(
         api.POST("/api/checkpoints/{checkpoint_id}/evaluations", {

@@ -1,7 +1,7 @@
-import { useMutation } from "@tanstack/react-query";
 import { saveFile } from "@/lib/saveFile";
 import { api, body } from "./client";
 import { ApiError } from "./errors";
+import { useSingleMutation } from "./mutations";
 import { useNewRun } from "./runs";
 
 export const useImport = () =>
@@ -21,7 +21,7 @@ export const useImport = () =>
 
 /** For a file that takes a while to make and may be refused, neither of which a plain link can show. */
 export const useDownload = () =>
-  useMutation({
+  useSingleMutation({
     mutationFn: async (url: URL) => {
       const response = await fetch(url);
       if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => undefined));

@@ -1,6 +1,7 @@
-import { keepPreviousData, queryOptions, useMutation, useQueryClient } from "@tanstack/react-query";
-import { useLocation } from "wouter";
+import { keepPreviousData, queryOptions, useQueryClient } from "@tanstack/react-query";
 import { api, body } from "./client";
+import { hasStatus } from "./errors";
+import { useOpenWhenMade, useSingleMutation } from "./mutations";
 import type { ConfigRequest, Run, RunFilter } from "./types";
 
 /** The root of every query about one run, so that all can be refetched together. */
@@ -51,7 +52,7 @@ export const logQuery = (id: number, query: { timeline: boolean; limit: number; 
 /** A request that answers with the run as it now is. */
 function useRunChange<Change>(request: (change: Change) => Promise<Run>, showsOwnErrors = false) {
   const client = useQueryClient();
-  return useMutation({
+  return useSingleMutation({
     mutationFn: request,
     onSuccess: (run) => {
       client.setQueryData(runQuery(run.id).queryKey, run);
@@ -84,24 +85,29 @@ export const useDescribeRun = (id: number) =>
 
 /** A request that makes a run, and then opens its page. */
 export function useNewRun<Request>(request: (given: Request) => Promise<Run>) {
-  const [, navigate] = useLocation();
-  return useRunChange(async (given: Request) => {
-    const run = await request(given);
-    navigate(`/runs/${run.id}`);
-    return run;
-  }, true);
+  const open = useOpenWhenMade();
+  return useRunChange((given: Request) => open(request(given), ({ id }) => `/runs/${id}`), true);
 }
 
 export const useStartRun = () =>
   useNewRun((config: ConfigRequest) => body(api.POST("/api/runs", { body: config })));
 
-export function useDeleteRuns() {
+/** One request for each run. A refusal holds up no other run, and a run that is already gone is no fault. */
+function useEachRun(request: (id: number) => Promise<unknown>, showsOwnErrors = false) {
   const client = useQueryClient();
-  return useMutation({
+  return useSingleMutation({
     mutationFn: async (ids: number[]) => {
-      for (const id of ids) await body(api.DELETE("/api/runs/{run_id}", { params: runPath(id) }));
+      for (const outcome of await Promise.allSettled(ids.map(request))) {
+        if (outcome.status === "rejected" && !hasStatus(outcome.reason, 404)) throw outcome.reason;
+      }
     },
     onSettled: () => void client.invalidateQueries({ queryKey: ["runs"] }),
-    meta: { showsOwnErrors: true },
+    meta: { showsOwnErrors },
   });
 }
+
+export const useStopRuns = () =>
+  useEachRun((id) => body(api.POST("/api/runs/{run_id}/stop", { params: runPath(id) })));
+
+export const useDeleteRuns = () =>
+  useEachRun((id) => body(api.DELETE("/api/runs/{run_id}", { params: runPath(id) })), true);

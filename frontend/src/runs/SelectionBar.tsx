@@ -1,7 +1,7 @@
 import { ChartSpline, Square, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import { useRunCommand } from "@/api/runs";
+import { useStopRuns } from "@/api/runs";
 import { useCanControl } from "@/api/system";
 import type { Run } from "@/api/types";
 import { DeleteDialog } from "@/run/RunDialogs";
@@ -9,7 +9,7 @@ import { accepts } from "@/run/status";
 import { Button, buttonClass } from "@/ui/Button";
 
 export function SelectionBar({ runs, onClear }: { runs: Run[]; onClear: () => void }) {
-  const { mutate } = useRunCommand();
+  const stop = useStopRuns();
   const canControl = useCanControl();
   // The list is fixed when the dialog opens, so that what is confirmed is what is deleted.
   const [doomed, setDoomed] = useState<Run[]>();
@@ -38,8 +38,8 @@ export function SelectionBar({ runs, onClear }: { runs: Run[]; onClear: () => vo
             <>
               <Button
                 icon={Square}
-                disabled={stoppable.length === 0}
-                onClick={() => stoppable.forEach(({ id }) => mutate({ id, command: "stop" }))}
+                disabled={stoppable.length === 0 || stop.isPending}
+                onClick={() => stop.mutate(stoppable.map(({ id }) => id))}
               >
                 Stop
               </Button>
