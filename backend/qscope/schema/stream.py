@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from qscope.schema.inspection.moments import Extra, Extras, Rating
+from qscope.schema.inspection.parts import Image
 from qscope.schema.limits import MAX_ACTIONS, MAX_STEPS
 from qscope.schema.resources import Checkpoint, EpisodeSummary, Run, Series, Status
 from qscope.schema.shape import Shape
@@ -26,6 +27,8 @@ class FrameHeader(Shape):
     td_error: float | None
     """This move's one-step TD error, by the network that is playing."""
     done: bool
+    ending: Image | None = None
+    """When `done`, the picture after this move: the episode's last state. Null in the train view."""
     rating: Rating | None = None
     """Only for a person's move."""
     extras: Extras | None = None
