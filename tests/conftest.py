@@ -1,5 +1,6 @@
 """Databases and a proxy for any test."""
 
+import signal
 from collections.abc import Iterator
 from importlib.util import find_spec
 
@@ -10,6 +11,9 @@ from tests.support.postgres import Postgres
 from tests.support.programs import find_program, require
 
 DATABASES = ["sqlite", "postgresql"]
+
+# A shell starts a background job with Ctrl-C ignored, which the processes that tests start would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
