@@ -74,6 +74,12 @@ _ROWS = [
         "share",
         "In how much of the replay one and the same action is greedy. At 1, the agent ignores what it sees.",
     ),
+    (
+        "distinct_states",
+        "Distinct states",
+        "states",
+        "How many of 128 replayed states the network can tell apart. At 1, its input never changes.",
+    ),
     ("beta", "Importance correction", "β", "How fully prioritised sampling's bias is undone; 1 is fully."),
     ("priority", "Priority", "p", "The mean new priority of sampled transitions."),
     ("steps_per_second", "Speed", "steps/s", "Agent steps a second, over all environments."),
