@@ -35,6 +35,7 @@ def list_evaluations(session: Session, run_id: int, part: Slice) -> Page[Evaluat
 
 def request(session: Session, checkpoint_id: int, asked: EvaluationRequest) -> Evaluation:
     checkpoint, run = checkpoints.fetch_with_run(session, checkpoint_id)
+    announce(session, CheckpointChanged(checkpoints.describe(checkpoint, run)))  # for other open tabs
     settings = _final_settings(run) | asked.model_dump(exclude_none=True)
     return _describe(checkpoints.queue_evaluation(session, checkpoint, purpose="requested", **settings), run)
 
