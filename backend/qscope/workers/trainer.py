@@ -129,7 +129,9 @@ class Trainer:
         while not self._halted and ((delay := self._broadcast.wait()) or not self._channel.inbox.empty()):
             began = time.monotonic()
             command: Any = self._channel.receive(min(delay, 1.0))
-            self._clock_origin += time.monotonic() - began  # waiting is not training time
+            waited = time.monotonic() - began  # which is not training time
+            self._clock_origin += waited
+            self._window_opened += waited
             if isinstance(command, Halt):
                 self._halted = True
             elif command:
