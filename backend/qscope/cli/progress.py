@@ -23,8 +23,7 @@ def _steps(runs: Sequence[Run]) -> tuple[int, int]:
 
 
 def _speed(runs: Sequence[Run]) -> float:
-    training = (run for run in runs if run.status == "running" and run.step < run.config.total_steps)
-    return sum(run.steps_per_second or 0 for run in training)
+    return sum(run.steps_per_second or 0 for run in runs if run.status == "running")
 
 
 def _state(runs: Sequence[Run], speed: float) -> str:
@@ -45,7 +44,7 @@ def _state(runs: Sequence[Run], speed: float) -> str:
 
 def _activity(run: Run) -> str:
     if run.status == "running":
-        return "scoring" if run.step == run.config.total_steps else "starting"
+        return run.activity or "starting"
     return f"waiting for {run.waiting_for}" if run.waiting_for else run.error or run.status
 
 

@@ -43,7 +43,7 @@ def list_of_runs(runs: Iterable[Run]) -> Table:
             run.id,
             run.name,
             run.config.env,
-            run.status,
+            run.shown_status,
             f"{run.step:,}",
             f"{run.config.total_steps:,}",
             *_scores(run),
@@ -59,13 +59,13 @@ def _scores(run: Run) -> tuple[str, str]:
 
 def outcome(run: Run) -> str:
     score = "" if run.final_score is None else f" Its final score is {number(run.final_score)}."
-    return f"Run {run.id} is {run.status} at step {run.step:,}.{score}"
+    return f"Run {run.id} is {run.shown_status} at step {run.step:,}.{score}"
 
 
 def details(run: Run, checkpoints: Sequence[Checkpoint]) -> Group:
     facts = {
         "Run": f"{run.id}: {run.name}",
-        "Status": run.status + (f", waiting for {run.waiting_for}" if run.waiting_for else ""),
+        "Status": run.shown_status + (f", waiting for {run.waiting_for}" if run.waiting_for else ""),
         "Error": run.error,
         "Step": f"{run.step:,} of {run.config.total_steps:,}",
         "Trained for": duration(run.train_seconds),

@@ -61,7 +61,7 @@ def _curve(series: Series) -> str:
 
 
 def run_card(run: Run, scores: Series, url: str) -> str:
-    facts = [run.config.env, run.status, f"step {run.step:,} of {run.config.total_steps:,}"]
+    facts = [run.config.env, run.shown_status, f"step {run.step:,} of {run.config.total_steps:,}"]
     if run.final_score is not None:
         facts.append(f"final score {run.final_score:,.6g}")
     error = f"<div>{escape(run.error)}</div>" if run.error else ""

@@ -49,7 +49,7 @@ def _format_for(path: Path) -> ExportFormat:
 
 class RunHandle(Handle[Run]):
     def __repr__(self) -> str:
-        return f"<Run {self.id} {self.info.name!r}: {self.info.status} at step {self.info.step:,}>"
+        return f"<Run {self.id} {self.info.name!r}: {self.info.shown_status} at step {self.info.step:,}>"
 
     def _repr_html_(self) -> str:
         scores = self._series("episode_return", points=200)

@@ -11,6 +11,7 @@ from qscope.schema.plan import Environment, GpuUse, Plan, Provenance
 from qscope.schema.shape import Shape
 
 Status = Literal["queued", "running", "paused", "stopped", "completed", "failed"]
+Activity = Literal["held", "slowed", "pausing", "stopping", "scoring"]
 Level = Literal["info", "warning", "error"]
 Purpose = Literal["requested", "periodic", "final"]
 Order = Literal["asc", "desc"]
@@ -24,7 +25,7 @@ class Page(Shape, Generic[Item]):
 
 class Lineage(Shape):
     run_id: int | None
-    """Null once the parent is deleted."""
+    """Null when the parent is not on this server: it was deleted, or this run was imported."""
     name: str
     step: int
     with_replay: bool
@@ -34,6 +35,9 @@ class Run(Shape):
     id: int
     name: str
     status: Status
+    activity: Activity | None = None
+    """Why a `running` run is not training at full speed: a viewer has held or slowed its trainer, it is
+    saving itself to pause or stop, or it has finished training and awaits its final score."""
     step: int
     config: RunConfig
     actions: list[str]
@@ -45,6 +49,7 @@ class Run(Shape):
     created_at: datetime
     train_seconds: float
     steps_per_second: float | None
+    """The speed last measured. Null while `activity` is set."""
     recent_return: float | None
     """The mean score of the latest training episodes."""
     final_score: float | None
@@ -59,6 +64,13 @@ class Run(Shape):
     """Why a queued run has not started."""
     size_bytes: int
     provenance: Provenance | None
+
+    @property
+    def shown_status(self) -> str:
+        return self.activity or self.status
+
+    def with_activity(self, activity: Activity | None) -> "Run":
+        return self.model_copy(update={"activity": activity, "steps_per_second": None}) if activity else self
 
 
 class Series(Shape):

@@ -42,7 +42,7 @@ from qscope.service.workers import Workers
 from qscope.store import checkpoints, progress, runs
 from qscope.store.database import Database
 from qscope.store.errors import NotFoundError, UnavailableError
-from qscope.store.news import CheckpointChanged, Facts, News, Rewound, RunChanged, RunDeleted
+from qscope.store.news import CheckpointChanged, Facts, HaltRequested, News, Rewound, RunChanged, RunDeleted
 from qscope.store.queries import Slice
 
 _STATUS_SECONDS = 1
@@ -58,8 +58,7 @@ class _Channel:
     refreshed_at: float = 0
     refreshing: asyncio.Task[None] | None = None
     is_stale: bool = False
-    pacer: Viewer | None = None
-    speed: float | None = None
+    pacer: Viewer | None = None  # who set the trainer's speed, which lasts until they leave
 
 
 def _within_bounds(request: Request, wants: Subscription, run: Run | None) -> Request:
@@ -97,6 +96,8 @@ class Hub:
                     viewer.offer_batch(batch)
                 if time.monotonic() - channel.refreshed_at > _STATUS_SECONDS:
                     self.refresh(news.run_id)
+            case HaltRequested():
+                self.refresh(news.run_id)
             case RunChanged():
                 self.refresh(news.run_id)
                 self.playback.reconsider(news.run_id)
@@ -132,10 +133,10 @@ class Hub:
             if wants.view in ("play", "episode"):
                 self.playback.join(viewer)
             elif wants.view == "train" and wants.speed is not None:
-                channel.pacer, channel.speed = viewer, wants.speed
+                self._set_pace(viewer, wants.speed)
                 self.refresh(wants.run_id)
             self._steer(wants.run_id)
-            yield viewer, self._status(viewer, channel, run)
+            yield viewer, self._status(viewer, run)
         except NotFoundError as error:
             raise StreamClosedError(CLOSE_NOT_FOUND, str(error)[:100]) from None
         finally:
@@ -154,17 +155,19 @@ class Hub:
         run_id = viewer.wants.run_id
         channel.viewers.discard(viewer)
         self.playback.leave(viewer)
+        was_pacer = channel.pacer is viewer
+        if was_pacer:
+            self._set_pace(viewer, None)
         if not channel.viewers:
             del self._channels[run_id]
-        elif channel.pacer is viewer:
-            channel.pacer = channel.speed = None
+        elif was_pacer:
             self.refresh(run_id)
         self._steer(run_id)
 
     def obey(self, viewer: Viewer, request: Request) -> None:
         wants, show = viewer.wants, self.playback.show_of.get(viewer)
         channel = self._channels[wants.run_id]
-        speed = show.speed if show else channel.speed
+        speed = show.speed if show else self._board.paces.get(wants.run_id)
         request = _within_bounds(request, wants, channel.run)
         if isinstance(request, ShowRequest):
             viewer.extras = request.extras
@@ -175,13 +178,21 @@ class Hub:
             if show:
                 self.playback.obey(viewer, request)
             elif wants.view == "train" and isinstance(request, PaceRequest | StepRequest):
-                self._pace_trainer(viewer, channel, request)
+                self._pace_trainer(viewer, request)
             if isinstance(request, PaceRequest) or (isinstance(request, StepRequest) and speed != 0):
                 self.refresh(wants.run_id)
 
-    def _pace_trainer(self, viewer: Viewer, channel: _Channel, request: PaceRequest | StepRequest) -> None:
+    def _set_pace(self, viewer: Viewer, speed: float | None) -> None:
         run_id = viewer.wants.run_id
-        channel.pacer, channel.speed = viewer, request.speed if isinstance(request, PaceRequest) else 0
+        self._channels[run_id].pacer = None if speed is None else viewer
+        if speed is None:
+            self._board.paces.pop(run_id, None)
+        else:
+            self._board.paces[run_id] = speed
+
+    def _pace_trainer(self, viewer: Viewer, request: PaceRequest | StepRequest) -> None:
+        run_id = viewer.wants.run_id
+        self._set_pace(viewer, request.speed if isinstance(request, PaceRequest) else 0)
         self._steer(run_id)
         if isinstance(request, StepRequest) and run_id in self._trainers:
             self._trainers[run_id].advance()
@@ -227,15 +238,14 @@ class Hub:
 
     def _steer(self, run_id: int) -> None:
         if trainer := self._trainers.get(run_id):
-            channel = self._channels.get(run_id)
             viewers = [viewer for viewer in self._viewers(run_id) if viewer.wants.view == "train"]
             watch = Watch(frames=bool(viewers), weights=self.playback.follows_training(run_id))
-            speed = 0 if run_id in self._board.outages else channel.speed if channel else None
+            speed = 0 if run_id in self._board.outages else self._board.paces.get(run_id)
             trainer.steer(watch, speed, extras_of(viewers))
 
-    def _status(self, viewer: Viewer, channel: _Channel, run: Run) -> StatusMessage:
+    def _status(self, viewer: Viewer, run: Run) -> StatusMessage:
         run, show = self._board.annotate(run), self.playback.show_of.get(viewer)
-        speed, error = (show.speed, show.error) if show else (channel.speed, None)
+        speed, error = (show.speed, show.error) if show else (self._board.paces.get(run.id), None)
         return StatusMessage(status=run.status, step=run.step, run=run, speed=speed, playback_error=error)
 
     def refresh(self, run_id: int) -> None:
@@ -252,4 +262,4 @@ class Hub:
                 channel.run = await self._database.read(runs.get, run_id)
             if channel.run:
                 for viewer in channel.viewers:
-                    viewer.offer_status(self._status(viewer, channel, channel.run))
+                    viewer.offer_status(self._status(viewer, channel.run))

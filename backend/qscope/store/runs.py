@@ -9,15 +9,18 @@ from sqlalchemy.orm import Session
 
 from qscope.schema.plan import Plan
 from qscope.schema.requests import RunLabels
-from qscope.schema.resources import Level, Lineage, Order, Page, Run, Status
+from qscope.schema.resources import Activity, Level, Lineage, Order, Page, Run, Status
 from qscope.store import log
-from qscope.store.columns import finite
+from qscope.store.columns import AnyText, finite
 from qscope.store.models import RunRow
 from qscope.store.news import RunChanged, announce
 from qscope.store.queries import Slice, fetch, page
 
-SortKey = Literal["id", "name", "env", "status", "step", "recent_return", "final_score", "size_bytes"]
+SortKey = Literal[
+    "id", "created_at", "name", "env", "status", "step", "recent_return", "final_score", "size_bytes"
+]
 EXISTS = ~RunRow.deleted
+_UNSPACED_TEXT = func.replace(RunRow.search_text, " ", "", type_=AnyText)
 
 # What a row takes on disk, about; a point's figure includes its share of the summaries.
 _POINT_BYTES = 60
@@ -36,15 +39,31 @@ def normalize(run: RunRow, score: float | None) -> float | None:
     return None if reference is None or score is None else finite(reference.human_normalized(score))
 
 
+def _visible(name: str, instead: str) -> str:
+    """A stored or imported name may be all blanks, which nobody could read or click."""
+    return name if any(char.isprintable() and not char.isspace() for char in name) else instead
+
+
+def name_of(run: RunRow) -> str:
+    return _visible(run.name, f"Run {run.id}")
+
+
+def _activity(run: RunRow) -> Activity | None:
+    if run.status != "running":
+        return None
+    if run.halt_request:
+        return "pausing" if run.halt_request == "paused" else "stopping"
+    return "scoring" if run.step >= run.config.total_steps else None
+
+
 def describe(run: RunRow) -> Run:
     parent = None
     if run.fork_step is not None and run.parent_name is not None:
-        parent = Lineage(
-            run_id=run.parent_id, name=run.parent_name, step=run.fork_step, with_replay=run.fork_has_replay
-        )
+        name = _visible(run.parent_name, "an unnamed run")
+        parent = Lineage(run_id=run.parent_id, name=name, step=run.fork_step, with_replay=run.fork_has_replay)
     return Run(
         id=run.id,
-        name=run.name,
+        name=name_of(run),
         status=run.status,
         step=run.step,
         config=run.config,
@@ -68,7 +87,7 @@ def describe(run: RunRow) -> Run:
         waiting_for=None,
         size_bytes=_size_bytes(run),
         provenance=run.provenance,
-    )
+    ).with_activity(_activity(run))
 
 
 def get(session: Session, run_id: int) -> Run:
@@ -149,11 +168,16 @@ def list_runs(session: Session, wanted: RunFilter, part: Slice) -> Page[Run]:
     query = select(RunRow).where(EXISTS)
     if wanted.statuses:
         query = query.where(RunRow.status.in_(wanted.statuses))
-    if wanted.text:
-        query = query.where(RunRow.search_text.contains(wanted.text.casefold(), autoescape=True))
+    # Spaces count on neither side, so that "Space Invaders" finds ALE/SpaceInvaders-v5.
+    if text := "".join(wanted.text.casefold().split()):
+        query = query.where(_UNSPACED_TEXT.contains(text, autoescape=True))
     if wanted.experiment_id is not None:
         query = query.filter_by(experiment_id=wanted.experiment_id)
-    computed = {"size_bytes": _size_bytes(RunRow), "name": func.lower(RunRow.name)}
+    computed = {
+        "size_bytes": _size_bytes(RunRow),
+        "name": func.lower(RunRow.name),
+        "env": func.lower(func.replace(RunRow.env, "ALE/", "")),  # in the order of the titles shown
+    }
     key: ColumnElement[Any] = (
         computed[wanted.sort] if wanted.sort in computed else getattr(RunRow, wanted.sort)
     )

@@ -1438,6 +1438,11 @@ export interface components {
             td_error: number | null;
             /** Done */
             done: boolean;
+            /**
+             * Ending
+             * @description When `done`, the picture after this move: the episode's last state. Null in the train view.
+             */
+            ending: string | null;
             /** @description Only for a person's move. */
             rating: components["schemas"]["Rating"] | null;
             /** @description Only for a viewer who asked for some. */
@@ -1947,7 +1952,7 @@ export interface components {
         Lineage: {
             /**
              * Run Id
-             * @description Null once the parent is deleted.
+             * @description Null when the parent is not on this server: it was deleted, or this run was imported.
              */
             run_id: number | null;
             /** Name */
@@ -2287,6 +2292,12 @@ export interface components {
              * @enum {string}
              */
             status: "queued" | "running" | "paused" | "stopped" | "completed" | "failed";
+            /**
+             * Activity
+             * @description Why a `running` run is not training at full speed: a viewer has held or slowed its trainer, it is
+             *     saving itself to pause or stop, or it has finished training and awaits its final score.
+             */
+            activity: ("held" | "slowed" | "pausing" | "stopping" | "scoring") | null;
             /** Step */
             step: number;
             config: components["schemas"]["RunConfig"];
@@ -2308,7 +2319,10 @@ export interface components {
             created_at: string;
             /** Train Seconds */
             train_seconds: number;
-            /** Steps Per Second */
+            /**
+             * Steps Per Second
+             * @description The speed last measured. Null while `activity` is set.
+             */
             steps_per_second: number | null;
             /**
              * Recent Return
@@ -4534,7 +4548,7 @@ export interface operations {
                 /** @description Text in the name, env, tags or notes. */
                 q?: string;
                 experiment_id?: number | null;
-                sort?: "id" | "name" | "env" | "status" | "step" | "recent_return" | "final_score" | "size_bytes";
+                sort?: "id" | "created_at" | "name" | "env" | "status" | "step" | "recent_return" | "final_score" | "size_bytes";
                 order?: "asc" | "desc";
                 limit?: number;
                 offset?: number;

@@ -5,7 +5,7 @@ import styles from "./Vitals.module.css";
 
 function readings(run: Run): [figure: string, label: string][] {
   const speed = run.steps_per_second;
-  if (run.status === "running") {
+  if (run.status === "running" && run.activity !== "scoring") {
     return [
       [formatCount(speed), "steps/s"],
       [speed ? formatDuration((run.config.total_steps - run.step) / speed) : "–", "left"],

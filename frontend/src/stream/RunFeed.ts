@@ -36,8 +36,8 @@ export class RunFeed {
       const { queryKey } = runQuery(this.runId);
       const before = this.client.getQueryData(queryKey);
       this.client.setQueryData(queryKey, message.run);
-      if (!first && before?.status !== message.status)
-        this.refetchSoon(["log"], ["checkpoints"], ["metrics"]);
+      const hasMovedOn = before?.status !== message.status || before.activity !== message.run.activity;
+      if (!first && hasMovedOn) this.refetchSoon(["log"], ["checkpoints"], ["evaluations"], ["metrics"]);
     } else if (message.type === "checkpoint") {
       const curves = EVALUATION_METRICS.map((name) => ["series", name]);
       this.refetchSoon(["summary"], ["checkpoints"], ["evaluations"], ["metrics"], ...curves);

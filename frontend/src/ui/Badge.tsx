@@ -3,9 +3,15 @@ import styles from "./Badge.module.css";
 
 export type BadgeTone = "muted" | "accent" | "good" | "warning" | "bad";
 
-export function Badge({ tone = "muted", children }: { tone?: BadgeTone; children: ReactNode }) {
+interface BadgeProps {
+  tone?: BadgeTone;
+  hint?: string;
+  children: ReactNode;
+}
+
+export function Badge({ tone = "muted", hint, children }: BadgeProps) {
   return (
-    <span className={styles.badge} style={{ color: `var(--${tone})` }}>
+    <span className={styles.badge} title={hint} style={{ color: `var(--${tone})` }}>
       {children}
     </span>
   );
