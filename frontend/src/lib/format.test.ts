@@ -31,7 +31,10 @@ test.each([formatValue, formatSteady, formatPrecise, formatPercent])(
   },
 );
 
-test("steps are abbreviated", () => expect([84_200, 5e7].map(formatCompact)).toEqual(["84.2k", "50M"]));
+test("steps are abbreviated, never to three decimals that look like thousands", () => {
+  const steps = [6789, 84_200, 123_456, 6_789_000, 5e7];
+  expect(steps.map(formatCompact)).toEqual(["6,789", "84.2k", "123.5k", "6.79M", "50M"]);
+});
 
 test("neighbouring ticks read differently", () => {
   expect([0.000955, 0.00096, 1_200_100, 1_200_200].map(formatTick)).toEqual([

@@ -1,7 +1,12 @@
 const MISSING = "–";
 const numberFormat = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat("en-US", options);
 const whole = numberFormat({ maximumFractionDigits: 0, signDisplay: "negative" });
-const compact = numberFormat({ notation: "compact", maximumSignificantDigits: 4 });
+const compact = numberFormat({
+  notation: "compact",
+  maximumSignificantDigits: 4,
+  maximumFractionDigits: 2,
+  roundingPriority: "lessPrecision",
+});
 const significant = numberFormat({ maximumSignificantDigits: 3 });
 const precise = numberFormat({
   maximumSignificantDigits: 4,
@@ -22,8 +27,9 @@ const needsExponent = (size: number) => size >= 1e9 || (size > 0 && size < 1e-3)
 
 export const formatCount = (value: Figure) => (isKnown(value) ? whole.format(value) : MISSING);
 
-/** 84,200 as 84.2k. */
-export const formatCompact = (value: number) => withMinusSign(compact.format(value).replace("K", "k"));
+/** 84,200 as 84.2k. Below 10,000 the number itself is as short, and "6.789k" is easily misread. */
+export const formatCompact = (value: number) =>
+  withMinusSign((Math.abs(value) < 1e4 ? whole : compact).format(value).replace("K", "k"));
 
 /** About three significant digits, whatever the size. */
 export function formatValue(value: Figure): string {

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArrowDown, ArrowUp } from "lucide-react";
-import { useState } from "react";
 import { runsQuery } from "@/api/runs";
+import { useCanControl } from "@/api/system";
 import { ImportButton } from "@/exchange/ImportButton";
 import { STATUSES } from "@/run/status";
 import { Empty, Pending } from "@/ui/Notice";
@@ -10,16 +10,18 @@ import { COLUMNS } from "./columns";
 import styles from "./Runs.module.css";
 import { SelectionBar } from "./SelectionBar";
 import { useRunFilter } from "./useRunFilter";
+import { useSelection } from "./useSelection";
 
 type Filtering = ReturnType<typeof useRunFilter>;
 
 function Filters({ filter, search, change }: Filtering) {
+  const canControl = useCanControl();
   return (
     <div className="row">
       <input
         type="search"
         aria-label="Search runs"
-        placeholder="Name, game, tag or note"
+        placeholder={canControl ? "Name, game, tag or note" : "Name or game"}
         value={search}
         onChange={(event) => change({ q: event.target.value })}
       />
@@ -84,22 +86,21 @@ function Tick({
 export function RunTable() {
   const filtering = useRunFilter();
   const { data: page, error } = useQuery(runsQuery(filtering.filter));
-  const [ticked, setTicked] = useState<number[]>([]);
   const runs = page?.items ?? [];
-  const selected = runs.filter(({ id }) => ticked.includes(id));
+  const selection = useSelection(runs);
 
   const tickAll = (
     <Tick
       label="Select all"
-      ticked={selected.length === runs.length}
-      onChange={(all) => setTicked(all ? runs.map(({ id }) => id) : [])}
+      ticked={runs.every(selection.has)}
+      onChange={(all) => selection.set(runs, all)}
     />
   );
   return (
     <section className={`stack ${styles.section}`} aria-label="All runs">
       <header className="row">
         <h2>All runs</h2>
-        <SelectionBar runs={selected} onClear={() => setTicked([])} />
+        <SelectionBar selection={selection} />
         <Filters {...filtering} />
         <ImportButton />
       </header>
@@ -119,8 +120,8 @@ export function RunTable() {
             <tr key={run.id}>
               <Tick
                 label={`Select ${run.name}`}
-                ticked={ticked.includes(run.id)}
-                onChange={(on) => setTicked(on ? [...ticked, run.id] : ticked.filter((id) => id !== run.id))}
+                ticked={selection.has(run)}
+                onChange={(on) => selection.set([run], on)}
               />
               {COLUMNS.map(({ sort, cell, numeric, optional }) => (
                 <td key={sort} data-numeric={numeric} data-optional={optional}>

@@ -1,4 +1,4 @@
-import { ChartSpline, Square, Trash2 } from "lucide-react";
+import { ChartSpline, Square, Trash2, X } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { useStopRuns } from "@/api/runs";
@@ -6,9 +6,10 @@ import { useCanControl } from "@/api/system";
 import type { Run } from "@/api/types";
 import { DeleteDialog } from "@/run/RunDialogs";
 import { accepts } from "@/run/status";
-import { Button, buttonClass } from "@/ui/Button";
+import { Button, buttonClass, IconButton } from "@/ui/Button";
+import type { Selection } from "./useSelection";
 
-export function SelectionBar({ runs, onClear }: { runs: Run[]; onClear: () => void }) {
+export function SelectionBar({ selection: { runs, notShown, clear } }: { selection: Selection }) {
   const stop = useStopRuns();
   const canControl = useCanControl();
   // The list is fixed when the dialog opens, so that what is confirmed is what is deleted.
@@ -17,14 +18,17 @@ export function SelectionBar({ runs, onClear }: { runs: Run[]; onClear: () => vo
 
   function finish() {
     setDoomed(undefined);
-    onClear();
+    clear();
   }
 
   return (
     <>
       {runs.length > 0 && (
         <div className="row" role="group" aria-label="Selected runs">
-          <span className="muted">{runs.length} selected</span>
+          <span className="muted">
+            {runs.length} selected{notShown > 0 && `, ${notShown} not on this page`}
+          </span>
+          <IconButton icon={X} label="Clear the selection" onClick={clear} />
           <Link
             href={`/compare?runs=${runs
               .map(({ id }) => id)

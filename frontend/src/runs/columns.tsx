@@ -51,5 +51,11 @@ export const COLUMNS: Column[] = [
     numeric: true,
     optional: true,
   },
-  { sort: "id", title: "Created", cell: (run) => formatTime(run.created_at), numeric: true, optional: true },
+  {
+    sort: "created_at",
+    title: "Created",
+    cell: (run) => formatTime(run.created_at),
+    numeric: true,
+    optional: true,
+  },
 ];

@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import type { ReactNode } from "react";
+import { useEffect, type ReactNode } from "react";
 import { formatCount } from "@/lib/format";
 import { IconButton } from "./Button";
 import styles from "./Table.module.css";
@@ -26,7 +26,12 @@ interface PagerProps {
 }
 
 export function Pager({ offset, limit, total, onChange }: PagerProps) {
-  if (total <= limit && offset === 0) return null;
+  // Deleting, or an old link, can leave the offset past the end. A total of 0 may only mean not loaded yet.
+  const isPastEnd = total > 0 && offset >= total;
+  useEffect(() => {
+    if (isPastEnd) onChange(Math.floor((total - 1) / limit) * limit);
+  }, [isPastEnd, total, limit, onChange]);
+  if (total === 0 || (total <= limit && offset === 0)) return null;
   const end = Math.min(total, offset + limit);
   return (
     <nav className={`row muted small figures ${styles.pager}`} aria-label="Pages">
