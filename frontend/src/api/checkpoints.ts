@@ -1,4 +1,4 @@
-import { queryOptions, useQuery, useQueryClient } from "@tanstack/react-query";
+import { queryOptions, useQueryClient } from "@tanstack/react-query";
 import { api, body } from "./client";
 import { useSingleMutation } from "./mutations";
 import { runKey, runPath, useNewRun } from "./runs";
@@ -26,11 +26,6 @@ export const checkpointsQuery = (runId: number) =>
         body(api.GET("/api/runs/{run_id}/checkpoints", { params: { ...runPath(runId), query } })),
       ),
   });
-
-export function useCheckpointOrNewest(runId: number, wanted?: number | null): Checkpoint | undefined {
-  const { data: checkpoints } = useQuery(checkpointsQuery(runId));
-  return checkpoints?.find(({ id }) => id === wanted) ?? checkpoints?.at(-1);
-}
 
 export const isUnderWay = ({ status }: Evaluation) => status === "queued" || status === "running";
 

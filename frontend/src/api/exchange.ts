@@ -4,10 +4,12 @@ import { ApiError } from "./errors";
 import { useSingleMutation } from "./mutations";
 import { useNewRun } from "./runs";
 
-export const useImport = () =>
+/** The server drops an import whose request is aborted. */
+export const useImport = (signal: AbortSignal) =>
   useNewRun(({ file, env }: { file: File; env: string }) =>
     body(
       api.POST("/api/imports", {
+        signal,
         params: { query: { env: env || undefined } },
         body: { file: file.name },
         bodySerializer: () => {

@@ -4,9 +4,11 @@ import type { KeyboardEvent, PointerEvent, ReactNode } from "react";
 import { checkpointsQuery } from "@/api/checkpoints";
 import type { Checkpoint, Run } from "@/api/types";
 import { formatCount, formatValue } from "@/lib/format";
+import { useWidthInRem } from "@/lib/useWidthInRem";
 import { isActive } from "@/run/status";
 import { PanelTitle } from "@/ui/PanelTitle";
 import styles from "./CheckpointStrip.module.css";
+import { labelsThatFit } from "./scoreLabels";
 
 function describe({ step, score, best }: Checkpoint): string {
   const scored = score === null ? "" : `, score ${formatValue(score)}`;
@@ -26,8 +28,18 @@ export function CheckpointStrip({ run, picked, onPick, onLive, children }: Check
   const { data: checkpoints = [] } = useQuery(checkpointsQuery(run.id));
   const span = isActive(run) ? run.config.total_steps : Math.max(1, run.step);
   const playing = picked ?? (isActive(run) ? null : run.best_checkpoint_id);
-  const along = (step: number) => `${Math.min(100, (100 * step) / span)}%`;
+  const share = (step: number) => Math.min(1, step / span);
+  const along = (step: number) => `${100 * share(step)}%`;
   const tabStop = checkpoints.find(({ id }) => id === playing) ?? checkpoints.at(-1);
+
+  const [trackRef, trackWidth] = useWidthInRem();
+  const rank = ({ id, best }: Checkpoint) => (id === playing ? 0 : best ? 1 : 2);
+  const labelled = labelsThatFit(
+    checkpoints
+      .filter(({ score }) => score !== null)
+      .toSorted((one, other) => rank(one) - rank(other) || other.step - one.step)
+      .map(({ id, score, step }) => ({ id, text: formatValue(score), centre: share(step) * trackWidth })),
+  );
 
   function drag({ currentTarget: track, pointerId, clientX }: PointerEvent<HTMLElement>) {
     if (!track.hasPointerCapture(pointerId)) return;
@@ -55,6 +67,7 @@ export function CheckpointStrip({ run, picked, onPick, onLive, children }: Check
       />
       <div className={styles.rail}>
         <div
+          ref={trackRef}
           className={styles.track}
           onPointerDown={(event) => {
             event.currentTarget.setPointerCapture(event.pointerId);
@@ -78,7 +91,9 @@ export function CheckpointStrip({ run, picked, onPick, onLive, children }: Check
               onClick={() => onPick(checkpoint.id)}
             >
               {checkpoint.best ? <Star /> : <i />}
-              {checkpoint.score !== null && <span className="figures">{formatValue(checkpoint.score)}</span>}
+              {labelled.has(checkpoint.id) && (
+                <span className="figures">{formatValue(checkpoint.score)}</span>
+              )}
             </button>
           ))}
         </div>

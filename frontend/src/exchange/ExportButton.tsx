@@ -1,8 +1,10 @@
+import { useQuery } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { useCheckpointOrNewest } from "@/api/checkpoints";
-import type { Run } from "@/api/types";
+import { checkpointsQuery } from "@/api/checkpoints";
+import type { Checkpoint, Run } from "@/api/types";
 import { appUrl } from "@/api/urls";
+import { CheckpointSelect } from "@/checkpoints/CheckpointSelect";
 import { formatBytes, formatCount } from "@/lib/format";
 import { buttonClass, IconButton } from "@/ui/Button";
 import { Dialog } from "@/ui/Dialog";
@@ -32,12 +34,14 @@ function FileLink({ path, children }: { path: string; children: ReactNode }) {
 
 interface ExportProps {
   run: Run;
-  /** The checkpoint for the agent and the video; by default, the newest. */
-  checkpoint?: number;
+  /** The checkpoint for the agent and the video, until another is chosen. */
+  onScreen?: Checkpoint;
 }
 
-function Offers({ run, checkpoint: wanted }: ExportProps) {
-  const checkpoint = useCheckpointOrNewest(run.id, wanted);
+function Offers({ run, onScreen }: ExportProps) {
+  const { data: checkpoints } = useQuery(checkpointsQuery(run.id));
+  const [chosen, setChosen] = useState(onScreen);
+  const checkpoint = checkpoints?.find(({ id }) => id === chosen?.id) ?? onScreen;
   const path = `api/runs/${run.id}/export`;
   return (
     <ul>
@@ -58,6 +62,9 @@ function Offers({ run, checkpoint: wanted }: ExportProps) {
       </Offer>
       {checkpoint && (
         <>
+          <li className={styles.choice}>
+            <CheckpointSelect label="Checkpoint" value={checkpoint} onChange={setChosen} />
+          </li>
           <Offer
             title={`The agent at step ${formatCount(checkpoint.step)}`}
             about="Loads as a torch module, with no server."

@@ -12,7 +12,8 @@ import styles from "./Exchange.module.css";
 function ImportDialog({ onClose }: { onClose: () => void }) {
   const { data: environments } = useQuery(environmentsQuery);
   const [file, setFile] = useState<File>();
-  const mutation = useImport();
+  const [request] = useState(() => new AbortController());
+  const mutation = useImport(request.signal);
   const listId = useId();
   return (
     <FormDialog
@@ -20,7 +21,12 @@ function ImportDialog({ onClose }: { onClose: () => void }) {
       action={mutation.isPending ? "Importing…" : "Import"}
       mutation={mutation}
       read={(field) => ({ file: file!, env: field("env").trim() })}
-      onClose={onClose}
+      abortable
+      onDone={onClose}
+      onClose={() => {
+        request.abort();
+        onClose();
+      }}
     >
       <p className="muted">
         A run that qscope exported, or a DQN that Stable-Baselines3 saved. No code in the file is run.

@@ -17,6 +17,12 @@ test("sections become dotted settings", () => {
   );
 });
 
+test("a word that would be read as a boolean is quoted", () => {
+  expect(words({ env: "E-v0", env_kwargs: { reply: "no" } })).toBe(
+    `qscope train E-v0 --set 'env_kwargs.reply="no"'`,
+  );
+});
+
 test("text stays text, to the shell and to YAML", () => {
   expect(words({ env: "E-v0", name: "it's $(me)", env_kwargs: { map: "4", on: "true" } })).toBe(
     `qscope train E-v0 --set 'name=it'\\''s $(me)' --set 'env_kwargs.map="4"' --set 'env_kwargs.on="true"'`,

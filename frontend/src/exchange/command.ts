@@ -3,7 +3,8 @@ import type { ConfigRequest } from "@/api/types";
 export const shellQuote = (text: string) =>
   /^[\w=.:/+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
-const isBareWord = (text: string) => /^[a-z][\w:-]*\w$/i.test(text) && !/^(true|false|null)$/i.test(text);
+const isBareWord = (text: string) =>
+  /^[a-z][\w:-]*\w$/i.test(text) && !/^(true|false|null|yes|no|on|off)$/i.test(text);
 
 /** Each `a.b=c`. The command reads c as YAML, which covers JSON, but takes a name as it stands. */
 function settings(path: string, value: unknown): string[] {

@@ -4,11 +4,15 @@ import { formatBytes, formatCount, formatDuration, formatPercent, formatTime } f
 import { Facts } from "@/ui/Facts";
 import { Section } from "@/ui/Section";
 import { Snippet } from "@/ui/Snippet";
+import { cutOffFrames } from "./protocol";
 import styles from "./RunPage.module.css";
 
 const yesOrNo = (value: boolean) => (value ? "yes" : "no");
 
-function protocolOf(atari: NonNullable<RunConfig["atari"]>, { observation, evaluation }: RunConfig) {
+function protocolOf(
+  atari: NonNullable<RunConfig["atari"]>,
+  { observation, evaluation, max_episode_steps }: RunConfig,
+) {
   const sight =
     observation.kind === "pixels"
       ? `${observation.size}×${observation.size} ${observation.grayscale ? "grey" : "colour"}`
@@ -22,7 +26,7 @@ function protocolOf(atari: NonNullable<RunConfig["atari"]>, { observation, evalu
     "FIRE pressed to start a life": yesOrNo(atari.fire_to_start),
     "A lost life ends bootstrapping": yesOrNo(atari.terminal_on_life_loss),
     "Rewards clipped for learning": yesOrNo(atari.clip_rewards),
-    "A game is cut off after": `${formatCount(atari.max_frames)} frames`,
+    "A game is cut off after": `${formatCount(cutOffFrames(atari, max_episode_steps))} frames`,
     Actions: atari.full_action_space ? "all 18" : "those that the game uses",
     Scores: "raw, of whole games",
     "Evaluated at": `ε ${evaluation.epsilon}`,

@@ -1,7 +1,6 @@
 import { ArrowRight, ChevronsRight, GitFork, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
-import { useCheckpointOrNewest } from "@/api/checkpoints";
 import { useRunCommand } from "@/api/runs";
 import { useCanControl } from "@/api/system";
 import type { Checkpoint, Run } from "@/api/types";
@@ -11,6 +10,7 @@ import { Button, buttonClass, IconButton } from "@/ui/Button";
 import { CommandButtons } from "./CommandButtons";
 import { DeleteDialog, DescribeDialog, ExtendDialog } from "./RunDialogs";
 import { accepts } from "./status";
+import { useCheckpointOnScreen } from "./tabs";
 import { useSource } from "./useSource";
 
 const COMMANDS = ["run-next", "pause", "resume", "stop"] as const;
@@ -26,26 +26,10 @@ function Commands({ run }: { run: Run }) {
   );
 }
 
-/** Forks from the checkpoint that the user picked, or else from the newest. */
-function Fork({ run }: { run: Run }) {
-  const { source } = useSource(run);
-  const [from, setFrom] = useState<Checkpoint>();
-  // The newest checkpoints of a diverged run are already on their way to infinity.
-  const wanted = source.checkpoint ?? (run.diverged ? run.best_checkpoint_id : null);
-  const checkpoint = useCheckpointOrNewest(run.id, wanted);
-  return (
-    <>
-      <Button icon={GitFork} disabled={!checkpoint} onClick={() => setFrom(checkpoint)}>
-        Fork
-      </Button>
-      {from && <ForkDialog run={run} checkpoint={from} onClose={() => setFrom(undefined)} />}
-    </>
-  );
-}
-
 function Changes({ run }: { run: Run }) {
   const [, navigate] = useLocation();
-  const { source } = useSource(run);
+  const onScreen = useCheckpointOnScreen(run, useSource(run).source);
+  const [forkFrom, setForkFrom] = useState<Checkpoint>();
   const [dialog, setDialog] = useState<"extend" | "describe" | "delete">();
   const close = () => setDialog(undefined);
   return (
@@ -55,12 +39,15 @@ function Changes({ run }: { run: Run }) {
           Extend
         </Button>
       )}
-      <Fork run={run} />
+      <Button icon={GitFork} disabled={!onScreen} onClick={() => setForkFrom(onScreen)}>
+        Fork
+      </Button>
       <span>
-        <ExportButton run={run} checkpoint={source.checkpoint} />
+        <ExportButton run={run} onScreen={onScreen} />
         <IconButton icon={Pencil} label="Edit name, tags and notes" onClick={() => setDialog("describe")} />
         <IconButton icon={Trash2} label="Delete" onClick={() => setDialog("delete")} />
       </span>
+      {forkFrom && <ForkDialog run={run} checkpoint={forkFrom} onClose={() => setForkFrom(undefined)} />}
       {dialog === "extend" && <ExtendDialog run={run} onClose={close} />}
       {dialog === "describe" && <DescribeDialog run={run} onClose={close} />}
       {dialog === "delete" && <DeleteDialog runs={[run]} onClose={close} onDone={() => navigate("/")} />}

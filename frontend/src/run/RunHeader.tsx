@@ -31,7 +31,7 @@ function Lineage({ parent }: { parent: NonNullable<Run["parent"]> }) {
       <span>
         forked from{" "}
         {parent.run_id === null ? (
-          `${parent.name} (deleted)`
+          <span title="That run is not on this server">{parent.name}</span>
         ) : (
           <Link href={`/runs/${parent.run_id}`}>{parent.name}</Link>
         )}{" "}

@@ -1,4 +1,5 @@
 import { useEffect, useRef, type ComponentType } from "react";
+import { useCanControl } from "@/api/system";
 import type { Run } from "@/api/types";
 import { CheckpointsTab } from "@/checkpoints/CheckpointsTab";
 import { DiagnosisTab } from "@/diagnosis/DiagnosisTab";
@@ -9,16 +10,19 @@ import { NetworkTab } from "@/network/NetworkTab";
 import { ReplayTab } from "@/replay/ReplayTab";
 import { LiveRun } from "@/stream/LiveRun";
 import { Choice } from "@/ui/Choice";
+import { Notice } from "@/ui/Notice";
 import { UpdateTab } from "@/update/UpdateTab";
 import { ValueMapTab } from "@/value-map/ValueMapTab";
-import { usePlayback } from "@/watch/usePlayback";
+import { usePlayback, type Source } from "@/watch/usePlayback";
 import { ChartsTab } from "./ChartsTab";
 import { ConfigTab } from "./ConfigTab";
 import { LogTab } from "./LogTab";
+import { describeProtocol } from "./protocol";
 import { RunHeader } from "./RunHeader";
 import { RunNotice } from "./RunNotice";
 import styles from "./RunPage.module.css";
 import { RunStage } from "./RunStage";
+import { isActive } from "./status";
 import type { TabProps } from "./tabs";
 import { useSource } from "./useSource";
 
@@ -38,7 +42,9 @@ const TABS = [
 
 function Tabs(props: TabProps) {
   const [{ tab }, update] = useUrlState({ tab: "charts" });
-  const { value, View } = TABS.find((each) => each.value === tab) ?? TABS[0];
+  const canControl = useCanControl();
+  const tabs = TABS.filter((each) => canControl || each.value !== "log");
+  const { value, View } = tabs.find((each) => each.value === tab) ?? TABS[0];
   const bar = useRef<HTMLDivElement>(null);
 
   // The tabs begin below the fold, where one that has just been opened would go unseen.
@@ -53,7 +59,7 @@ function Tabs(props: TabProps) {
         <Choice
           look="tabs"
           label="Details"
-          options={TABS}
+          options={tabs}
           value={value}
           onChange={(tab) => update({ tab })}
         />
@@ -65,14 +71,36 @@ function Tabs(props: TabProps) {
   );
 }
 
+function AtariProtocol({ run: { config } }: { run: Run }) {
+  if (!config.atari) return null;
+  return (
+    <p className={`muted small ${styles.protocol}`}>
+      <b>Atari protocol:</b> {describeProtocol(config.atari, config.max_episode_steps).join(" · ")}
+    </p>
+  );
+}
+
+function shownInstead(run: Run, { view }: Source): string {
+  if (view === "episode") return "The one nearest to the episode is shown instead.";
+  const playsBest = !isActive(run) && run.best_checkpoint_id !== null;
+  return playsBest ? "The best one is playing instead." : "The newest weights are playing instead.";
+}
+
 function Page({ run }: { run: Run }) {
   const [ref, seen] = useSeen();
-  const playback = usePlayback(run.id, useSource(run).source, seen);
+  const { source, isCheckpointGone } = useSource(run);
+  const playback = usePlayback(run.id, source, seen);
   return (
     <div className={`stack ${styles.page}`}>
       <title>{`${run.name} · qscope`}</title>
       <RunHeader run={run} />
+      <AtariProtocol run={run} />
       <RunNotice run={run} />
+      {isCheckpointGone && (
+        <Notice tone="warning">
+          The checkpoint that this link names has been removed. {shownInstead(run, source)}
+        </Notice>
+      )}
       <RunStage ref={ref} run={run} playback={playback} seen={seen} />
       <Tabs run={run} playback={playback} />
     </div>

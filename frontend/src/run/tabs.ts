@@ -1,8 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
+import { checkpointsQuery } from "@/api/checkpoints";
 import { episodeQuery } from "@/api/episodes";
 import type { Subject } from "@/api/inspection";
-import type { Run } from "@/api/types";
-import type { Playback } from "@/watch/usePlayback";
+import type { Checkpoint, Run } from "@/api/types";
+import type { Playback, Source } from "@/watch/usePlayback";
+import { isActive } from "./status";
 
 export interface TabProps {
   run: Run;
@@ -16,8 +18,20 @@ export const pickedSubject = ({ run, playback }: TabProps): Subject => ({
   checkpoint: playback.source.checkpoint,
 });
 
-/** The weights behind the stage's Q-values. An episode has its nearest checkpoint's, until one is picked. */
-export function usePlayingSubject({ run, playback: { source } }: TabProps): Subject {
+/** An episode is shown with its nearest checkpoint, until one is picked. */
+function useNamedCheckpoint(run: Run, source: Source): number | undefined {
   const { data: episode } = useQuery(episodeQuery(run.id, source.episode));
-  return { run, checkpoint: source.checkpoint ?? episode?.nearest.checkpoint_id ?? undefined };
+  return source.checkpoint ?? episode?.nearest.checkpoint_id ?? undefined;
+}
+
+/** The weights behind the stage's Q-values. */
+export function usePlayingSubject({ run, playback }: TabProps): Subject {
+  return { run, checkpoint: useNamedCheckpoint(run, playback.source) };
+}
+
+/** With none named, a finished run plays its best checkpoint. The newest stands for live weights. */
+export function useCheckpointOnScreen(run: Run, source: Source): Checkpoint | undefined {
+  const { data: checkpoints } = useQuery(checkpointsQuery(run.id));
+  const wanted = useNamedCheckpoint(run, source) ?? (isActive(run) ? null : run.best_checkpoint_id);
+  return checkpoints?.find(({ id }) => id === wanted) ?? checkpoints?.at(-1);
 }

@@ -23,6 +23,7 @@ export function useSource(run: Run) {
 
   return {
     source,
+    isCheckpointGone: checkpoints !== undefined && named !== undefined && checkpoint === undefined,
     /** Play a checkpoint, the trainer's experience, or with neither the run's present agent. */
     watch: (what?: "train" | number) => update({ watch: String(what ?? ""), episode: "", seed: "" }),
     /** Keep the start state or the episode, and change the weights. */

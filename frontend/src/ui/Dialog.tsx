@@ -46,11 +46,13 @@ interface FormDialogProps<Variables> extends DialogProps {
   /** What to send, given the dialog's named inputs. */
   read: (field: (name: string) => string) => Variables;
   onDone?: () => void;
+  /** Set where closing the dialog ends its request. Otherwise a request that has been sent cannot be cancelled. */
+  abortable?: boolean;
 }
 
 /** A dialog that sends one request, shows why it was refused, and closes when it succeeds. */
 export function FormDialog<Variables>(props: FormDialogProps<Variables>) {
-  const { action, danger, mutation, read, onDone, children, ...dialog } = props;
+  const { action, danger, mutation, read, onDone, abortable, children, ...dialog } = props;
   function submit(form: FormData) {
     const variables = read((name) => form.get(name) as string);
     mutation.mutate(variables, { onSuccess: onDone ?? dialog.onClose });
@@ -68,7 +70,9 @@ export function FormDialog<Variables>(props: FormDialogProps<Variables>) {
         <footer className="stack">
           <Problems problems={problemsOf(mutation.error)} />
           <div className="row">
-            <Button onClick={dialog.onClose}>Cancel</Button>
+            <Button disabled={mutation.isPending && !abortable} onClick={dialog.onClose}>
+              Cancel
+            </Button>
             <Button type="submit" tone={danger ? "danger" : "primary"} disabled={mutation.isPending}>
               {action}
             </Button>
