@@ -6,7 +6,7 @@ from qscope.learning.planning import plan_fork
 from qscope.learning.replay import ring as ring_module
 from qscope.learning.snapshot import restore
 from qscope.learning.training import Training
-from tests.learning.helpers import SMALL, SMALL_PONG, advance, config_of, reopened, weights_of
+from tests.learning.helpers import SMALL, SMALL_PONG, advance, config_of, reopened, trained, weights_of
 
 PRIORITIZED = {"replay": {"kind": "prioritized"}}
 WITH_NOISY_NETWORK = {key: value for key, value in SMALL.items() if key != "network"}
@@ -125,3 +125,20 @@ def test_a_move_chosen_ahead_of_an_update_survives_a_resume():
     resumed._chooses_early = True
     assert advance(resumed) == advance(unbroken)
     assert weights_of(resumed) == weights_of(unbroken)
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "rmsprop"])
+def test_a_snapshot_does_not_depend_on_how_weights_lie_in_memory(optimizer, monkeypatch):
+    def moments(training):
+        state, online = training.agent.optimizer.state, training.agent.online
+        return {key: online.by_parameter(state[key]) for key in ("mean", "mean_square")}
+
+    first = trained(total_steps=100, network={"hidden": [64, 72]}, optimizer={"kind": optimizer})
+    monkeypatch.setattr("qscope.learning.networks.approximator._WIDE", 1000)
+    monkeypatch.setattr("qscope.learning.networks.approximator._ALIGNMENT", 5)
+    second, _ = reopened(first)
+    assert (
+        second.agent.online.network.dense2.weight.stride()
+        != first.agent.online.network.dense2.weight.stride()
+    )
+    torch.testing.assert_close(moments(second), moments(first), rtol=0, atol=0)

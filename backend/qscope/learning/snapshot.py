@@ -10,11 +10,14 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from qscope.learning import version_1
+from qscope.learning.agent import Agent
 from qscope.learning.hardware import computing
 from qscope.learning.replay.ring import Chunk, Ring
 from qscope.learning.training import Learner, Training
 from qscope.schema.events import Episode
 from qscope.schema.manifest import WEIGHTS
+from qscope.schema.networks import CustomNetwork
 
 LEARNER = "learner"
 
@@ -41,6 +44,29 @@ def chunk_files(ring: str, files: Iterable[str]) -> list[tuple[int, str]]:
     return sorted((int(found[1]), file) for file in files if (found := re.match(rf"{ring}/(\d+)\+", file)))
 
 
+def _optimizer_state(agent: Agent) -> dict[str, Tensor]:
+    """Views of its moments by parameter name, so that what is stored does not depend on memory's layout."""
+    views: dict[str, Tensor] = {}
+    for key, tensor in agent.optimizer.state.items():
+        views |= _with_prefix(key, agent.online.by_parameter(tensor)) if tensor.ndim else {key: tensor}
+    return views
+
+
+def _with_prefix(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {f"{prefix}/{name}": tensor for name, tensor in tensors.items()}
+
+
+def _restore_optimizer(learner: Learner, stored: dict[str, Tensor]) -> None:
+    agent, is_built_in = learner.agent, not isinstance(learner.config.network, CustomNetwork)
+    for key in agent.optimizer.state.keys() & stored.keys():
+        if stored[key].ndim:  # a whole moment under one name
+            stored |= _with_prefix(
+                key, version_1.split_by_parameter(stored[key], agent.online.network, is_built_in)
+            )
+    for name, view in _optimizer_state(agent).items():
+        view.copy_(stored[name])
+
+
 def snapshot_weights(training: Training) -> Snapshot:
     return Snapshot({WEIGHTS: training.agent.online.weights()}, {}, None)
 
@@ -49,7 +75,7 @@ def snapshot(training: Training) -> Snapshot:
     agent, memory = training.agent, training.memory
     groups = {
         "target": {} if agent.target is agent.online else agent.target.network.state_dict(),
-        training.config.optimizer.kind: agent.optimizer.state,
+        training.config.optimizer.kind: _optimizer_state(agent),
         "sampler": training.sampler.state(),
         "torch": {"random": torch.get_rng_state()},
     }
@@ -112,8 +138,8 @@ def restore_learner(
         groups.setdefault(group, {})[name] = tensor
     if "target" in groups and agent.target is not agent.online:
         agent.target.load(groups["target"])
-    for name, tensor in groups.get(learner.config.optimizer.kind, {}).items():
-        agent.optimizer.state[name].copy_(tensor)
+    if moments := groups.get(learner.config.optimizer.kind):
+        _restore_optimizer(learner, moments)
 
     for name, ring in _rings(learner).items():
         for first, file in chunk_files(name, files):

@@ -31,6 +31,10 @@ def _fastest_strides(parameter: Tensor) -> tuple[int, ...]:
     return (1, len(parameter)) if is_wide else _usual_strides(parameter)
 
 
+def _view_like(parameter: Tensor, flat: Tensor) -> Tensor:
+    return flat.as_strided(parameter.shape, parameter.stride(), parameter.storage_offset())
+
+
 class Approximator(ABC):
     def __init__(self, network: nn.Sequential, device: torch.device, strides: Strides) -> None:
         self.network, self.device = network.to(device), device
@@ -44,6 +48,10 @@ class Approximator(ABC):
             place = (parameter.shape, strides(parameter), offset)
             parameter.data = self.parameters.as_strided(*place).copy_(parameter.detach())
             parameter.grad = self.gradient.as_strided(*place)
+
+    def by_parameter(self, flat: Tensor) -> dict[str, Tensor]:
+        """Views of a vector that is laid out as `parameters` is, under each parameter's name."""
+        return {name: _view_like(parameter, flat) for name, parameter in self.network.named_parameters()}
 
     @abstractmethod
     def predict(self, states: Tensor) -> Tensor:
@@ -117,7 +125,7 @@ class Explicit(Approximator):
         self._numpy_forward = numpy_forward(network) if device.type == "cpu" else None
 
     def _in_working_copy(self, parameter: Tensor) -> Tensor:
-        return self._working_copy.as_strided(parameter.shape, parameter.stride(), parameter.storage_offset())
+        return _view_like(parameter, self._working_copy)
 
     def parameters_changed(self) -> None:
         if self._working_copy is not self.parameters:
