@@ -35,7 +35,9 @@ class Stopwatch(BaseCallback):
 def make_env(config, seed, for_training):
     if not config["atari"]:
         return make_vec_env(config["env"], seed=seed)
-    env_id = config["env"].removeprefix("ALE/").replace("-v5", "NoFrameskip-v4")
+    # Without a frame skip of their own, v0 ids are as sticky as v5, and v4 ids not at all.
+    version = "v0" if config["atari"]["sticky_actions"] else "v4"
+    env_id = config["env"].removeprefix("ALE/").replace("-v5", f"NoFrameskip-{version}")
     protocol = {"terminal_on_life_loss": for_training, "clip_reward": for_training}
     return VecFrameStack(make_atari_env(env_id, seed=seed, wrapper_kwargs=protocol), 4)
 

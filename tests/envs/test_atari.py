@@ -78,7 +78,7 @@ def test_breakout_waits_for_fire_and_a_time_limit_is_not_terminal(fire, lives_lo
 
 def test_frames_equal_the_max_of_gymnasiums_last_two_screens():
     settings = {"atari": {"noop_max": 0, "fire_to_start": False}}
-    game = game_of("ALE/Pong-v5", **settings)
+    game = game_of("PongNoFrameskip-v4", **settings)
     observation = config_of({"env": "ALE/Pong-v5", "preset": "plain"}).observation
     reference = gym.make("PongNoFrameskip-v4", obs_type="grayscale")
     reference.reset(seed=0)
@@ -92,8 +92,9 @@ def test_frames_equal_the_max_of_gymnasiums_last_two_screens():
 
 
 @pytest.mark.parametrize("env", ["Pong-v0", "Pong-v4", "PongNoFrameskip-v4", "ale/pong-V5"])
-def test_every_spelling_of_an_id_gets_the_presets_protocol(env):
-    games = game_of(env), game_of("ALE/Pong-v5")
+def test_spellings_of_an_id_differ_in_stickiness_alone(env):
+    sticky = 0 if env.endswith("-v4") else 0.25
+    games = game_of(env), game_of("ALE/Pong-v5", atari={"sticky_actions": sticky})
     for game in games:
         play_randomly(game, 3, most=100)
     assert games[0].record(0) == games[1].record(0)
@@ -101,7 +102,7 @@ def test_every_spelling_of_an_id_gets_the_presets_protocol(env):
 
 def test_no_ops_and_sticky_actions_follow_the_seed():
     def last_frames(**atari):
-        game, frames = game_of("ALE/Pong-v5", atari=atari), set()
+        game, frames = game_of("PongNoFrameskip-v4", atari=atari), set()
         for seed in range(4):
             game.reset(seed)
             frames.add([game.step(2 + step % 3) for step in range(60)][-1].frame.tobytes())

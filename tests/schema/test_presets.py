@@ -60,11 +60,13 @@ def test_a_preset_matches_its_source(column):
         assert (config[section] if section else config).get(key) == values[column], path
 
 
-@pytest.mark.parametrize(("preset", "fires"), [("plain", True), ("quick", True), ("dqn-2015", False)])
-def test_the_atari_protocol(preset, fires):
+@pytest.mark.parametrize(
+    ("preset", "fires", "sticky"), [("plain", True, 0.25), ("quick", True, 0.25), ("dqn-2015", False, 0)]
+)
+def test_the_atari_protocol(preset, fires, sticky):
     assert plan({"env": "ALE/Pong-v5", "preset": preset}).config.atari == AtariConfig(
         frame_skip=4,
-        sticky_actions=0,
+        sticky_actions=sticky,
         noop_max=30,
         fire_to_start=fires,
         terminal_on_life_loss=True,

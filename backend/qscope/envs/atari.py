@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from ale_py import Action, ALEInterface, LoggerMode, roms
+from gymnasium.envs.registration import EnvSpec
 
 from qscope.envs.pictures import picture_spec, shrink
 from qscope.envs.spaces import as_array
@@ -17,6 +18,11 @@ FRAMES_PER_SECOND = 60
 RAM = FrameSpec((128,), np.uint8, 1 / 255, (Feature(0, 255),) * 128)
 
 ALEInterface.setLoggerMode(LoggerMode.Error)
+
+
+def registered_stickiness(spec: EnvSpec) -> float:
+    """An id that says nothing gets ALE's own default."""
+    return float(spec.kwargs.get("repeat_action_probability", 0.25))
 
 
 class AtariWorld(World):
@@ -32,7 +38,9 @@ class AtariWorld(World):
         self.ale = ale = ALEInterface()
         ale.setInt("random_seed", 0)
         ale.setFloat("repeat_action_probability", 0.0)
-        ale.loadROM(str(roms.get_rom_path(game)))
+        rom = roms.get_rom_path(game)
+        assert rom
+        ale.loadROM(rom)  # as a str, Windows would misread a path that is not ASCII
         self._choose_variation(config.env_kwargs)
         ale.reset_game()
         self._power_on = ale.cloneState(include_rng=True)

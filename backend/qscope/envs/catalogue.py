@@ -7,13 +7,15 @@ from gymnasium.envs.registration import EnvSpec
 from qscope.envs.notes import NOTES, Notes
 from qscope.envs.reference_scores import reference_scores
 from qscope.envs.registry import MissingExtraError, family_of, make_env, registered
+from qscope.schema.config import RunConfig
 from qscope.schema.plan import Environment
 from qscope.schema.problems import InputError
 
 _JAX_TWINS = ("phys2d", "tabular")  # namespaces that repeat other environments
 
 
-def describe(spec: EnvSpec) -> Environment:
+def describe(spec: EnvSpec, config: RunConfig | None = None) -> Environment:
+    """Published scores are those for the protocol in `config`, or else for the id's own."""
     family = family_of(spec)
     name = spec.name.removesuffix("NoFrameskip")
     return Environment(
@@ -22,7 +24,7 @@ def describe(spec: EnvSpec) -> Environment:
         family=family,
         description=NOTES.get(name, Notes()).description,
         solved_score=spec.reward_threshold,
-        reference=reference_scores(spec.kwargs["game"]) if family == "atari" else None,
+        reference=reference_scores(spec, config) if family == "atari" else None,
     )
 
 

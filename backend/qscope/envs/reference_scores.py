@@ -1,9 +1,20 @@
-"""Published Atari scores, from up to 30 no-op starts.
+"""Published Atari scores, each with the protocol that it was got under.
 
-Random play and DQN are from Mnih et al. (2015), whose games were cut off at five minutes. The human and the
-tuned Double DQN are as listed by Wang et al. (2016), with games of up to thirty minutes.
+With no sticky actions, from up to 30 no-op starts: random play and DQN are from Mnih et al. (2015), whose
+games were cut off at five minutes. The human and the tuned Double DQN are as listed by Wang et al. (2016),
+with games of up to thirty minutes.
+
+With sticky actions: dopamine_curves.csv has the baselines of Dopamine (Castro et al. 2018), as the mean
+training score of five seeds during the stated million of frames.
 """
 
+import csv
+from importlib.resources import files
+
+from gymnasium.envs.registration import EnvSpec
+
+from qscope.envs.atari import registered_stickiness
+from qscope.schema.config import AtariConfig, RunConfig
 from qscope.schema.plan import ReferenceScores
 
 _RANDOM_AND_HUMAN = {
@@ -77,11 +88,31 @@ _PUBLISHED = {
     "seaquest": (5286.0, 16452.7),
     "space_invaders": (1976.0, 2525.5),
 }
+_DOPAMINE = list(csv.DictReader((files("qscope.envs") / "dopamine_curves.csv").read_text().splitlines()))
+
+# The settings that change what a player can score, besides stickiness.
+_RULES = {"frame_skip", "max_frames", "full_action_space"}
 
 
-def reference_scores(game: str) -> ReferenceScores | None:
+def reference_scores(spec: EnvSpec, config: RunConfig | None) -> ReferenceScores | None:
+    game = spec.kwargs["game"]
     if game not in _RANDOM_AND_HUMAN:
         return None
     random, human = _RANDOM_AND_HUMAN[game]
-    published = dict(zip(_AGENTS, _PUBLISHED.get(game, ()), strict=False))
+    by_stickiness = {
+        0.0: {"human": human, **dict(zip(_AGENTS, _PUBLISHED.get(game, ()), strict=False))},
+        0.25: {
+            f"{row['agent']} (Dopamine)": float(row["199M"])
+            for row in _DOPAMINE
+            if row["game"] == game.replace("_", "")
+        },
+    }
+    sticky = config.atari.sticky_actions if config and config.atari else registered_stickiness(spec)
+    published = by_stickiness.get(sticky, {}) if config is None or _has_usual_rules(config) else {}
     return ReferenceScores(random=random, human=human, published=published)
+
+
+def _has_usual_rules(config: RunConfig) -> bool:
+    """A mode or difficulty other than 0 is another game."""
+    rules, usual = ((section or AtariConfig()).model_dump(include=_RULES) for section in (config.atari, None))
+    return rules == usual and not any(config.env_kwargs.values()) and not config.max_episode_steps

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from qscope.envs.atari import registered_stickiness
 from qscope.envs.catalogue import describe
 from qscope.envs.game import make_world, settings_of
 from qscope.envs.registry import family_of, find_spec, make_env
@@ -17,7 +18,7 @@ from qscope.learning.costs import estimate_costs
 from qscope.learning.hardware import resolve_device, resolve_hardware
 from qscope.learning.networks.building import Blueprint
 from qscope.schema.config import RunConfig
-from qscope.schema.forking import weight_conflicts
+from qscope.schema.forking import restart_schedules, weight_conflicts
 from qscope.schema.merging import merge
 from qscope.schema.plan import Plan
 from qscope.schema.presets import preset_values
@@ -56,6 +57,8 @@ def plan_fork(parent: RunConfig, step: int, changes: Mapping[str, Any], cores: i
         follows["env_processes"] = "auto"
     if changes.get("env", parent.env) != parent.env:
         follows["max_episode_steps"] = None
+        if parent.atari:
+            follows["atari"] = _protocol_on(validate({"env": changes["env"]}).env, parent)
     config = resolve(merge(parent.model_dump(), follows), changes)
     if config.preset != parent.preset:
         raise refuse("preset", "a fork starts from its parent's settings; change them one by one")
@@ -63,6 +66,7 @@ def plan_fork(parent: RunConfig, step: int, changes: Mapping[str, Any], cores: i
         raise refuse("total_steps", f"counts from 0, so it must be above the checkpoint's step, {step:,}")
     if problems := weight_conflicts(parent, config):
         raise InputError(*problems)
+    config = validate(restart_schedules(config, step, changes))
     child = _finish(config.model_copy(update={"env": find_spec(config.env).id}), cores)
     before, after = _interface(parent), _interface(child.config)
     if (before.spec.shape, len(before.actions)) != (after.spec.shape, len(after.actions)):
@@ -75,6 +79,12 @@ def plan_fork(parent: RunConfig, step: int, changes: Mapping[str, Any], cores: i
             f"actions, and this gives {list(after.spec.shape)} and {len(after.actions)}",
         )
     return child
+
+
+def _protocol_on(env: str, parent: RunConfig) -> dict[str, float]:
+    """Stickiness that followed the parent's id follows the new one. Any other was chosen, and stays."""
+    before, after = (registered_stickiness(find_spec(name)) for name in (parent.env, env))
+    return {"sticky_actions": after} if parent.atari and parent.atari.sticky_actions == before else {}
 
 
 def _task(env: str, basics: RunConfig, request: Mapping[str, Any]) -> Task:
@@ -90,7 +100,8 @@ def _task(env: str, basics: RunConfig, request: Mapping[str, Any]) -> Task:
     pixels = (given("observation", "kind", str) or ("pixels" if has_pixels else "state")) == "pixels"
     frame_size, approximator = given("observation", "size", int), given("network", "kind", str)
     on_card = resolve_device(basics.device).startswith("cuda")
-    return Task(env, atari, pixels, discrete_states, frame_size, approximator, on_card)
+    sticky = registered_stickiness(find_spec(env)) if atari else 0.0
+    return Task(env, atari, pixels, discrete_states, frame_size, approximator, on_card, sticky)
 
 
 @lru_cache(maxsize=256)
@@ -115,7 +126,7 @@ def _probe(settings: str) -> _Interface:
 
 
 def _finish(config: RunConfig, cores: int | None) -> Plan:
-    environment = describe(find_spec(config.env))
+    environment = describe(find_spec(config.env), config)
     if environment.family != "atari" and config.atari:
         if config.atari.model_dump() != type(config.atari)().model_dump():
             raise refuse("atari", f"applies only to Atari games, and {config.env} is not one")

@@ -187,7 +187,7 @@ class Sb3Model:
 
     def assumptions(self) -> list[str]:
         wrappers = (
-            "SB3's AtariWrapper is assumed: 4 frames a move, 30 no-ops, FIRE to start, no sticky actions"
+            "SB3's AtariWrapper is assumed: 4 frames a move, 30 no-ops, FIRE to start, the id's stickiness"
             if self.is_atari
             else "none is assumed, so a model that was trained behind VecNormalize will play badly"
         )

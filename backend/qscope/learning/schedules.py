@@ -16,6 +16,7 @@ def exploration_level(config: ExplorationConfig, step: int) -> float:
 
 def learning_rate(config: LearningRate, step: int) -> float:
     assert config.decay_steps
+    step = max(0, step - config.delay)
     match config.schedule:
         case "constant":
             return config.lr
@@ -28,4 +29,4 @@ def learning_rate(config: LearningRate, step: int) -> float:
 def importance_exponent(config: PrioritizedReplay, step: int) -> float:
     """β"""
     assert config.beta_steps
-    return linear(config.beta, 1, config.beta_steps, step)
+    return linear(config.beta, 1, config.beta_steps, step - config.beta_delay)

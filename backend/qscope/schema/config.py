@@ -53,12 +53,13 @@ ObservationConfig = Annotated[StateObservation | PixelObservation, Field(discrim
 
 
 class AtariConfig(Section):
-    """The Atari protocol. It is the same whichever spelling of the game's id was used."""
+    """The Atari protocol. The game's id decides whether actions are sticky, and this section the rest."""
 
     frame_skip: int = Field(4, ge=1, le=60)
     """Emulator frames for which each action is held."""
     sticky_actions: Fraction = 0.0
-    """The chance, each frame, that the previous action is repeated. 0.25 is the usual sticky setting."""
+    """The chance, each frame, that the previous action is repeated. It follows the id: 0.25 for ALE/Pong-v5,
+    and 0 for PongNoFrameskip-v4. The papers' presets have 0."""
     noop_max: int = Field(30, ge=0, le=1000)
     """Each game starts with up to this many idle frames, so that starts differ."""
     fire_to_start: bool = False

@@ -1,6 +1,11 @@
-"""What a fork may change."""
+"""What a fork may change, and what follows from a change."""
+
+from collections.abc import Mapping
+from typing import Any
 
 from qscope.schema.config import RunConfig
+from qscope.schema.merging import merge
+from qscope.schema.methods import PrioritizedReplay
 from qscope.schema.problems import Problem
 
 # Stored transitions were made under these settings, and hold their n-step returns ready summed.
@@ -14,6 +19,30 @@ _BAKED_INTO_REPLAY = (
     "num_envs",
     "max_episode_steps",
 )
+
+
+def restart_schedules(child: RunConfig, step: int, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The child's settings, with each schedule whose start was given beginning at the fork's step.
+
+    On the parent's clock a finished run's schedules are spent, and the given value would never be used.
+    """
+
+    def is_given(section: str, *keys: str) -> bool:
+        return any(key in changes.get(section, {}) for key in keys)
+
+    remaining = child.total_steps - step
+    restarts: dict[str, dict[str, int]] = {}
+    if is_given("optimizer", "lr", "schedule") and child.optimizer.schedule != "constant":
+        restarts["optimizer"] = {"delay": step, "decay_steps": remaining}
+    if is_given("exploration", "start"):
+        restarts["exploration"] = {"delay": step, "steps": min(child.exploration.steps, remaining)}
+    if is_given("replay", "beta") and isinstance(child.replay, PrioritizedReplay):
+        restarts["replay"] = {"beta_delay": step, "beta_steps": remaining}
+    not_given = {
+        section: {key: value for key, value in values.items() if changes[section].get(key) is None}
+        for section, values in restarts.items()
+    }
+    return merge(child.model_dump(), not_given)
 
 
 def replay_conflicts(parent: RunConfig, child: RunConfig) -> list[Problem]:

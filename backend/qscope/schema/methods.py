@@ -14,7 +14,9 @@ class LearningRate(Section):
     schedule: Literal["constant", "linear", "inverse"] = "constant"
     """How the rate falls: not at all, in a straight line, or as 1/t."""
     decay_steps: Period | None = None
-    """Steps until the rate reaches its final fraction. Null means the run's total_steps."""
+    """Steps over which the rate falls to its final fraction. Null means the run's total_steps."""
+    delay: Steps = 0
+    """Steps spent at lr before it begins to fall."""
     final_fraction: float = Field(0.02, gt=0, le=1)
     """The share of lr left after decay_steps. Linear stays there; 1/t goes on falling."""
 
@@ -72,7 +74,9 @@ class PrioritizedReplay(UniformReplay):
     beta: Fraction = 0.4
     """Strength of the importance-sampling correction at the start. It rises to 1."""
     beta_steps: Period | None = None
-    """Steps until beta reaches 1. Null means the run's total_steps."""
+    """Steps over which beta rises to 1. Null means the run's total_steps."""
+    beta_delay: Steps = 0
+    """Steps spent at beta before it begins to rise."""
     eps: float = Field(1e-6, gt=0, le=1)
     """Keeps a transition with no error drawable."""
 

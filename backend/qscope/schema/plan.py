@@ -9,12 +9,12 @@ from qscope.schema.shape import Shape
 
 
 class ReferenceScores(Shape):
-    """Published scores of an Atari game."""
+    """Published scores of an Atari game. `random` and `human` are the 0 and 1 of normalised scores."""
 
     random: float
     human: float
     published: dict[str, float] = Field({})
-    """By agent, such as "DQN (2015)"."""
+    """Those that were got under the run's protocol, by player, such as "human" or "DQN (2015)"."""
 
     def human_normalized(self, score: float) -> float:
         return (score - self.random) / (self.human - self.random)
@@ -42,6 +42,12 @@ class Plan(Shape):
     memory_bytes: int
     gpu_memory_bytes: int
     disk_bytes: int
+
+
+class ScheduledValues(Shape):
+    learning_rate: float
+    exploration: float
+    """ε, or the softmax temperature."""
 
 
 class Gpu(Shape):

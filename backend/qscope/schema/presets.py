@@ -23,6 +23,8 @@ _CONV_FOR_ANY_FRAME = [{"channels": count, "kernel": 3, "stride": 2, "padding": 
 
 def preset_values(name: PresetName, task: Task) -> dict[str, Any]:
     values = quick(task) if name == "quick" else _plain(task) if name == "plain" else _paper(name, task)
+    if task.atari:
+        values = merge({"atari": {"sticky_actions": task.sticky_actions}}, values)
     if task.pixels and task.frame_size and task.frame_size < _SMALLEST_FRAME.get(name, NATURE_SMALLEST_FRAME):
         values = merge(values, {"network": {"conv": _CONV_FOR_ANY_FRAME}})
     if task.env.startswith("CarRacing-"):
@@ -81,7 +83,7 @@ def _paper(name: PresetName, task: Task) -> dict[str, Any]:
             "learning_starts": 50_000,
             "target": {"every": 30_000 if double else 10_000},
             "exploration": {"steps": 1_000_000},
-            "atari": {"fire_to_start": False},
+            "atari": {"fire_to_start": False, "sticky_actions": 0},  # the papers came before sticky actions
         }
         values = merge(values, atari_sizes)
     if name == "per-2016":

@@ -12,3 +12,4 @@ class Task:
     frame_size: int | None = None  # when the user has set one
     approximator: str | None = None  # the network kind, when the user has named one
     on_card: bool = False
+    sticky_actions: float = 0.0  # as an Atari game's id registers them

@@ -1537,9 +1537,15 @@ export interface components {
             schedule: "constant" | "linear" | "inverse";
             /**
              * Decay Steps
-             * @description Steps until the rate reaches its final fraction. Null means the run's total_steps.
+             * @description Steps over which the rate falls to its final fraction. Null means the run's total_steps.
              */
             decay_steps: number | null;
+            /**
+             * Delay
+             * @description Steps spent at lr before it begins to fall.
+             * @default 0
+             */
+            delay: number;
             /**
              * Final Fraction
              * @description The share of lr left after decay_steps. Linear stays there; 1/t goes on falling.
@@ -1572,7 +1578,7 @@ export interface components {
         };
         /**
          * AtariConfig
-         * @description The Atari protocol. It is the same whichever spelling of the game's id was used.
+         * @description The Atari protocol. The game's id decides whether actions are sticky, and this section the rest.
          */
         AtariConfig: {
             /**
@@ -1583,7 +1589,8 @@ export interface components {
             frame_skip: number;
             /**
              * Sticky Actions
-             * @description The chance, each frame, that the previous action is repeated. 0.25 is the usual sticky setting.
+             * @description The chance, each frame, that the previous action is repeated. It follows the id: 0.25 for ALE/Pong-v5,
+             *     and 0 for PongNoFrameskip-v4. The papers' presets have 0.
              * @default 0
              */
             sticky_actions: number;
@@ -2170,9 +2177,15 @@ export interface components {
             beta: number;
             /**
              * Beta Steps
-             * @description Steps until beta reaches 1. Null means the run's total_steps.
+             * @description Steps over which beta rises to 1. Null means the run's total_steps.
              */
             beta_steps: number | null;
+            /**
+             * Beta Delay
+             * @description Steps spent at beta before it begins to rise.
+             * @default 0
+             */
+            beta_delay: number;
             /**
              * Eps
              * @description Keeps a transition with no error drawable.
@@ -2199,7 +2212,7 @@ export interface components {
         };
         /**
          * ReferenceScores
-         * @description Published scores of an Atari game.
+         * @description Published scores of an Atari game. `random` and `human` are the 0 and 1 of normalised scores.
          */
         ReferenceScores: {
             /** Random */
@@ -2208,7 +2221,7 @@ export interface components {
             human: number;
             /**
              * Published
-             * @description By agent, such as "DQN (2015)".
+             * @description Those that were got under the run's protocol, by player, such as "human" or "DQN (2015)".
              * @default {}
              */
             published: {
@@ -2248,9 +2261,15 @@ export interface components {
             schedule: "constant" | "linear" | "inverse";
             /**
              * Decay Steps
-             * @description Steps until the rate reaches its final fraction. Null means the run's total_steps.
+             * @description Steps over which the rate falls to its final fraction. Null means the run's total_steps.
              */
             decay_steps: number | null;
+            /**
+             * Delay
+             * @description Steps spent at lr before it begins to fall.
+             * @default 0
+             */
+            delay: number;
             /**
              * Final Fraction
              * @description The share of lr left after decay_steps. Linear stays there; 1/t goes on falling.
@@ -2517,6 +2536,7 @@ export interface components {
              * @default {
              *       "lr": 0.001,
              *       "schedule": "constant",
+             *       "delay": 0,
              *       "final_fraction": 0.02,
              *       "kind": "adam",
              *       "beta1": 0.9,
@@ -2618,9 +2638,15 @@ export interface components {
             schedule: "constant" | "linear" | "inverse";
             /**
              * Decay Steps
-             * @description Steps until the rate reaches its final fraction. Null means the run's total_steps.
+             * @description Steps over which the rate falls to its final fraction. Null means the run's total_steps.
              */
             decay_steps: number | null;
+            /**
+             * Delay
+             * @description Steps spent at lr before it begins to fall.
+             * @default 0
+             */
+            delay: number;
             /**
              * Final Fraction
              * @description The share of lr left after decay_steps. Linear stays there; 1/t goes on falling.

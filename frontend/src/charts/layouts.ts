@@ -101,8 +101,6 @@ export function layoutsOf(metrics: Metric[], kinds: Metric[]): Layout[] {
 }
 
 export function referencesOf({ reference, solved_score }: Environment): Reference[] {
-  const levels: Record<string, number | null> = reference
-    ? { human: reference.human, ...reference.published }
-    : { solved: solved_score };
+  const levels: Record<string, number | null> = reference?.published ?? { solved: solved_score };
   return Object.entries(levels).flatMap(([name, value]) => (value == null ? [] : [{ label: name, value }]));
 }
