@@ -132,7 +132,7 @@ def test_an_archive_imports_whole(server, name):
     for part in ("checkpoints", "evaluations"):
         ids = ("id", "run_id", "checkpoint_id")
         assert without(now[part], *ids) == without(then[part], *ids)
-    own = ("id", "parent", "best_checkpoint_id", "size_bytes")
+    own = ("id", "parent", "best_checkpoint_id", "size_bytes", "environment")
     assert without(now["run"], *own) == without(then["run"], *own)
 
 

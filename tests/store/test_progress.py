@@ -1,5 +1,16 @@
 from qscope.schema.events import Episode, Progress
-from qscope.store import checkpoints, episodes, evaluations, lifecycle, progress, runs, series
+from qscope.store import (
+    blobs,
+    checkpoints,
+    controls,
+    episodes,
+    evaluations,
+    lifecycle,
+    manifests,
+    progress,
+    runs,
+    series,
+)
 from qscope.store.news import Rewound, announced
 from qscope.store.queries import Slice
 from tests.support.records import point, save, start_run, train
@@ -9,7 +20,7 @@ def test_a_resumed_curve_has_one_value_a_step(session):
     run_id = start_run(session)
     checkpoint_id = save(session, run_id, 100, b"r", periodic=True)
     before = runs.get(session, run_id)
-    checkpoints.set_pinned(session, save(session, run_id, 120, periodic=True), True)
+    save(session, run_id, 120, periodic=True)
     train(session, run_id, 150)
 
     lifecycle.go_back_to(session, run_id, checkpoint_id)
@@ -19,12 +30,53 @@ def test_a_resumed_curve_has_one_value_a_step(session):
     assert progress.was_undone(session, run_id, 150)
     assert not progress.was_undone(session, run_id, 160)
 
-    assert checkpoints.get(session, save(session, run_id, 120, periodic=True)).pinned
     train(session, run_id, 200)
     steps = list(range(10, 201, 10))
     assert series.read(session, run_id, "loss", 1000).step == steps
     listed = episodes.list_episodes(session, run_id, Slice(1000)).items
     assert [(episode.index, episode.step) for episode in listed] == list(enumerate(steps))
+
+
+def rewound_past_a_pin(session):
+    run_id = start_run(session)
+    full = save(session, run_id, 100, b"replay")
+    pin = save(session, run_id, 120, periodic=True, weights=b"pinned")
+    checkpoints.set_pinned(session, pin, True)
+    train(session, run_id, 150)
+    lifecycle.go_back_to(session, run_id, full)
+    while blobs.collect(session):
+        pass
+    return run_id, full, pin
+
+
+def test_a_pin_outlasts_a_rewind_but_is_not_where_the_run_stands(session):
+    run_id, full, pin = rewound_past_a_pin(session)
+    assert manifests.read_policy(session, pin).weights == b"pinned"
+    assert manifests.newest_checkpoint(session, run_id).id == full
+    assert checkpoints.choose(session, run_id, None).checkpoint_id == full
+
+    controls.halt(session, run_id, "stopped")
+    lifecycle.record_crash(session, run_id, "was killed", most_crashes=5)
+    assert (runs.get(session, run_id).step, checkpoints.get(session, pin).pinned) == (100, True)
+
+
+def test_a_pin_rejoins_a_run_that_comes_to_the_same_weights(session):
+    run_id, _, pin = rewound_past_a_pin(session)
+    assert save(session, run_id, 120, periodic=True, weights=b"pinned") == pin
+    assert [each.checkpoint_id for each in evaluations.list_evaluations(session, run_id, Slice(9)).items] == [
+        pin
+    ]
+
+
+def test_a_pin_keeps_its_weights_beside_a_run_that_comes_out_differently(session):
+    run_id, full, pin = rewound_past_a_pin(session)
+    other = save(session, run_id, 120, periodic=True, weights=b"other")
+    assert [manifests.read_policy(session, each).weights for each in (pin, other)] == [b"pinned", b"other"]
+
+    checkpoints.set_pinned(session, pin, False)
+    newest = save(session, run_id, 140)
+    kept = checkpoints.list_checkpoints(session, run_id, Slice(9)).items
+    assert [each.id for each in kept] == [full, other, newest]
 
 
 def test_a_write_that_is_tried_twice_is_stored_once(session):

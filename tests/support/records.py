@@ -58,13 +58,18 @@ def upload(session: Session, run_id: int, content: bytes) -> list[str]:
 
 
 def save(
-    session: Session, run_id: int, step: int, replay: bytes | None = None, periodic: bool = False
+    session: Session,
+    run_id: int,
+    step: int,
+    replay: bytes | None = None,
+    periodic: bool = False,
+    weights: bytes = b"",
 ) -> int:
     """Train to a step and checkpoint there; with a replay, in full. Returns the checkpoint's id."""
     train(session, run_id, step)
-    files = {WEIGHTS: upload(session, run_id, os.urandom(100))}
+    files = {WEIGHTS: upload(session, run_id, weights or os.urandom(100))}
     if replay is not None:
         files |= {"replay": upload(session, run_id, replay), "empty": []}
     state = None if replay is None else {"rng": 2**100}
     checkpoints.record(session, run_id, Checkpointed(Manifest(step, step / 100, files, state), periodic))
-    return session.scalars(select(CheckpointRow.id).filter_by(run_id=run_id, step=step)).one()
+    return session.scalars(select(CheckpointRow.id).filter_by(run_id=run_id, step=step, rewound=False)).one()

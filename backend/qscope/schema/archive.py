@@ -3,7 +3,7 @@
 import base64
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import zstandard
 from pydantic import (
@@ -25,9 +25,9 @@ from qscope.schema.requests import MAX_NOTES_LENGTH, MAX_TAGS, Label
 from qscope.schema.resources import Level, Purpose, Status
 from qscope.schema.section import Fraction, Steps
 
-FORMAT = 1
+FORMAT = 2
 HEADER = "qscope.json"
-METRICS = "metrics.jsonl"  # a PointLine a line, each series in order of step
+METRICS = "metrics.jsonl"  # a PointLine a line, each series in order of step, a fork's inherited ones too
 EPISODES = "episodes.jsonl"  # an EpisodeLine a line, oldest first
 BLOBS = "blobs/"  # zstd, each named by its digest
 
@@ -98,6 +98,7 @@ class RunRecord(Record):
     train_seconds: float
     steps_per_second: float | None
     final_score: float | None
+    final_distinct_episodes: Natural | None = None
 
 
 class CheckpointRecord(Record):
@@ -106,6 +107,7 @@ class CheckpointRecord(Record):
     created_at: Time
     periodic: bool
     pinned: bool
+    rewound: bool = False
     score: float | None
     files: dict[str, Annotated[list[Digest], Field(max_length=_MOST_BLOBS_A_FILE)]] = {}
 
@@ -119,6 +121,7 @@ class EvaluationRecord(Record):
     epsilon: Fraction
     returns: list[float | None]
     mean: float | None
+    distinct_episodes: Natural | None = None
     error: str | None
 
 
@@ -131,15 +134,15 @@ class LogRecord(Record):
 
 
 class Header(BaseModel):
-    format: Literal[1]
+    format: int = Field(ge=1, le=FORMAT)
     run: RunRecord
-    checkpoints: list[CheckpointRecord]
+    checkpoints: list[CheckpointRecord]  # rewound pins first, and the newest last
     evaluations: list[EvaluationRecord]
     log: list[LogRecord]
 
     @model_validator(mode="after")
     def _check_checkpoints(self) -> Self:
-        steps = [checkpoint.step for checkpoint in self.checkpoints]
+        steps = [checkpoint.step for checkpoint in self.checkpoints if not checkpoint.rewound]
         if any(later <= earlier for earlier, later in pairwise([*steps, self.run.step + 1])):
             raise ValueError("its checkpoints are out of order, or later than the run")
         if not all(checkpoint.files.get(WEIGHTS) for checkpoint in self.checkpoints):

@@ -27,6 +27,7 @@ def describe(row: CheckpointRow, run: RunRow) -> Checkpoint:
         created_at=row.created_at,
         full=row.full,
         pinned=row.pinned,
+        rewound=row.rewound,
         best=row.id == run.best_checkpoint_id,
         score=row.score,
         normalized_score=runs.normalize(run, row.score),
@@ -46,14 +47,16 @@ def get(session: Session, checkpoint_id: int) -> Checkpoint:
 def list_checkpoints(session: Session, run_id: int, part: Slice, after: int = -1) -> Page[Checkpoint]:
     run = fetch(session, RunRow, run_id)
     query = select(CheckpointRow).filter_by(run_id=run_id).where(CheckpointRow.step > after)
-    return page(session, query.order_by(CheckpointRow.step), part, lambda row: describe(row, run))
+    return page(
+        session, query.order_by(CheckpointRow.step, CheckpointRow.id), part, lambda row: describe(row, run)
+    )
 
 
 def list_starting_points(session: Session, run_id: int) -> list[Checkpoint]:
     """Where training can go on from, newest first: full states, and the weights that a fork began with."""
     run = fetch(session, RunRow, run_id)
     usable = CheckpointRow.full | (CheckpointRow.step == run.fork_step)
-    query = select(CheckpointRow).filter_by(run_id=run_id).where(usable).order_by(CheckpointRow.step.desc())
+    query = manifests.checkpoints_of(run_id).where(usable).order_by(CheckpointRow.step.desc())
     rows = session.scalars(query).all()
     # Once a fork has full states, its first weights stand for history and no longer for a way to resume.
     return [describe(row, run) for row in [row for row in rows if row.full] or rows]
@@ -72,7 +75,7 @@ def choose(session: Session, run_id: int, checkpoint_id: int | None, near: int |
         row = manifests.newest_checkpoint(session, run_id)
     else:
         order = func.abs(CheckpointRow.step - near), CheckpointRow.step
-        row = session.scalar(select(CheckpointRow).filter_by(run_id=run_id).order_by(*order).limit(1))
+        row = session.scalar(manifests.checkpoints_of(run_id).order_by(*order).limit(1))
     return Source(step=row.step, checkpoint_id=row.id) if row else Source(step=0, checkpoint_id=None)
 
 
@@ -91,7 +94,7 @@ def choose_full(session: Session, run_id: int, checkpoint_id: int | None) -> Sou
     if checkpoint_id is None and full:
         checkpoint_id = full[0].id
     source = choose(session, run_id, checkpoint_id)
-    if checkpoint_id not in [point.id for point in full]:
+    if checkpoint_id is None or not fetch(session, CheckpointRow, checkpoint_id).full:
         hint = f"The one at step {full[0].step:,} does." if full else "This run has none."
         raise ConflictError(f"This view needs the trainer, or a checkpoint that holds the replay. {hint}")
     return source
@@ -107,15 +110,21 @@ def queue_evaluation(session: Session, checkpoint: CheckpointRow, **settings: ob
     return row
 
 
+def _row_for(session: Session, run_id: int, manifest: Manifest) -> CheckpointRow:
+    """The run's checkpoint at this step. A pin rejoins the run when training comes to its weights again."""
+    at_this_step = select(CheckpointRow).filter_by(run_id=run_id, step=manifest.step)
+    for row in session.scalars(at_this_step.order_by(CheckpointRow.rewound)).all():
+        if not row.rewound or manifests.list_files(session, row, WEIGHTS)[WEIGHTS] == manifest.files[WEIGHTS]:
+            row.rewound = False
+            return row
+    session.add(row := CheckpointRow(run_id=run_id, step=manifest.step, seconds=manifest.seconds))
+    session.flush()
+    return row
+
+
 def record(session: Session, run_id: int, event: Checkpointed) -> None:
     run, manifest = fetch(session, RunRow, run_id), event.manifest
-    row = session.scalar(select(CheckpointRow).filter_by(run_id=run_id, step=manifest.step))
-    if row is None:
-        pinned = manifest.step in run.rewound_pins
-        row = CheckpointRow(run_id=run_id, step=manifest.step, seconds=manifest.seconds, pinned=pinned)
-        run.rewound_pins = [step for step in run.rewound_pins if step != manifest.step]
-        session.add(row)
-        session.flush()
+    row = _row_for(session, run_id, manifest)
     if manifest.state is not None and not row.full:
         run.crashes = 0
     if manifest.state is not None or not row.full:
@@ -159,13 +168,16 @@ def drop(session: Session, row: CheckpointRow) -> None:
 def review(session: Session, run: RunRow) -> None:
     """Mark the best checkpoint, let go of those that retention does not keep, and measure the rest."""
     awaited = exists().where(EvaluationRow.checkpoint_id == CheckpointRow.id, IS_PENDING)
+    unpinned = select(CheckpointRow).filter_by(run_id=run.id, rewound=True, pinned=False).where(~awaited)
+    for row in session.scalars(unpinned).all():
+        drop(session, row)
     # Weights that wait for evaluation are kept anyway, and a fast run can have thousands of them.
-    query = select(CheckpointRow, awaited).filter_by(run_id=run.id).where(CheckpointRow.full | ~awaited)
-    is_awaited = dict(session.execute(query.order_by(CheckpointRow.step)).all())
+    query = manifests.checkpoints_of(run.id).add_columns(awaited).where(CheckpointRow.full | ~awaited)
+    is_awaited: dict[CheckpointRow, bool] = dict(session.execute(query.order_by(CheckpointRow.step)).all())
     needed = {row.step for row, waits in is_awaited.items() if waits or row.step == run.fork_step}
     best = session.scalar(
-        select(CheckpointRow)
-        .where(CheckpointRow.run_id == run.id, CheckpointRow.score.is_not(None))
+        manifests.checkpoints_of(run.id)
+        .where(CheckpointRow.score.is_not(None))
         .order_by(CheckpointRow.score.desc(), CheckpointRow.step.desc())
         .limit(1)
     )

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from qscope.schema.manifest import WEIGHTS
 from qscope.schema.plan import Plan
-from qscope.store import checkpoints, evaluations, lifecycle, log, manifests, runs
+from qscope.store import checkpoints, evaluations, lifecycle, lineage, log, manifests, runs
 from qscope.store.errors import ConflictError
 from qscope.store.models import CheckpointRow, HaltStatus, RunRow
 from qscope.store.news import HaltRequested, RunChanged, announce
@@ -51,6 +51,7 @@ def resume(session: Session, run_id: int) -> None:
         raise _not_while(run, "resumed", "; extend it instead")
     if run.status in ("queued", "running"):
         run.halt_request = None  # a trainer that is saving already goes back into the queue
+        announce(session, RunChanged(run_id))
     else:
         _queue_again(session, run, "queued", "Asked to resume.")
 
@@ -99,5 +100,6 @@ def fork(session: Session, checkpoint_id: int, plan: Plan, with_replay: bool) ->
     session.flush()
     manifests.link(session, origin, manifests.list_files(session, source, None if with_replay else WEIGHTS))
     checkpoints.review(session, run)
+    lineage.inherit_curves(session, parent, run)
     log.note(session, parent, "forked", f"Run {run.id} was forked from step {source.step:,}.")
     return run.id

@@ -25,16 +25,19 @@ from qscope.schema.archive import (
 from qscope.store import blobs, manifests
 from qscope.store.models import CheckpointRow, EpisodeRow, EvaluationRow, LogRow, PointRow, RunRow, SeriesRow
 from qscope.store.queries import fetch
+from qscope.store.series import first_own_step
 
 _IN_BATCHES = {"yield_per": 2000}
 
 
-def _points(session: Session, run_id: int) -> Iterator[PointLine]:
+def _points(session: Session, run_id: int, with_inherited: bool = False) -> Iterator[PointLine]:
     """Every point as the trainer sent it, series by series."""
+    start = 0 if with_inherited else first_own_step(fetch(session, RunRow, run_id))
     series = session.execute(
         select(SeriesRow.name, SeriesRow.id).filter_by(run_id=run_id).order_by(SeriesRow.id)
     )
-    values = select(*(getattr(PointRow, field) for field in PointLine._fields[1:])).order_by(PointRow.step)
+    values = select(*(getattr(PointRow, field) for field in PointLine._fields[1:]))
+    values = values.where(PointRow.step >= start).order_by(PointRow.step)
     for name, series_id in series.all():
         rows = session.execute(values.filter_by(series_id=series_id, level=0), execution_options=_IN_BATCHES)
         yield from (PointLine(name, *row) for row in rows)
@@ -74,7 +77,7 @@ def write_tensorboard(session: Session, run_id: int, file: IO[bytes]) -> None:
     began = run.created_at.timestamp()
     saved = (
         select(CheckpointRow.step, CheckpointRow.seconds)
-        .filter_by(run_id=run_id)
+        .filter_by(run_id=run_id, rewound=False)
         .order_by(CheckpointRow.step)
     )
     steps, seconds = np.array([(0, 0), *session.execute(saved), (run.step, run.train_seconds)]).T
@@ -99,17 +102,17 @@ def write_tensorboard(session: Session, run_id: int, file: IO[bytes]) -> None:
 
 
 def _header(session: Session, run: RunRow) -> Header:
-    def rows_of(table: Any, order: Any) -> Any:
-        return session.scalars(select(table).filter_by(run_id=run.id).order_by(order)).all()
+    def rows_of(table: Any, *order: Any) -> Any:
+        return session.scalars(select(table).filter_by(run_id=run.id).order_by(*order)).all()
 
     return Header(
-        format=1,
+        format=archive.FORMAT,
         run=RunRecord.model_validate(run),
         checkpoints=[
             CheckpointRecord.model_validate(row).model_copy(
                 update={"files": manifests.list_files(session, row)}
             )
-            for row in rows_of(CheckpointRow, CheckpointRow.step)
+            for row in rows_of(CheckpointRow, ~CheckpointRow.rewound, CheckpointRow.step)
         ],
         evaluations=[
             EvaluationRecord.model_validate(row) for row in rows_of(EvaluationRow, EvaluationRow.id)
@@ -127,7 +130,7 @@ def write_archive(session: Session, run_id: int, file: IO[bytes]) -> None:
                 member.writelines(json.dumps(line) + "\n" for line in lines)
 
         bundle.writestr(archive.HEADER, header.model_dump_json())
-        write_lines(archive.METRICS, _points(session, run_id))
+        write_lines(archive.METRICS, _points(session, run_id, with_inherited=True))
         episodes = _episodes(session, run_id, *EpisodeLine._fields)
         write_lines(
             archive.EPISODES,

@@ -66,9 +66,10 @@ def reveal(session: Session, run_id: int, header: Header, notes: Sequence[str]) 
     """A run that was exported in training arrives paused. Evaluations that were waiting are done here."""
     run = session.get_one(RunRow, run_id)
     run.deleted = False
-    saved = {row.step: row for row in session.scalars(select(CheckpointRow).filter_by(run_id=run_id))}
-    for checkpoint in saved.values():
+    rows = session.scalars(select(CheckpointRow).filter_by(run_id=run_id).order_by(CheckpointRow.id)).all()
+    for checkpoint in rows:
         checkpoint.size_bytes = manifests.size_of(session, checkpoint)
+    saved = {row.step: row for row in rows}
     for record in header.evaluations:
         checkpoint_id = saved[record.step].id if record.step in saved else None
         if record.status not in _UNFINISHED:

@@ -2,7 +2,7 @@
 
 import json
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from qscope.schema.commands import Policy
@@ -89,6 +89,10 @@ def read_policy(session: Session, checkpoint_id: int, with_weights: bool = True)
     return Policy(run.config, checkpoint.step, f"{run.id}:{'+'.join(digests)}", weights)
 
 
+def checkpoints_of(run_id: int) -> Select[CheckpointRow]:
+    """Those that the run has come through, one a step. A pin that a rewind left behind is not among them."""
+    return select(CheckpointRow).filter_by(run_id=run_id, rewound=False)
+
+
 def newest_checkpoint(session: Session, run_id: int) -> CheckpointRow | None:
-    query = select(CheckpointRow).filter_by(run_id=run_id).order_by(CheckpointRow.step.desc())
-    return session.scalar(query.limit(1))
+    return session.scalar(checkpoints_of(run_id).order_by(CheckpointRow.step.desc()).limit(1))

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, ClassVar, Literal
 
-from sqlalchemy import JSON, Double, ForeignKey, MetaData, UniqueConstraint
+from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from qscope.schema.config import RunConfig
@@ -92,11 +92,11 @@ class RunRow(Base):
 
     step: Mapped[int] = mapped_column(default=0)
     furthest_step: Mapped[int] = mapped_column(default=0)  # beyond `step` after a rewind
-    rewound_pins: Mapped[list[int]] = mapped_column(JSON, default=list)  # steps to pin when they come again
     train_seconds: Mapped[float] = mapped_column(default=0.0)
     steps_per_second: Mapped[float | None]
     recent_return: Mapped[float | None]
     final_score: Mapped[float | None]
+    final_distinct_episodes: Mapped[int | None]
     best_checkpoint_id: Mapped[int | None]
 
     last_receipt: Mapped[str | None]
@@ -147,7 +147,7 @@ class EpisodeRow(Base):
 
 class CheckpointRow(Base):
     __tablename__ = "checkpoints"
-    __table_args__ = (UniqueConstraint("run_id", "step"), _IDS_NEVER_REUSED)
+    __table_args__ = (Index(None, "run_id", "step"), _IDS_NEVER_REUSED)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     run_id: Mapped[int] = _belongs_to("runs")
@@ -157,6 +157,7 @@ class CheckpointRow(Base):
     full: Mapped[bool] = mapped_column(default=False)
     periodic: Mapped[bool] = mapped_column(default=False)
     pinned: Mapped[bool] = mapped_column(default=False)
+    rewound: Mapped[bool] = mapped_column(default=False)  # kept for its pin when the run went back before it
     score: Mapped[float | None]
     size_bytes: Mapped[int] = mapped_column(default=0)
 
@@ -207,6 +208,7 @@ class EvaluationRow(Base):
     epsilon: Mapped[float]
     returns: Mapped[list[float | None]] = mapped_column(JSON, default=list)
     mean: Mapped[float | None]
+    distinct_episodes: Mapped[int | None]
     error: Mapped[str | None]
 
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from qscope.schema.events import Progress
-from qscope.store import blobs, checkpoints, episodes, evaluations, log, series
+from qscope.store import blobs, checkpoints, episodes, evaluations, log, manifests, series
 from qscope.store.columns import finite
 from qscope.store.models import CheckpointRow, RunRow
 from qscope.store.news import Facts, Rewound, announce
@@ -48,20 +47,20 @@ def was_undone(session: Session, run_id: int, step: int) -> bool:
 
 
 def rewind(session: Session, run: RunRow, checkpoint: CheckpointRow | None) -> None:
-    """Delete everything that came after a checkpoint; with none, everything."""
+    """Delete all but the pins from after a checkpoint; with none, from the start."""
     step, seconds = (checkpoint.step, checkpoint.seconds) if checkpoint else (0, 0.0)
     blobs.abandon_uploads(session, run.id)
-    later = session.scalars(
-        select(CheckpointRow).filter_by(run_id=run.id).where(CheckpointRow.step > step)
-    ).all()
+    later = session.scalars(manifests.checkpoints_of(run.id).where(CheckpointRow.step > step)).all()
     if run.step <= step and not later:
         return
     series.rewind(session, run, step)
     episodes.rewind(session, run, step)
     evaluations.rewind(session, run, step)
-    run.rewound_pins = sorted({*run.rewound_pins, *(row.step for row in later if row.pinned)})
     for row in later:
-        checkpoints.drop(session, row)
+        if row.pinned:
+            row.rewound, row.periodic = True, False  # its periodic evaluation has gone with the rest
+        else:
+            checkpoints.drop(session, row)
     checkpoints.review(session, run)
     lost_from = run.step
     run.furthest_step = max(run.furthest_step, run.step)

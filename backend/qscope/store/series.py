@@ -5,7 +5,7 @@ then; whatever they do not cover yet is read from the finer levels.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
@@ -62,11 +62,25 @@ def merge(windows: Sequence[Window]) -> Window:
     return Window(steps[-1], first_steps[0], mean, low, high, samples)
 
 
-def _series_ids(session: Session, run_id: int) -> dict[str, int]:
+def series_ids(session: Session, run_id: int) -> dict[str, int]:
     rows = session.execute(
         select(SeriesRow.name, SeriesRow.id).filter_by(run_id=run_id).order_by(SeriesRow.id)
     )
     return dict(rows.all())
+
+
+def add_series(session: Session, run_id: int, names: Iterable[str]) -> dict[str, int]:
+    """The ids of all the run's series, once it has these too."""
+    ids = series_ids(session, run_id)
+    if new := [name for name in dict.fromkeys(names) if name not in ids]:
+        session.add_all(SeriesRow(run_id=run_id, name=name) for name in new)
+        ids = series_ids(session, run_id)
+    return ids
+
+
+def first_own_step(run: RunRow) -> int:
+    """A fork's points before this step are its ancestors'. One made at step 0 has none of those."""
+    return run.fork_step + 1 if run.fork_step else 0
 
 
 def _windows(session: Session, series_id: int, level: int, start: int, end: int) -> list[Window]:
@@ -80,10 +94,7 @@ def append(session: Session, run: RunRow, points: Sequence[MetricPoint]) -> None
     """Each series must get its points in order of step."""
     if not points:
         return
-    ids = _series_ids(session, run.id)
-    if new := [name for name in dict.fromkeys(point.name for point in points) if name not in ids]:
-        session.add_all(SeriesRow(run_id=run.id, name=name) for name in new)
-        ids = _series_ids(session, run.id)
+    ids = add_series(session, run.id, (point.name for point in points))
     rows = [
         (ids[name], 0, step, step, finite(mean), finite(low), finite(high), max(samples, 1))
         for name, step, mean, low, high, samples in points
@@ -118,15 +129,23 @@ def _cover(session: Session, series_id: int, level: int, start: int, end: int, e
 
 
 def read(
-    session: Session, run_id: int, name: str, points: int, start: int = 0, end: int | None = None
+    session: Session,
+    run_id: int,
+    name: str,
+    points: int,
+    start: int = 0,
+    end: int | None = None,
+    inherited: bool = False,
 ) -> Series:
-    fetch(session, RunRow, run_id)
-    series_id = _series_ids(session, run_id).get(name)
+    """The run's own points, or else those that it `inherited` as a fork."""
+    own = first_own_step(fetch(session, RunRow, run_id))
+    series_id = series_ids(session, run_id).get(name)
     if series_id is None:
         if describe_metric(name) is None:
             raise NotFoundError(f"there is no metric {name[:80]!r}")
         return Series(step=[], mean=[], min=[], max=[])
     end = MAX_INTEGER if end is None else end
+    start, end = (start, min(end, own - 1)) if inherited else (max(start, own), end)
     windows = _cover(session, series_id, LEVELS - 1, start, end, enough=math.ceil(points / 2))
     if len(windows) > points:
         edges = (len(windows) * index // points for index in range(points + 1))
@@ -137,14 +156,15 @@ def read(
 
 def list_metrics(session: Session, run_id: int) -> list[Metric]:
     fetch(session, RunRow, run_id)
-    return [metric for metric in map(describe_metric, _series_ids(session, run_id)) if metric]
+    return [metric for metric in map(describe_metric, series_ids(session, run_id)) if metric]
 
 
 def read_training_points(
     session: Session, run_id: int, after: int, end: int, most: int
 ) -> tuple[list[MetricPoint], int]:
     """The points after a step, stopping short of `end` if a series has too many; and where they stop."""
-    ids = {name: key for name, key in _series_ids(session, run_id).items() if name not in LATE_METRICS}
+    after = max(after, first_own_step(fetch(session, RunRow, run_id)) - 1)
+    ids = {name: key for name, key in series_ids(session, run_id).items() if name not in LATE_METRICS}
     for series_id in ids.values():
         later = select(PointRow.step).filter_by(series_id=series_id, level=0).where(PointRow.step > after)
         last = session.scalar(later.order_by(PointRow.step).offset(most - 1).limit(1))
