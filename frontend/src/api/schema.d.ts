@@ -913,6 +913,8 @@ export interface paths {
         /**
          * Import Run
          * @description Takes a run's archive, or a Stable-Baselines3 DQN zip with the `env` that it was trained on.
+         *
+         *     Closing the connection before the answer cancels the import, and leaves no run.
          */
         post: operations["import_run"];
         delete?: never;
@@ -1671,6 +1673,13 @@ export interface components {
             full: boolean;
             /** Pinned */
             pinned: boolean;
+            /**
+             * Rewound
+             * @description A pinned checkpoint from steps that the run has since gone back over. It is kept as it was, and is
+             *     neither the best nor the newest.
+             * @default false
+             */
+            rewound: boolean;
             /** Best */
             best: boolean;
             /**
@@ -2915,6 +2924,13 @@ export interface components {
             full: boolean;
             /** Pinned */
             pinned: boolean;
+            /**
+             * Rewound
+             * @description A pinned checkpoint from steps that the run has since gone back over. It is kept as it was, and is
+             *     neither the best nor the newest.
+             * @default false
+             */
+            rewound: boolean;
             /** Best */
             best: boolean;
             /**
