@@ -3254,7 +3254,7 @@ export interface components {
             statuses: {
                 [key: string]: number;
             };
-            request: components["schemas"]["ExperimentRequest-Output"];
+            request: components["schemas"]["ExperimentRequest"];
             /** Runs */
             runs: components["schemas"]["Run"][];
         };
@@ -3302,56 +3302,19 @@ export interface components {
              * @description Over all runs, at most.
              */
             disk_bytes: number;
-        };
-        /**
-         * ExperimentRequest
-         * @description Each variant is run at each point of the grid, on each seed.
-         */
-        "ExperimentRequest-Input": {
-            /** Name */
-            name: string;
             /**
-             * Base
-             * @description A run config, which may be partial.
-             * @default {}
+             * Request
+             * @description The request as it was read, less the keys that are at their defaults.
              */
-            base?: {
+            request: {
                 [key: string]: unknown;
             };
-            /**
-             * Variants
-             * @description Each label's changes to the base.
-             */
-            variants?: {
-                [key: string]: {
-                    [key: string]: unknown;
-                };
-            } | null;
-            /**
-             * Grid
-             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
-             * @default {}
-             */
-            grid?: {
-                [key: string]: unknown[];
-            };
-            /**
-             * Seeds
-             * @description The seeds, or how many.
-             * @default 5
-             */
-            seeds?: number[] | number;
-            /**
-             * Claims
-             * @default []
-             */
-            claims?: components["schemas"]["Claim-Input"][];
         };
         /**
          * ExperimentRequest
          * @description Each variant is run at each point of the grid, on each seed.
          */
-        "ExperimentRequest-Output": {
+        ExperimentRequest: {
             /** Name */
             name: string;
             /**
@@ -3661,10 +3624,10 @@ export interface components {
              * @description The id of a lesson that offers this one as its long version.
              */
             long_version_of: string | null;
-            experiment: components["schemas"]["ExperimentRequest-Output"];
+            experiment: components["schemas"]["NewExperiment-Output"];
             /**
              * Id
-             * @description Its file's name, less .yaml.
+             * @description Its file's name, less .yaml or .yml.
              */
             id: string;
             /**
@@ -3812,6 +3775,94 @@ export interface components {
              */
             layers: components["schemas"]["Layer"][];
         };
+        /**
+         * NewExperiment
+         * @description Each variant is run at each point of the grid, on each seed.
+         */
+        "NewExperiment-Input": {
+            /** Name */
+            name: string;
+            /**
+             * Base
+             * @description A run config, which may be partial.
+             * @default {}
+             */
+            base?: {
+                [key: string]: unknown;
+            };
+            /**
+             * Variants
+             * @description Each label's changes to the base.
+             */
+            variants?: {
+                [key: string]: {
+                    [key: string]: unknown;
+                };
+            } | null;
+            /**
+             * Grid
+             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
+             * @default {}
+             */
+            grid?: {
+                [key: string]: unknown[];
+            };
+            /**
+             * Seeds
+             * @description The seeds, or how many.
+             * @default 5
+             */
+            seeds?: number[] | number;
+            /**
+             * Claims
+             * @default []
+             */
+            claims?: components["schemas"]["Claim-Input"][];
+        };
+        /**
+         * NewExperiment
+         * @description Each variant is run at each point of the grid, on each seed.
+         */
+        "NewExperiment-Output": {
+            /** Name */
+            name: string;
+            /**
+             * Base
+             * @description A run config, which may be partial.
+             * @default {}
+             */
+            base: {
+                [key: string]: unknown;
+            };
+            /**
+             * Variants
+             * @description Each label's changes to the base.
+             */
+            variants: {
+                [key: string]: {
+                    [key: string]: unknown;
+                };
+            } | null;
+            /**
+             * Grid
+             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
+             * @default {}
+             */
+            grid: {
+                [key: string]: unknown[];
+            };
+            /**
+             * Seeds
+             * @description The seeds, or how many.
+             * @default 5
+             */
+            seeds: number[] | number;
+            /**
+             * Claims
+             * @default []
+             */
+            claims: components["schemas"]["Claim-Output"][];
+        };
         /** Observations */
         Observations: {
             /**
@@ -3941,6 +3992,13 @@ export interface components {
             disk_bytes: number;
             /** @description The same environment and preset with no other changes. */
             baseline: components["schemas"]["RunConfig"];
+            /**
+             * Request
+             * @description The request as it was read, with typed text turned into numbers, lists and mappings.
+             */
+            request: {
+                [key: string]: unknown;
+            };
         };
         /** QValues */
         QValues: {
@@ -6036,7 +6094,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["ExperimentRequest-Input"];
+                "application/json": components["schemas"]["NewExperiment-Input"];
             };
         };
         responses: {
@@ -6069,7 +6127,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["ExperimentRequest-Input"];
+                "application/json": components["schemas"]["NewExperiment-Input"];
             };
         };
         responses: {
