@@ -99,6 +99,12 @@ def test_layer_normalisation_takes_in_every_channel_and_pixel_of_one_state():
     assert LayerNorm()(images).flatten(1).numpy() == pytest.approx(expected, abs=1e-4)
 
 
+def test_bfloat16_is_right_on_a_map_narrower_than_its_stride():
+    network = {"kind": "cnn", "conv": [{"channels": 16, "kernel": 3, "stride": 2, "padding": 1}] * 3}
+    made = network_and_states(network | {"activation": "tanh"}, FrameSpec((2, 2), np.uint8, 1 / 255), stack=4)
+    assert_equals_autograd(*made, dtype=torch.bfloat16, tolerance=0.03)
+
+
 def test_bfloat16_is_close_to_float32():
     assert_equals_autograd(*network_and_states(cnn("tanh"), GREY), dtype=torch.bfloat16, tolerance=0.03)
 

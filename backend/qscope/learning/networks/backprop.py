@@ -132,12 +132,13 @@ class ConvPass(Pass):
         fold = 1 if x.shape[3] % across or self.weight.shape[3] % across or any(self.padding) else across
         shapes = self.bias.shape, (down, across // fold), self.padding, (1, 1), False, (0, 0), 1
         wanted = (not self.is_lowest, True, True)
-        below, weight_gradient, bias_gradient = aten.convolution_backward.default(
-            s, _refold(x, x.shape[1] * fold), _refold(self.weight, x.shape[1] * fold), *shapes, wanted
-        )
+        operands = s, _refold(x, x.shape[1] * fold), _refold(self.weight, x.shape[1] * fold)
+        if x.shape[3] < across:  # here oneDNN's bfloat16 kernel leaves parts of ∂L/∂W unwritten
+            operands = operands[0].float(), operands[1].float(), operands[2].float()
+        below, weight_gradient, bias_gradient = aten.convolution_backward.default(*operands, *shapes, wanted)
         self.gradients[0].copy_(_refold(weight_gradient, x.shape[1]))
         self.gradients[1].copy_(bias_gradient)
-        return s if self.is_lowest else _refold(below, x.shape[1])
+        return s if self.is_lowest else _refold(below, x.shape[1]).to(x.dtype)
 
 
 def _refold(images: Tensor, channels: int) -> Tensor:
