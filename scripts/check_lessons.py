@@ -11,7 +11,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from qscope.service.lessons import SUFFIXES
 from tests.support.server import Json, Server
 
 STANDINGS = {True: "as expected", False: "NOT AS EXPECTED", None: "open"}
@@ -47,7 +46,7 @@ def main() -> int:
     ):
         (server.data_dir / "lessons").mkdir(exist_ok=True)
         for name in options.lessons:
-            if name.lower().endswith(SUFFIXES):
+            if name.endswith(".yaml"):
                 shutil.copy(name, server.data_dir / "lessons")
         named = [server.get(f"/lessons/{Path(name).stem}") for name in options.lessons]
         results = []

@@ -90,6 +90,20 @@ def test_every_run_reads_as_it_did(server):
         )
 
 
+def test_a_fork_of_a_fork_has_its_lineages_curve(server):
+    inherited = server.get(f"/runs/{IDS['fork of a fork']}/metrics/td_error", inherited=True)
+    first, second = (as_it_was(name)["curves"]["td_error"] for name in ("to fork", "fork"))
+    assert inherited == {key: first[key] + second[key] for key in first}
+
+
+def test_atari_runs_keep_their_protocol_and_so_does_a_seed_added_to_them(server):
+    path = f"/experiments/{EXPECTED['experiments']['pong']}"
+    server.post(f"{path}/seeds", {"seeds": 1})
+    old, new = sorted((run["config"] for run in server.get(path)["runs"]), key=lambda config: config["seed"])
+    assert old["atari"]["sticky_actions"] == 0
+    assert without(new, "name", "seed") == without(old, "name", "seed")
+
+
 def test_an_experiment_keeps_its_variants_and_runs(server):
     experiment = server.get(f"/experiments/{EXPECTED['experiments']['rates']}")
     assert (len(experiment["variants"]), experiment["seeds"]) == (2, [0, 1])

@@ -9,8 +9,6 @@ from typing import Annotated, Any
 
 import typer
 
-from qscope.schema.numerals import read_number
-
 
 def failure(*lines: str) -> typer.Exit:
     for line in lines:
@@ -27,7 +25,7 @@ def _read_at(text: str) -> int | str:
     if text in ("last", "best"):
         return text
     try:
-        return int(read_number(text, whole=True))
+        return int(text.replace(",", ""))
     except ValueError:
         raise typer.BadParameter("should be a step, last or best") from None
 

@@ -184,6 +184,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/runs/{run_id}/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Schedules
+         * @description What the run's schedules give at any step, also past its end.
+         */
+        get: operations["get_schedules"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs/{run_id}/episodes": {
         parameters: {
             query?: never;
@@ -913,8 +933,6 @@ export interface paths {
         /**
          * Import Run
          * @description Takes a run's archive, or a Stable-Baselines3 DQN zip with the `env` that it was trained on.
-         *
-         *     Closing the connection before the answer cancels the import, and leaves no run.
          */
         post: operations["import_run"];
         delete?: never;
@@ -1673,13 +1691,6 @@ export interface components {
             full: boolean;
             /** Pinned */
             pinned: boolean;
-            /**
-             * Rewound
-             * @description A pinned checkpoint from steps that the run has since gone back over. It is kept as it was, and is
-             *     neither the best nor the newest.
-             * @default false
-             */
-            rewound: boolean;
             /** Best */
             best: boolean;
             /**
@@ -2924,13 +2935,6 @@ export interface components {
             full: boolean;
             /** Pinned */
             pinned: boolean;
-            /**
-             * Rewound
-             * @description A pinned checkpoint from steps that the run has since gone back over. It is kept as it was, and is
-             *     neither the best nor the newest.
-             * @default false
-             */
-            rewound: boolean;
             /** Best */
             best: boolean;
             /**
@@ -3254,7 +3258,7 @@ export interface components {
             statuses: {
                 [key: string]: number;
             };
-            request: components["schemas"]["ExperimentRequest"];
+            request: components["schemas"]["ExperimentRequest-Output"];
             /** Runs */
             runs: components["schemas"]["Run"][];
         };
@@ -3302,19 +3306,56 @@ export interface components {
              * @description Over all runs, at most.
              */
             disk_bytes: number;
-            /**
-             * Request
-             * @description The request as it was read, less the keys that are at their defaults.
-             */
-            request: {
-                [key: string]: unknown;
-            };
         };
         /**
          * ExperimentRequest
          * @description Each variant is run at each point of the grid, on each seed.
          */
-        ExperimentRequest: {
+        "ExperimentRequest-Input": {
+            /** Name */
+            name: string;
+            /**
+             * Base
+             * @description A run config, which may be partial.
+             * @default {}
+             */
+            base?: {
+                [key: string]: unknown;
+            };
+            /**
+             * Variants
+             * @description Each label's changes to the base.
+             */
+            variants?: {
+                [key: string]: {
+                    [key: string]: unknown;
+                };
+            } | null;
+            /**
+             * Grid
+             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
+             * @default {}
+             */
+            grid?: {
+                [key: string]: unknown[];
+            };
+            /**
+             * Seeds
+             * @description The seeds, or how many.
+             * @default 5
+             */
+            seeds?: number[] | number;
+            /**
+             * Claims
+             * @default []
+             */
+            claims?: components["schemas"]["Claim-Input"][];
+        };
+        /**
+         * ExperimentRequest
+         * @description Each variant is run at each point of the grid, on each seed.
+         */
+        "ExperimentRequest-Output": {
             /** Name */
             name: string;
             /**
@@ -3624,10 +3665,10 @@ export interface components {
              * @description The id of a lesson that offers this one as its long version.
              */
             long_version_of: string | null;
-            experiment: components["schemas"]["NewExperiment-Output"];
+            experiment: components["schemas"]["ExperimentRequest-Output"];
             /**
              * Id
-             * @description Its file's name, less .yaml or .yml.
+             * @description Its file's name, less .yaml.
              */
             id: string;
             /**
@@ -3775,94 +3816,6 @@ export interface components {
              */
             layers: components["schemas"]["Layer"][];
         };
-        /**
-         * NewExperiment
-         * @description Each variant is run at each point of the grid, on each seed.
-         */
-        "NewExperiment-Input": {
-            /** Name */
-            name: string;
-            /**
-             * Base
-             * @description A run config, which may be partial.
-             * @default {}
-             */
-            base?: {
-                [key: string]: unknown;
-            };
-            /**
-             * Variants
-             * @description Each label's changes to the base.
-             */
-            variants?: {
-                [key: string]: {
-                    [key: string]: unknown;
-                };
-            } | null;
-            /**
-             * Grid
-             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
-             * @default {}
-             */
-            grid?: {
-                [key: string]: unknown[];
-            };
-            /**
-             * Seeds
-             * @description The seeds, or how many.
-             * @default 5
-             */
-            seeds?: number[] | number;
-            /**
-             * Claims
-             * @default []
-             */
-            claims?: components["schemas"]["Claim-Input"][];
-        };
-        /**
-         * NewExperiment
-         * @description Each variant is run at each point of the grid, on each seed.
-         */
-        "NewExperiment-Output": {
-            /** Name */
-            name: string;
-            /**
-             * Base
-             * @description A run config, which may be partial.
-             * @default {}
-             */
-            base: {
-                [key: string]: unknown;
-            };
-            /**
-             * Variants
-             * @description Each label's changes to the base.
-             */
-            variants: {
-                [key: string]: {
-                    [key: string]: unknown;
-                };
-            } | null;
-            /**
-             * Grid
-             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
-             * @default {}
-             */
-            grid: {
-                [key: string]: unknown[];
-            };
-            /**
-             * Seeds
-             * @description The seeds, or how many.
-             * @default 5
-             */
-            seeds: number[] | number;
-            /**
-             * Claims
-             * @default []
-             */
-            claims: components["schemas"]["Claim-Output"][];
-        };
         /** Observations */
         Observations: {
             /**
@@ -3992,13 +3945,6 @@ export interface components {
             disk_bytes: number;
             /** @description The same environment and preset with no other changes. */
             baseline: components["schemas"]["RunConfig"];
-            /**
-             * Request
-             * @description The request as it was read, with typed text turned into numbers, lists and mappings.
-             */
-            request: {
-                [key: string]: unknown;
-            };
         };
         /** QValues */
         QValues: {
@@ -4153,6 +4099,16 @@ export interface components {
              * @description Q(s, ·) after the optimiser's step.
              */
             q_values_after: (number | null)[];
+        };
+        /** ScheduledValues */
+        ScheduledValues: {
+            /** Learning Rate */
+            learning_rate: number;
+            /**
+             * Exploration
+             * @description ε, or the softmax temperature.
+             */
+            exploration: number;
         };
         /** SeedCurve */
         SeedCurve: {
@@ -5006,6 +4962,8 @@ export interface operations {
                 points?: number;
                 start?: number;
                 end?: number | null;
+                /** @description A fork's ancestors' points, in place of its own. */
+                inherited?: boolean;
             };
             header?: never;
             path: {
@@ -5023,6 +4981,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Series"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_schedules: {
+        parameters: {
+            query: {
+                step: number;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduledValues"];
                 };
             };
             /** @description Validation Error */
@@ -6094,7 +6085,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["NewExperiment-Input"];
+                "application/json": components["schemas"]["ExperimentRequest-Input"];
             };
         };
         responses: {
@@ -6127,7 +6118,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["NewExperiment-Input"];
+                "application/json": components["schemas"]["ExperimentRequest-Input"];
             };
         };
         responses: {

@@ -13,11 +13,10 @@ import { axisEnd, type Trace } from "./traces";
 import { useLiveCurves, useStoredCurves } from "./useCurves";
 import { useZoom } from "./zoom";
 
-/** The parent's curves up to the fork. */
-function useParentCurves({ parent }: Run, { names }: Layout, zoom: Range | null, enabled: boolean) {
-  const range: Range = [zoom?.[0] ?? 0, Math.min(zoom?.[1] ?? Infinity, parent?.step ?? 0)];
-  const wanted = parent?.run_id != null && range[0] < range[1];
-  return useStoredCurves(parent?.run_id ?? 0, wanted ? names : [], range, enabled).curves;
+/** The curves of a fork's ancestors, up to the fork. */
+function useParentCurves({ id, parent }: Run, { names }: Layout, zoom: Range | null, enabled: boolean) {
+  const wanted = parent !== null && (zoom?.[0] ?? 0) < parent.step;
+  return useStoredCurves(id, wanted ? names : [], zoom, enabled, true).curves;
 }
 
 function parentTraces(layout: Layout, curves: Series[]): Trace[] {

@@ -17,8 +17,14 @@ const combine = (results: UseQueryResult<Series>[]) => ({
 });
 
 /** Metrics as the server has stored them, downsampled there to what a chart can show. */
-export function useStoredCurves(runId: number, names: string[], range: Range | null, enabled: boolean) {
-  const query = { points: POINTS, start: range?.[0], end: range?.[1] };
+export function useStoredCurves(
+  runId: number,
+  names: string[],
+  range: Range | null,
+  enabled: boolean,
+  inherited?: true,
+) {
+  const query = { points: POINTS, start: range?.[0], end: range?.[1], inherited };
   return useQueries({
     queries: names.map((name) => ({ ...seriesQuery(runId, name, query), enabled, staleTime: Infinity })),
     combine,

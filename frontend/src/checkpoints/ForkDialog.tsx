@@ -8,6 +8,7 @@ import { SettingsForm } from "@/settings/SettingsForm";
 import { Choice } from "@/ui/Choice";
 import { FormDialog } from "@/ui/Dialog";
 import { Labelled } from "@/ui/Labelled";
+import { Schedules } from "./Schedules";
 
 export interface CheckpointDialogProps {
   run: Run;
@@ -45,6 +46,11 @@ export function ForkDialog({ run, checkpoint, onClose }: CheckpointDialogProps) 
       <p className="muted">
         A new run goes on from this checkpoint to its own total steps, with the settings that you change.
         {!full && " This checkpoint holds weights only, so the fork gathers a replay of its own."}
+      </p>
+      <p className="muted">
+        Its parent had come to <Schedules run={run} step={step} />. The fork goes on from those, unless you
+        type an <code>optimizer.lr</code> or an <code>exploration.start</code>: then it starts at what you
+        type.
       </p>
       <Labelled label="Name">
         <input name="name" placeholder="Optional" />

@@ -1,15 +1,12 @@
-import { Undo2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import { problemsOf } from "@/api/errors";
 import { useStartRun } from "@/api/runs";
 import { useCanControl } from "@/api/system";
 import { useUrlState } from "@/lib/useUrlState";
-import { keepEdits, showValue, toRequest, withEdit, type Edits } from "@/settings/edits";
+import { toRequest, withEdit, type Edits } from "@/settings/edits";
 import { SettingsForm } from "@/settings/SettingsForm";
-import { useDraft } from "@/settings/useDraft";
 import { usePreview } from "@/settings/usePreview";
 import { DeadEnd } from "@/shell/DeadEnd";
-import { Button } from "@/ui/Button";
 import { Gallery } from "./Gallery";
 import { Launch } from "./Launch";
 import styles from "./NewRun.module.css";
@@ -17,44 +14,40 @@ import { Presets } from "./Presets";
 
 function NewRunForm() {
   const [{ env, preset }, choose] = useUrlState({ env: "CartPole-v1", preset: "quick" });
-  const [edits, setEdits] = useDraft<Edits>({});
+  const [edits, setEdits] = useState<Edits>({});
   const request = useMemo(() => toRequest({ env, preset, ...edits }), [env, preset, edits]);
-  const { data: preview, error, isCurrent } = usePreview(request);
+  const { data: preview, error } = usePreview(request);
   // While the request is refused, the plain preset fills the form.
   const plain = usePreview({ env, preset });
   const basis = preview ?? plain.data;
   const start = useStartRun();
   const problems = problemsOf((start.variables === request ? start.error : null) ?? error);
   const changed = Object.keys(edits).filter((path) => path !== "name").length;
-  const [startsOpen] = useState(changed > 0);
 
   function chooseEnvironment(id: string) {
     choose({ env: id });
     // Only Atari games have these settings, so left behind they could be neither seen nor undone.
-    setEdits(keepEdits(edits, (path) => !path.startsWith("atari.")));
+    setEdits(Object.fromEntries(Object.entries(edits).filter(([path]) => !path.startsWith("atari."))));
   }
 
   return (
-    <div className={styles.page}>
+    <form
+      className={styles.page}
+      onSubmit={(event) => {
+        event.preventDefault();
+        start.mutate(request);
+      }}
+    >
       <title>New run · qscope</title>
       <h1>New run</h1>
       <div className="stack">
         <Gallery chosen={env} onChoose={chooseEnvironment} />
         <Presets chosen={preset} onChoose={(name) => choose({ preset: name })} />
-        <details className={`card ${styles.advanced}`} open={startsOpen}>
+        <details className={`card ${styles.advanced}`}>
           <summary>
             <b>Advanced</b>{" "}
             <span className="muted">{changed ? `${changed} changed` : "Every setting, with its help"}</span>
           </summary>
-          <div className={styles.undo}>
-            <Button
-              icon={Undo2}
-              disabled={!changed}
-              onClick={() => setEdits(keepEdits(edits, (path) => path === "name"))}
-            >
-              Undo all
-            </Button>
-          </div>
           {basis && (
             <SettingsForm
               config={basis.config}
@@ -69,15 +62,13 @@ function NewRunForm() {
       </div>
       <Launch
         env={env}
-        name={showValue(edits.name)}
-        request={(isCurrent && preview?.request) || request}
+        request={request}
         preview={preview}
         problems={problems}
         starting={start.isPending}
-        onStart={() => start.mutate(request)}
         onName={(name) => setEdits(withEdit(edits, "name", name || undefined))}
       />
-    </div>
+    </form>
   );
 }
 

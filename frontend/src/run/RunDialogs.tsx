@@ -1,6 +1,7 @@
 import { useDeleteRuns, useDescribeRun, useExtendRun } from "@/api/runs";
 import type { Run } from "@/api/types";
 import { formatCount, plural } from "@/lib/format";
+import { Schedules } from "@/checkpoints/Schedules";
 import { FormDialog } from "@/ui/Dialog";
 import { Labelled } from "@/ui/Labelled";
 
@@ -20,7 +21,8 @@ export function ExtendDialog({ run, onClose }: RunDialogProps) {
       onClose={onClose}
     >
       <p className="muted">
-        Training goes on from step {formatCount(run.step)}. Schedules keep their present length.
+        Training goes on from step {formatCount(run.step)} with <Schedules run={run} step={run.step} />.
+        Schedules keep their present length. To go on at another rate, fork the run.
       </p>
       <Labelled label="Total steps">
         <input name="total" type="number" required min={total + 1} defaultValue={total * 2} />

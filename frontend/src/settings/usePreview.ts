@@ -7,6 +7,5 @@ import type { ConfigRequest } from "@/api/types";
 export function usePreview(request: ConfigRequest) {
   // As text, so that an equal request from a later render does not start the wait again.
   const [settled] = useDebounce(JSON.stringify(request), 250);
-  const { data, error, isPlaceholderData } = useQuery(previewQuery(JSON.parse(settled) as ConfigRequest));
-  return { data, error, isCurrent: settled === JSON.stringify(request) && !isPlaceholderData };
+  return useQuery(previewQuery(JSON.parse(settled) as ConfigRequest));
 }

@@ -5,9 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from qscope.api.dependencies import MAX_PAGE, Count, OptionalCount, Paging, TheDatabase
+from qscope.learning import schedules
 from qscope.schema.metrics import Metric
+from qscope.schema.plan import ScheduledValues
 from qscope.schema.resources import Checkpoint, EpisodeSummary, Evaluation, LogEntry, Order, Page, Series
-from qscope.store import checkpoints, episodes, evaluations, log, series
+from qscope.store import checkpoints, episodes, evaluations, log, runs, series
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["records"])
 
@@ -27,9 +29,20 @@ async def get_series(
     ] = 1000,
     start: Count = 0,
     end: OptionalCount = None,
+    inherited: Annotated[bool, Query(description="A fork's ancestors' points, in place of its own.")] = False,
 ) -> Series:
     """Each point keeps its window's minimum and maximum, so a spike shows at every zoom."""
-    return await database.read(series.read, run_id, name, min(points, MAX_PAGE), start, end)
+    return await database.read(series.read, run_id, name, min(points, MAX_PAGE), start, end, inherited)
+
+
+@router.get("/schedules")
+async def get_schedules(run_id: int, step: Count, database: TheDatabase) -> ScheduledValues:
+    """What the run's schedules give at any step, also past its end."""
+    config = (await database.read(runs.get, run_id)).config
+    return ScheduledValues(
+        learning_rate=schedules.learning_rate(config.optimizer, step),
+        exploration=schedules.exploration_level(config.exploration, step),
+    )
 
 
 @router.get("/episodes")
