@@ -19,6 +19,7 @@ experiment:
   base: # the rule of vanilla DQN, on the input and network of the quick preset, which a CPU can afford
     env: ALE/MontezumaRevenge-v5
     preset: quick
+    atari: {sticky_actions: 0} # as for the published scores above
     total_steps: 500000
     double: false
     n_step: 1
