@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from qscope.service.lessons import SUFFIXES
 from tests.support.server import Json, Server
 
 STANDINGS = {True: "as expected", False: "NOT AS EXPECTED", None: "open"}
@@ -46,7 +47,7 @@ def main() -> int:
     ):
         (server.data_dir / "lessons").mkdir(exist_ok=True)
         for name in options.lessons:
-            if name.endswith(".yaml"):
+            if name.lower().endswith(SUFFIXES):
                 shutil.copy(name, server.data_dir / "lessons")
         named = [server.get(f"/lessons/{Path(name).stem}") for name in options.lessons]
         results = []

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from qscope.learning.planning import plan
@@ -19,8 +21,18 @@ def test_every_lesson_can_start_from_vanilla_dqn_and_reach_a_verdict(path):
     assert asked.claims
 
 
+def listed(data_dir, files):
+    async def find_no_fault(lesson):
+        return None
+
+    (data_dir / "lessons").mkdir(exist_ok=True)
+    for name, text in files.items():
+        (data_dir / "lessons" / name).write_text(text)
+    return asyncio.run(list_lessons(data_dir, find_no_fault))
+
+
 def test_a_teachers_files_add_to_ours_or_replace_them_and_a_broken_one_hides_nothing(tmp_path):
-    ours = list_lessons(tmp_path).items
+    ours = listed(tmp_path, {}).items
     files = {
         "11-mine": OWN,
         ours[0].id: OWN,
@@ -28,10 +40,7 @@ def test_a_teachers_files_add_to_ours_or_replace_them_and_a_broken_one_hides_not
         "unclosed": OWN[:-1],
         "odd name": OWN,
     }
-    (tmp_path / "lessons").mkdir()
-    for name, text in files.items():
-        (tmp_path / "lessons" / f"{name}.yaml").write_text(text)
-    found = list_lessons(tmp_path)
+    found = listed(tmp_path, {f"{name}.yaml": text for name, text in files.items()})
     assert [lesson.title for lesson in found.items] == [
         "Mine",
         *(lesson.title for lesson in ours[1:]),
@@ -42,5 +51,19 @@ def test_a_teachers_files_add_to_ours_or_replace_them_and_a_broken_one_hides_not
         "typo.yaml",
         "unclosed.yaml",
     ]
-    with pytest.raises(NotFoundError, match="minutes: Field required"):
-        find_lesson(tmp_path, "typo")
+    with pytest.raises(NotFoundError, match=r"minutes: Field required.*did you mean 'minutes'"):
+        find_lesson(found, "typo")
+
+
+def test_no_lesson_file_vanishes_without_a_word(tmp_path):
+    def long_version_of(short):
+        return OWN.replace("{title", f"{{long_version_of: {short}, title")
+
+    files = {"x-short.yml": OWN, "x-long.YAML": long_version_of("x-short"), "x-long.yml": OWN}
+    files |= {f"x-{name}.yaml": long_version_of(f"x-{short}") for name, short in ("aa", "bc", "cb")}
+    found = listed(tmp_path, files)
+    assert [lesson.id for lesson in found.items[-2:]] == ["x-long", "x-short"]
+    assert [problem.split(": ")[:2] for problem in found.problems] == [
+        *([f"x-{name}.yaml", "long_version_of"] for name in "abc"),
+        ["x-long.yml", "x-long.YAML has the same name; rename one of them"],
+    ]

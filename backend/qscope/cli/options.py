@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from qscope.schema.numerals import read_number
+
 
 def failure(*lines: str) -> typer.Exit:
     for line in lines:
@@ -25,7 +27,7 @@ def _read_at(text: str) -> int | str:
     if text in ("last", "best"):
         return text
     try:
-        return int(text.replace(",", ""))
+        return int(read_number(text, whole=True))
     except ValueError:
         raise typer.BadParameter("should be a step, last or best") from None
 

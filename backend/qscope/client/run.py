@@ -104,7 +104,7 @@ class RunHandle(Handle[Run]):
     def checkpoint(self, at: At = "last") -> Checkpoint:
         saved = self.checkpoints()
         matches = (
-            saved
+            [each for each in saved if not each.rewound]
             if at == "last"
             else [each for each in saved if (each.best and at == "best") or each.step == at]
         )

@@ -1,5 +1,7 @@
 """Finding and making registered environments. A request can name an id, but never code to import."""
 
+import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import ale_py
@@ -8,7 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 
 import qscope.envs.small  # noqa: F401  (registers them)
 from qscope.schema.limits import MAX_ACTIONS
-from qscope.schema.problems import refuse, unknown
+from qscope.schema.problems import nearest, not_known, refuse
 
 gym.register_envs(ale_py)
 
@@ -39,10 +41,25 @@ def find_spec(env_id: str) -> EnvSpec:
     specs = registered()
     if spec := specs.get(env_id) or {name.lower(): spec for name, spec in specs.items()}.get(env_id.lower()):
         return spec
-    newest_by_name = {spec.name.lower(): name for name, spec in specs.items()}
-    bare_name = env_id.rpartition("/")[2].partition("-")[0].lower()
-    candidates = [newest_by_name[bare_name]] if bare_name in newest_by_name else specs
-    raise refuse("env", unknown("environment", env_id, candidates))
+    raise refuse("env", not_known("environment", env_id, _suggest(env_id, specs.values())))
+
+
+def _suggest(env_id: str, specs: Iterable[EnvSpec]) -> str | None:
+    """The usual id of the environment that was meant, whatever its version, namespace or Atari suffix."""
+
+    def preference(spec: EnvSpec) -> tuple[bool, bool, int]:
+        """Blackjack-v1 over ALE/Blackjack-v5, that over its port to JAX, and the newest version of each."""
+        is_atari = family_of(spec) == "atari"
+        return not spec.namespace and not is_atari, is_atari, spec.version or 0
+
+    by_name = {_bare_name(spec.name): spec.id for spec in sorted(specs, key=preference)}
+    name = nearest(_bare_name(env_id), by_name)
+    return name and by_name[name]
+
+
+def _bare_name(env_id: str) -> str:
+    name = env_id.rpartition("/")[2].lower()
+    return re.sub(r"-?v\d+$|-ram|deterministic|noframeskip|[\W_]", "", name)
 
 
 def _by_module(spec: EnvSpec, table: dict[str, Any]) -> Any:

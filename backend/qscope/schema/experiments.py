@@ -90,7 +90,7 @@ class Claim(Section):
     """A second curve, to subtract from the first."""
     log: bool = False
     """Compare logarithms, for a number that spans orders of magnitude. Differences become ratios."""
-    variant: Label
+    variant: Label = Field(coerce_numbers_to_str=True)
     against: Label | float
     """Another variant, or a fixed level."""
     expect: Direction | None = None

@@ -4,7 +4,8 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
-from qscope.schema.experiments import CurveName, ExperimentRequest, Seeds, Sentence
+from qscope.schema.experiments import CurveName, Seeds, Sentence
+from qscope.schema.new_experiment import NewExperiment
 from qscope.schema.requests import Label
 from qscope.schema.section import Section
 from qscope.schema.shape import Shape
@@ -31,7 +32,7 @@ class LessonFile(Section):
     charts: list[LessonChart] = Field([LessonChart(metric="episode_return")], max_length=8)
     long_version_of: Label | None = None
     """The id of a lesson that offers this one as its long version."""
-    experiment: ExperimentRequest
+    experiment: NewExperiment
 
     @model_validator(mode="before")
     @classmethod
@@ -43,7 +44,7 @@ class LessonFile(Section):
 
 class Lesson(LessonFile):
     id: str
-    """Its file's name, less .yaml."""
+    """Its file's name, less .yaml or .yml."""
     env: str
     """That of its first variant."""
     variants: list[str]

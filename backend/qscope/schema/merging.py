@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from pydantic.fields import FieldInfo
+
 from qscope.schema.config import RunConfig
 from qscope.schema.section import Section
 
@@ -28,6 +30,19 @@ KINDS: dict[str, dict[str, type[Section]]] = {
     for name, field in RunConfig.model_fields.items()
     if field.discriminator
 }
+
+
+def _list_settings() -> dict[str, list[FieldInfo]]:
+    settings = {name: [field] for name, field in RunConfig.model_fields.items()}
+    for name, field in RunConfig.model_fields.items():
+        for section in sections_of(field.annotation):
+            for key, inner in section.model_fields.items():
+                settings.setdefault(f"{name}.{key}", []).append(inner)
+    return settings
+
+
+# Every setting by dotted path, with its field in each kind that has it.
+SETTINGS = _list_settings()
 
 
 def merge(base: Mapping[str, Any], *layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Bad input, described by the field at fault and the cause."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -31,17 +32,43 @@ def refuse(field: str, cause: str) -> InputError:
     return InputError(Problem(field, cause))
 
 
+@contextmanager
+def naming(field: str) -> Iterator[None]:
+    """Blame `field` for a ValueError."""
+    try:
+        yield
+    except ValueError as error:
+        raise refuse(field, str(error)) from None
+
+
+@contextmanager
+def within(part: str) -> Iterator[None]:
+    """Put `part` in front of the fields that are refused."""
+    try:
+        yield
+    except InputError as error:
+        moved = (Problem(f"{part}.{each.field}".removesuffix("."), each.cause) for each in error.problems)
+        raise InputError(*moved) from None
+
+
 def in_bytes(count: int) -> str:
     return ByteSize(count).human_readable(separator=" ").replace(".0 ", " ")
 
 
-def unknown(what: str, name: object, known: Iterable[str]) -> str:
-    """Say that `name` is not known, and suggest the nearest name that is."""
-    shown = str(name)[:80]
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` is a slip for. A name that is merely the least far would mislead."""
     spellings = {candidate.lower(): candidate for candidate in known}
-    initials = "".join(word[:1] for word in shown.lower().split("_"))  # learning_rate → lr
-    nearest = (
-        [initials] if initials in spellings else get_close_matches(shown.lower(), spellings, 1, cutoff=0)
+    cutoff = 0.8 if len(name) > 4 else 0.66  # one wrong letter is a large share of a short name
+    return next(
+        (spellings[each] for each in get_close_matches(name[:80].lower(), spellings, 1, cutoff)), None
     )
-    hint = f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""
-    return f"unknown {what} {shown!r}{hint}"
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> str:
+    """Say that `name` is not known, and suggest a known name if one is close."""
+    shown = str(name)[:80]
+    return not_known(what, shown, nearest(shown, known))
+
+
+def not_known(what: str, name: str, meant: str | None) -> str:
+    return f"unknown {what} {name[:80]!r}" + (f"; did you mean {meant!r}?" if meant else ".")

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from qscope.schema.config import RunConfig
+from qscope.schema.hints import explain_unknown_setting
 from qscope.schema.limits import MAX_CONFIG_DEPTH, MAX_NAME_LENGTH, MAX_PERIODIC_CHECKPOINTS
 from qscope.schema.merging import KINDS, Share, merge, sections_of
 from qscope.schema.problems import InputError, Problem, refuse, unknown
@@ -53,7 +54,7 @@ def resolve(base: Mapping[str, Any], request: Mapping[str, Any]) -> RunConfig:
     anchors = validate({key: values[key] for key in ("env", "total_steps", "learning_starts")})
     config = validate(_settle_shares(values, anchors))
     total = config.total_steps
-    values = config.model_dump()
+    values = config.model_dump() | {"name": config.name.strip()}
     for section, key, default in [
         (values, "name", f"{config.env} · {config.preset} · seed {config.seed}"[-MAX_NAME_LENGTH:]),
         (values, "metrics_every", min(2000, max(50, 50 * round(total / 50_000)))),
@@ -86,25 +87,20 @@ def _problem(error: ErrorDetails) -> Problem:
     field, given = ".".join(path), error["input"]
     match error["type"]:
         case "extra_forbidden":
-            kinds = KINDS.get(path[0], {}) if len(path) == 2 else {}
-            owners = [kind for kind, other in kinds.items() if path[1] in other.model_fields]
-            if owners:
-                return Problem(field, f"applies only when {path[0]}.kind is {' or '.join(owners)}")
-            return Problem(field, unknown("setting", path[-1], section.model_fields))
+            return Problem(field, explain_unknown_setting(path, section))
         case "union_tag_invalid":
-            return Problem(f"{field}.kind", unknown("kind", given["kind"], KINDS[field]))
+            choices = f"It takes {', '.join(map(repr, KINDS[field]))}."
+            return Problem(f"{field}.kind", f"{unknown('kind', given['kind'], KINDS[field])} {choices}")
         case "literal_error":
             choices = error["ctx"]["expected"]
             names = re.findall(r"'(.+?)'", choices)
             return Problem(field, f"{unknown('value', given, names)} It takes {choices}.")
-        case "truth_value":
-            return Problem(".".join([*path, error["ctx"]["key"]]), error["msg"])
         case "model_attributes_type" | "union_tag_not_found" if field in KINDS:
             return Problem(field, f"should be a mapping, such as {{kind: {next(iter(KINDS[field]))}}}")
         case "missing":
             return Problem(field, "is required")
         case "string_pattern_mismatch" if field == "device":
-            return Problem(field, unknown("device", given, ["auto", "cpu", "cuda", "cuda:0", "mps"]))
+            return Problem(field, f"{unknown('device', given, ())} It takes auto, cpu, cuda, cuda:N or mps.")
         case "string_pattern_mismatch":
             return Problem(field, "may not hold control characters")
     shown = "" if _nests(given) else f", not {given!r:.60}"

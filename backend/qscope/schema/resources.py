@@ -97,6 +97,9 @@ class Checkpoint(Shape):
     full: bool
     """It holds the optimiser and the replay as well as the weights."""
     pinned: bool
+    rewound: bool = False
+    """A pinned checkpoint from steps that the run has since gone back over. It is kept as it was, and is
+    neither the best nor the newest."""
     best: bool
     score: float | None
     """The mean of its periodic evaluation."""

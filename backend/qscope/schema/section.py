@@ -1,15 +1,34 @@
 """The base of every part of a run config."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import InitErrorDetails
 
 from qscope.schema.limits import MAX_STEPS
+from qscope.schema.problems import InputError, naming, refuse
+from qscope.schema.values import read_value
 
 Period = Annotated[int, Field(ge=1, le=MAX_STEPS)]
 Steps = Annotated[int, Field(ge=0, le=MAX_STEPS)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+@contextmanager
+def as_validation_errors() -> Iterator[None]:
+    """Lets a model's validator blame a field, where pydantic would blame the whole model."""
+    try:
+        yield
+    except InputError as error:
+        details = [
+            InitErrorDetails(
+                type="value_error", loc=tuple(each.field.split(".")), input={}, ctx={"error": each.cause}
+            )
+            for each in error.problems
+        ]
+        raise ValidationError.from_exception_data("request", details) from None
 
 
 class Section(BaseModel):
@@ -25,9 +44,16 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _truth_is_not_a_number(cls, given: Any) -> Any:
-        for key, value in given.items() if isinstance(given, dict) else ():
-            field = cls.model_fields.get(key)
-            if isinstance(value, bool) and field and field.annotation is not bool:
-                raise PydanticCustomError("truth_value", "cannot be true or false", {"key": key})
-        return given
+    def _read_as_typed(cls, given: Any) -> Any:
+        """Left to itself, pydantic takes the text 3.000 for the integer 3, and true for 1."""
+        if not isinstance(given, dict):
+            return given
+        read = dict(given)
+        with as_validation_errors():
+            for key, field in cls.model_fields.items():
+                if isinstance(given.get(key), bool) and field.annotation is not bool:
+                    raise refuse(key, "cannot be true or false")
+                if key in given:
+                    with naming(key):
+                        read[key] = read_value(given[key], field.annotation)
+        return read

@@ -1,7 +1,7 @@
 """From an uploaded zip to a run."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from itertools import islice
 from pathlib import PureWindowsPath
 from typing import IO, TypeVar
@@ -20,13 +20,21 @@ from qscope.service.player import Player
 from qscope.service.workers import Workers
 from qscope.store import blobs, imports
 from qscope.store.database import Database
+from qscope.store.errors import ConflictError
 
 Item = TypeVar("Item")
+IsCancelled = Callable[[], Awaitable[bool]]
 _ROWS_AT_ONCE = 5000
 
 
-async def _batches(items: Iterator[Item]) -> AsyncIterator[list[Item]]:
+async def _give_up_if(is_cancelled: IsCancelled) -> None:
+    if await is_cancelled():
+        raise ConflictError("the import was cancelled")
+
+
+async def _batches(items: Iterator[Item], is_cancelled: IsCancelled) -> AsyncIterator[list[Item]]:
     while batch := await asyncio.to_thread(lambda: list(islice(items, _ROWS_AT_ONCE))):
+        await _give_up_if(is_cancelled)
         yield batch
 
 
@@ -42,17 +50,26 @@ class Importer:
         self._most_bytes = most_bytes
         self._one_process_at_a_time = asyncio.Lock()
 
-    async def bring_in(self, file: IO[bytes], filename: str, env: str | None) -> int:
-        """Raises InputError or TooLargeError, and then nothing is left behind."""
+    async def bring_in(
+        self, file: IO[bytes], filename: str, env: str | None, is_cancelled: IsCancelled
+    ) -> int:
+        """Raises InputError, TooLargeError or, if cancelled, ConflictError. Then nothing is left behind."""
         upload = await asyncio.to_thread(Upload, file, self._most_bytes)
         room = self._database.room_for_runs()
         if room is not None and upload.size > room:
             raise TooLargeError(f"the file unpacks to {in_bytes(upload.size)}; the disk has {in_bytes(room)}")
         if upload.has(archive.HEADER):
-            return await self._restore(await asyncio.to_thread(RunArchive, upload), env)
-        if upload.has("data", "policy.pth"):
-            return await self._convert(upload, filename, env)
-        raise refuse("file", "the zip is neither a qscope export nor a Stable-Baselines3 model")
+            run_id = await self._restore(await asyncio.to_thread(RunArchive, upload), env, is_cancelled)
+        elif upload.has("data", "policy.pth"):
+            run_id = await self._convert(upload, filename, env)
+        else:
+            raise refuse("file", "the zip is neither a qscope export nor a Stable-Baselines3 model")
+        try:
+            await _give_up_if(is_cancelled)
+        except ConflictError:  # too late to keep the run from being stored
+            await self._janitor.delete_run(run_id)
+            raise
+        return run_id
 
     async def _convert(self, upload: Upload, filename: str, env: str | None) -> int:
         if not env:
@@ -78,7 +95,7 @@ class Importer:
         plan = await self._player.ask(CheckConfig(request | {"device": "auto"}, self._capacity.cores))
         return plan, [f"There is no {config.device} here, so further training uses {plan.config.device}."]
 
-    async def _restore(self, source: RunArchive, env: str | None) -> int:
+    async def _restore(self, source: RunArchive, env: str | None, is_cancelled: IsCancelled) -> int:
         header, write = source.header, self._database.write
         if env and env.lower() != header.run.config.env.lower():
             raise refuse(
@@ -91,10 +108,11 @@ class Importer:
         async with self._janitor.kept_away():
             run_id = await write(imports.begin, header, plan)
             for digest in header.digests():
+                await _give_up_if(is_cancelled)
                 await write(blobs.put, await asyncio.to_thread(source.blob, digest))
-            async for points in _batches(source.points()):
+            async for points in _batches(source.points(), is_cancelled):
                 await write(imports.add_points, run_id, points)
-            async for episodes in _batches(source.episodes()):
+            async for episodes in _batches(source.episodes(), is_cancelled):
                 await write(imports.add_episodes, run_id, episodes)
             await write(imports.reveal, run_id, header, notes)
         return run_id

@@ -1,6 +1,7 @@
 """From a request to queued runs: have a player check it, see that it can fit, and store it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from qscope.schema.commands import CheckConfig, CheckFork
@@ -11,11 +12,14 @@ from qscope.schema.limits import MAX_NAME_LENGTH
 from qscope.schema.merging import merge
 from qscope.schema.paths import flatten
 from qscope.schema.plan import Plan
+from qscope.schema.previews import ExperimentPreview, Preview
 from qscope.schema.problems import InputError, Problem, refuse
+from qscope.schema.reading import read_settings
 from qscope.schema.resolving import check_plain_data
-from qscope.schema.resources import ExperimentPreview, Preview
-from qscope.service.player import Player
+from qscope.schema.resources import Experiment
+from qscope.service.player import Player, PlayerError
 from qscope.service.queue import Capacity, Claim, refuse_if_too_large, spread_over_gpus
+from qscope.service.recent import Recent
 from qscope.store import checkpoints, controls, experiments, runs
 from qscope.store.database import Database
 
@@ -24,6 +28,12 @@ Request = dict[str, Any]
 
 def name_with(name: str, suffix: str) -> str:
     return (name[: max(0, MAX_NAME_LENGTH - len(suffix))] + suffix)[-MAX_NAME_LENGTH:]
+
+
+def _read(request: Request) -> Request:
+    read = read_settings(request)
+    check_plain_data(read)
+    return read
 
 
 def _leaves_device_open(request: Request) -> bool:
@@ -48,11 +58,43 @@ def _locate(problem: Problem, asked: ExperimentRequest, label: str) -> Problem:
     return Problem(f"{part}.{problem.field}", problem.cause)
 
 
+@contextmanager
+def _checking_variant(asked: ExperimentRequest, label: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*(_locate(problem, asked, label) for problem in error.problems)) from None
+
+
+def _variant_requests(asked: ExperimentRequest) -> dict[str, Request]:
+    requests = {}
+    for label, changes in asked.expand().items():
+        with _checking_variant(asked, label):
+            if "seed" in changes:
+                raise refuse("seed", "is set by the experiment's seeds, and cannot be a variant's change")
+        requests[label] = merge(asked.base, changes)
+    return requests
+
+
+def _requests_for_more_seeds(experiment: Experiment) -> dict[str, Request]:
+    """Further seeds copy a variant's resolved config, since a preset may have changed since its first."""
+    requests = _variant_requests(experiment.request)
+    for label, request in requests.items():
+        if configs := [run.config for run in experiment.runs if run.variant == label]:
+            original = min(configs, key=lambda config: config.total_steps)  # others may have been extended
+            requests[label] = original.model_dump(mode="json") | {
+                "name": request.get("name", ""),
+                "device": request.get("device", "auto"),
+            }
+    return requests
+
+
 class Launcher:
     def __init__(self, database: Database, player: Player, capacity: Capacity) -> None:
         self._database = database
         self._player = player
         self._capacity = capacity
+        self._lesson_faults = Recent(budget=256)
 
     def _if_it_fits(self, plan: Plan, already_on_disk: int = 0) -> Plan:
         free = self._database.room_for_runs()
@@ -60,7 +102,6 @@ class Launcher:
         return plan
 
     async def _check(self, request: Request, cores: int) -> Plan:
-        check_plain_data(request)
         plan = await self._player.ask(CheckConfig(request, cores))
         [on_a_card_that_fits] = spread_over_gpus([(plan, _leaves_device_open(request))], [], self._capacity)
         return self._if_it_fits(on_a_card_that_fits)
@@ -74,30 +115,50 @@ class Launcher:
         return spread_over_gpus(zip(plans, movable, strict=True), map(Claim.of, unfinished), self._capacity)
 
     async def preview(self, request: Request) -> Preview:
+        request = _read(request)
         plan = await self._check(request, self._capacity.cores)
         bare: Request = {key: request[key] for key in ("env", "env_kwargs", "preset") if key in request}
         try:
             baseline = (await self._player.ask(CheckConfig(bare, self._capacity.cores))).config
         except InputError:
             baseline = plan.config  # the preset fits this environment only with the user's changes
-        return Preview(**dict(plan), baseline=baseline)
+        return Preview(**dict(plan), baseline=baseline, request=request)
 
     async def create_run(self, request: Request) -> int:
+        request = _read(request)
         [plan] = await self._place([(request, await self._check(request, self._capacity.cores))])
         return await self._database.write(runs.create, plan)
 
     async def preview_experiment(self, asked: ExperimentRequest) -> ExperimentPreview:
-        plans = await self._plan_experiment(asked, asked.seed_list)
+        plans = await self._plan_experiment(asked, _variant_requests(asked), asked.seed_list)
         return ExperimentPreview(
             variants=list(asked.expand()),
             runs=len(plans),
             steps=sum(plan.config.total_steps for _, plan in plans),
             disk_bytes=sum(plan.disk_bytes for _, plan in plans),
+            request=asked.model_dump(mode="json", exclude_defaults=True),
         )
 
     async def create_experiment(self, asked: ExperimentRequest, lesson: str | None = None) -> int:
-        plans = await self._plan_experiment(asked, asked.seed_list)
+        plans = await self._plan_experiment(asked, _variant_requests(asked), asked.seed_list)
         return await self._database.write(experiments.create, asked, lesson, plans)
+
+    async def find_fault(self, lesson: Lesson) -> str | None:
+        """Why its settings would be refused, if they would. The answer holds until its file is edited."""
+        asked = lesson.experiment
+
+        async def check() -> str | None:
+            try:
+                for label, request in _variant_requests(asked).items():
+                    with _checking_variant(asked, label):
+                        await self._player.ask(CheckConfig(request, cores=1))
+            except InputError as error:
+                return "; ".join(f"experiment.{problem}" for problem in error.problems)
+            except PlayerError:
+                return None  # this may pass, and starting the lesson reports it if not
+            return None
+
+        return await self._lesson_faults.get(asked.model_dump_json(), check)
 
     async def start_lesson(self, lesson: Lesson, asked: list[int] | int | None) -> int:
         own = lesson.experiment.seed_list
@@ -112,38 +173,29 @@ class Launcher:
         if repeated := set(seeds) & set(experiment.seeds):
             raise refuse("seeds", f"the experiment already has seed {min(repeated)}")
         check_run_count(len(experiment.variants), len(experiment.seeds) + len(seeds))
-        plans = await self._plan_experiment(experiment.request, seeds)
+        plans = await self._plan_experiment(experiment.request, _requests_for_more_seeds(experiment), seeds)
         await self._database.write(experiments.add_runs, experiment_id, experiment.seeds, plans)
 
-    async def _plan_experiment(self, asked: ExperimentRequest, seeds: list[int]) -> experiments.Plans:
+    async def _plan_experiment(
+        self, asked: ExperimentRequest, requests: Mapping[str, Request], seeds: list[int]
+    ) -> experiments.Plans:
         """Seed by seed, so that a first comparison appears early."""
-        variants = {
-            label: await self._check_variant(asked, label, changes)
-            for label, changes in asked.expand().items()
-        }
+        variants = {}
+        for label, request in requests.items():
+            with _checking_variant(asked, label):
+                variants[label] = request, await self._check(request, cores=1)
         labels, checked = [], []
         for seed in seeds:
             for label, (request, plan) in variants.items():
-                name = name_with(asked.name, f" · {label} · seed {seed}")
+                name = name_with(request.get("name") or asked.name, f" · {label} · seed {seed}")
                 config = plan.config.model_copy(update={"seed": seed, "name": name})
                 labels.append(label)
                 checked.append((request, plan.model_copy(update={"config": config})))
         return list(zip(labels, await self._place(checked), strict=True))
 
-    async def _check_variant(
-        self, asked: ExperimentRequest, label: str, changes: Request
-    ) -> tuple[Request, Plan]:
-        request = merge(asked.base, changes)
-        try:
-            if "seed" in changes:
-                raise refuse("seed", "is set by the experiment's seeds, and cannot be a variant's change")
-            return request, await self._check(request, cores=1)
-        except InputError as error:
-            raise InputError(*(_locate(problem, asked, label) for problem in error.problems)) from None
-
     async def fork(self, checkpoint_id: int, changes: Request, replay: bool | None) -> int:
         """With `replay` unset, the replay comes along when it is kept and still applies."""
-        check_plain_data(changes)
+        changes = _read(changes)
         checkpoint = await self._database.read(checkpoints.get, checkpoint_id)
         parent = await self._database.read(runs.get, checkpoint.run_id)
         changes = {"name": name_with(parent.name, f" · fork at {checkpoint.step:,}"), **changes}

@@ -1,18 +1,23 @@
 """The lesson files: those that come with qscope, and a teacher's own. An edit shows at the next request."""
 
+import asyncio
 import re
+from collections.abc import Awaitable, Callable
 from functools import lru_cache
 from pathlib import Path
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from qscope.schema.files import parse_config
+from qscope.schema.hints import explain_unknown_key
 from qscope.schema.lessons import Lesson, LessonFile, Lessons
 from qscope.schema.limits import MAX_YAML_BYTES
 from qscope.schema.problems import unknown
 from qscope.store.errors import NotFoundError
 
 BUILT_IN = Path(__file__).resolve().parents[1] / "lessons"
+SUFFIXES = (".yaml", ".yml")
 
 
 def read_lesson(path: Path) -> Lesson:
@@ -28,34 +33,69 @@ def _parse(lesson_id: str, content: bytes) -> Lesson:
     try:
         written = LessonFile.model_validate(parse_config(content))
     except ValidationError as error:
-        problems = (
-            f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
-            for problem in error.errors()[:5]
-        )
-        raise ValueError("; ".join(problems)) from None
+        raise ValueError("; ".join(map(_explain, error.errors()[:5]))) from None
     variants = written.experiment.expand()
     env = next(iter(variants.values())).get("env", written.experiment.base.get("env", ""))
     runs = len(variants) * len(written.experiment.seed_list)
     return Lesson(**dict(written), id=lesson_id, env=str(env), variants=list(variants), runs=runs)
 
 
-def list_lessons(data_dir: Path) -> Lessons:
-    """In the order of their names. A teacher's file replaces ours of the same name."""
-    folders = (BUILT_IN, data_dir.expanduser() / "lessons")
-    paths = {path.stem: path for folder in folders for path in folder.glob("[!.]*.yaml")}
-    lessons, problems = [], []
-    for _, path in sorted(paths.items()):
+def _explain(error: ErrorDetails) -> str:
+    location, cause = error["loc"], error["msg"].removeprefix("Value error, ")
+    if error["type"] == "extra_forbidden":
+        cause = explain_unknown_key(LessonFile, location)
+    return f"{'.'.join(map(str, location))}: {cause}"
+
+
+def _files_in(folder: Path) -> dict[str, list[Path]]:
+    """By id, which two files can share."""
+    files: dict[str, list[Path]] = {}
+    for path in sorted(folder.glob("[!.]*")):
+        if path.suffix.lower() in SUFFIXES:
+            files.setdefault(path.stem, []).append(path)
+    return files
+
+
+def _read_all(data_dir: Path) -> tuple[dict[Path, Lesson], dict[Path, str]]:
+    """The lessons in the order of their names, and what is wrong with each other file."""
+    files = _files_in(BUILT_IN) | _files_in(data_dir.expanduser() / "lessons")
+    lessons: dict[Path, Lesson] = {}
+    faults: dict[Path, str] = {}
+    for _, (path, *namesakes) in sorted(files.items()):
+        faults |= dict.fromkeys(namesakes, f"{path.name} has the same name; rename one of them")
         try:
-            lessons.append(read_lesson(path))
+            lessons[path] = read_lesson(path)
         except (ValueError, OSError) as error:
-            problems.append(f"{path.name}: {getattr(error, 'strerror', error)}")
-    return Lessons(items=lessons, total=len(lessons), problems=problems)
+            faults[path] = str(getattr(error, "strerror", error))
+    return lessons, faults
 
 
-def find_lesson(data_dir: Path, lesson_id: str) -> Lesson:
-    found = list_lessons(data_dir)
+def _check_short_version(lesson: Lesson, lessons: dict[str, Lesson]) -> str | None:
+    """A long version is offered on its short version's page, so a circle of them would be offered nowhere."""
+    short: Lesson | None = lesson
+    for _ in lessons:
+        if (short := short and lessons.get(short.long_version_of or "")) is lesson:
+            return "long_version_of: leads back to this lesson; name another lesson, or remove it"
+    return None
+
+
+async def list_lessons(data_dir: Path, find_fault: Callable[[Lesson], Awaitable[str | None]]) -> Lessons:
+    """A teacher's file replaces ours of the same name, and `find_fault` checks its settings."""
+    lessons, faults = await asyncio.to_thread(_read_all, data_dir)
+    by_id = {lesson.id: lesson for lesson in lessons.values()}
+    for path, lesson in lessons.items():
+        if path.parent == BUILT_IN:
+            continue
+        if fault := _check_short_version(lesson, by_id) or await find_fault(lesson):
+            faults[path] = fault
+    items = [lesson for path, lesson in lessons.items() if path not in faults]
+    problems = sorted(f"{path.name}: {fault}" for path, fault in faults.items())
+    return Lessons(items=items, total=len(items), problems=problems)
+
+
+def find_lesson(found: Lessons, lesson_id: str) -> Lesson:
     lessons = {lesson.id: lesson for lesson in found.items}
     if lesson_id not in lessons:
-        broken = (problem for problem in found.problems if problem.startswith(f"{lesson_id}.yaml: "))
+        broken = (problem for problem in found.problems if problem.startswith(f"{lesson_id}."))
         raise NotFoundError(next(broken, unknown("lesson", lesson_id, lessons)))
     return lessons[lesson_id]

@@ -27,6 +27,9 @@ export const checkpointsQuery = (runId: number) =>
       ),
   });
 
+/** A pinned checkpoint from before a rewind may lie beyond the run's present step. */
+export const newestOf = (checkpoints: Checkpoint[]) => checkpoints.findLast(({ rewound }) => !rewound);
+
 export const isUnderWay = ({ status }: Evaluation) => status === "queued" || status === "running";
 
 export const evaluationsQuery = (runId: number) =>

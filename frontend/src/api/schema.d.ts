@@ -933,6 +933,8 @@ export interface paths {
         /**
          * Import Run
          * @description Takes a run's archive, or a Stable-Baselines3 DQN zip with the `env` that it was trained on.
+         *
+         *     Closing the connection before the answer cancels the import, and leaves no run.
          */
         post: operations["import_run"];
         delete?: never;
@@ -1691,6 +1693,13 @@ export interface components {
             full: boolean;
             /** Pinned */
             pinned: boolean;
+            /**
+             * Rewound
+             * @description A pinned checkpoint from steps that the run has since gone back over. It is kept as it was, and is
+             *     neither the best nor the newest.
+             * @default false
+             */
+            rewound: boolean;
             /** Best */
             best: boolean;
             /**
@@ -2935,6 +2944,13 @@ export interface components {
             full: boolean;
             /** Pinned */
             pinned: boolean;
+            /**
+             * Rewound
+             * @description A pinned checkpoint from steps that the run has since gone back over. It is kept as it was, and is
+             *     neither the best nor the newest.
+             * @default false
+             */
+            rewound: boolean;
             /** Best */
             best: boolean;
             /**
@@ -3258,7 +3274,7 @@ export interface components {
             statuses: {
                 [key: string]: number;
             };
-            request: components["schemas"]["ExperimentRequest-Output"];
+            request: components["schemas"]["ExperimentRequest"];
             /** Runs */
             runs: components["schemas"]["Run"][];
         };
@@ -3306,56 +3322,19 @@ export interface components {
              * @description Over all runs, at most.
              */
             disk_bytes: number;
-        };
-        /**
-         * ExperimentRequest
-         * @description Each variant is run at each point of the grid, on each seed.
-         */
-        "ExperimentRequest-Input": {
-            /** Name */
-            name: string;
             /**
-             * Base
-             * @description A run config, which may be partial.
-             * @default {}
+             * Request
+             * @description The request as it was read, less the keys that are at their defaults.
              */
-            base?: {
+            request: {
                 [key: string]: unknown;
             };
-            /**
-             * Variants
-             * @description Each label's changes to the base.
-             */
-            variants?: {
-                [key: string]: {
-                    [key: string]: unknown;
-                };
-            } | null;
-            /**
-             * Grid
-             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
-             * @default {}
-             */
-            grid?: {
-                [key: string]: unknown[];
-            };
-            /**
-             * Seeds
-             * @description The seeds, or how many.
-             * @default 5
-             */
-            seeds?: number[] | number;
-            /**
-             * Claims
-             * @default []
-             */
-            claims?: components["schemas"]["Claim-Input"][];
         };
         /**
          * ExperimentRequest
          * @description Each variant is run at each point of the grid, on each seed.
          */
-        "ExperimentRequest-Output": {
+        ExperimentRequest: {
             /** Name */
             name: string;
             /**
@@ -3665,10 +3644,10 @@ export interface components {
              * @description The id of a lesson that offers this one as its long version.
              */
             long_version_of: string | null;
-            experiment: components["schemas"]["ExperimentRequest-Output"];
+            experiment: components["schemas"]["NewExperiment-Output"];
             /**
              * Id
-             * @description Its file's name, less .yaml.
+             * @description Its file's name, less .yaml or .yml.
              */
             id: string;
             /**
@@ -3816,6 +3795,94 @@ export interface components {
              */
             layers: components["schemas"]["Layer"][];
         };
+        /**
+         * NewExperiment
+         * @description Each variant is run at each point of the grid, on each seed.
+         */
+        "NewExperiment-Input": {
+            /** Name */
+            name: string;
+            /**
+             * Base
+             * @description A run config, which may be partial.
+             * @default {}
+             */
+            base?: {
+                [key: string]: unknown;
+            };
+            /**
+             * Variants
+             * @description Each label's changes to the base.
+             */
+            variants?: {
+                [key: string]: {
+                    [key: string]: unknown;
+                };
+            } | null;
+            /**
+             * Grid
+             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
+             * @default {}
+             */
+            grid?: {
+                [key: string]: unknown[];
+            };
+            /**
+             * Seeds
+             * @description The seeds, or how many.
+             * @default 5
+             */
+            seeds?: number[] | number;
+            /**
+             * Claims
+             * @default []
+             */
+            claims?: components["schemas"]["Claim-Input"][];
+        };
+        /**
+         * NewExperiment
+         * @description Each variant is run at each point of the grid, on each seed.
+         */
+        "NewExperiment-Output": {
+            /** Name */
+            name: string;
+            /**
+             * Base
+             * @description A run config, which may be partial.
+             * @default {}
+             */
+            base: {
+                [key: string]: unknown;
+            };
+            /**
+             * Variants
+             * @description Each label's changes to the base.
+             */
+            variants: {
+                [key: string]: {
+                    [key: string]: unknown;
+                };
+            } | null;
+            /**
+             * Grid
+             * @description The values to try for a setting, by dotted path, such as optimizer.lr or env.
+             * @default {}
+             */
+            grid: {
+                [key: string]: unknown[];
+            };
+            /**
+             * Seeds
+             * @description The seeds, or how many.
+             * @default 5
+             */
+            seeds: number[] | number;
+            /**
+             * Claims
+             * @default []
+             */
+            claims: components["schemas"]["Claim-Output"][];
+        };
         /** Observations */
         Observations: {
             /**
@@ -3945,6 +4012,13 @@ export interface components {
             disk_bytes: number;
             /** @description The same environment and preset with no other changes. */
             baseline: components["schemas"]["RunConfig"];
+            /**
+             * Request
+             * @description The request as it was read, with typed text turned into numbers, lists and mappings.
+             */
+            request: {
+                [key: string]: unknown;
+            };
         };
         /** QValues */
         QValues: {
@@ -6085,7 +6159,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["ExperimentRequest-Input"];
+                "application/json": components["schemas"]["NewExperiment-Input"];
             };
         };
         responses: {
@@ -6118,7 +6192,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["ExperimentRequest-Input"];
+                "application/json": components["schemas"]["NewExperiment-Input"];
             };
         };
         responses: {

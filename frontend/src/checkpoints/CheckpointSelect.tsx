@@ -1,15 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
-import { checkpointsQuery } from "@/api/checkpoints";
+import { checkpointsQuery, newestOf } from "@/api/checkpoints";
 import type { Checkpoint } from "@/api/types";
 import { formatCount, formatValue } from "@/lib/format";
 import { Labelled } from "@/ui/Labelled";
 
-const describe = ({ step, score, best, full }: Checkpoint, isNewest: boolean) =>
+const describe = ({ step, score, best, full, rewound }: Checkpoint, isNewest: boolean) =>
   [
     `Step ${formatCount(step)}`,
     score !== null && `score ${formatValue(score)}`,
     best && "best",
     isNewest && "newest",
+    rewound && "before a rewind",
     full && "with replay",
   ]
     .filter(Boolean)
@@ -29,9 +30,9 @@ export function CheckpointSelect({ label, value, onChange }: CheckpointSelectPro
     <Labelled label={label}>
       <select value={value.id} onChange={(event) => onChange(find(Number(event.target.value)) ?? value)}>
         {!find(value.id) && <option value={value.id}>Step {formatCount(value.step)} · removed</option>}
-        {checkpoints.toReversed().map((checkpoint, index) => (
+        {checkpoints.toReversed().map((checkpoint) => (
           <option key={checkpoint.id} value={checkpoint.id}>
-            {describe(checkpoint, index === 0)}
+            {describe(checkpoint, checkpoint === newestOf(checkpoints))}
           </option>
         ))}
       </select>

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Star } from "lucide-react";
 import type { KeyboardEvent, PointerEvent, ReactNode } from "react";
-import { checkpointsQuery } from "@/api/checkpoints";
+import { checkpointsQuery, newestOf } from "@/api/checkpoints";
 import type { Checkpoint, Run } from "@/api/types";
 import { formatCount, formatValue } from "@/lib/format";
 import { useWidthInRem } from "@/lib/useWidthInRem";
@@ -10,9 +10,9 @@ import { PanelTitle } from "@/ui/PanelTitle";
 import styles from "./CheckpointStrip.module.css";
 import { labelsThatFit } from "./scoreLabels";
 
-function describe({ step, score, best }: Checkpoint): string {
+function describe({ step, score, best, rewound }: Checkpoint): string {
   const scored = score === null ? "" : `, score ${formatValue(score)}`;
-  return `Play step ${formatCount(step)}${scored}${best ? ", the best" : ""}`;
+  return `Play step ${formatCount(step)}${scored}${best ? ", the best" : ""}${rewound ? ", from before a rewind" : ""}`;
 }
 
 interface CheckpointStripProps {
@@ -26,11 +26,11 @@ interface CheckpointStripProps {
 
 export function CheckpointStrip({ run, picked, onPick, onLive, children }: CheckpointStripProps) {
   const { data: checkpoints = [] } = useQuery(checkpointsQuery(run.id));
-  const span = isActive(run) ? run.config.total_steps : Math.max(1, run.step);
+  const span = isActive(run) ? run.config.total_steps : Math.max(1, run.step, checkpoints.at(-1)?.step ?? 0);
   const playing = picked ?? (isActive(run) ? null : run.best_checkpoint_id);
   const share = (step: number) => Math.min(1, step / span);
   const along = (step: number) => `${100 * share(step)}%`;
-  const tabStop = checkpoints.find(({ id }) => id === playing) ?? checkpoints.at(-1);
+  const tabStop = checkpoints.find(({ id }) => id === playing) ?? newestOf(checkpoints) ?? checkpoints[0];
 
   const [trackRef, trackWidth] = useWidthInRem();
   const rank = ({ id, best }: Checkpoint) => (id === playing ? 0 : best ? 1 : 2);

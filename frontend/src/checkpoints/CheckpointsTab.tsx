@@ -33,6 +33,9 @@ function Row({ run, checkpoint, onPlay, onOpen }: RowProps) {
         <div className="row figures">
           {formatCount(checkpoint.step)}
           {checkpoint.best && <Badge tone="good">best</Badge>}
+          {checkpoint.rewound && (
+            <Badge hint="Kept by its pin when the run went back to an earlier step">before a rewind</Badge>
+          )}
         </div>
       </td>
       <td data-numeric>{formatValue(checkpoint.score)}</td>

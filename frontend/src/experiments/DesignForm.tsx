@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Plus, X } from "lucide-react";
 import { useId } from "react";
 import { configSchemaQuery, environmentsQuery, presetsQuery, previewQuery } from "@/api/catalogue";
+import { plural } from "@/lib/format";
 import { showValue, toRequest, valueIn } from "@/settings/edits";
 import { groupsOf } from "@/settings/fields";
 import { Button, IconButton } from "@/ui/Button";
@@ -20,13 +21,14 @@ function Basics({ design, change }: PartProps) {
   const environments = useQuery(environmentsQuery).data ?? [];
   const presets = useQuery(presetsQuery).data ?? [];
   const { env, preset, ...edits } = design.base;
+  // A design that came from YAML may leave these out, or name an environment that is not listed.
   const choose = (key: string, label: string, options: string[]) => (
     <Labelled label={label}>
       <select
         value={showValue(design.base[key])}
         onChange={(event) => change({ base: { ...design.base, [key]: event.target.value } })}
       >
-        {options.map((option) => (
+        {[...new Set([...options, showValue(design.base[key])])].map((option) => (
           <option key={option}>{option}</option>
         ))}
       </select>
@@ -131,7 +133,7 @@ function Grid({ design: { base, grid }, change }: PartProps) {
           <div key={index} className={styles.line}>
             <input
               aria-label="Setting"
-              placeholder="optimizer.lr"
+              placeholder="Choose a setting"
               list={suggestions}
               value={axis.path}
               onChange={(event) => set({ path: event.target.value })}
@@ -160,11 +162,15 @@ function Grid({ design: { base, grid }, change }: PartProps) {
 }
 
 export function DesignForm(props: PartProps) {
+  const { claims } = props.design;
   return (
     <>
       <Basics {...props} />
       <Variants {...props} />
       <Grid {...props} />
+      {claims.length > 0 && (
+        <p className="muted">It has {plural(claims.length, "claim")}, which you can edit as YAML.</p>
+      )}
     </>
   );
 }

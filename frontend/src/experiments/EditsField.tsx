@@ -1,7 +1,10 @@
+import { useQuery } from "@tanstack/react-query";
 import { SlidersHorizontal } from "lucide-react";
 import { useState } from "react";
+import { configSchemaQuery } from "@/api/catalogue";
 import { problemsOf } from "@/api/errors";
-import { showValue, toRequest, withEdit, type Edits } from "@/settings/edits";
+import { showValue, toRequest, type Edits } from "@/settings/edits";
+import { editsForKind, type JsonSchema } from "@/settings/fields";
 import { SettingsForm } from "@/settings/SettingsForm";
 import { usePreview } from "@/settings/usePreview";
 import { Button } from "@/ui/Button";
@@ -18,12 +21,18 @@ interface EditsFieldProps {
   onChange: (edits: Edits) => void;
 }
 
-/** A `kind` goes first, as it drops the edits of its section. */
-const layered = (beneath: Edits, edits: Edits) =>
-  Object.entries(edits).reduce((all, [path, value]) => withEdit(all, path, value), beneath);
+/** As the server merges them: a new `kind` drops what lies beneath it and does not apply. */
+function layered(schema: JsonSchema, beneath: Edits, edits: Edits): Edits {
+  const kinds = Object.keys(edits).filter((path) => path.endsWith(".kind"));
+  return {
+    ...kinds.reduce((kept, path) => editsForKind(schema, kept, path, edits[path]), beneath),
+    ...edits,
+  };
+}
 
 function EditsForm({ beneath, beneathName, edits, onChange }: EditsFieldProps) {
-  const edited = usePreview(toRequest(layered(beneath, edits)));
+  const schema = useQuery(configSchemaQuery).data ?? {};
+  const edited = usePreview(toRequest(layered(schema, beneath, edits)));
   const plain = usePreview(toRequest(beneath));
   if (!plain.data) return <Pending error={plain.error} />;
   return (

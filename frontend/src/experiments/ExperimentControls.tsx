@@ -7,6 +7,7 @@ import type { ExperimentHeading, Summary } from "@/api/types";
 import { plural } from "@/lib/format";
 import { CommandButtons } from "@/run/CommandButtons";
 import { STATUSES } from "@/run/status";
+import { asTyped } from "@/settings/edits";
 import { Button, IconButton } from "@/ui/Button";
 import { FormDialog } from "@/ui/Dialog";
 import { Labelled } from "@/ui/Labelled";
@@ -20,20 +21,22 @@ interface ExperimentDialogProps {
 }
 
 function SeedsDialog({ experiment, onClose }: ExperimentDialogProps) {
+  const isPaused = countOf(experiment, "paused") > 0 && countOf(experiment, "running", "queued") === 0;
   return (
     <FormDialog
       title="Add seeds"
       action="Add"
       mutation={useAddSeeds(experiment.id)}
-      read={(field) => Number(field("seeds"))}
+      read={(field) => asTyped(field("seeds"))}
       onClose={onClose}
     >
       <p className="muted">
         Each is run on {plural(experiment.variants.length, "variant")}. Decide how many now: adding seeds
         until a difference appears will find differences that are not there.
+        {isPaused && " They wait until you resume the experiment."}
       </p>
       <Labelled label="How many">
-        <input name="seeds" type="number" required min={1} defaultValue={5} />
+        <input name="seeds" inputMode="numeric" required defaultValue={5} />
       </Labelled>
     </FormDialog>
   );

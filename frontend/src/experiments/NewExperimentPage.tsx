@@ -1,6 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
 import { Play } from "lucide-react";
-import { useState } from "react";
 import { useDebounce } from "use-debounce";
 import { problemsOf } from "@/api/errors";
 import { experimentPreviewQuery, useStartExperiment } from "@/api/experiments";
@@ -8,25 +7,24 @@ import { useCanControl } from "@/api/system";
 import { formatBytes, formatCount } from "@/lib/format";
 import { useUrlState } from "@/lib/useUrlState";
 import page from "@/new-run/NewRun.module.css";
+import { useDraft } from "@/settings/useDraft";
 import { DeadEnd } from "@/shell/DeadEnd";
 import { Button } from "@/ui/Button";
 import { Choice } from "@/ui/Choice";
 import { Facts } from "@/ui/Facts";
 import { Labelled } from "@/ui/Labelled";
-import { Problems } from "@/ui/Notice";
+import { Notice, Pending, Problems } from "@/ui/Notice";
 import { Section } from "@/ui/Section";
 import { Snippet } from "@/ui/Snippet";
-import { toYaml, type Design } from "./design";
+import { FIRST_DESIGN, toDesign, toYaml, type Design } from "./design";
 import { DesignForm } from "./DesignForm";
 import styles from "./Experiments.module.css";
 
-const FIRST_DESIGN: Design = {
-  name: "My experiment",
-  base: { env: "CartPole-v1", preset: "quick" },
-  variants: [],
-  grid: [],
-  seeds: "5",
-};
+/** `typed` is YAML that was edited last. The form then shows what the server read in it. */
+interface Draft {
+  design: Design;
+  typed?: string;
+}
 
 const WAYS = [
   { value: "form", label: "Form" },
@@ -57,17 +55,28 @@ function YamlEditor({ text, onChange }: { text: string; onChange: (text: string)
 
 function NewExperimentForm() {
   const [{ as }, choose] = useUrlState({ as: "form" });
-  const [design, setDesign] = useState(FIRST_DESIGN);
-  // What was typed as YAML is kept until the form is changed again.
-  const [typed, setTyped] = useState<string>();
-  const yaml = as === "yaml" && typed !== undefined ? typed : toYaml(design);
+  const [{ design, typed }, setDraft] = useDraft<Draft>({ design: FIRST_DESIGN });
+  const yaml = typed ?? toYaml(design);
   const [settled] = useDebounce(yaml, 300);
-  const { data: preview, error } = useQuery(experimentPreviewQuery(settled));
+  const { data: preview, error, isPlaceholderData } = useQuery(experimentPreviewQuery(settled));
   const start = useStartExperiment();
 
-  function change(part: Partial<Design>) {
-    setDesign({ ...design, ...part });
-    setTyped(undefined);
+  function renderForm() {
+    const isRead = settled === yaml && !isPlaceholderData;
+    const shown =
+      typed === undefined ? design : isRead && preview && toDesign(preview.request, preview.variants);
+    if (shown)
+      return <DesignForm design={shown} change={(part) => setDraft({ design: { ...shown, ...part } })} />;
+    if (!isRead || !error) return <Pending error={null} />;
+    return (
+      <>
+        <Notice tone="warning">The form can show your YAML once its problems are fixed.</Notice>
+        <div className="row">
+          <Button onClick={() => choose({ as: "yaml" })}>Back to the YAML</Button>
+          <Button onClick={() => setDraft({ design })}>Discard the YAML</Button>
+        </div>
+      </>
+    );
   }
 
   return (
@@ -79,9 +88,9 @@ function NewExperimentForm() {
           <Choice label="Written as" options={WAYS} value={as} onChange={(way) => choose({ as: way })} />
         </div>
         {as === "yaml" ? (
-          <YamlEditor text={yaml} onChange={setTyped} />
+          <YamlEditor text={yaml} onChange={(text) => setDraft({ design, typed: text })} />
         ) : (
-          <DesignForm design={design} change={change} />
+          renderForm()
         )}
       </div>
       <aside className={`card padded stack ${page.launch}`} aria-label="Launch">
@@ -100,13 +109,7 @@ function NewExperimentForm() {
           />
         )}
         <Problems problems={problemsOf((start.variables === yaml ? start.error : null) ?? error)} />
-        <Button
-          type="submit"
-          tone="primary"
-          icon={Play}
-          disabled={start.isPending}
-          onClick={() => start.mutate(yaml)}
-        >
+        <Button tone="primary" icon={Play} disabled={start.isPending} onClick={() => start.mutate(yaml)}>
           Start
         </Button>
         {as !== "yaml" && <Snippet label="Request" text={yaml} />}

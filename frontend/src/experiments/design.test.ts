@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { toYaml, type Design } from "./design";
+import { toDesign, toYaml, type Design } from "./design";
 
 const design: Design = {
   name: "no: really",
@@ -11,6 +11,7 @@ const design: Design = {
     { path: "", values: "" },
   ],
   seeds: "3",
+  claims: [],
 };
 
 test("the form's design is written as the server reads it", () => {
@@ -28,4 +29,26 @@ test("two variants of one name do not silently become one", () => {
   expect(() => void parse(toYaml({ ...design, variants: [...design.variants, ...design.variants] }))).toThrow(
     /unique/,
   );
+});
+
+test.each([
+  [{ path: "total_steps", values: "2,500" }, "total_steps: 2,500"],
+  [{ path: "", values: "0.1, 0.2" }, '"": [0.1, 0.2]'],
+  [{ path: "gamma", values: "0.9]" }, 'gamma: "[0.9]]"'],
+])("the row %j reaches the server for it to judge", (row, line) => {
+  expect(toYaml({ ...design, grid: [row] })).toContain(line);
+});
+
+test("a request comes back from the form as it went in", () => {
+  const request = {
+    name: "1e-3",
+    base: { env: "FrozenLake-v1", env_kwargs: { answer: "no" }, optimizer: { lr: 1e-8 } },
+    variants: { 64: { network: { hidden: [64] } }, 8: {} },
+    grid: { "env_kwargs.mode": ["on", true, null], "network.hidden": [[1, 2], [3]] },
+    seeds: [7],
+    claims: [{ question: "Is it?", variant: "64", against: "8" }],
+  };
+  const shown = toDesign(request, ["64 · gamma=1", "8 · gamma=1"]);
+  expect(shown.variants.map(({ label }) => label)).toEqual(["64", "8"]);
+  expect(parse(toYaml(shown), { version: "1.1" })).toEqual(request);
 });

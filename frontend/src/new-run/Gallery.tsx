@@ -44,10 +44,7 @@ export function Gallery({ chosen, onChoose }: { chosen: string; onChoose: (id: s
           value={search}
           onChange={(event) => setSearch(event.target.value)}
           onKeyDown={(event) => {
-            if (event.key !== "Enter") return;
-            // Enter picks the first match; it must not start a run of whatever was chosen before.
-            event.preventDefault();
-            if (matches?.[0]) onChoose(matches[0].id);
+            if (event.key === "Enter" && matches?.[0]) onChoose(matches[0].id);
           }}
         />
       </div>

@@ -8,6 +8,7 @@ import type { ConfigRequest, Preview } from "@/api/types";
 import { appUrl } from "@/api/urls";
 import { asCommand } from "@/exchange/command";
 import { formatBytes, formatCount } from "@/lib/format";
+import { YAML_STYLE } from "@/settings/edits";
 import { Button } from "@/ui/Button";
 import { Choice } from "@/ui/Choice";
 import { Facts } from "@/ui/Facts";
@@ -34,19 +35,21 @@ const costsOf = ({ config, parameters, memory_bytes, gpu_memory_bytes, disk_byte
 
 interface LaunchProps {
   env: string;
+  name: string;
   request: ConfigRequest;
   preview?: Preview;
   problems: Problem[];
   starting: boolean;
+  onStart: () => void;
   onName: (name: string) => void;
 }
 
 /** What is about to start, what it will need, and the same request for a script. */
-export function Launch({ env, request, preview, problems, starting, onName }: LaunchProps) {
+export function Launch({ env, name, request, preview, problems, starting, onStart, onName }: LaunchProps) {
   const environment = useQuery(environmentsQuery).data?.find(({ id }) => id === env);
   const [form, setForm] = useState<(typeof FORMS)[number]["value"]>("yaml");
   const written = {
-    yaml: stringify(request),
+    yaml: stringify(request, YAML_STYLE),
     cli: asCommand(request),
     curl: asCurl(request, appUrl("api/runs").href),
   };
@@ -59,12 +62,13 @@ export function Launch({ env, request, preview, problems, starting, onName }: La
       {preview && <Facts facts={costsOf(preview)} />}
       <Labelled label="Name">
         <input
+          value={name}
           placeholder={preview?.config.name || "Optional"}
           onChange={(event) => onName(event.target.value)}
         />
       </Labelled>
       <Problems problems={problems} />
-      <Button type="submit" tone="primary" icon={Play} disabled={starting}>
+      <Button tone="primary" icon={Play} disabled={starting} onClick={onStart}>
         Start
       </Button>
       <div className="row spread">

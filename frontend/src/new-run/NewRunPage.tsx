@@ -1,12 +1,15 @@
+import { Undo2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import { problemsOf } from "@/api/errors";
 import { useStartRun } from "@/api/runs";
 import { useCanControl } from "@/api/system";
 import { useUrlState } from "@/lib/useUrlState";
-import { toRequest, withEdit, type Edits } from "@/settings/edits";
+import { keepEdits, showValue, toRequest, withEdit, type Edits } from "@/settings/edits";
 import { SettingsForm } from "@/settings/SettingsForm";
+import { useDraft } from "@/settings/useDraft";
 import { usePreview } from "@/settings/usePreview";
 import { DeadEnd } from "@/shell/DeadEnd";
+import { Button } from "@/ui/Button";
 import { Gallery } from "./Gallery";
 import { Launch } from "./Launch";
 import styles from "./NewRun.module.css";
@@ -14,40 +17,44 @@ import { Presets } from "./Presets";
 
 function NewRunForm() {
   const [{ env, preset }, choose] = useUrlState({ env: "CartPole-v1", preset: "quick" });
-  const [edits, setEdits] = useState<Edits>({});
+  const [edits, setEdits] = useDraft<Edits>({});
   const request = useMemo(() => toRequest({ env, preset, ...edits }), [env, preset, edits]);
-  const { data: preview, error } = usePreview(request);
+  const { data: preview, error, isCurrent } = usePreview(request);
   // While the request is refused, the plain preset fills the form.
   const plain = usePreview({ env, preset });
   const basis = preview ?? plain.data;
   const start = useStartRun();
   const problems = problemsOf((start.variables === request ? start.error : null) ?? error);
   const changed = Object.keys(edits).filter((path) => path !== "name").length;
+  const [startsOpen] = useState(changed > 0);
 
   function chooseEnvironment(id: string) {
     choose({ env: id });
     // Only Atari games have these settings, so left behind they could be neither seen nor undone.
-    setEdits(Object.fromEntries(Object.entries(edits).filter(([path]) => !path.startsWith("atari."))));
+    setEdits(keepEdits(edits, (path) => !path.startsWith("atari.")));
   }
 
   return (
-    <form
-      className={styles.page}
-      onSubmit={(event) => {
-        event.preventDefault();
-        start.mutate(request);
-      }}
-    >
+    <div className={styles.page}>
       <title>New run · qscope</title>
       <h1>New run</h1>
       <div className="stack">
         <Gallery chosen={env} onChoose={chooseEnvironment} />
         <Presets chosen={preset} onChoose={(name) => choose({ preset: name })} />
-        <details className={`card ${styles.advanced}`}>
+        <details className={`card ${styles.advanced}`} open={startsOpen}>
           <summary>
             <b>Advanced</b>{" "}
             <span className="muted">{changed ? `${changed} changed` : "Every setting, with its help"}</span>
           </summary>
+          <div className={styles.undo}>
+            <Button
+              icon={Undo2}
+              disabled={!changed}
+              onClick={() => setEdits(keepEdits(edits, (path) => path === "name"))}
+            >
+              Undo all
+            </Button>
+          </div>
           {basis && (
             <SettingsForm
               config={basis.config}
@@ -62,13 +69,15 @@ function NewRunForm() {
       </div>
       <Launch
         env={env}
-        request={request}
+        name={showValue(edits.name)}
+        request={(isCurrent && preview?.request) || request}
         preview={preview}
         problems={problems}
         starting={start.isPending}
+        onStart={() => start.mutate(request)}
         onName={(name) => setEdits(withEdit(edits, "name", name || undefined))}
       />
-    </form>
+    </div>
   );
 }
 

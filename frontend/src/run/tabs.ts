@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { checkpointsQuery } from "@/api/checkpoints";
+import { checkpointsQuery, newestOf } from "@/api/checkpoints";
 import { episodeQuery } from "@/api/episodes";
 import type { Subject } from "@/api/inspection";
 import type { Checkpoint, Run } from "@/api/types";
@@ -31,7 +31,7 @@ export function usePlayingSubject({ run, playback }: TabProps): Subject {
 
 /** With none named, a finished run plays its best checkpoint. The newest stands for live weights. */
 export function useCheckpointOnScreen(run: Run, source: Source): Checkpoint | undefined {
-  const { data: checkpoints } = useQuery(checkpointsQuery(run.id));
+  const { data: checkpoints = [] } = useQuery(checkpointsQuery(run.id));
   const wanted = useNamedCheckpoint(run, source) ?? (isActive(run) ? null : run.best_checkpoint_id);
-  return checkpoints?.find(({ id }) => id === wanted) ?? checkpoints?.at(-1);
+  return checkpoints.find(({ id }) => id === wanted) ?? newestOf(checkpoints);
 }

@@ -1,6 +1,6 @@
 import { Undo2 } from "lucide-react";
 import { useId, useState } from "react";
-import { parseValue, showValue } from "./edits";
+import { showValue } from "./edits";
 import type { Field } from "./fields";
 import styles from "./Settings.module.css";
 
@@ -19,12 +19,12 @@ interface Wiring {
 }
 
 function TextControl({ field, value, onChange, ...wiring }: ControlProps & Wiring) {
-  // While it has the focus it shows what was typed, so that "1e-" is not rewritten halfway.
+  // While it has the focus it shows what was typed, so that it does not fill up again once it is emptied.
   const [typed, setTyped] = useState<string>();
   function change(text: string) {
     setTyped(text);
     if (text.trim() === "") onChange(field.nullable ? null : undefined);
-    else onChange(field.control === "text" ? text : parseValue(text));
+    else onChange(text);
   }
   const Input = field.long ? "textarea" : "input";
   return (
@@ -76,7 +76,7 @@ export function Setting({ difference, edited, problem, ...control }: SettingProp
       <div className={styles.name}>
         <label htmlFor={id}>{path.split(".").at(-1)}</label>
         {difference && <span className="truncate">{difference}</span>}
-        {difference && edited && (
+        {edited && (
           <button
             type="button"
             aria-label={`Undo ${path}`}

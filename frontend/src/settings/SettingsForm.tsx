@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
+import type { KeyboardEvent } from "react";
 import { configSchemaQuery } from "@/api/catalogue";
 import type { Problem } from "@/api/errors";
 import type { RunConfig } from "@/api/types";
 import { Pending } from "@/ui/Notice";
 import { showValue, valueIn, withEdit, type Edits } from "./edits";
-import { groupsOf, type Field } from "./fields";
+import { editsForKind, groupsOf, type Field } from "./fields";
 import { Setting } from "./Setting";
 import styles from "./Settings.module.css";
 
@@ -17,6 +18,11 @@ interface SettingsFormProps {
   edits: Edits;
   problems: Problem[];
   onChange: (edits: Edits) => void;
+}
+
+/** People press Enter to finish a value, which in a dialog's form would start the run. */
+function keepEnterFromSubmitting(event: KeyboardEvent) {
+  if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.preventDefault();
 }
 
 /** Every setting of a run, generated from the server's config schema. */
@@ -32,12 +38,19 @@ export function SettingsForm({
   if (!schema) return <Pending error={error} />;
   const valueOf = (path: string) => (path in edits ? edits[path] : valueIn(config, path));
 
+  const change = (path: string, value: unknown) => {
+    const next = withEdit(edits, path, value);
+    onChange(
+      path.endsWith(".kind") ? editsForKind(schema, next, path, value ?? valueIn(baseline, path)) : next,
+    );
+  };
+
   function renderField(field: Field) {
     const { path } = field;
     const given = valueOf(path);
     const value = given === undefined ? field.default : given;
     const original = valueIn(baseline, path);
-    const differs = original === undefined ? path in edits : showValue(value) !== showValue(original);
+    const differs = path in edits || (original !== undefined && showValue(value) !== showValue(original));
     return (
       <Setting
         key={path}
@@ -46,13 +59,13 @@ export function SettingsForm({
         difference={differs ? `${baselineName}: ${showValue(original) || "not set"}` : undefined}
         edited={path in edits}
         problem={problems.find((problem) => `${problem.field}.`.startsWith(`${path}.`))?.cause}
-        onChange={(next) => onChange(withEdit(edits, path, next))}
+        onChange={(next) => change(path, next)}
       />
     );
   }
 
   return (
-    <div>
+    <div onKeyDown={keepEnterFromSubmitting}>
       {groupsOf(schema, valueOf).map(({ name, help, fields }) => (
         <section key={name} className={styles.group} aria-label={name}>
           <header>

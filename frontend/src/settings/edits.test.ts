@@ -1,22 +1,8 @@
 import { expect, test } from "vitest";
-import { parseValue, showValue, toRequest, withEdit } from "./edits";
+import { showValue, toEdits, toRequest } from "./edits";
 
-test.each([
-  ["1e-4", 0.0001],
-  ["100,000", 100_000],
-  ["100_000", 100_000],
-  ["[64, 64]", [64, 64]],
-  ["{is_slippery: false}", { is_slippery: false }],
-  ["auto", "auto"],
-  ["0,5", "0,5"],
-  ["[64,", "[64,"],
-  ["1e999", "1e999"],
-])("typing %s gives %j", (text, value) => expect(parseValue(text)).toEqual(value));
-
-test("a shown value reads back the same", () => {
-  for (const value of [1e-8, [{ channels: 32, pool: "none" }], {}]) {
-    expect(parseValue(showValue(value))).toEqual(value);
-  }
+test("text that the server would take for false is shown in quotes", () => {
+  expect(showValue({ answer: "no", is_slippery: false })).toBe('{answer: "no", is_slippery: false}');
 });
 
 test("edits become a nested request", () => {
@@ -27,7 +13,7 @@ test("edits become a nested request", () => {
   });
 });
 
-test("another kind drops the edits of its own section only", () => {
-  const edits = { "target.every": 10, "replay.capacity": 5 };
-  expect(withEdit(edits, "target.kind", "soft")).toEqual({ "target.kind": "soft", "replay.capacity": 5 });
+test("a request becomes edits, with env_kwargs as the one field that it is", () => {
+  const request = { env_kwargs: { length: 3 }, network: { hidden: [8] }, atari: null };
+  expect(toEdits(request)).toEqual({ env_kwargs: { length: 3 }, "network.hidden": [8], atari: null });
 });

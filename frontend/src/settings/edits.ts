@@ -1,18 +1,24 @@
-import { parse, stringify } from "yaml";
+import { stringify } from "yaml";
 import type { ConfigRequest } from "@/api/types";
 
-/** What the user has changed, by dotted path. */
+/** What the user has changed, by dotted path. What was typed stays text, which only the server reads. */
 export type Edits = Record<string, unknown>;
+
+/** Typed text, for a body that declares a number. The server reads `0,5` or `100,000`, or says why it cannot. */
+export const asTyped = (text: string) => text as unknown as number;
+
+/** Quotes the text "no", which the server would read as false. */
+export const YAML_STYLE = { compat: "yaml-1.1", flowCollectionPadding: false, lineWidth: 0 } as const;
 
 export const valueIn = (config: unknown, path: string): unknown =>
   path.split(".").reduce((part, key) => (part as Record<string, unknown> | null | undefined)?.[key], config);
 
-/** Set a value, or with `undefined` take the edit back. Another `kind` drops its section's edits. */
-export function withEdit(edits: Edits, path: string, value: unknown): Edits {
-  const section = path.endsWith(".kind") ? path.slice(0, -"kind".length) : undefined;
-  const kept = Object.entries(edits).filter(([key]) => key !== path && !(section && key.startsWith(section)));
-  return Object.fromEntries(value === undefined ? kept : [...kept, [path, value]]);
-}
+export const keepEdits = (edits: Edits, isKept: (path: string) => boolean): Edits =>
+  Object.fromEntries(Object.entries(edits).filter(([path]) => isKept(path)));
+
+/** Set a value, or with `undefined` take the edit back. */
+export const withEdit = (edits: Edits, path: string, value: unknown): Edits =>
+  value === undefined ? keepEdits(edits, (other) => other !== path) : { ...edits, [path]: value };
 
 export function toRequest(edits: Edits): ConfigRequest {
   const request: ConfigRequest = {};
@@ -24,20 +30,17 @@ export function toRequest(edits: Edits): ConfigRequest {
   return request;
 }
 
-/** Read what was typed. What makes no sense is passed on as text, for the server to say what is wrong. */
-export function parseValue(text: string): unknown {
-  const ungrouped = /^\d{1,3}([,_ ]\d{3})+$/.test(text.trim()) ? text.replace(/\D/g, "") : text;
-  try {
-    const value: unknown = parse(ungrouped, { logLevel: "error" });
-    // JSON would turn an infinite number into null, which is a valid value of some settings.
-    return typeof value === "number" && !Number.isFinite(value) ? text : value;
-  } catch {
-    return text;
-  }
+export function toEdits(request: ConfigRequest): Edits {
+  const entries = Object.entries(request).flatMap(([key, value]): [string, unknown][] =>
+    typeof value === "object" && value !== null && key !== "env_kwargs"
+      ? Object.entries(value).map(([name, item]) => [`${key}.${name}`, item])
+      : [[key, value]],
+  );
+  return Object.fromEntries(entries);
 }
 
 export function showValue(value: unknown): string {
   if (value === null || value === undefined) return "";
   if (typeof value === "string") return value;
-  return stringify(value, { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0 }).trim();
+  return stringify(value, { ...YAML_STYLE, collectionStyle: "flow" }).trim();
 }

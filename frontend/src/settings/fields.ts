@@ -1,3 +1,5 @@
+import { keepEdits, type Edits } from "./edits";
+
 /** The part of JSON Schema that the run config uses. */
 export interface JsonSchema {
   $ref?: string;
@@ -17,8 +19,7 @@ export interface Field {
   /** Dotted, such as "optimizer.lr". */
   path: string;
   help: string;
-  /** `value` is anything written as YAML: a number, a list, a mapping or null. */
-  control: "switch" | "choice" | "text" | "value";
+  control: "switch" | "choice" | "text";
   options: string[];
   nullable: boolean;
   /** A list of mappings, which needs several lines. */
@@ -36,13 +37,7 @@ interface Group {
 const NOT_SETTINGS = ["env", "preset", "name"];
 
 function fieldOf(path: string, schema: JsonSchema): Field {
-  const control = schema.enum
-    ? "choice"
-    : schema.type === "boolean"
-      ? "switch"
-      : schema.type === "string"
-        ? "text"
-        : "value";
+  const control = schema.enum ? "choice" : schema.type === "boolean" ? "switch" : "text";
   return {
     path,
     help: schema.description ?? "",
@@ -83,4 +78,16 @@ export function groupsOf(root: JsonSchema, valueOf: (path: string) => unknown): 
     }
   }
   return groups;
+}
+
+/** Drop the edits of a section that do not apply once `path`, such as "target.kind", is `kind`. */
+export function editsForKind(root: JsonSchema, edits: Edits, path: string, kind: unknown): Edits {
+  const fields = groupsOf(root, (other) => (other === path ? kind : undefined)).flatMap(
+    ({ fields }) => fields,
+  );
+  const section = path.slice(0, -"kind".length);
+  return keepEdits(
+    edits,
+    (edited) => !edited.startsWith(section) || fields.some((field) => field.path === edited),
+  );
 }

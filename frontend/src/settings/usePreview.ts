@@ -7,5 +7,6 @@ import type { ConfigRequest } from "@/api/types";
 export function usePreview(request: ConfigRequest) {
   // As text, so that an equal request from a later render does not start the wait again.
   const [settled] = useDebounce(JSON.stringify(request), 250);
-  return useQuery(previewQuery(JSON.parse(settled) as ConfigRequest));
+  const { data, error, isPlaceholderData } = useQuery(previewQuery(JSON.parse(settled) as ConfigRequest));
+  return { data, error, isCurrent: settled === JSON.stringify(request) && !isPlaceholderData };
 }

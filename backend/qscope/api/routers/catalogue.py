@@ -11,7 +11,8 @@ from qscope.schema.config import RunConfig
 from qscope.schema.metrics import METRICS, Metric
 from qscope.schema.plan import Environment
 from qscope.schema.presets import PRESET_DESCRIPTIONS
-from qscope.schema.resources import Health, Preset, Preview, System
+from qscope.schema.previews import Preview
+from qscope.schema.resources import Health, Preset, System
 
 router = APIRouter(tags=["catalogue"])
 _config_schema = cache(RunConfig.model_json_schema)

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response, UploadFile
+from fastapi import APIRouter, Query, Request, Response, UploadFile
 
 from qscope.api.dependencies import Count, OptionalCount, TheDatabase, TheService
 from qscope.api.downloads import BINARY, download, gives
@@ -23,9 +23,13 @@ _VIDEO_TYPES = {"mp4": "video/mp4", "gif": "image/gif"}
 
 
 @router.post("/imports", status_code=201)
-async def import_run(file: UploadFile, service: TheService, env: str | None = None) -> Run:
-    """Takes a run's archive, or a Stable-Baselines3 DQN zip with the `env` that it was trained on."""
-    return await service.get_run(await service.importer.bring_in(file.file, file.filename or "", env))
+async def import_run(file: UploadFile, request: Request, service: TheService, env: str | None = None) -> Run:
+    """Takes a run's archive, or a Stable-Baselines3 DQN zip with the `env` that it was trained on.
+
+    Closing the connection before the answer cancels the import, and leaves no run.
+    """
+    run_id = await service.importer.bring_in(file.file, file.filename or "", env, request.is_disconnected)
+    return await service.get_run(run_id)
 
 
 @router.get("/runs/{run_id}/export", **gives(_ZIP))

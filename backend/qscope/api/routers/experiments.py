@@ -5,13 +5,15 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query
 
 from qscope.api.dependencies import JSON_OR_YAML, Paging, TheDatabase, TheService
-from qscope.schema.experiments import ExperimentRequest, MoreSeeds
-from qscope.schema.resources import Experiment, ExperimentHeading, ExperimentPreview, Page
+from qscope.schema.experiments import MoreSeeds
+from qscope.schema.new_experiment import NewExperiment
+from qscope.schema.previews import ExperimentPreview
+from qscope.schema.resources import Experiment, ExperimentHeading, Page
 from qscope.store import experiments
 
 router = APIRouter(tags=["experiments"])
 
-ExperimentBody = Annotated[ExperimentRequest, JSON_OR_YAML, Body(description="As JSON or YAML.")]
+ExperimentBody = Annotated[NewExperiment, JSON_OR_YAML, Body(description="As JSON or YAML.")]
 
 
 @router.post("/experiments", status_code=201)

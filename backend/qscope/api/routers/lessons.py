@@ -1,7 +1,5 @@
 """Lessons: questions that an experiment answers."""
 
-import asyncio
-
 from fastapi import APIRouter
 
 from qscope.api.dependencies import TheService
@@ -14,12 +12,12 @@ router = APIRouter(prefix="/lessons", tags=["lessons"])
 
 @router.get("")
 async def list_lessons(service: TheService) -> Lessons:
-    return await asyncio.to_thread(lessons.list_lessons, service.settings.data_dir)
+    return await lessons.list_lessons(service.settings.data_dir, service.launcher.find_fault)
 
 
 @router.get("/{lesson_id}")
 async def get_lesson(lesson_id: str, service: TheService) -> Lesson:
-    return await asyncio.to_thread(lessons.find_lesson, service.settings.data_dir, lesson_id)
+    return lessons.find_lesson(await list_lessons(service), lesson_id)
 
 
 @router.post("/{lesson_id}/experiments", status_code=201)
