@@ -52,7 +52,7 @@ def rewound_past_a_pin(session):
 def test_a_pin_outlasts_a_rewind_but_is_not_where_the_run_stands(session):
     run_id, full, pin = rewound_past_a_pin(session)
     assert manifests.read_policy(session, pin).weights == b"pinned"
-    assert manifests.newest_checkpoint(session, run_id).id == full
+    assert checkpoints.get(session, pin).rewound
     assert checkpoints.choose(session, run_id, None).checkpoint_id == full
 
     controls.halt(session, run_id, "stopped")

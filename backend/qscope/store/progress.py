@@ -8,7 +8,7 @@ from qscope.schema.events import Progress
 from qscope.store import blobs, checkpoints, episodes, evaluations, log, manifests, series
 from qscope.store.columns import finite
 from qscope.store.models import CheckpointRow, RunRow
-from qscope.store.news import Facts, Rewound, announce
+from qscope.store.news import CheckpointChanged, Facts, Rewound, announce
 from qscope.store.queries import Slice, fetch
 
 _EPISODES_A_PAGE = 500
@@ -70,3 +70,6 @@ def rewind(session: Session, run: RunRow, checkpoint: CheckpointRow | None) -> N
     )
     log.note(session, run, "rewound", f"Went back from step {lost_from:,} to {target}.", "warning")
     announce(session, Rewound(run.id, step))
+    for row in later:
+        if row.pinned:
+            announce(session, CheckpointChanged(checkpoints.describe(row, run)))
