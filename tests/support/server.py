@@ -52,6 +52,10 @@ class Server:
         self.kill()
         self.api.close()
 
+    def prepare_process(self) -> None:
+        """Runs in the new process. Under nohup, it would inherit that a closed terminal is ignored."""
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
     def launch(self) -> subprocess.Popen[bytes]:
         """Start the process without waiting for it to serve."""
         environment = {name: value for name, value in os.environ.items() if not name.startswith("QSCOPE_")}
@@ -62,7 +66,13 @@ class Server:
             self._log_start = log.tell()
             command = [sys.executable, "-m", "qscope", "serve", *self.arguments]
             self.process = subprocess.Popen(
-                command, env=environment, stdout=log, stderr=log, stdin=subprocess.DEVNULL
+                command,
+                env=environment,
+                stdout=log,
+                stderr=log,
+                stdin=subprocess.DEVNULL,
+                start_new_session=True,  # so that a test can signal its whole group
+                preexec_fn=self.prepare_process if os.name == "posix" else None,
             )
         return self.process
 
@@ -92,12 +102,9 @@ class Server:
         return []
 
     def workers(self) -> list[psutil.Process]:
-        """Its children, bar multiprocessing's own helper."""
-        found = []
-        for child in self.children():
-            with suppress(psutil.NoSuchProcess):
-                found += [child] if "--multiprocessing-fork" in child.cmdline() else []
-        return found
+        with suppress(psutil.NoSuchProcess):
+            return psutil.Process(self.process.pid).children()
+        return []
 
     def stop(self) -> int:
         """As Ctrl-C does. Returns the exit code."""
