@@ -31,6 +31,10 @@ def _files(settings: Settings) -> tuple[Path, FileLock]:
     return settings.data_dir / "server.json", FileLock(settings.data_dir / "server.lock")
 
 
+def has_been_served(settings: Settings) -> bool:
+    return _files(settings)[0].exists()
+
+
 @contextmanager
 def advertising(settings: Settings, url: str) -> Iterator[None]:
     """The lock shows that the address is current, so no token goes to whoever took a dead server's port."""

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import parse_qs
 
 import platformdirs
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, PositiveFloat, PositiveInt, SecretStr
@@ -12,11 +13,18 @@ def _split_commas(given: object) -> object:
     return [part.strip() for part in given.split(",") if part.strip()] if isinstance(given, str) else given
 
 
+def token_in(pasted: str) -> str:
+    """People paste a whole sign-in link where its token is asked for."""
+    query = pasted.partition("?")[2] if "://" in pasted else ""
+    return parse_qs(query).get("token", [pasted])[0].strip()
+
+
 def _user_data_dir() -> Path:
     return platformdirs.user_data_path("qscope", appauthor=False)
 
 
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
+Token = Annotated[SecretStr, AfterValidator(lambda given: SecretStr(token_in(given.get_secret_value())))]
 
 
 class Settings(BaseSettings):
@@ -31,7 +39,7 @@ class Settings(BaseSettings):
     imports: CommaList = Field([], validation_alias="QSCOPE_IMPORT")
     no_browser: bool = False
     demo: bool = False
-    token: SecretStr | None = None
+    token: Token | None = None
     allowed_hosts: CommaList = Field([], validation_alias="QSCOPE_ALLOWED_HOST")
     ray: str | None = None
     url: str | None = None  # for clients
@@ -51,5 +59,5 @@ class Settings(BaseSettings):
     max_crashes: PositiveInt = 5
 
     @property
-    def database_address(self) -> str:
-        return self.database_url or f"sqlite:///{self.data_dir.resolve() / 'qscope.db'}"
+    def database_address(self) -> str | Path:
+        return self.database_url or self.data_dir.resolve() / "qscope.db"

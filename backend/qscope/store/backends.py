@@ -7,17 +7,13 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from qscope.store.errors import StartupError, UnavailableError
+from qscope.store.sqlite_files import IN_USE, LOCK_PATIENCE_SECONDS, lock, make_private
 
-READERS = 4
-_IN_USE = (
-    "another qscope server is using this database; stop it, or choose another --data-dir or --database-url"
-)
-_LOCK_PATIENCE_SECONDS = 2  # a server that was just killed may take a moment to let go
+READERS = 8
 
 
 class Backend(Protocol):
@@ -51,11 +47,8 @@ class Sqlite:
             raise StartupError("an SQLite database needs a file, as in sqlite:///qscope.db")
         self._path = Path(str(url.database)).resolve()
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        self._lock = FileLock(f"{self._path}.lock", thread_local=False)
-        try:
-            self._lock.acquire(timeout=_LOCK_PATIENCE_SECONDS)
-        except Timeout:
-            raise StartupError(_IN_USE) from None
+        self._lock = lock(self._path)
+        make_private(self._path)
         self.writer = self._engine(url, 1, self._PRAGMAS)
         self.reader = self._engine(url, READERS, ("query_only = ON",))
 
@@ -118,11 +111,11 @@ class Postgres:
 
     def _lock(self, connection: Any, _record: object) -> None:
         """The connection that writes holds the lock, so nothing is written without it after a reconnect."""
-        deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+        deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
         while not connection.execute("SELECT pg_try_advisory_lock(%s)", [self._LOCK_KEY]).fetchone()[0]:
             if time.monotonic() > deadline:
                 connection.close()
-                raise UnavailableError(_IN_USE)
+                raise UnavailableError(IN_USE)
             time.sleep(0.1)
         connection.commit()
 
@@ -142,7 +135,10 @@ class Postgres:
         self.writer.dispose()
 
 
-def open_backend(address: str) -> Backend:
+def open_backend(address: str | Path) -> Backend:
+    """A URL, or the path of an SQLite file."""
+    if isinstance(address, Path):
+        return Sqlite(URL.create("sqlite", database=str(address)))
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
@@ -36,9 +37,9 @@ def _noticing_outages() -> Iterator[None]:
 class Database:
     """Each call is one transaction. Writes take turns, so each can check a state and then act on it."""
 
-    def __init__(self, url: str, disk_reserve: int = 0) -> None:
+    def __init__(self, address: str | Path, disk_reserve: int = 0) -> None:
         self._disk_reserve = disk_reserve
-        self.backend = open_backend(url)
+        self.backend = open_backend(address)
         try:
             with self.backend.migrating() as connection:
                 migrate(connection)
