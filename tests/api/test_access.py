@@ -8,6 +8,7 @@ from websockets.sync.client import connect
 
 from qscope.api.app import create_app
 from qscope.api.guard import Hosts
+from qscope.client import Client, ClientError
 from tests.support.streams import next_of
 
 OPEN = {("GET", "/api/health"), ("POST", "/api/session")}
@@ -55,11 +56,14 @@ def test_every_route_refuses_a_missing_or_wrong_token(server, stranger, headers)
     assert stranger.get("/api/health").status_code == 200
 
 
-def test_every_route_that_changes_anything_refuses_the_audience(server, completed, stranger, audience):
+def test_the_audience_is_refused_every_route_that_watching_does_not_need(
+    server, completed, stranger, audience
+):
     stranger.headers["Authorization"] = f"Bearer {audience}"
+    private = re.compile(r"/api/audience|.*/(export.*|log|schedules|weights)|/api/lessons/1")
     for method, path in set(every_route()) - OPEN:
         if method != "WEBSOCKET":
-            may = method in ("GET", "HEAD") and path != "/api/audience" and "/export" not in path
+            may = method in ("GET", "HEAD") and not private.fullmatch(path)
             assert (stranger.request(method, path).status_code not in (401, 403)) == may, (method, path)
     assert stranger.get("/api/system").json()["read_only"]
 
@@ -82,7 +86,8 @@ def test_the_audience_watches_without_steering_until_its_link_is_revoked(
 
 
 def test_the_printed_link_signs_a_browser_in(server, stranger, audience):
-    assert "set-cookie" not in stranger.get("/?token=wrong").headers
+    refused = stranger.get("/?token=wrong").headers
+    assert ("set-cookie" in refused, refused["location"]) == (False, "./?link=refused")
     response = stranger.get(f"/runs/7?tab=log&token={server.token}")
     assert (response.status_code, response.headers["location"]) == (303, "./7?tab=log")
     cookie = response.headers["set-cookie"]
@@ -95,8 +100,19 @@ def test_the_printed_link_signs_a_browser_in(server, stranger, audience):
 
 def test_the_sign_in_form(server, stranger):
     assert stranger.post("/api/session", json={"token": "wrong é"}).status_code == 401
-    assert stranger.post("/api/session", json={"token": server.token}).status_code == 204
+    for pasted in (server.token, f" {server.link}\n"):
+        assert stranger.post("/api/session", json={"token": pasted}).status_code == 204
     assert stranger.get("/api/runs").status_code == 200
+
+
+def test_the_client_takes_a_whole_link_and_says_when_it_is_revoked(server, completed, audience):
+    link = f"{server.url}/runs/{completed}?token={audience}"
+    with Client(link) as by_address, Client(server.url, token=link) as by_token:
+        runs = [client.run(completed) for client in (by_address, by_token)]
+        server.call("DELETE", "/audience")
+        for ask in (runs[0].refresh, lambda: next(runs[1].stream())):
+            with pytest.raises(ClientError, match="its link has been revoked"):
+                ask()
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from urllib.parse import urljoin
 
 import httpx
 import pytest
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from qscope.api.pages import STATIC
@@ -20,6 +21,13 @@ def browser():
 
 def links(page):
     return re.findall(r"""<(?:script|link)[^>]* (?:src|href)="(?!data:)([^"]+)""", page.text)
+
+
+def watch(base, browser, run_id):
+    """A run's stream, opened as a page would: with its cookie and its origin."""
+    cookie = {"Cookie": "; ".join(f"{name}={value}" for name, value in browser.cookies.items())}
+    address, origin = f"ws{base.removeprefix('http')}api/runs/{run_id}/stream", base.partition("/user")[0]
+    return connect(address, origin=origin, additional_headers=cookie, proxy=None, close_timeout=0.2)
 
 
 def test_a_deep_link_finds_its_assets(server, base, browser):
@@ -43,7 +51,21 @@ def test_the_api_its_docs_and_the_websocket(server, completed, base, browser):
     assert (
         browser.patch(f"{base}api/runs/{completed}", json={}, headers={"Origin": origin}).status_code == 200
     )
-    cookie = {"Cookie": "; ".join(f"{name}={value}" for name, value in browser.cookies.items())}
-    address = f"ws{base.removeprefix('http')}api/runs/{completed}/stream"
-    with connect(address, origin=origin, additional_headers=cookie, proxy=None, close_timeout=0.2) as stream:
+    with watch(base, browser, completed) as stream:
         assert next_of(stream, "frame")["q_values"]
+
+
+def test_an_audience_viewer_watches_and_no_more_until_its_link_is_revoked(server, completed, base, browser):
+    browser.get(f"{base}?token={server.post('/audience')['token']}")
+    assert browser.get(f"{base}api/system").json()["read_only"]
+    assert browser.get(f"{base}api/runs/{completed}").json()["provenance"] is None
+    assert browser.get(f"{base}api/runs/{completed}/log").status_code == 403
+    assert browser.delete(f"{base}api/runs/{completed}").status_code == 403
+
+    with watch(base, browser, completed) as stream:
+        assert next_of(stream, "status")["run"]["provenance"] is None
+        assert next_of(stream, "frame")["q_values"]
+        server.call("DELETE", "/audience")
+        with pytest.raises(ConnectionClosed, match="4401"):
+            next_of(stream, "no such type")
+    assert browser.get(f"{base}api/runs").status_code == 401

@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 from pydantic import TypeAdapter
+from starlette.types import Receive, Scope, Send
 
 from qscope.api import errors, pages
+from qscope.api.audience.routes import audience_router
 from qscope.api.routers import (
     access,
     catalogue,
@@ -62,8 +64,7 @@ class Application(FastAPI):
         return spec
 
 
-def create_app() -> FastAPI:
-    """Serving needs `state.service` and `state.credentials`, and a `Guard` in front."""
+def _empty_app() -> FastAPI:
     app = Application(
         title="qscope",
         summary="Train a DQN agent and watch it learn.",
@@ -74,8 +75,28 @@ def create_app() -> FastAPI:
         redirect_slashes=False,  # such a redirect is absolute, and would lose a proxy's path
         generate_unique_id_function=lambda route: route.name,
     )
+    errors.install(app)
+    pages.install_api_docs(app)
+    return app
+
+
+def create_app() -> FastAPI:
+    """The owner's. Serving needs `state.service` and `state.credentials`, and a `Guard` in front."""
+    app = _empty_app()
     for module in _ROUTES:
         app.include_router(module.router, prefix="/api")
-    errors.install(app)
-    pages.install(app)
+    pages.install_dashboard(app)
+    return app
+
+
+async def _refuse(_scope: Scope, _receive: Receive, _send: Send) -> None:
+    raise HTTPException(403, "this link can only watch")
+
+
+def create_audience_app() -> FastAPI:
+    """It has only the routes that watching needs, so a new route is closed to the audience."""
+    app = _empty_app()
+    routes = (route for module in _ROUTES for route in module.router.routes)
+    app.include_router(audience_router(routes), prefix="/api")
+    app.mount("/", _refuse)
     return app

@@ -15,6 +15,10 @@ from qscope.service.settings import Settings
 
 Role = Literal["owner", "audience"]
 
+REFUSED_TOKEN = (
+    "that token is not this server's, or its link has been revoked: "
+    "ask the owner for a new link, or take the one that `qscope serve` printed"
+)
 _COOKIE_SECONDS = 30 * 24 * 3600
 
 

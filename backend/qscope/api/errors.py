@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from qscope.api.audience.redaction import NO_REASON
 from qscope.schema.files import locate
 from qscope.schema.inspection.parts import InapplicableError
 from qscope.schema.problems import InputError, unknown
@@ -24,6 +25,14 @@ _STATUS_CODES = {
     UnavailableError: 503,
 }
 _MOST_PROBLEMS = 20
+# Any other error may quote a user's code or the database, and with them a path or an argument.
+_SHOWN_TO_THE_AUDIENCE = (
+    HTTPException,
+    RequestValidationError,
+    NotFoundError,
+    ConflictError,
+    InapplicableError,
+)
 
 
 def _answer(status: int, detail: object, headers: Mapping[str, str] | None = None) -> Response:
@@ -77,6 +86,13 @@ async def _explain(request: Request, error: Exception) -> Response:
     return _answer(500, "the server failed; its console says why")
 
 
+async def _handle(request: Request, error: Exception) -> Response:
+    answer = await _explain(request, error)
+    if getattr(request.state, "role", None) == "audience" and not isinstance(error, _SHOWN_TO_THE_AUDIENCE):
+        return _answer(answer.status_code, f"That did not work. {NO_REASON}")
+    return answer
+
+
 def install(app: FastAPI) -> None:
     for kind in (InputError, RequestValidationError, PlayerError, HTTPException, *_STATUS_CODES, Exception):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, _handle)

@@ -1,22 +1,23 @@
 """The checks that every request passes before it is routed, so that a new route is closed by default."""
 
 import ipaddress
-import re
 import socket
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from urllib.parse import quote, urlencode, urlsplit
 
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from qscope.api.credentials import Credentials
+from qscope.api.connections import Connection, Connections
+from qscope.api.credentials import REFUSED_TOKEN, Credentials, Role
 from qscope.schema.problems import in_bytes
 
 OPEN_ROUTES = ("/api/health", "/api/session")
-# Exports are reads, but each costs seconds of the database or of a player.
-_OWNER_ONLY_READS = re.compile(r"/api/(audience|(runs|checkpoints)/[^/]+/export(/.*)?)\n?", re.DOTALL)
+_NO_TOKEN = "a token is needed: open the link that the server printed, or send a bearer token"
 MAX_BODY_BYTES = 2**20
 MAX_OBSERVATIONS_BODY_BYTES = 32 * 2**20
 
@@ -59,10 +60,6 @@ class Hosts:
         return origin.lower().partition("://")[2] in {host.lower(), *self._origins}
 
 
-def audience_may(method: str, path: str) -> bool:
-    return method in ("GET", "HEAD") and not _OWNER_ONLY_READS.fullmatch(path)
-
-
 def _limit_body(receive: Receive, connection: HTTPConnection, max_import: int) -> Receive:
     path, hint = connection.scope["path"], ""
     limit = MAX_OBSERVATIONS_BODY_BYTES if path.endswith("/q-values") else MAX_BODY_BYTES
@@ -84,25 +81,51 @@ def _limit_body(receive: Receive, connection: HTTPConnection, max_import: int) -
     return counting
 
 
+def _noting_progress(send: Send, connection: Connection) -> Send:
+    """A slow download of the dashboard needs no token, and is not idle."""
+
+    async def noting(message: Message) -> None:
+        await send(message)
+        connection.last_answered = time.monotonic()
+
+    return noting
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, credentials: Credentials, hosts: Hosts, max_import: int) -> None:
-        self._app = app
+    """Each role has an application of its own. What needs no token is in the owner's."""
+
+    def __init__(
+        self,
+        apps: Mapping[Role, ASGIApp],
+        credentials: Credentials,
+        hosts: Hosts,
+        connections: Connections,
+        max_import: int,
+    ) -> None:
+        self._apps = apps
         self._max_import = max_import
         self._credentials = credentials
         self._hosts = hosts
+        self._connections = connections
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        connection, answer = HTTPConnection(scope), self._app
-        try:
-            self._check_sender(connection)
-            if self._is_sign_in_link(connection):
-                answer = self._sign_in(connection)
-            else:
-                self._check_role(connection)
+        connection, answer = HTTPConnection(scope), self._apps["owner"]
+        with ExitStack() as until_answered:
+            try:
+                self._check_sender(connection)
+                if self._is_sign_in_link(connection):
+                    answer = self._sign_in(connection)
+                elif role := self._check_role(connection):
+                    until_answered.enter_context(
+                        self._connections.answering(connection.state.connection, role)
+                    )
+                    answer = self._apps[role]
+                else:
+                    send = _noting_progress(send, connection.state.connection)
                 receive = _limit_body(receive, connection, self._max_import)
-        except HTTPException as refusal:
-            answer = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
-        await answer(scope, receive, send)
+            except HTTPException as refusal:
+                answer = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+            await answer(scope, receive, send)
 
     def _check_sender(self, connection: HTTPConnection) -> None:
         host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
@@ -111,16 +134,16 @@ class Guard:
         if origin is not None and not self._hosts.trusts(origin, host):
             raise HTTPException(403, f"foreign origin {origin[:100]!r}; --allowed-host can admit it")
 
-    def _check_role(self, connection: HTTPConnection) -> None:
+    def _check_role(self, connection: HTTPConnection) -> Role | None:
+        """None where no token is needed."""
         path = connection.scope["path"]
         if not path.startswith("/api/") or path in OPEN_ROUTES:
-            return
+            return None
         role = connection.state.role = self._credentials.role_of(connection)
         if role is None:
-            detail = "a token is needed: open the link that the server printed, or send a bearer token"
+            detail = REFUSED_TOKEN if "authorization" in connection.headers else _NO_TOKEN
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
-        if role != "owner" and not audience_may(connection.scope.get("method", "GET"), path):
-            raise HTTPException(403, "this link can only watch")
+        return role
 
     @staticmethod
     def _is_sign_in_link(connection: HTTPConnection) -> bool:
@@ -130,10 +153,11 @@ class Guard:
 
     def _sign_in(self, connection: HTTPConnection) -> Response:
         """Take the token out of the address bar. The redirect is relative, to work behind any proxy."""
-        query = urlencode([pair for pair in connection.query_params.multi_items() if pair[0] != "token"])
+        response = Response(status_code=303, headers={"Cache-Control": "no-store"})
+        query = [pair for pair in connection.query_params.multi_items() if pair[0] != "token"]
+        is_good = self._credentials.sign_in(connection, connection.query_params["token"], response)
+        if not is_good and not self._credentials.role_of(connection):
+            query.append(("link", "refused"))  # for the sign-in page to explain
         page = quote(connection.scope["path"].rpartition("/")[2])
-        response = RedirectResponse(
-            f"./{page}{'?' if query else ''}{query}", 303, {"Cache-Control": "no-store"}
-        )
-        self._credentials.sign_in(connection, connection.query_params["token"], response)
+        response.headers["Location"] = f"./{page}{'?' if query else ''}{urlencode(query)}"
         return response

@@ -1,5 +1,6 @@
 """The dashboard's files and the API's docs. Every link is relative, so they work under any proxy path."""
 
+import mimetypes
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -11,6 +12,11 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
 STATIC = Path(__file__).resolve().parents[1] / "static"
+
+# Python takes media types from the Windows registry, where other programs change them. A browser refuses a
+# script or a style sheet of the wrong type.
+for _extension, _type in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+    mimetypes.add_type(_type, _extension)
 
 _PAGE_HEADERS = {
     "Cache-Control": "no-cache",
@@ -52,7 +58,7 @@ class Dashboard(StaticFiles):
         return HTMLResponse(page, headers=_PAGE_HEADERS)
 
 
-def install(app: FastAPI) -> None:
+def install_api_docs(app: FastAPI) -> None:
     @app.get("/api/docs", include_in_schema=False)
     async def api_docs() -> HTMLResponse:
         return get_swagger_ui_html(
@@ -65,6 +71,9 @@ def install(app: FastAPI) -> None:
         )
 
     app.mount("/api/docs", StaticFiles(packages=[("fastapi_offline", "static")]))
+
+
+def install_dashboard(app: FastAPI) -> None:
     dashboard, no_such_route = GZipMiddleware(Dashboard(), compresslevel=1), app.router.default
 
     async def fall_back(scope: Scope, receive: Receive, send: Send) -> None:

@@ -12,29 +12,49 @@ import time
 import webbrowser
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import uvicorn
+from fastapi import FastAPI
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from qscope.api.app import create_app
+from qscope.api.app import create_app, create_audience_app
 from qscope.api.bursts import BurstingProtocol
-from qscope.api.credentials import Credentials, owner_token
+from qscope.api.connections import MAX_REQUESTS, Connections, make_room_for_requests
+from qscope.api.credentials import Credentials, Role, owner_token
 from qscope.api.guard import Guard, Hosts, is_loopback
 from qscope.executors.interface import Executor, ExecutorError
 from qscope.executors.local import LocalExecutor
-from qscope.service.address import advertising, link
+from qscope.service.address import advertising, has_been_served, link
 from qscope.service.service import Service
 from qscope.service.settings import Settings
 from qscope.service.tasks import logger
-from qscope.store import audience
+from qscope.store import audience, sqlite_files
 from qscope.store.database import Database
 from qscope.store.errors import StartupError
 
-MAX_CONNECTIONS = 1000
 MAX_VIEWER_MESSAGE_BYTES = 4096
 
 
 class _Server(uvicorn.Server):
+    """Uvicorn speaks the protocols, on the connections that `Connections` accepts."""
+
+    def __init__(self, config: uvicorn.Config, listener: socket.socket, connections: Connections) -> None:
+        super().__init__(config)
+        self._listener, self._connections = listener, connections
+
+    async def main_loop(self) -> None:
+        protocol = partial(H11Protocol, self.config, self.server_state)
+        with self._listener:
+            async with asyncio.TaskGroup() as tasks:
+                accepting = tasks.create_task(self._connections.accept(self._listener, protocol))
+                closing_idle = tasks.create_task(self._connections.close_idle())
+                await super().main_loop()
+                accepting.cancel()
+                closing_idle.cancel()
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Uvicorn's own handling would end the process before runs had saved."""
@@ -44,9 +64,7 @@ class _Server(uvicorn.Server):
 def _listen(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (settings.host, settings.port), family=family, backlog=MAX_CONNECTIONS
-        )
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=MAX_REQUESTS)
     except OSError as error:
         place = f"{settings.host}, port {settings.port}"
         raise StartupError(
@@ -78,12 +96,13 @@ def _exit_on_signals(server: uvicorn.Server, service: Service) -> None:
     loop = asyncio.get_running_loop()
     first_asked: float | None = None
 
-    def on_signal(_number: int, _frame: object) -> None:
+    def on_signal(number: int, _frame: object) -> None:
         nonlocal first_asked
         if first_asked is None:
             first_asked, server.should_exit = time.monotonic(), True
             loop.call_soon_threadsafe(service.supervisor.halt_all)
-        elif time.monotonic() - first_asked > 1:  # launchers such as uv pass one Ctrl-C on twice
+        # A logout sends SIGHUP and then SIGTERM, and launchers such as uv pass one Ctrl-C on twice.
+        elif number == signal.SIGINT and time.monotonic() - first_asked > 1:
             os._exit(130)  # workers exit when their pipes close, and runs resume from their checkpoints
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
@@ -109,17 +128,27 @@ async def _serve(
     port = listener.getsockname()[1]
     url = _url(settings.host, port)
     credentials = Credentials(token, await database.read(audience.get_token), port, settings.data_dir)
-    service = Service(settings, database, executor)
-    app = create_app()
-    app.state.service, app.state.credentials = service, credentials
+    most_requests = make_room_for_requests()
+    if most_requests < MAX_REQUESTS:
+        settings = settings.model_copy(update={"max_viewers": min(settings.max_viewers, most_requests // 2)})
+        logger.warning(
+            "The hard limit on open files (ulimit -Hn) leaves room for %d requests and %d viewers at once.",
+            most_requests,
+            settings.max_viewers,
+        )
+    service, connections = Service(settings, database, executor), Connections(most_requests)
+    apps: dict[Role, FastAPI] = {"owner": create_app(), "audience": create_audience_app()}
+    for app in apps.values():
+        app.state.service, app.state.credentials = service, credentials
     config = uvicorn.Config(
-        Guard(app, credentials, Hosts(settings.host, settings.allowed_hosts), settings.max_import),
+        Guard(
+            apps, credentials, Hosts(settings.host, settings.allowed_hosts), connections, settings.max_import
+        ),
         lifespan="off",
         log_config=None,
         log_level="warning",  # request lines, which may hold a token, are never logged
         access_log=False,
         server_header=False,
-        limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=1,
         ws=BurstingProtocol,
         ws_max_size=MAX_VIEWER_MESSAGE_BYTES,
@@ -127,7 +156,7 @@ async def _serve(
         ws_per_message_deflate=False,  # frames are compressed already
     )
     config.load()
-    server = _Server(config)
+    server = _Server(config, listener, connections)
     _exit_on_signals(server, service)
     gc.freeze()  # or each full collection walks all that was imported, and stalls requests for 100 ms
     async with service.running():
@@ -138,7 +167,7 @@ async def _serve(
         if not settings.no_browser:
             opening = link(url, credentials.issue_single_use_token())
             threading.Thread(target=_open_browser, args=[opening], daemon=True).start()
-        await server.serve([listener])
+        await server.serve(sockets=[])
 
 
 def _open_browser(address: str) -> None:
@@ -154,7 +183,10 @@ def serve(settings: Settings) -> None:
     try:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         token = owner_token(settings)
-        database = Database(settings.database_address, settings.disk_reserve)
+        address = settings.database_address
+        if isinstance(address, Path) and has_been_served(settings):
+            sqlite_files.recover_misplaced(address)
+        database = Database(address, settings.disk_reserve)
     except OSError as error:
         raise StartupError(f"cannot use {error.filename}: {error.strerror}") from None
     with closing(database), _listen(settings) as listener:

@@ -1,6 +1,7 @@
 """The way to a server: the one that is named, the one that is running, or one of the caller's own."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -21,6 +22,7 @@ OwnServer = Literal["training", "idle"]  # an idle one starts no run
 _PAGE = 10_000
 _PATIENCE_SECONDS = 120  # for a server that is starting, or is saving its runs on the way out
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_PAGE_OF_A_LINK = re.compile(r"(/(runs|experiments)/\d+)?/*$")  # any other path is a proxy's
 _LOST = (httpx.ConnectError, httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
 
 
@@ -39,7 +41,7 @@ class Connection:
 
     def _open(self) -> None:
         url = self._settings.url or self._find_or_start()
-        self.url = (url if "://" in url else f"http://{url}").partition("?")[0].rstrip("/")
+        self.url = _PAGE_OF_A_LINK.sub("", (url if "://" in url else f"http://{url}").partition("?")[0])
         self.is_local = urlsplit(self.url).hostname in _LOOPBACK
         self.token = self._token(url)
         self._http = httpx.Client(

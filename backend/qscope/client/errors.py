@@ -4,6 +4,11 @@ import httpx
 
 from qscope.schema.problems import Problem
 
+REFUSED_TOKEN = (
+    "the server did not accept the token: it is another server's, or its link has been revoked; "
+    "set QSCOPE_TOKEN to the link that `qscope serve` printed, or ask the owner for a new one"
+)
+
 
 class ClientError(Exception):
     pass
@@ -27,7 +32,7 @@ class ApiError(ClientError):
         except (ValueError, LookupError, TypeError):
             detail = f"{response.url} answered {self.status}, and not as qscope does"
         if self.status == 401:
-            detail = "the server did not accept the token; set QSCOPE_TOKEN to the one in its link"
+            detail = REFUSED_TOKEN
         items = detail if isinstance(detail, list) else []
         self.problems = tuple(Problem(".".join(map(str, item["loc"][1:])), item["msg"]) for item in items)
         lines = [str(problem) if problem.field else problem.cause for problem in self.problems]

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 from urllib.parse import urlencode
 
 from pydantic import TypeAdapter
-from websockets.exceptions import ConnectionClosed, InvalidHandshake
+from websockets.exceptions import ConnectionClosed, InvalidHandshake, InvalidStatus
 from websockets.sync.client import connect
 
 from qscope.client.connection import Connection
-from qscope.client.errors import ClientError, NoServerError
+from qscope.client.errors import REFUSED_TOKEN, ClientError, NoServerError
 from qscope.client.waiting import is_at_rest
 from qscope.schema.stream import FrameHeader, MetricsMessage, RewindMessage, ServerMessage, StatusMessage
 
@@ -56,4 +56,6 @@ def messages(connection: Connection, run_id: int, view: View, after: int) -> Ite
     except ConnectionClosed as closed:
         raise ClientError(f"the stream of run {run_id} ended at step {reached:,}: {closed}") from closed
     except (OSError, InvalidHandshake) as error:
+        if isinstance(error, InvalidStatus) and error.response.status_code == 401:
+            raise ClientError(REFUSED_TOKEN) from error
         raise NoServerError(f"the stream at {connection.url} cannot be reached: {error}") from error

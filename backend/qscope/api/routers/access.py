@@ -2,11 +2,12 @@
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from qscope.api.credentials import Credentials, new_token
+from qscope.api.credentials import REFUSED_TOKEN, Credentials, new_token
 from qscope.api.dependencies import TheCredentials, TheService
 from qscope.schema.requests import SignIn
 from qscope.schema.resources import AudienceLink
 from qscope.service.service import Service
+from qscope.service.settings import token_in
 from qscope.store import audience
 
 router = APIRouter(tags=["access"])
@@ -14,9 +15,9 @@ router = APIRouter(tags=["access"])
 
 @router.post("/session", status_code=204, openapi_extra={"security": []})
 async def sign_in(given: SignIn, request: Request, response: Response, credentials: TheCredentials) -> None:
-    """Exchanges a token for a cookie."""
-    if not credentials.sign_in(request, given.token, response):
-        raise HTTPException(401, "that is not this server's token")
+    """Exchanges a token, or a whole link that holds one, for a cookie."""
+    if not credentials.sign_in(request, token_in(given.token), response):
+        raise HTTPException(401, REFUSED_TOKEN)
 
 
 async def _replace_link(token: str | None, service: Service, credentials: Credentials) -> AudienceLink:

@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
 from pydantic import TypeAdapter, ValidationError
 
+from qscope.api.audience.routes import redact_message
 from qscope.api.bursts import send_burst
 from qscope.api.dependencies import IsOwner, OptionalCount, TheService
 from qscope.schema.inspection.moments import Extra
@@ -27,7 +28,7 @@ async def _speak(socket: WebSocket, viewer: Viewer, first: StatusMessage) -> Non
     async for message in viewer.messages(first):
         match message:
             case str():
-                await socket.send_text(message)
+                await socket.send_text(message if viewer.wants.is_owner else redact_message(message))
             case bytes():
                 await socket.send_bytes(message)
             case _:
