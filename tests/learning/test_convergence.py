@@ -88,4 +88,6 @@ def test_q_star_is_not_seen_as_overestimating(epsilon):
     result = finished.value.value
     assert len(result.returns) == 10
     assert result.predicted_q > 1.4
-    assert result.predicted_q == pytest.approx(result.actual_return, abs=0.01)
+    assert result.predicted_q == pytest.approx(
+        result.actual_return, rel=0.01
+    )  # rewards past γᵏ = 1% go unseen

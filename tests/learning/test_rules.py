@@ -9,7 +9,6 @@ from torch import tensor
 
 from qscope.learning import schedules, td
 from qscope.learning.agent import Agent
-from qscope.learning.evaluation import discounted_returns
 from qscope.learning.exploration import epsilon_greedy, softmax
 from qscope.learning.optimizers import clip_by_norm, make_optimizer
 from qscope.learning.replay.memory import Batch
@@ -171,11 +170,6 @@ def test_softmax_draws_in_proportion_to_exp_q(temperature, counts):
     q = np.tile(np.float32([1000, 1000 + math.log(9)]), (100, 1))
     moves = softmax(lambda: q, 2, temperature, [(index + 0.5) / 100 for index in range(100)])
     assert [moves.count((0, True)), moves.count((1, False))] == counts
-
-
-def test_returns_stop_at_a_lost_life_and_bootstrap_the_tail():
-    steps = [(1.0, False), (2.0, True), (1.0, False)]
-    assert discounted_returns(steps, gamma=0.5, tail=8) == [1 + 0.5 * 2, 2, 1 + 0.5 * 8]
 
 
 def test_periods_count_steps_summed_over_environments():

@@ -1,6 +1,7 @@
 """Whatever interrupts a run, it ends equal to its unbroken twin."""
 
 import random
+import signal
 import sqlite3
 from contextlib import ExitStack, closing, contextmanager
 
@@ -93,6 +94,18 @@ def test_ctrl_c_saves_and_then_a_killed_server_leaves_no_worker(server, twin):
         chaos.kill_server(server, run_id, random.Random())
     assert chaos.outcome(server, run_id) == twin
     assert "interrupted" in server.events(run_id)
+
+
+def test_runs_save_when_every_process_is_told_to_stop(server, twin):
+    """As systemd does it."""
+    with saved_twice(server) as run_id:
+        for process in (*server.children(), server.process):
+            for number in (signal.SIGHUP, signal.SIGTERM):
+                process.send_signal(number)
+        assert server.process.wait(120) == 0
+        server.start()
+    assert chaos.outcome(server, run_id) == twin
+    assert server.events(run_id) == ["created", "started", "saved", "resumed", "completed"]
 
 
 def test_a_damaged_checkpoint_falls_back_to_the_one_before(server, twin):

@@ -4,7 +4,6 @@ from qscope.schema.events import Ended, Started
 from qscope.schema.plan import Provenance
 from qscope.schema.requests import RunLabels
 from qscope.store import controls, evaluations, lifecycle, log, runs
-from qscope.store.errors import ConflictError
 from qscope.store.queries import Slice
 from tests.support.records import make_plan, save, start_run, train
 
@@ -49,8 +48,6 @@ def test_a_run_that_awaits_its_score_is_not_trained_again_after_a_restart(sessio
     lifecycle.recover_interrupted(session)
     assert status(session, run_id) == "running"
     assert evaluations.take_next(session, "final", {}).id == evaluation.id
-    with pytest.raises(ConflictError):
-        controls.halt(session, run_id, "paused")
     evaluations.fail(session, evaluation.id, "the gears are jammed", "")
     assert status(session, run_id) == "failed"
 

@@ -34,4 +34,5 @@ def test_retention_keeps_what_it_promises_and_is_bounded(steps, chance, complete
     newest_full = sorted((checkpoint.step for checkpoint in saved if checkpoint.full), reverse=True)
     assert kept.whole == pinned | set(newest_full[: 1 if completed else 2])
     assert kept.weights >= kept.whole | best | set(steps[-1:])
-    assert len(kept.weights - pinned) <= HISTORY_LENGTH + 4
+    assert kept.weights >= set([checkpoint.step for checkpoint in saved if checkpoint.periodic][-1:])
+    assert len(kept.weights - pinned) <= HISTORY_LENGTH + 5

@@ -1,13 +1,17 @@
 """Environments that go wrong on purpose, for a server's --import."""
 
+import ctypes
 import math
 import os
+import sys
 import time
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv
+
+from qscope.schema.scoring import FIRST_TRAINING_SEED, PERIODIC_SEED
 
 
 class Faulty(gymnasium.Env):
@@ -64,5 +68,37 @@ class Dawdling(CartPoleEnv):
         return super().step(action)
 
 
+class Unruly(CartPoleEnv):
+    """It trains well, and goes wrong only `when` it is made, evaluated or played for a viewer."""
+
+    def __init__(self, fault, when, render_mode=None):
+        super().__init__(render_mode=render_mode)
+        self._fault, self._when = fault, when
+        self._strike_if("made")
+
+    def reset(self, *, seed=None, options=None):
+        self._use = (
+            "played" if seed < PERIODIC_SEED else "evaluated" if seed < FIRST_TRAINING_SEED else "trained"
+        )
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        self._strike_if(self._use)
+        return super().step(action)
+
+    def _strike_if(self, use):
+        match self._fault if use == self._when else None:
+            case "hang":
+                time.sleep(3600)
+            case "exit":
+                os.write(2, b"my last words")
+                os._exit(7)
+            case "print":
+                print("\x1b[2J\x1b[31mfrom Python\x1b[0m")
+                print("a warning", file=sys.stderr)
+                ctypes.CDLL(None).printf(b"from C\n" * 20)
+
+
+gymnasium.register("Unruly-v0", entry_point=Unruly, max_episode_steps=50)
 gymnasium.register("Faulty-v0", entry_point=Faulty)
 gymnasium.register("Dawdling-v0", entry_point=Dawdling, max_episode_steps=50)

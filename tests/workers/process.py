@@ -1,11 +1,11 @@
-import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 from qscope.schema.commands import Ask
 from qscope.schema.events import Answer, Crashed, Failure, FetchBlob, NeedWeights, Refusal
 from qscope.schema.manifest import Blob, join_file
-from qscope.workers.entry import main
+from qscope.workers.entry import start_worker
 
 ROOT = Path(__file__).parents[2]
 IMPORTS = [str(ROOT / "tests/toys.py"), str(ROOT / "examples/corridor.py")]
@@ -15,11 +15,8 @@ class Worker:
     """A real worker process, with the test standing where the server would."""
 
     def __init__(self, role, imports, blobs):
-        context = multiprocessing.get_context("spawn")
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=main, args=(theirs, role, imports))
-        self.process.start()
-        theirs.close()
+        self.process, self.pipe = start_worker(role, imports)
+        self.output = ThreadPoolExecutor(1).submit(self.process.stderr.read)  # done when it has ended
         self.send, self.events, self.blobs = self.pipe.send, [], blobs
 
     def until(self, *kinds, where=lambda event: True):
@@ -52,4 +49,6 @@ def worker(role, imports=IMPORTS, blobs=None):
         yield started
     finally:
         started.process.kill()
-        started.process.join()
+        started.process.wait()
+        started.pipe.close()
+        started.output.add_done_callback(lambda _: started.process.stderr.close())

@@ -68,7 +68,15 @@ def test_evaluations_repeat_and_quick_questions_overtake_them(player):
     first, again, shifted = (player.ask(Evaluate(policy, 4, seed, epsilon=0.5)).value for seed in (7, 7, 8))
     assert first == again
     assert first.returns[1:] == shifted.returns[:3]
-    assert all(answer.ticket != 1 for answer in player.seen(Answer))
+
+
+def test_a_cancelled_question_gets_no_answer(player):
+    """Jobs take turns, so the shorter one would be answered first."""
+    policy = policy_of(trained(), "cancelled")
+    player.send(Ask(3, Evaluate(policy, episodes=300, seed=0, epsilon=0)))
+    player.send(Cancel(3))
+    assert len(player.ask(Evaluate(policy, episodes=1200, seed=0, epsilon=0), ticket=4).value.returns) == 1200
+    assert 3 not in [answer.ticket for answer in player.seen(Answer)]
 
 
 def test_an_environment_that_raises_fails_only_its_own_work(player):

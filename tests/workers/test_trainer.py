@@ -1,4 +1,5 @@
-from itertools import pairwise
+from itertools import pairwise, product
+from signal import SIGHUP, SIGINT, SIGTERM
 
 import psutil
 import pytest
@@ -122,7 +123,7 @@ def test_an_environment_that_raises_sends_its_output_and_traceback():
         crash = trainer.until(Crashed)
     assert crash.reason == "RuntimeError: the counter broke"
     assert "toys.py" in crash.traceback
-    assert Log("info", "about to break") in trainer.seen(Log)
+    assert b"about to break" in trainer.output.result()
 
 
 def test_a_killed_emulator_is_a_crash_to_resume_from_and_not_a_failure():
@@ -135,6 +136,22 @@ def test_a_killed_emulator_is_a_crash_to_resume_from_and_not_a_failure():
             trainer.until(Ended)
 
 
+def test_signals_to_stop_end_neither_a_starting_worker_nor_its_emulator():
+    def signal_all():
+        process = psutil.Process(trainer.process.pid)
+        for each, number in product([process, *process.children()], (SIGHUP, SIGINT, SIGTERM)):
+            each.send_signal(number)
+
+    with worker("trainer") as trainer:
+        signal_all()
+        trainer.send(Train(config_of(SMALL_PONG, env_processes=1, total_steps=10**6)))
+        trainer.until(Progress, where=lambda progress: progress.step)
+        signal_all()
+        trainer.until(Progress)
+        trainer.send(Halt())
+        assert trainer.until(Ended).outcome == "halted"
+
+
 def test_a_failed_import_is_named():
     with worker("trainer", imports=["no_such_file.py"]) as trainer:
         assert "--import no_such_file.py failed" in trainer.until(Crashed).reason
@@ -144,5 +161,4 @@ def test_a_worker_exits_when_its_server_is_gone():
     with worker("trainer") as trainer:
         trainer.until(Ready)
         trainer.pipe.close()
-        trainer.process.join(30)
-        assert trainer.process.exitcode == 1
+        assert trainer.process.wait(30) == 1

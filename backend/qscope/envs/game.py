@@ -50,18 +50,21 @@ def moves_of(episode: Episode) -> list[tuple[int, bool]]:
 
 
 class Game:
-    def __init__(self, config: RunConfig, world: World | None = None) -> None:
+    def __init__(self, config: RunConfig, world: World | None = None, *, keeps_moves: bool = True) -> None:
+        """Without `keeps_moves` an episode takes no memory however long it is, and cannot be recorded."""
         self.world = world or make_world(config)
         self.settings = settings_of(config)
         self._stack = config.observation.frame_stack
         self._clip_rewards = bool(config.atari and config.atari.clip_rewards)
         self._lives_are_episodes = bool(config.atari and config.atari.terminal_on_life_loss)
         self._moves = array("H")  # twice the action, plus one if it was exploratory
+        self._keeps_moves = keeps_moves
+        self.length = 0
         self._compressor = zstandard.ZstdCompressor(level=1)
 
     def reset(self, seed: int) -> Frame:
         frame = self.world.reset(seed)
-        self.seed, self.score = seed, 0.0
+        self.seed, self.score, self.length = seed, 0.0, 0
         self._frames = deque([frame] * self._stack, maxlen=self._stack)
         del self._moves[:]
         return frame
@@ -69,13 +72,15 @@ class Game:
     def step(self, action: int, explored: bool = False) -> Outcome:
         frame, raw_reward, terminated, truncated, life_lost = self.world.step(action)
         self._frames.append(frame)
-        self._moves.append(2 * action + explored)
+        if self._keeps_moves:
+            self._moves.append(2 * action + explored)
+        self.length += 1
         self.score += raw_reward
         return Outcome(
             frame,
             max(-1.0, min(1.0, raw_reward)) if self._clip_rewards else raw_reward,
             terminated or (life_lost and self._lives_are_episodes),
-            terminated or truncated or len(self._moves) >= self.world.max_steps,
+            terminated or truncated or self.length >= self.world.max_steps,
             raw_reward,
         )
 
@@ -83,10 +88,6 @@ class Game:
     def state(self) -> Frame:
         """The latest frames, oldest first. At the start of an episode its first frame fills the stack."""
         return self._frames[0][None] if self._stack == 1 else np.array(self._frames)
-
-    @property
-    def length(self) -> int:
-        return len(self._moves)
 
     def state_of(self, observation: Any) -> Frame:
         """The state for an observation as the environment gives it, or for a preprocessed stack."""
@@ -119,6 +120,7 @@ class Game:
         self.world.go_to(bookmark.world)
         self.seed, self.score = bookmark.seed, bookmark.score
         self._frames, self._moves = deque(bookmark.frames, self._stack), array("H", bookmark.moves)
+        self.length = len(self._moves)
 
     def repeats(self, episode: Episode) -> bool:
         return (self.length, self.score, self._checksum()) == (

@@ -1,13 +1,11 @@
 """Emulators in other processes, which play a round's moves while the trainer learns."""
 
 import os
-import pickle
-import subprocess
-import sys
 from collections import deque
 from contextlib import suppress
-from typing import IO, Any
+from typing import Any
 
+from qscope.child_process import connect_to_parent, start_child
 from qscope.envs.game import make_world
 from qscope.envs.world import Frame, Picture, World
 from qscope.schema.config import RunConfig
@@ -27,36 +25,27 @@ def make_worlds(config: RunConfig) -> list[World]:
     return [RemoteWorld(hosts[seat % count], seat) for seat in range(config.num_envs)]
 
 
-def _write(stream: IO[bytes], message: object) -> None:
-    pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
-    stream.flush()
-
-
 class Host:
     """A child process that answers calls on its worlds, in order. It ends when its input closes."""
 
     def __init__(self, config: RunConfig, seats: range) -> None:
-        # Not multiprocessing, which would run a user's script again in each child.
-        command = [sys.executable, "-P", "-m", __name__]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert self._process.stdin and self._process.stdout
-        self._calls, self._answers = self._process.stdin, self._process.stdout
+        self._process, self._pipe = start_child(__name__)
         self._asked: deque[int] = deque()
         self._answered: dict[int, Any] = {}
-        _write(self._calls, (config, seats))
+        self._pipe.send((config, seats))
 
     def ask(self, seat: int, *call: Any) -> None:
         self._asked.append(seat)
         try:
-            _write(self._calls, (seat, *call))
+            self._pipe.send((seat, *call))
         except OSError as error:
             raise EmulatorLostError from error
 
     def answer(self, seat: int) -> Any:
         try:
             while seat not in self._answered:
-                self._answered[self._asked.popleft()] = pickle.load(self._answers)
-        except (EOFError, pickle.UnpicklingError) as error:
+                self._answered[self._asked.popleft()] = self._pipe.recv()
+        except EOFError as error:
             raise EmulatorLostError from error
         return self._answered.pop(seat)
 
@@ -104,14 +93,13 @@ class RemoteWorld(World):
 
 
 def _serve() -> None:
-    calls, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever the emulator prints must stay out of the answers
-    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
-        config, seats = pickle.load(calls)
+    pipe = connect_to_parent()
+    with suppress(EOFError, BrokenPipeError):
+        config, seats = pipe.recv()
         worlds = {seat: make_world(config) for seat in seats}
         while True:
-            seat, method, *arguments = pickle.load(calls)
-            _write(answers, getattr(worlds[seat], method)(*arguments))
+            seat, method, *arguments = pipe.recv()
+            pipe.send(getattr(worlds[seat], method)(*arguments))
     os._exit(0)  # with nobody reading, there is nothing left to flush
 
 

@@ -1,11 +1,10 @@
 """What the service needs from a place that runs workers."""
 
 from collections.abc import Awaitable
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
-from qscope.schema.events import Heartbeat
-
-Role = Literal["trainer", "player"]
+from qscope.schema.events import Heartbeat, Task
+from qscope.workers.entry import Role
 
 BUFFERED_EVENTS = 8  # each may be a blob of a few MB
 
@@ -43,6 +42,10 @@ class Worker(Protocol):
     @property
     def fate(self) -> str | None:
         """How it ended, to follow "the worker", as in "was killed by SIGKILL". None while it lives."""
+
+    @property
+    def task(self) -> Task | None:
+        """What a player is working on, or was when it ended."""
 
     @property
     def is_held_up(self) -> bool:

@@ -1,82 +1,128 @@
 """Workers as child processes of the server."""
 
 import asyncio
-import multiprocessing
+import os
 import signal
+import subprocess
+import sys
 import threading
+import time
 from collections.abc import Awaitable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from qscope.executors.interface import BUFFERED_EVENTS, Needs, Role
-from qscope.schema.events import Heartbeat, Ready
-from qscope.workers import entry
+from qscope.executors.interface import BUFFERED_EVENTS, Needs
+from qscope.schema.events import Crashed, Ended, Heartbeat, Ready, Task
+from qscope.workers.entry import Role, start_worker
+from qscope.workers.output import OutputParser
 
 _EXIT_PATIENCE_SECONDS = 2
+_OUTPUT_PAUSE_SECONDS = 0.01  # so that endless printing is read in large pieces
+_OUTPUT_BYTES = 2**16
 
 
-def _describe_exit(code: int | None) -> str:
-    if code is None or code >= 0:
+def _describe_exit(code: int) -> str:
+    if code >= 0:
         return f"exited with code {code}"
     name = next((member.name for member in signal.Signals if member == -code), f"signal {-code}")
     return f"was killed by {name}" + (", perhaps for lack of memory" if name == "SIGKILL" else "")
 
 
 class LocalWorker:
-    """Pipes block, and on Windows the event loop cannot watch them, so each direction has a thread."""
+    """Pipes block, and on Windows the event loop cannot watch them, so each has a thread."""
 
     def __init__(self, role: Role, imports: Sequence[str]) -> None:
-        context = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
-        self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=entry.main, args=(far_end, role, list(imports)), name=role)
-        self._process.start()
-        far_end.close()
-        self.pid = self._process.pid or 0
+        self._process, self._pipe = start_worker(role, imports)
+        self.pid = self._process.pid
         self.is_placed = True
         self.ready = False
         self.fate: str | None = None
-        self.is_held_up = False
+        self.is_gone = False
         self._heartbeat: Heartbeat | None = None
+        self._output = OutputParser()
         self._loop = asyncio.get_running_loop()
         self._events: list[object] = []
         self._arrived = asyncio.Event()
-        self._room = threading.Semaphore(BUFFERED_EVENTS)
-        self._killed = False
-        self.is_gone = False
+        self._room = threading.Condition()
+        self._untaken = 0
         self._sender = ThreadPoolExecutor(1, f"{role}-send")
+        self._output_reader = threading.Thread(target=self._read_output, name=f"{role}-output", daemon=True)
         self._reader = threading.Thread(target=self._read, name=f"{role}-receive", daemon=True)
+        self._output_reader.start()
         self._reader.start()
 
+    @property
+    def task(self) -> Task | None:
+        return self._output.task
+
+    @property
+    def is_held_up(self) -> bool:
+        return self._untaken >= BUFFERED_EVENTS
+
     def _read(self) -> None:
+        last = None
         try:
-            while not self._killed:
-                event = self._pipe.recv()
-                if isinstance(event, Heartbeat):
-                    self._heartbeat = event
-                    continue
-                self.ready = self.ready or isinstance(event, Ready)
-                self.is_held_up = True
-                self._room.acquire()
-                self.is_held_up = False
-                self._loop.call_soon_threadsafe(self._deliver, event)
+            while self.fate is None and last is None:
+                match event := self._pipe.recv():
+                    case Heartbeat():
+                        self._heartbeat = event
+                    case Ended() | Crashed():
+                        last = event  # it must not overtake what was printed before it
+                    case _:
+                        self.ready = self.ready or isinstance(event, Ready)
+                        self._hand_over(event)
         except (EOFError, OSError):
-            self._process.join(_EXIT_PATIENCE_SECONDS)
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_EXIT_PATIENCE_SECONDS)
         finally:
-            self._process.kill()
-            self._process.join()
-            self.fate = self.fate or _describe_exit(self._process.exitcode)
+            self._kill_group()
+            code = self._process.wait()
+            self._output_reader.join(_EXIT_PATIENCE_SECONDS)
             with suppress(RuntimeError):  # the loop has closed
-                self._loop.call_soon_threadsafe(self._finish)
+                self._loop.call_soon_threadsafe(self._finish, last, _describe_exit(code))
+
+    def _read_output(self) -> None:
+        assert self._process.stderr
+        with self._process.stderr as stream:
+            while True:
+                data = os.read(stream.fileno(), _OUTPUT_BYTES)
+                for printed in self._output.feed(data or b"\n"):
+                    self._hand_over(printed)
+                if not data:
+                    return
+                time.sleep(_OUTPUT_PAUSE_SECONDS)
+
+    def _hand_over(self, event: object) -> None:
+        with self._room:
+            self._room.wait_for(lambda: self.fate or not self.is_held_up)
+            self._untaken += 1
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._deliver, event)
 
     def _deliver(self, event: object) -> None:
         self._events.append(event)
         self._arrived.set()
 
-    def _finish(self) -> None:
-        self.is_gone = True
+    def _finish(self, last: Ended | Crashed | None, fate: str) -> None:
+        self._events += [last] if last else []
+        self.fate, self.is_gone = self.fate or fate, True
+        self._make_room(0)
         self._arrived.set()
         self._sender.submit(self._pipe.close)
         self._sender.shutdown(wait=False)
+
+    def _make_room(self, taken: int) -> None:
+        with self._room:
+            self._untaken -= taken
+            self._room.notify_all()
+
+    def _kill_group(self) -> None:
+        """With the worker go its emulators, and any simulator that an environment started."""
+        if sys.platform == "win32":
+            self._process.kill()
+        else:
+            with suppress(ProcessLookupError, PermissionError):  # macOS gives the second for a zombie
+                os.killpg(self.pid, signal.SIGKILL)
 
     def take_heartbeat(self) -> Heartbeat | None:
         heartbeat, self._heartbeat = self._heartbeat, None
@@ -98,15 +144,14 @@ class LocalWorker:
             self._arrived.clear()
             await self._arrived.wait()
         events, self._events = self._events, []
-        if events:
-            self._room.release(len(events))
+        self._make_room(len(events))
         return events
 
     def kill(self, fate: str = "was ended by the server") -> None:
         if self.fate is None:
-            self.fate, self._killed = fate, True
-            self._process.kill()
-            self._room.release()
+            self.fate = fate
+            self._kill_group()
+            self._make_room(0)
 
     def join(self) -> None:
         self._reader.join(_EXIT_PATIENCE_SECONDS)

@@ -18,10 +18,11 @@ import ray
 from ray.exceptions import RayActorError, RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from qscope.executors.interface import BUFFERED_EVENTS, ExecutorError, Needs, Node, Role
+from qscope.executors.interface import BUFFERED_EVENTS, ExecutorError, Needs, Node
 from qscope.executors.local import LocalWorker
 from qscope.executors.shipping import gather_code
-from qscope.schema.events import Heartbeat, Log, Ready
+from qscope.schema.events import Heartbeat, Log, Ready, Task
+from qscope.workers.entry import Role
 
 _POLL_SECONDS = 0.5
 _CONNECT_SECONDS = 5
@@ -33,6 +34,7 @@ _PLAYER_GPU_SHARE, _MOST_GPU_SHARE = 0.01, 0.95
 class Report(NamedTuple):
     events: list[object]
     heartbeat: Heartbeat | None
+    task: Task | None
     fate: str | None
 
 
@@ -54,7 +56,7 @@ class Host:
             async with asyncio.timeout(_POLL_SECONDS):
                 events = await self._worker.receive()
             fate = None if events else self._worker.fate
-        return Report(events, self._worker.take_heartbeat(), fate)
+        return Report(events, self._worker.take_heartbeat(), self._worker.task, fate)
 
 
 def _cause(error: BaseException) -> str:
@@ -69,6 +71,7 @@ class RayWorker:
         self._node = ""
         self.pid = 0
         self.ready = self.is_placed = False
+        self.task: Task | None = None
         self.fate: str | None = None
         self._heartbeat: Heartbeat | None = None
         self._events: list[object] = []
@@ -110,7 +113,7 @@ class RayWorker:
                 self._has_room.clear()
                 await self._has_room.wait()
             report: Report = await self._host.collect.remote()
-            self._heartbeat = report.heartbeat or self._heartbeat
+            self._heartbeat, self.task = report.heartbeat or self._heartbeat, report.task
             self.ready = self.ready or any(isinstance(event, Ready) for event in report.events)
             self._events += report.events
             self._has_events.set()

@@ -1,6 +1,11 @@
 """Playing a network with no learning."""
 
+import hashlib
+import math
+import struct
+import sys
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
@@ -8,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qscope.envs.game import Game, Outcome
+from qscope.learning.actual_return import ReturnComparison, Step
 from qscope.learning.chance import Purpose, Uniforms
 from qscope.learning.exploration import Move, epsilon_greedy
 from qscope.learning.networks.approximator import Approximator
 from qscope.schema.events import EvaluationResult
-
-_MOST_BIAS_STEPS = 2000  # greedy play can loop for ever; past this the return is bootstrapped
+from qscope.schema.inspection.parts import InapplicableError
 
 
 class Turn(NamedTuple):
@@ -45,44 +50,62 @@ def play_episode(game: Game, approximator: Approximator, seed: int, epsilon: flo
             return
 
 
-def discounted_returns(steps: list[tuple[float, bool]], gamma: float, tail: float) -> list[float]:
-    """What followed each step, from each (reward, terminal). `tail` is the value of the last state."""
-    returns = []
-    for reward, terminal in reversed(steps):
-        tail = reward + (0.0 if terminal else gamma * tail)
-        returns.append(tail)
-    return returns[::-1]
-
-
 def evaluate(
-    game: Game, approximator: Approximator, seeds: range, epsilon: float, gamma: float | None = None
+    game: Game,
+    approximator: Approximator,
+    seeds: range,
+    epsilon: float,
+    gamma: float | None = None,
+    most_steps: float = math.inf,
 ) -> Generator[None, None, EvaluationResult]:
-    """Score one episode for each seed, yielding after each move so that the caller can do other work.
+    """Score one episode for each seed, yielding after each action so that the caller can do other work.
 
     With `gamma`, also hold max Q against the return that followed. That needs greedy play: against ε-greedy
-    returns even the exact Q* would look too high.
+    returns even the exact Q* would look too high. An episode longer than `most_steps` is an error.
     """
-    scores, lengths = [], []
-    predicted: list[float] = []
-    actual: list[float] = []
-    for seed in seeds:
-        turns: list[Turn] = []
-        for turn in play_episode(game, approximator, seed, epsilon):
-            if gamma is not None and epsilon == 0 and len(turns) <= _MOST_BIAS_STEPS:
-                turns.append(turn)
-            yield
-        scores.append(game.score)
-        lengths.append(game.length)
-        if gamma is None:
-            continue
-        if epsilon > 0:
-            for turn in islice(play_episode(game, approximator, seed, 0), _MOST_BIAS_STEPS + 1):
-                turns.append(turn)
+    time_limit = game.world.max_steps
+    comparison = None if gamma is None else ReturnComparison(gamma, time_limit)
+    scores, lengths, histories = [], [], set()
+    with _without_time_limit(game):
+        for seed in seeds:
+            turns, history = play_episode(game, approximator, seed, epsilon), hashlib.blake2b()
+            greedy_steps: list[Step] = []
+            steps_wanted = comparison.steps_wanted if comparison else 0
+            for turn in islice(turns, time_limit):
+                if game.length > most_steps:
+                    raise InapplicableError(f"an episode had not ended after {most_steps:,} steps")
+                history.update(turn.outcome.frame.tobytes() + struct.pack("d", turn.outcome.raw_reward))
+                if epsilon == 0 and len(greedy_steps) < steps_wanted:
+                    greedy_steps.append(_as_step(turn))
                 yield
-        is_cut_short = len(turns) > _MOST_BIAS_STEPS
-        tail = float(turns.pop().q_values.max()) if is_cut_short else approximator.value(game.state)
-        predicted += [float(turn.q_values[turn.move[0]]) for turn in turns]
-        actual += discounted_returns([(t.outcome.reward, t.outcome.terminal) for t in turns], gamma, tail)
-    if not predicted:
-        return EvaluationResult(scores, lengths)
-    return EvaluationResult(scores, lengths, float(np.mean(predicted)), float(np.mean(actual)))
+            scores.append(game.score)
+            lengths.append(game.length)
+            histories.add(history.digest())
+            if not comparison:
+                continue
+            if epsilon > 0:
+                turns = play_episode(game, approximator, seed, 0)
+            try:
+                for turn in islice(turns, steps_wanted - len(greedy_steps)):
+                    greedy_steps.append(_as_step(turn))
+                    yield
+            except Exception:
+                if len(greedy_steps) < time_limit:  # past it, an environment need not work
+                    raise
+            comparison.add(greedy_steps)
+    predicted, actual = comparison.means() if comparison else (None, None)
+    return EvaluationResult(scores, lengths, predicted, actual, len(histories))
+
+
+@contextmanager
+def _without_time_limit(game: Game) -> Iterator[None]:
+    """Only the environment itself then ends an episode."""
+    before, game.world.max_steps = game.world.max_steps, sys.maxsize
+    try:
+        yield
+    finally:
+        game.world.max_steps = before
+
+
+def _as_step(turn: Turn) -> Step:
+    return float(turn.q_values.max()), turn.outcome.reward, turn.outcome.terminal

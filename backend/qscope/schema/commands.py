@@ -1,5 +1,6 @@
 """What the server sends to a worker. A `Blob` is also sent, in answer to a trainer's `FetchBlob`."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -100,6 +101,7 @@ class Play:
     episode: Episode | None = None  # make its moves instead, and stop at its end
     speed: float | None = None  # this and the extras are only read at the start
     extras: frozenset[Extra] = frozenset()
+    run_id: int | None = None  # whose log gets what the environment prints
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,8 @@ class EndPlay:
     session: str
 
 
+PlayCommand = Play | Pace | Advance | Reveal | Steer | Seek | EndPlay
+
 Result = TypeVar("Result")
 
 
@@ -134,6 +138,7 @@ class Question(Generic[Result]):
 class Ask:
     ticket: int
     question: Question[Any]
+    run_id: int | None = None  # whose log gets what the environment prints
 
 
 @dataclass(frozen=True)
@@ -206,3 +211,4 @@ class Evaluate(Question[EvaluationResult]):
     seed: int
     epsilon: float
     measure_bias: bool = False  # also compare predicted Q with the return of greedy play
+    most_steps: float = math.inf  # an episode that takes more is given up, and the question declined

@@ -7,6 +7,8 @@ from qscope.schema.manifest import Manifest
 from qscope.schema.plan import Provenance
 from qscope.schema.problems import Problem
 
+Task = int | str  # in a player: the ticket of a question, or the session of a live game
+
 # From any worker
 
 
@@ -34,6 +36,14 @@ class Crashed:
 class Log:
     level: Literal["info", "warning", "error"]
     text: str
+
+
+@dataclass(frozen=True)
+class Printed:
+    """Read from the worker's standard output and error."""
+
+    run_id: int | None  # whose task a player was working on
+    lines: list[Log]
 
 
 @dataclass(frozen=True)
@@ -142,6 +152,7 @@ class EvaluationResult:
     lengths: list[int]
     predicted_q: float | None = None  # mean max Q over the states of greedy play
     actual_return: float | None = None  # the mean discounted return that followed those states
+    distinct_episodes: int | None = None  # two are the same if every observation and reward is
 
 
 @dataclass(frozen=True)
@@ -180,3 +191,10 @@ class PlayFailed:
 
     session: str
     reason: str
+
+
+@dataclass(frozen=True)
+class PlayInterrupted:
+    """The session's process has died. Another takes it up when it is sent `Play` again."""
+
+    session: str

@@ -31,7 +31,7 @@ _ROWS = [
         "actual_return",
         "Actual return",
         "return",
-        "The discounted reward that followed, as the learner counts it.",
+        "The discounted rewards that really followed, playing on past any time limit.",
     ),
     (
         "reward",

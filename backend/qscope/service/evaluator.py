@@ -3,70 +3,117 @@
 import asyncio
 import time
 from collections import defaultdict
+from dataclasses import dataclass, field
 
 from qscope.schema.commands import Evaluate, Policy
 from qscope.schema.problems import InputError
 from qscope.schema.resources import Purpose
-from qscope.service.player import Player, PlayerError
-from qscope.service.tasks import Chore, patiently
+from qscope.service.player import Player, PlayerError, PlayerLostError
+from qscope.service.tasks import Chore, Tasks, logger, patiently
 from qscope.store import evaluations
 from qscope.store.database import Database
-from qscope.store.errors import DamagedError, NotFoundError
+from qscope.store.errors import ConflictError, DamagedError, NotFoundError, UnavailableError
 from qscope.store.models import EvaluationRow
 from qscope.store.news import EvaluationsChanged, News, RunDeleted
 
+MOST_AT_ONCE = 4  # each holds an environment and a network in the player
+_LEAST_TURN_SECONDS = 5
+# A checkpoint is kept until it is evaluated, so one endless episode would keep all of a run's later ones.
+_MOST_PERIODIC_EPISODE_STEPS = 250_000
+
+
+@dataclass(frozen=True)
+class _Running:
+    evaluation_id: int
+    task: asyncio.Task[None]
+    began: float = field(default_factory=time.monotonic)
+
 
 class Evaluator:
-    def __init__(self, database: Database, player: Player, purpose: Purpose) -> None:
+    """Several runs are evaluated at once, and the player shares its time among them step by step."""
+
+    def __init__(self, database: Database, player: Player, tasks: Tasks, purpose: Purpose) -> None:
         self._purpose = purpose
         self._database = database
         self._player = player
-        self._current: tuple[int, asyncio.Task[None]] | None = None
+        self._tasks = tasks
+        self._running: dict[int, _Running] = {}  # by run, in the order in which they began
         self._seconds_spent: dict[int, float] = defaultdict(float)
-        self.work = Chore(self._work_through_queue)
-        self.drop_unwanted = Chore(self._drop_if_unwanted)
+        self._timer: asyncio.TimerHandle | None = None
+        self.chore = Chore(self._schedule)
         database.listen(self._hear)
 
     def _hear(self, news: News) -> None:
         if isinstance(news, EvaluationsChanged):
-            self.work.request()
-            self.drop_unwanted.request()
+            self.chore.request()
         elif isinstance(news, RunDeleted):
             self._seconds_spent.pop(news.run_id, None)
 
-    async def _drop_if_unwanted(self) -> None:
-        """Its run may have been deleted, rewound or resumed."""
-        if current := self._current:
-            evaluation_id, task = current
-            if not await self._database.read(evaluations.is_pending, evaluation_id):
-                task.cancel()
+    async def _schedule(self) -> None:
+        for run_id, running in list(self._running.items()):
+            if running.task.done() or not await self._database.read(
+                evaluations.is_due, running.evaluation_id
+            ):
+                self._end(run_id)
+        while len(self._running) < MOST_AT_ONCE or await self._make_way():
+            evaluation = await self._database.write(
+                evaluations.take_next, self._purpose, self._seconds_spent, set(self._running)
+            )
+            if evaluation is None:
+                return
+            task = self._tasks.start(self._evaluate(evaluation))
+            task.add_done_callback(lambda _: self.chore.request())
+            self._running[evaluation.run_id] = _Running(evaluation.id, task)
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(_LEAST_TURN_SECONDS, self.chore.request)
 
-    async def _work_through_queue(self) -> None:
-        while evaluation := await self._database.write(
-            evaluations.take_next, self._purpose, self._seconds_spent
-        ):
-            task = asyncio.create_task(self._evaluate(evaluation))
-            self._current, began = (evaluation.id, task), time.monotonic()
-            try:
-                await asyncio.wait([task])
-            finally:
-                self._current = None
-                self._seconds_spent[evaluation.run_id] += time.monotonic() - began
-                task.cancel()
-            if not task.cancelled():
-                task.result()
+    def _end(self, run_id: int) -> None:
+        running = self._running.pop(run_id)
+        running.task.cancel()
+        self._seconds_spent[run_id] += time.monotonic() - running.began
+
+    async def _make_way(self) -> bool:
+        """Long evaluations may not take every place: the newest gives way to a run with half its time.
+
+        It begins again later. Its turns double, so it does finish.
+        """
+        run_id, newest = next(reversed(self._running.items()))
+        if (turn := time.monotonic() - newest.began) < _LEAST_TURN_SECONDS:
+            return False
+        waiting = await self._database.read(
+            evaluations.find_next, self._purpose, self._seconds_spent, set(self._running)
+        )
+        if waiting is None or 2 * self._seconds_spent[waiting.run_id] > self._seconds_spent[run_id] + turn:
+            return False
+        self._end(run_id)
+        await self._database.write(evaluations.put_back, newest.evaluation_id)
+        return True
 
     async def _evaluate(self, evaluation: EvaluationRow) -> None:
         def question(policy: Policy) -> Evaluate:
-            measure_bias = evaluation.purpose == "periodic"
-            return Evaluate(policy, evaluation.episodes, evaluation.seed, evaluation.epsilon, measure_bias)
+            settings = policy, evaluation.episodes, evaluation.seed, evaluation.epsilon
+            if evaluation.purpose == "periodic":
+                return Evaluate(*settings, measure_bias=True, most_steps=_MOST_PERIODIC_EPISODE_STEPS)
+            return Evaluate(*settings)
 
-        try:
-            result = await self._player.ask_of_checkpoint(
-                self._database, evaluation.checkpoint_id or 0, question
-            )
-        except (PlayerError, InputError, DamagedError, NotFoundError) as error:
-            traceback = error.traceback if isinstance(error, PlayerError) else ""
-            await self._database.write(evaluations.fail, evaluation.id, str(error), traceback)
-        else:
-            await patiently(lambda: self._database.write(evaluations.complete, evaluation.id, result))
+        async def attempt() -> None:
+            database, fail = self._database, evaluations.fail
+            try:
+                result = await self._player.ask_of_checkpoint(
+                    database, evaluation.checkpoint_id or 0, question
+                )
+                await patiently(lambda: database.write(evaluations.complete, evaluation.id, result))
+            except UnavailableError:
+                raise
+            except PlayerLostError as error:
+                await database.write(evaluations.fail_and_drop_others, evaluation.id, str(error))
+            except PlayerError as error:
+                await database.write(fail, evaluation.id, str(error), error.traceback)
+            except (InputError, ConflictError, DamagedError, NotFoundError) as error:
+                await database.write(fail, evaluation.id, str(error))
+            except Exception as error:
+                logger.exception("Evaluation %d failed in the server", evaluation.id)
+                await database.write(fail, evaluation.id, f"the server failed: {error!r}")
+
+        await patiently(attempt)

@@ -165,7 +165,7 @@ class Inspector:
         async def collect() -> _Taken:
             assert source.checkpoint_id
             manifest = await self._database.read(manifests.read, source.checkpoint_id)
-            return _Taken(source, await self._player.ask(question(config, manifest), self._database), label)
+            return _Taken(source, await self._player.ask(question(config, manifest), subject.run_id), label)
 
         return await self._taken.get(label, collect)
 
@@ -197,7 +197,7 @@ class Inspector:
                 )
             live = weights.value.weights if weights.value else None
             return await asked.ask(
-                question(Policy(await self._config(subject), source.step, None, live), source)
+                question(Policy(await self._config(subject), source.step, None, live), source), subject.run_id
             )
 
         return await self._answer(subject, (weights.label, key), ask)
@@ -206,7 +206,9 @@ class Inspector:
         self, subject: Subject, taken: _Taken, question: Question[Result], *key: int
     ) -> Result:
         return await self._answer(
-            subject, (taken.label, type(question).__name__, key), partial(self._player.ask, question)
+            subject,
+            (taken.label, type(question).__name__, key),
+            partial(self._player.ask, question, subject.run_id),
         )
 
     async def _answer(self, subject: Subject, key: Hashable, ask: Callable[[], Awaitable[Result]]) -> Result:

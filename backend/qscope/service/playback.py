@@ -2,14 +2,13 @@
 
 import asyncio
 import itertools
-import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from qscope.schema.commands import Advance, EndPlay, Pace, Play, Policy, Reveal, Seek, Steer
 from qscope.schema.config import RunConfig
-from qscope.schema.events import Crashed, Episode, Frame, LiveWeights, PlayFailed, Ready
+from qscope.schema.events import Episode, Frame, LiveWeights, PlayFailed, PlayInterrupted
 from qscope.schema.inspection.moments import Extra
 from qscope.schema.stream import PaceRequest, SeekRequest, SteerRequest, StepRequest
 from qscope.service.player import Player
@@ -27,7 +26,6 @@ from qscope.store import checkpoints, episodes
 from qscope.store.database import Database
 from qscope.store.errors import DamagedError, NotFoundError
 
-_DEATHS_SURVIVED = 2  # in a minute; beyond that, the game itself is probably what kills the player
 _MOST_EARLY_COMMANDS = 64
 
 
@@ -46,7 +44,6 @@ class Show:
     loading: asyncio.Task[None] | None = None
     frame: Frame | None = None
     error: str | None = None
-    player_deaths: list[float] = field(default_factory=list)
 
     @property
     def run_id(self) -> int:
@@ -74,7 +71,7 @@ class Playback:
         self._shows: dict[str, Show] = {}
         self.show_of: dict[Viewer, Show] = {}
         self._live: dict[int, Policy] = {}
-        self.player = Player(workers, self._handle, self._survive)
+        self.player = Player(workers, database, self._handle)
 
     def _shows_of(self, run_id: int) -> list[Show]:
         return [show for show in self._shows.values() if show.run_id == run_id]
@@ -188,7 +185,9 @@ class Playback:
         if show.viewers and not show.error:
             is_new, show.policy = is_new or show.policy is None, policy
             start = (0, False) if show.wants.seed is None else (show.wants.seed, True)
-            self.player.send(Play(show.session, policy, *start, show.episode, show.speed, show.extras))
+            self.player.send(
+                Play(show.session, policy, *start, show.episode, show.speed, show.extras, show.run_id)
+            )
             if is_new and show.speed == 0 and all(isinstance(command, Steer) for command in show.early):
                 show.early.appendleft(Advance(show.session))  # or there would be nothing to look at
             while show.early:
@@ -206,17 +205,5 @@ class Playback:
                     viewer.offer_frame(event)
             case PlayFailed() if show := self._shows.get(event.session):
                 self._fail(show, event.reason)
-            case Crashed() if self.player.start_failure:
-                for show in self._shows.values():
-                    self._fail(show, self.player.start_failure)
-            case Ready():
-                for show in self._shows.values():
-                    if show.policy:
-                        self._play(show, show.policy, is_new=True)
-
-    def _survive(self, fate: str) -> None:
-        now = time.monotonic()
-        for show in self._shows.values():
-            show.player_deaths = [*(when for when in show.player_deaths if now - when < 60), now]
-            if len(show.player_deaths) > _DEATHS_SURVIVED:
-                self._fail(show, f"the player process {fate}")
+            case PlayInterrupted() if (show := self._shows.get(event.session)) and show.policy:
+                self._play(show, show.policy, is_new=True)

@@ -53,7 +53,7 @@ class Service:
         self._capacity = self._workers.for_one_run
         self.database = database
         self.board = Board()
-        self.player = Player(self._workers)
+        self.player = Player(self._workers, database)
         self.catalogue = Catalogue(self.player)
         self.launcher = Launcher(database, self.player, self._capacity)
         self.hub = Hub(database, self._workers, self.board, self._tasks, settings)
@@ -63,7 +63,9 @@ class Service:
         # However many people ask, these long reads leave the rest of the database's few readers free.
         self._comparing, self._exporting = asyncio.Lock(), asyncio.Lock()
         self.supervisor = Supervisor(database, self._workers, self.hub, self.board, self._tasks, settings)
-        self._evaluators = [Evaluator(database, self.player, purpose) for purpose in get_args(Purpose)]
+        self._evaluators = [
+            Evaluator(database, self.player, self._tasks, purpose) for purpose in get_args(Purpose)
+        ]
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -94,7 +96,7 @@ class Service:
         await patiently(lambda: self.database.write(lifecycle.recover_interrupted))
         if self.settings.temporary != "idle":
             self.supervisor.open()
-        evaluating = (chore for each in self._evaluators for chore in (each.work, each.drop_unwanted))
+        evaluating = (evaluator.chore for evaluator in self._evaluators)
         for chore in (self.supervisor.chore, self.janitor.chore, *evaluating):
             self._tasks.start(chore.run())
         if self.settings.demo and not await patiently(lambda: self.database.read(runs.count_by_status)):

@@ -18,11 +18,13 @@ from qscope.schema.events import (
     Frame,
     LiveWeights,
     Log,
+    Printed,
     Progress,
     Started,
 )
 from qscope.schema.manifest import Blob, Manifest
 from qscope.service.hub import Hub
+from qscope.service.output import LineLimit
 from qscope.service.settings import Settings
 from qscope.service.tasks import logger, patiently
 from qscope.service.trainer_link import TrainerLink
@@ -33,9 +35,6 @@ from qscope.store.errors import DamagedError, NotFoundError
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-# From one trainer, so that an environment that warns at every step cannot fill the disk.
-_MAX_LOG_LINES = 1000
 
 
 class Stretch:
@@ -49,7 +48,7 @@ class Stretch:
         self._settings = settings
         self._worker: Worker | None = None
         self._halting = False
-        self._log_lines = 0
+        self._line_limit = LineLimit()
 
     def halt(self) -> None:
         self._halting = True
@@ -173,7 +172,6 @@ class Stretch:
                     await worker.send(await self._read(blobs.get, event.digest))
                 case Started():
                     await self._write(lifecycle.record_start, self._run_id, event, worker.pid)
-                case Log() if self._log_lines < _MAX_LOG_LINES:
-                    self._log_lines += 1
-                    ending = "\n(Later lines are left out.)" if self._log_lines == _MAX_LOG_LINES else ""
-                    await self._write(log.append, self._run_id, None, event.text + ending, event.level)
+                case Log() | Printed():
+                    if lines := self._line_limit.admit([event] if isinstance(event, Log) else event.lines):
+                        await self._write(log.append_lines, self._run_id, lines)

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from weakref import WeakSet
 
-from qscope.executors.interface import Executor, Needs, Role, Worker
+from qscope.executors.interface import Executor, Needs, Worker
 from qscope.schema.commands import Ask, Question, Result
 from qscope.schema.events import Answer, Failure, Heartbeat, Refusal
 from qscope.schema.problems import InputError, refuse
@@ -13,12 +14,14 @@ from qscope.service.queue import Capacity, Claim
 from qscope.service.settings import Settings
 from qscope.service.tasks import Chore
 from qscope.store.errors import UnavailableError
+from qscope.workers.entry import Role
 
 TICK_SECONDS = 0.5
 # A new spare's imports would compete with the first frames of the run that took the last one.
 _SPARE_DELAY_SECONDS = 2
 # Loading a large library holds the interpreter, and the heartbeat with it.
 _IMPORT_SILENCE_SECONDS = 60
+_STUCK_SECONDS = 3  # on one step, after which a shared player is holding others up
 _SHARE_OF_MEMORY_FOR_RUNS = 0.9  # the rest is for the server, its players and the system
 
 
@@ -50,6 +53,7 @@ class Workers:
         self._executor = executor
         self._settings = settings
         self._watched: dict[Worker, Vitals] = {}
+        self.hung: WeakSet[Worker] = WeakSet()  # those killed for making no progress
         self._spare: Worker | None = None
         self._keep_spare = Chore(self._replace_spare)
         memory = settings.memory or int(machine.usable_memory() * _SHARE_OF_MEMORY_FOR_RUNS)
@@ -62,6 +66,10 @@ class Workers:
         worker = self._executor.spawn(role, needs)
         self._watched[worker] = Vitals()
         return worker
+
+    def is_stuck(self, worker: Worker) -> bool:
+        vitals = self._watched.get(worker, Vitals())
+        return worker.ready and max(vitals.stalled_seconds, vitals.silent_seconds) >= _STUCK_SECONDS
 
     def reserve(self, claims: Sequence[Claim], started: Collection[int]) -> list[Claim]:
         """Of the runs that the queue admits, those that have a machine. On one machine, they all do."""
@@ -119,3 +127,5 @@ class Workers:
                     vitals.tick(worker.take_heartbeat())
                     if verdict := vitals.verdict(worker.ready, self._settings):
                         worker.kill(verdict)
+                        if vitals.stalled_seconds > self._settings.stall_timeout:
+                            self.hung.add(worker)

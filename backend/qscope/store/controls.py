@@ -27,12 +27,10 @@ def halt(session: Session, run_id: int, status: HaltStatus) -> None:
     run = fetch(session, RunRow, run_id)
     if run.status == status:
         return
-    if run.status in ("queued", "paused"):
-        lifecycle.settle(session, run, status)
-    elif run.status != "running":
+    if run.status not in ("queued", "running", "paused"):
         raise _not_while(run, status)
-    elif evaluations.awaits_final(session, run):
-        raise ConflictError("the run has finished training, and completes as soon as it is scored")
+    if run.status != "running" or evaluations.awaits_final(session, run):
+        lifecycle.settle(session, run, status)
     else:
         run.halt_request = "stopped" if run.halt_request == "stopped" else status
         announce(session, HaltRequested(run_id))

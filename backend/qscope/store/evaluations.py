@@ -1,20 +1,31 @@
 """Evaluations: the queue of those to do, and what each result changes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import get_args
 
 from sqlalchemy import delete, exists, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from qscope.schema.events import EvaluationResult, MetricPoint
 from qscope.schema.requests import EvaluationRequest
 from qscope.schema.resources import Evaluation, Page, Purpose
 from qscope.schema.scoring import FINAL_SEED, final_episodes
-from qscope.store import checkpoints, episodes, log, manifests, runs, series
+from qscope.store import checkpoints, episodes, lineage, log, manifests, runs, series
 from qscope.store.checkpoints import IS_PENDING
 from qscope.store.columns import finite
 from qscope.store.models import CheckpointRow, EvaluationRow, RunRow
-from qscope.store.news import CheckpointChanged, EvaluationsChanged, RunChanged, announce
+from qscope.store.news import CheckpointChanged, EvaluationsChanged, HaltRequested, RunChanged, announce
 from qscope.store.queries import Slice, fetch, page
+
+_FINAL = aliased(EvaluationRow)
+_PAUSED_IN_SCORING = (
+    select(_FINAL.run_id)
+    .join(RunRow, RunRow.id == _FINAL.run_id)
+    .where(_FINAL.purpose == "final", _FINAL.status == "queued", RunRow.status == "paused")
+)
+_IS_DUE = IS_PENDING & (
+    (EvaluationRow.purpose == "requested") | EvaluationRow.run_id.not_in(_PAUSED_IN_SCORING)
+)
 
 
 def _describe(row: EvaluationRow, run: RunRow) -> Evaluation:
@@ -50,12 +61,24 @@ def _final_settings(run: RunRow) -> dict[str, object]:
 
 def queue_final(session: Session, run: RunRow) -> None:
     withdraw_final(session, run)
-    if last := manifests.newest_checkpoint(session, run.id):
+    if (
+        last := _last_scheduled(session, run)
+        if run.diverged
+        else manifests.newest_checkpoint(session, run.id)
+    ):
         checkpoints.queue_evaluation(session, last, purpose="final", **_final_settings(run))
 
 
+def _last_scheduled(session: Session, run: RunRow) -> CheckpointRow | None:
+    """Not a recovery snapshot, whose step depends on the clock. A fork may have only its first weights."""
+    scheduled = CheckpointRow.periodic | (CheckpointRow.step == run.fork_step)
+    return session.scalar(
+        manifests.checkpoints_of(run.id).where(scheduled).order_by(CheckpointRow.step.desc())
+    )
+
+
 def withdraw_final(session: Session, run: RunRow) -> None:
-    run.final_score = None
+    run.final_score = run.final_distinct_episodes = None
     session.execute(delete(EvaluationRow).filter_by(run_id=run.id, purpose="final"))
     announce(session, EvaluationsChanged())
 
@@ -69,45 +92,80 @@ def rewind(session: Session, run: RunRow, step: int) -> None:
     later = (EvaluationRow.run_id == run.id, EvaluationRow.step > step)
     session.execute(delete(EvaluationRow).where(*later, EvaluationRow.purpose != "requested"))
     error = "its checkpoint was lost when the run went back to an earlier one"
-    session.execute(update(EvaluationRow).where(*later, IS_PENDING).values(status="failed", error=error))
+    is_pinned = exists().where(CheckpointRow.id == EvaluationRow.checkpoint_id, CheckpointRow.pinned)
+    lost = update(EvaluationRow).where(*later, IS_PENDING, ~is_pinned)
+    session.execute(lost.values(status="failed", error=error))
     announce(session, EvaluationsChanged())
 
 
-def take_next(session: Session, purpose: Purpose, seconds_spent: Mapping[int, float]) -> EvaluationRow | None:
+def find_next(
+    session: Session, purpose: Purpose, seconds_spent: Mapping[int, float], busy_runs: Collection[int] = ()
+) -> EvaluationRow | None:
     """The run that has had least of the player's time goes first, and each run's own go in order.
 
     So a quick game's scores do not wait behind all of a slow one's.
     """
-    heads = select(func.min(EvaluationRow.id)).filter_by(purpose=purpose).where(IS_PENDING)
-    row = min(
-        session.scalars(
-            select(EvaluationRow).where(EvaluationRow.id.in_(heads.group_by(EvaluationRow.run_id)))
-        ),
+    heads = select(func.min(EvaluationRow.id)).filter_by(purpose=purpose)
+    heads = heads.where(_IS_DUE, EvaluationRow.run_id.not_in(busy_runs)).group_by(EvaluationRow.run_id)
+    return min(
+        session.scalars(select(EvaluationRow).where(EvaluationRow.id.in_(heads))),
         key=lambda head: (seconds_spent.get(head.run_id, 0), head.id),
         default=None,
     )
-    if row:
+
+
+def take_next(
+    session: Session, purpose: Purpose, seconds_spent: Mapping[int, float], busy_runs: Collection[int] = ()
+) -> EvaluationRow | None:
+    if row := find_next(session, purpose, seconds_spent, busy_runs):
         row.status = "running"
     return row
 
 
-def is_pending(session: Session, evaluation_id: int) -> bool:
-    return bool(session.scalar(select(exists().where(EvaluationRow.id == evaluation_id, IS_PENDING))))
+def put_back(session: Session, evaluation_id: int) -> None:
+    session.execute(
+        update(EvaluationRow).filter_by(id=evaluation_id, status="running").values(status="queued")
+    )
+
+
+def is_due(session: Session, evaluation_id: int) -> bool:
+    """Not once it is stopped or paused, or its run is deleted, rewound or resumed."""
+    return session.scalar(select(EvaluationRow.id).filter_by(id=evaluation_id).where(_IS_DUE)) is not None
+
+
+def pause(session: Session, run: RunRow) -> None:
+    """For a run that is paused as it awaits its final score. Its evaluations begin again on resuming."""
+    under_way = update(EvaluationRow).filter_by(run_id=run.id, status="running")
+    session.execute(under_way.where(EvaluationRow.purpose != "requested").values(status="queued"))
+    announce(session, EvaluationsChanged())
+
+
+def stop(session: Session, run: RunRow, purposes: Collection[Purpose] = get_args(Purpose)) -> None:
+    """Drop those that are queued or under way, and the checkpoints that were kept only for them."""
+    pending = update(EvaluationRow).where(
+        EvaluationRow.run_id == run.id, EvaluationRow.purpose.in_(purposes), IS_PENDING
+    )
+    if count := len(session.scalars(pending.values(status="stopped").returning(EvaluationRow.id)).all()):
+        log.note(session, run, "note", f"Stopped {count:,} unfinished evaluation{'s' * (count > 1)}.")
+        checkpoints.review(session, run)
+        announce(session, EvaluationsChanged())
+        announce(session, RunChanged(run.id))
 
 
 def complete(session: Session, evaluation_id: int, result: EvaluationResult) -> None:
-    if not is_pending(session, evaluation_id):
+    if not is_due(session, evaluation_id):
         return
     row = fetch(session, EvaluationRow, evaluation_id)
     run = fetch(session, RunRow, row.run_id)
     row.status, row.returns = "completed", [finite(score) for score in result.returns]
-    row.mean = episodes.mean(row.returns)
+    row.mean, row.distinct_episodes = episodes.mean(row.returns), result.distinct_episodes
     if row.purpose == "final":
         _set_final_score(session, run, row)
     if row.purpose == "periodic":
         checkpoint = session.get_one(CheckpointRow, row.checkpoint_id)
         checkpoint.score = row.mean
         series.append(session, run, _as_points(row.step, result))
+        lineage.hand_down(session, run, row.step)
     checkpoints.review(session, run)
     if row.purpose == "periodic":
         announce(session, CheckpointChanged(checkpoints.describe(checkpoint, run)))
@@ -124,9 +182,13 @@ def _as_points(step: int, result: EvaluationResult) -> list[MetricPoint]:
 
 
 def _set_final_score(session: Session, run: RunRow, row: EvaluationRow) -> None:
-    run.final_score = row.mean
+    run.final_score, run.final_distinct_episodes = row.mean, row.distinct_episodes
     score = "not a finite number" if row.mean is None else f"{row.mean:,.6g}"
     text = f"Final score {score}, over {row.episodes} episodes of the checkpoint at step {row.step:,}."
+    if row.distinct_episodes == 1 < row.episodes:
+        text += " They were all one and the same episode."
+    elif row.distinct_episodes and row.distinct_episodes < row.episodes:
+        text += f" Only {row.distinct_episodes} were distinct; the rest repeated those step for step."
     if run.status == "running":
         runs.set_status(session, run, "completed", "completed", text)
     else:
@@ -134,14 +196,31 @@ def _set_final_score(session: Session, run: RunRow, row: EvaluationRow) -> None:
         announce(session, RunChanged(run.id))
 
 
-def fail(session: Session, evaluation_id: int, reason: str, traceback: str) -> None:
-    if not is_pending(session, evaluation_id):
-        return
-    row = fetch(session, EvaluationRow, evaluation_id)
+def fail(session: Session, evaluation_id: int, reason: str, traceback: str = "") -> None:
+    if is_due(session, evaluation_id):
+        row = fetch(session, EvaluationRow, evaluation_id)
+        _fail(session, row, reason, traceback, fails_run=row.purpose == "final")
+
+
+def fail_and_drop_others(session: Session, evaluation_id: int, reason: str) -> None:
+    """It hung or killed its process, and the run's other checkpoints would only do the same.
+
+    A requested evaluation may have seeds and settings of its own, so it leaves the run as it is.
+    """
+    if is_due(session, evaluation_id):
+        row = fetch(session, EvaluationRow, evaluation_id)
+        is_requested = row.purpose == "requested"
+        run = _fail(session, row, reason, "", fails_run=not is_requested)
+        stop(session, run, ["requested"] if is_requested else get_args(Purpose))
+
+
+def _fail(session: Session, row: EvaluationRow, reason: str, traceback: str, *, fails_run: bool) -> RunRow:
     run = fetch(session, RunRow, row.run_id)
     row.status, row.error = "failed", reason
     text = f"The {row.purpose} evaluation of step {row.step:,} failed: {reason}"
     log.note(session, run, None, f"{text}\n{traceback}".strip(), "error")
-    if row.purpose == "final" and run.status == "running":
+    if fails_run and run.status in ("queued", "running"):
         runs.set_failed(session, run, text)
+        announce(session, HaltRequested(run.id))  # so that a trainer saves the run, and ends
     checkpoints.review(session, run)
+    return run

@@ -61,12 +61,22 @@ def record_start(session: Session, run_id: int, started: Started, pid: int) -> N
 
 
 def settle(session: Session, run: RunRow, status: HaltStatus) -> None:
-    """Pause or stop a run that has no trainer."""
-    if status == "stopped":
+    """Pause or stop a run that has no trainer. If only its scoring is left, that is what pauses or stops."""
+    if evaluations.awaits_final(session, run):
+        (evaluations.stop if status == "stopped" else evaluations.pause)(session, run)
+    elif status == "stopped":
         # A stopped run ends on a checkpoint, even if its trainer was lost before it could save one.
         progress.rewind(session, run, manifests.newest_checkpoint(session, run.id))
         evaluations.queue_final(session, run)
     runs.set_status(session, run, status, status, f"{status.capitalize()} at step {run.step:,}.")
+
+
+def stop_evaluations(session: Session, run_id: int) -> None:
+    run = fetch(session, RunRow, run_id)
+    if run.status in ("running", "paused") and evaluations.awaits_final(session, run):
+        settle(session, run, "stopped")
+    else:
+        evaluations.stop(session, run)
 
 
 def _in_training(session: Session, run_id: int) -> RunRow | None:

@@ -1,8 +1,11 @@
 """A run's log. Its lines that name an event make up the timeline."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from qscope.schema.events import Log
 from qscope.schema.resources import Level, LogEntry, Order, Page
 from qscope.store.models import LogRow, RunRow
 from qscope.store.queries import Slice, fetch, page
@@ -17,6 +20,12 @@ def note(session: Session, run: RunRow, event: str | None, text: str, level: Lev
 
 def append(session: Session, run_id: int, event: str | None, text: str, level: Level) -> None:
     note(session, fetch(session, RunRow, run_id), event, text, level)
+
+
+def append_lines(session: Session, run_id: int, lines: Sequence[Log]) -> None:
+    run = fetch(session, RunRow, run_id)
+    for line in lines:
+        note(session, run, None, line.text, line.level)
 
 
 def list_entries(session: Session, run_id: int, part: Slice, timeline: bool, order: Order) -> Page[LogEntry]:

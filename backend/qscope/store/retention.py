@@ -39,6 +39,7 @@ def choose(saved: Sequence[Saved], needed: Collection[int], completed: bool) -> 
         *full[-1 if completed else -2 :],
         *(checkpoint.step for checkpoint in saved if checkpoint.pinned),
     }
-    history = thin([checkpoint.step for checkpoint in saved if checkpoint.periodic], HISTORY_LENGTH)
+    periodic = [checkpoint.step for checkpoint in saved if checkpoint.periodic]
+    history = {*thin(periodic, HISTORY_LENGTH), *periodic[-1:]}  # a diverged run is scored on the last
     newest = [checkpoint.step for checkpoint in saved[-1:]]
     return Kept(whole, {*whole, *history, *newest, *needed})

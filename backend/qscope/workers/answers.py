@@ -49,11 +49,13 @@ def answer(question: commands.Question[Any], policies: PolicyCache) -> Job[Any]:
         case commands.DrawThumbnail(env):
             yield None
             return _thumbnail(env)
-        case commands.Evaluate(policy, episodes, seed, epsilon, measure_bias):
+        case commands.Evaluate(policy, episodes, seed, epsilon, measure_bias, most_steps):
+            yield None  # quick questions go first
             approximator = policies.get(policy)
             seeds, gamma = range(seed, seed + episodes), policy.config.gamma if measure_bias else None
             with closing(make_world(policy.config)) as world:
-                return (yield from evaluate(Game(policy.config, world), approximator, seeds, epsilon, gamma))
+                game = Game(policy.config, world, keeps_moves=False)
+                return (yield from evaluate(game, approximator, seeds, epsilon, gamma, most_steps))
         case Inspection():
             return (yield from inspect(question, policies))
         case ExchangeQuestion():

@@ -7,18 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, Queue, SimpleQueue
 from threading import Event, Thread
-from typing import Any, Protocol
+from typing import Any
 
+from qscope.child_process import Pipe
 from qscope.schema.events import FetchBlob, Heartbeat
 from qscope.schema.manifest import Blob
 
 _MOST_UNSENT = 256
-
-
-class Pipe(Protocol):
-    def send(self, obj: Any) -> None: ...
-
-    def recv(self) -> Any: ...
 
 
 class Channel:

@@ -2,14 +2,21 @@
 
 import gc
 import os
-import signal
+import subprocess
+import sys
 import traceback
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Literal
 
+from qscope.child_process import Pipe, connect_to_parent, start_child
 from qscope.schema.events import Crashed, Ready
-from qscope.workers.channel import Channel, Pipe
+from qscope.workers.channel import Channel
+from qscope.workers.output import capture_output
 from qscope.workers.user_code import import_user_code, summarize
+
+Role = Literal["trainer", "player"]
 
 _ENVIRONMENT = {
     "SDL_VIDEODRIVER": "dummy",
@@ -20,11 +27,28 @@ _ENVIRONMENT = {
 }
 
 
-def main(connection: Pipe, role: Literal["trainer", "player"], imports: list[str]) -> None:
-    # Ctrl-C reaches the whole process group, and it is the server that decides what is saved.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ.update(_ENVIRONMENT)
-    channel = Channel(connection)
+def start_worker(role: Role, imports: Sequence[str]) -> tuple[subprocess.Popen[bytes], Pipe]:
+    """All that it prints comes out of the process's `stderr`.
+
+    It leads a process group of its own, so the terminal's signals reach neither it nor what it starts.
+    """
+    process, pipe = start_child(
+        __name__,
+        env=os.environ | _ENVIRONMENT,
+        stderr=subprocess.PIPE,
+        process_group=0,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+    with suppress(OSError):  # its reader reports its end
+        pipe.send((role, list(imports), sys.path))
+    return process, pipe
+
+
+def _main() -> None:
+    pipe = connect_to_parent()
+    capture_output()
+    role, imports, sys.path[:] = pipe.recv()
+    channel = Channel(pipe)
     status = 0
     try:
         worker = import_module(f"qscope.workers.{role}")
@@ -37,3 +61,7 @@ def main(connection: Pipe, role: Literal["trainer", "player"], imports: list[str
         status = 1
     channel.flush()
     os._exit(status)  # tearing torch down takes a while, and users' threads might never end
+
+
+if __name__ == "__main__":
+    _main()

@@ -15,13 +15,24 @@ import psutil
 import torch
 
 from qscope.schema.commands import Advance, Ask, Cancel, EndPlay, Pace, Play, Reveal, Seek, Steer, Supply
-from qscope.schema.events import Answer, Declined, Failure, Frame, NeedBlobs, NeedWeights, PlayFailed, Refusal
+from qscope.schema.events import (
+    Answer,
+    Declined,
+    Failure,
+    Frame,
+    NeedBlobs,
+    NeedWeights,
+    PlayFailed,
+    Refusal,
+    Task,
+)
 from qscope.schema.inspection.parts import InapplicableError
 from qscope.schema.problems import InputError
 from qscope.workers.answers import answer
 from qscope.workers.channel import Channel
 from qscope.workers.games import discard
 from qscope.workers.jobs import SLICE_SECONDS, Job
+from qscope.workers.output import announce_task
 from qscope.workers.playback import Playback
 from qscope.workers.policies import PolicyCache, WeightsNeededError
 from qscope.workers.user_code import summarize
@@ -49,10 +60,14 @@ class Player:
         self._sessions: dict[str, Playback] = {}
         self._jobs: dict[int, Job[Any]] = {}  # by ticket, in the order of their turns
         self._unsupplied: dict[int, Job[Any]] = {}
+        self._run_of: dict[Task | None, int | None] = {}
+        self._task: Task | None = None
 
     def tick(self) -> None:
         waits = (session.wait() for session in self._sessions.values())
-        command = self._channel.receive(0 if self._jobs else min(waits, default=math.inf))
+        if timeout := 0 if self._jobs else min(waits, default=math.inf):
+            self._turn_to(None)
+        command = self._channel.receive(timeout)
         while command:
             self._obey(command)
             command = self._channel.receive(0)
@@ -63,23 +78,37 @@ class Player:
             ticket = next(iter(self._jobs))
             self._work(ticket, self._jobs.pop(ticket), SLICE_SECONDS)
 
+    def _turn_to(self, task: Task | None) -> None:
+        """Called before any code of an environment's runs."""
+        self._channel.advanced = True
+        if task != self._task:
+            self._task = task
+            announce_task(task, self._run_of.get(task))
+
     def _obey(self, command: Any) -> None:
         match command:
-            case Ask(ticket, question):
+            case Ask(ticket, question, run_id):
+                self._run_of[ticket] = run_id
                 self._work(ticket, answer(question, self._policies), 0)
             case Supply(ticket, blobs) if job := self._unsupplied.pop(ticket, None):
                 self._work(ticket, job, 0, blobs)
             case Cancel(ticket) if job := self._jobs.pop(ticket, None) or self._unsupplied.pop(ticket, None):
+                self._turn_to(ticket)
+                del self._run_of[ticket]
                 with suppress(*_USER_ERRORS):
                     job.close()
             case Play():
+                self._run_of[command.session] = command.run_id
                 self._play(command)
             case EndPlay(name) if name in self._sessions:
+                self._turn_to(name)
+                del self._run_of[name]
                 self._policies.games.put_back(self._sessions.pop(name).game)
             case Pace() | Advance() | Reveal() | Steer() | Seek() if command.session in self._sessions:
                 self._attend(command.session, partial(self._sessions[command.session].obey, command))
 
     def _work(self, ticket: int, job: Job[Any], seconds: float, blobs: list[bytes] | None = None) -> None:
+        self._turn_to(ticket)
         deadline = time.monotonic() + seconds
         reply: object
         try:
@@ -100,9 +129,12 @@ class Player:
             reply = Refusal(ticket, error.problems)
         except _USER_ERRORS as error:
             reply = Failure(ticket, summarize(error), traceback.format_exc())
+        if ticket not in self._unsupplied:
+            del self._run_of[ticket]
         self._channel.send(reply)
 
     def _play(self, command: Play) -> None:
+        self._turn_to(command.session)
         try:
             if session := self._sessions.get(command.session):
                 session.swap(command.policy)
@@ -112,6 +144,7 @@ class Player:
             self._fail(command.session, error)
 
     def _attend(self, name: str, work: Callable[[], Frame | None]) -> None:
+        self._turn_to(name)
         try:
             if frame := work():
                 self._channel.send(frame)
@@ -119,6 +152,7 @@ class Player:
             self._fail(name, error)
 
     def _fail(self, name: str, error: BaseException) -> None:
+        del self._run_of[name]
         if session := self._sessions.pop(name, None):
             discard(session.game)
         reason = str(error) if isinstance(error, InapplicableError) else summarize(error)

@@ -1,7 +1,6 @@
 """The process that trains one run: it drives the loop, and records, saves and obeys between its steps."""
 
 import platform
-import sys
 import time
 import traceback
 from contextlib import suppress
@@ -22,7 +21,6 @@ from qscope.schema.manifest import Manifest, join_file
 from qscope.schema.plan import Provenance
 from qscope.workers.broadcast import Broadcast
 from qscope.workers.channel import Channel
-from qscope.workers.output import LogStream
 from qscope.workers.saving import Saver
 
 _TICK_SECONDS = 0.2
@@ -37,7 +35,6 @@ class DivergedError(Exception):
 def serve(channel: Channel, code_hash: str | None) -> None:
     order = channel.receive()
     assert isinstance(order, Train)
-    sys.stdout, sys.stderr = LogStream(channel, "info"), LogStream(channel, "warning")
     try:
         channel.send(_carry_out(order, channel, code_hash))
     except EmulatorLostError:
@@ -78,7 +75,7 @@ class Trainer:
         self._broadcast = Broadcast(channel, training)
         self._points: list[MetricPoint] = []
         self._episodes: list[Episode] = []
-        self._halted = False
+        self._halted = self._has_diverged = False
         now = time.monotonic()
         self._clock_origin = now - (start.seconds if start else 0.0)
         self._window_opened = now
@@ -119,6 +116,8 @@ class Trainer:
                 broadcast.after(step)
             if training.step % config.metrics_every == 0 or training.step == config.total_steps:
                 self._close_window()
+                if self._has_diverged:
+                    raise DivergedError
             if training.step % config.checkpoint.every == 0 and training.step < config.total_steps:
                 self._save(full=False, periodic=True)
             if time.monotonic() >= self._next_tick and not self._halted:
@@ -144,7 +143,8 @@ class Trainer:
         training = self._training
         is_due = time.monotonic() >= self._next_recovery and training.step < training.config.total_steps
         if is_due and not self._saver.is_saving_in_full():
-            self._save(full=True, periodic=False)
+            with suppress(DivergedError):  # the run ends at its next metric point, wherever this one fell
+                self._save(full=True, periodic=False)
             self._next_recovery = time.monotonic() + training.config.checkpoint.recovery_seconds
         self._send_progress()
         self._broadcast.send_weights()
@@ -155,8 +155,7 @@ class Trainer:
         points = self._window.close(now - self._window_opened)
         self._window_opened = now
         self._points += points
-        if divergence.has_diverged(points):
-            raise DivergedError
+        self._has_diverged |= divergence.has_diverged(points)
 
     def _send_progress(self) -> None:
         now = time.monotonic()
@@ -169,7 +168,7 @@ class Trainer:
         """Metrics up to this step go first, so that a run rewound to here has all of them."""
         training = self._training
         self._close_window()
-        if not torch.isfinite(training.agent.online.parameters).all():
+        if self._has_diverged or not torch.isfinite(training.agent.online.parameters).all():
             raise DivergedError
         self._send_progress()
         taken = snapshot(training) if full else snapshot_weights(training)
