@@ -1,12 +1,16 @@
 """What this machine has, and how a run uses it."""
 
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import numpy as np
+import pynvml
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from qscope.schema.config import RunConfig
 from qscope.schema.networks import CnnNetwork
@@ -19,33 +23,66 @@ _MOST_AUTO_THREADS = 8
 _EMULATORS_PER_PROCESS = 4
 
 
-def _count_cards() -> int:
-    """`device_count` alone also counts a card whose driver is too old to use."""
+def _count_gpus() -> int:
+    """`device_count` alone also counts a GPU whose driver is too old to use."""
     return torch.cuda.device_count() if torch.cuda.is_available() else 0
 
 
+def _has_kernels_for(index: int) -> bool:
+    """Machine code (sm_86) runs on later GPUs of its major version, and PTX (compute_86) on all later ones."""
+    built_for = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    gpu = torch.cuda.get_device_capability(index)
+    return not built_for or any(  # a ROCm build names none of these
+        (int(major), int(minor)) <= gpu and (kind == "compute" or int(major) == gpu[0])
+        for kind, major, minor in built_for
+    )
+
+
+def _usable_gpus() -> list[int]:
+    return list(filter(_has_kernels_for, range(_count_gpus())))
+
+
 def list_gpus() -> list[Gpu]:
-    cards = map(torch.cuda.get_device_properties, range(_count_cards()))
+    found = {index: torch.cuda.get_device_properties(index) for index in _usable_gpus()}
     return [
-        Gpu(device=f"cuda:{index}", name=card.name, memory_bytes=card.total_memory, uuid=f"GPU-{card.uuid}")
-        for index, card in enumerate(cards)
+        Gpu(device=f"cuda:{index}", name=gpu.name, memory_bytes=gpu.total_memory, uuid=f"GPU-{gpu.uuid}")
+        for index, gpu in found.items()
     ]
 
 
+def explain_unusable_gpu(index: int = 0) -> str | None:
+    """Why PyTorch cannot use an NVIDIA GPU that this machine has. None if it can, or there is none."""
+    build, remedy = f"PyTorch {torch.__version__}", "see https://pytorch.org/get-started for a build that can"
+    if index in _usable_gpus():
+        return None
+    if index < _count_gpus():
+        name, (major, minor) = torch.cuda.get_device_name(index), torch.cuda.get_device_capability(index)
+        return f"{build} cannot use the {name}: it has no kernels for capability {major}.{minor}; {remedy}"
+    with suppress(pynvml.NVMLError):
+        pynvml.nvmlInit()
+        name = pynvml.nvmlDeviceGetName(pynvml.nvmlDeviceGetHandleByIndex(index))
+        if torch.version.cuda is None:
+            return f"{build} cannot use the {name}: it is built for the CPU alone; {remedy}"
+        return (
+            f"{build} cannot use the {name}: the driver is too old for CUDA {torch.version.cuda}, "
+            "or CUDA_VISIBLE_DEVICES hides it"
+        )
+    return None
+
+
 def resolve_device(wanted: str) -> str:
-    cards = _count_cards()
-    if wanted == "auto":
-        return "cuda:0" if cards else "cpu"
+    usable = [] if wanted in ("cpu", "mps") else _usable_gpus()
+    if wanted in ("auto", "cuda") and usable:
+        return f"cuda:{usable[0]}"
     if wanted == "mps" and not torch.backends.mps.is_available():
         raise refuse("device", "this machine has no Apple GPU; use cpu or auto")
     if wanted.startswith("cuda"):
         index = int(wanted.partition(":")[2] or 0)
-        if index >= cards:
-            raise refuse(
-                "device", f"{wanted} is not here: PyTorch sees {cards} CUDA devices; use cpu or auto"
-            )
+        if index not in usable:
+            absent = f"{wanted} is not here: PyTorch sees {_count_gpus()} CUDA devices"
+            raise refuse("device", f"{explain_unusable_gpu(index) or absent}; use cpu or auto")
         return f"cuda:{index}"
-    return wanted
+    return "cpu" if wanted == "auto" else wanted
 
 
 def resolve_hardware(config: RunConfig, parameters: int, cores: int) -> RunConfig:
@@ -105,23 +142,54 @@ def explain_out_of_memory(config: RunConfig, error: Exception) -> str | None:
     return f"The machine ran out of memory. Close other programs, or lower {sizes}."
 
 
-@contextmanager
-def computing(config: RunConfig) -> Iterator[None]:
-    """The settings that a run's arithmetic depends on, put back afterwards."""
-    assert isinstance(config.threads, int)
-    threads_before = torch.get_num_threads()
-    torch.set_num_threads(config.threads)
-    # The optimiser's averages for dead units decay into subnormals, which many processors crawl through.
-    torch.set_flush_denormal(True)
-    card = torch.device(config.device).index if config.device.startswith("cuda") else -1
-    try:
-        with (
-            threadpool_limits(1, "blas"),
-            torch.cuda.device(card),
-            torch.backends.cudnn.flags(enabled=True, allow_tf32=False),  # float32 means float32
-            np.errstate(all="ignore"),  # divergence is reported once, and not by every product
-        ):
-            yield
-    finally:
+_Setting = tuple[
+    Callable[[], Any], Callable[[Any], object], object
+]  # a getter, a setter, and the value to set
+
+
+def _attribute(owner: object, name: str, wanted: object) -> _Setting:
+    return partial(getattr, owner, name), partial(setattr, owner, name), wanted
+
+
+class computing:
+    """The process-wide settings that a run's arithmetic depends on. They are put back on the way out.
+
+    Making one takes a while, and entering it again is quick enough to do at every step.
+    """
+
+    def __init__(self, config: RunConfig) -> None:
+        backends, device = torch.backends, torch.device(config.device)
+        blas = ThreadpoolController().select(user_api="blas").lib_controllers
+        self._settings: list[_Setting] = [
+            (torch.get_num_threads, torch.set_num_threads, config.threads),
+            *((library.get_num_threads, library.set_num_threads, 1) for library in blas),
+        ]
+        on: Any = backends.mkldnn
+        operations = [on.conv, on.rnn, on.matmul]
+        if device.type == "cuda":
+            on = backends.cudnn
+            operations = [on.conv, on.rnn, backends.cuda.matmul]
+            self._settings += [
+                (torch.cuda.current_device, torch.cuda.set_device, device.index),
+                _attribute(on, "enabled", True),
+                _attribute(on, "benchmark", False),  # it would choose kernels by the clock
+            ]
+        # float32 means float32. Operations that have no precision of their own follow the first of these.
+        self._settings += [_attribute(each, "fp32_precision", "ieee") for each in (backends, *operations)]
+
+    def __enter__(self) -> None:
+        self._to_restore = []
+        for read, write, wanted in self._settings:
+            if (before := read()) != wanted:
+                write(wanted)
+                self._to_restore.append((write, before))
+        # The optimiser's averages for dead units decay into subnormals, which many processors crawl through.
+        torch.set_flush_denormal(True)
+        self._numpy_errors = np.errstate(all="ignore")  # divergence is reported once, not by every product
+        self._numpy_errors.__enter__()
+
+    def __exit__(self, *_error: object) -> None:
+        self._numpy_errors.__exit__(None, None, None)
         torch.set_flush_denormal(False)
-        torch.set_num_threads(threads_before)
+        for write, before in reversed(self._to_restore):
+            write(before)
