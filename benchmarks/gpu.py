@@ -14,6 +14,7 @@ from benchmarks.racing import timed_from as first_timed_step
 from qscope.envs.game import Game
 from qscope.learning.evaluation import play_episode
 from qscope.learning.hardware import describe_hardware
+from qscope.learning.hardware import computing
 from qscope.learning.measuring import Window
 from qscope.learning.planning import plan
 from qscope.learning.training import Training
@@ -26,12 +27,13 @@ def _train(training: Training) -> float:
     """Steps a second once learning has started, gathering metrics as a real run does."""
     config, window = training.config, Window(training)
     first = first_timed_step(config.model_dump())
-    for step in training.run():
-        window.add(step)
-        if training.step % config.metrics_every == 0:
-            window.close(1)
-        if training.step == first:
-            began = time.perf_counter()
+    with computing(config):
+        for step in training.steps():
+            window.add(step)
+            if training.step % config.metrics_every == 0:
+                window.close(1)
+            if training.step == first:
+                began = time.perf_counter()
     torch.cuda.synchronize()
     return (training.step - first) / (time.perf_counter() - began)
 

@@ -73,34 +73,46 @@ class Training:
         torch.manual_seed(config.seed)  # for a custom network's dropout
 
     def run(self) -> Iterator[Step]:
-        """Train up to `total_steps`, yielding after each step. The environments take turns."""
+        """`steps` for any caller. Between two steps, the caller has its own threads and NumPy warnings."""
+        settings, steps = computing(self.config), self.steps()
+        while True:
+            with settings:
+                step = next(steps, None)
+            if step is None:
+                return
+            yield step
+
+    def steps(self) -> Iterator[Step]:
+        """Train up to `total_steps`, yielding after each step. The environments take turns.
+
+        Call it within `computing(config)`.
+        """
         config, agent, memory = self.config, self.agent, self.memory
-        with computing(config):
-            self.begin()
-            while self.step < config.total_steps:
-                seat = self.seat
-                game = self.games[seat]
+        self.begin()
+        while self.step < config.total_steps:
+            seat = self.seat
+            game = self.games[seat]
 
-                # With probability ε take a random action, and otherwise the one with the largest Q(s, a; θ).
-                self.moves = self.moves or self.choose_moves()
-                action, explored = move = self.moves.pop(0)
+            # With probability ε take a random action, and otherwise the one with the largest Q(s, a; θ).
+            self.moves = self.moves or self.choose_moves()
+            action, explored = move = self.moves.pop(0)
 
-                # Make the move, and store the transition (s, a, r, s′).
-                outcome = game.step(action, explored)
-                memory.add(seat, action, outcome)
-                self.step += 1
+            # Make the move, and store the transition (s, a, r, s′).
+            outcome = game.step(action, explored)
+            memory.add(seat, action, outcome)
+            self.step += 1
 
-                episode = None
-                if outcome.over:
-                    episode = game.record(self.step)
-                    self.begin_episode(seat)
+            episode = None
+            if outcome.over:
+                episode = game.record(self.step)
+                self.begin_episode(seat)
 
-                # Draw a minibatch, and take a gradient step on the loss of y − Q(s, a; θ).
-                reports = self.learn() if self.step % config.train_every == self._update_phase else ()
+            # Draw a minibatch, and take a gradient step on the loss of y − Q(s, a; θ).
+            reports = self.learn() if self.step % config.train_every == self._update_phase else ()
 
-                # Every C steps, θ⁻ ← θ.
-                agent.sync_target(self.step)
-                yield Step(move, outcome, episode, reports)
+            # Every C steps, θ⁻ ← θ.
+            agent.sync_target(self.step)
+            yield Step(move, outcome, episode, reports)
 
     @property
     def seat(self) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from qscope.schema import archive
+from qscope.schema import archive, event_file
 from qscope.schema.archive import (
     CheckpointRecord,
     EpisodeLine,
@@ -69,10 +69,6 @@ def write_episodes_csv(session: Session, run_id: int, file: IO[bytes]) -> None:
 
 def write_tensorboard(session: Session, run_id: int, file: IO[bytes]) -> None:
     """Points carry no time of day, so they get the run's start plus its training time up to their step."""
-    # Imported here, since protobuf would slow the start of every server.
-    from tensorboardX.proto.event_pb2 import Event
-    from tensorboardX.record_writer import masked_crc32c
-
     run = fetch(session, RunRow, run_id)
     began = run.created_at.timestamp()
     saved = (
@@ -83,17 +79,11 @@ def write_tensorboard(session: Session, run_id: int, file: IO[bytes]) -> None:
     steps, seconds = np.array([(0, 0), *session.execute(saved), (run.step, run.train_seconds)]).T
     seconds = np.maximum.accumulate(seconds)  # a checkpoint is timed just after the progress that it follows
 
-    def write(event: Any) -> None:
-        content = event.SerializeToString()
-        for part in (len(content).to_bytes(8, "little"), content):
-            file.write(part + masked_crc32c(part).to_bytes(4, "little"))
-
     def write_scalar(tag: str, step: int, value: float | None) -> None:
-        event = Event(wall_time=began + np.interp(step, steps, seconds), step=step)
-        event.summary.value.add(tag=tag, simple_value=np.nan if value is None else value)
-        write(event)
+        wall_time = began + np.interp(step, steps, seconds)
+        file.write(event_file.scalar_event(wall_time, step, tag, np.nan if value is None else value))
 
-    write(Event(wall_time=began, file_version="brain.Event:2"))
+    file.write(event_file.first_event(began))
     for point in _points(session, run_id):
         write_scalar(point.name.replace(".", "/", 1), point.step, point.mean)
     for step, score, length in _episodes(session, run_id, "step", "score", "length"):
