@@ -11,8 +11,9 @@ from starlette.exceptions import HTTPException
 
 from qscope.api.audience.redaction import NO_REASON
 from qscope.schema.files import locate
+from qscope.schema.hints import explain_unknown_key
 from qscope.schema.inspection.parts import InapplicableError
-from qscope.schema.problems import InputError, unknown
+from qscope.schema.problems import InputError
 from qscope.schema.uploads import TooLargeError
 from qscope.service.player import PlayerError
 from qscope.store.errors import ConflictError, NotFoundError, UnavailableError
@@ -47,10 +48,10 @@ def _unprocessable(*problems: tuple[list[Any], str, str]) -> Response:
 
 
 def _message(request: Request, problem: dict[str, Any]) -> str:
-    body = getattr(request.scope.get("route"), "body_field", None)
-    keys = getattr(body and body.field_info.annotation, "model_fields", None)
-    if problem["type"] == "extra_forbidden" and keys:
-        return unknown("key", problem["loc"][-1], keys)
+    body: Any = getattr(request.scope.get("route"), "body_field", None)
+    model = body and body.field_info.annotation
+    if problem["type"] == "extra_forbidden" and hasattr(model, "model_fields"):
+        return explain_unknown_key(model, problem["loc"][1:])
     return str(problem["msg"]).removeprefix("Value error, ")
 
 

@@ -29,7 +29,7 @@ def _count_gpus() -> int:
 
 
 def _has_kernels_for(index: int) -> bool:
-    """Machine code (sm_86) runs on later GPUs of its major version, and PTX (compute_86) on all later ones."""
+    """Machine code (sm_86) runs on newer GPUs of its major version; PTX (compute_86), on any newer GPU."""
     built_for = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
     gpu = torch.cuda.get_device_capability(index)
     return not built_for or any(  # a ROCm build names none of these
