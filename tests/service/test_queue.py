@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from qscope.schema.plan import Gpu
+from qscope.learning.planning import plan
+from qscope.schema.plan import Costs, Gpu
 from qscope.schema.problems import InputError
 from qscope.service.queue import Capacity, Claim, admit, refuse_if_too_large, spread_over_gpus
 from tests.support.records import make_plan
@@ -58,14 +59,25 @@ def test_automatic_devices_are_spread_over_the_cards_that_fit():
 
 
 @pytest.mark.parametrize(
-    ("costs", "setting", "resource"),
+    ("changes", "setting", "resource"),
     [
-        ({"memory_bytes": 10**6}, "replay.capacity", "of memory,"),
-        ({"memory_bytes": 2000}, "network", "of memory,"),  # a hundred parameters take 2,000 bytes to train
-        ({"disk_bytes": 10**6}, "replay.capacity", "of disk"),
-        ({"gpu_memory_bytes": 10**6, "device": "cuda:1"}, "replay.capacity", "on cuda:1"),
+        ({"replay": {"capacity": 10**8}}, "replay.capacity", "memory"),
+        ({"network": {"hidden": [8000, 8000]}}, "network", "memory"),
+        ({"batch_size": 16_384, "network": {"hidden": [16_384]}}, "batch_size", "memory"),
+        ({"num_envs": 256, "batch_size": 4096, "network": {"hidden": [4096]}}, "num_envs", "memory"),
+        ({"total_steps": 10**8, "metrics_every": 1}, "metrics_every", "disk"),
+        ({"total_steps": 10**8}, "total_steps", "disk"),
+        ({"network": {"hidden": [2000, 2000]}}, "checkpoint.every", "disk"),
     ],
 )
-def test_a_run_that_can_never_fit_is_refused_with_the_setting_to_change(costs, setting, resource):
-    with pytest.raises(InputError, match=f"^{setting}: .*{resource}"):
-        refuse_if_too_large(make_plan(**costs), MACHINE, disk_free_bytes=1000)
+def test_a_run_that_can_never_fit_is_refused_with_the_setting_to_change(changes, setting, resource):
+    planned = plan({"env": "CartPole-v1", "preset": "plain", "device": "cpu", **changes})
+    with pytest.raises(InputError, match=f"^{setting}: .* of {resource}, .*{setting}"):
+        refuse_if_too_large(planned, Capacity(cores=2, memory_bytes=2**30), disk_free_bytes=10**8)
+
+
+@pytest.mark.parametrize(("device", "setting"), [("cuda:0", "device"), ("cuda:1", "network")])
+def test_what_no_setting_shrinks_is_blamed_only_if_it_alone_is_too_large(device, setting):
+    costs = Costs(memory={}, gpu_memory={"libraries": 30, "network": 20, "replay": 5}, disk={})
+    with pytest.raises(InputError, match=f"^{setting}: .* on {device}"):
+        refuse_if_too_large(make_plan(device=device).model_copy(update={"costs": costs}), MACHINE, None)

@@ -23,7 +23,8 @@ from qscope.schema.merging import merge
 from qscope.schema.plan import Plan
 from qscope.schema.presets import preset_values
 from qscope.schema.problems import InputError, refuse
-from qscope.schema.resolving import check_plain_data, resolve, validate
+from qscope.schema.reading import read_request
+from qscope.schema.resolving import resolve, validate
 from qscope.schema.task import Task
 
 
@@ -38,7 +39,7 @@ class _Interface:
 
 def plan(request: Mapping[str, Any], cores: int | None = None) -> Plan:
     """Resolve a partial config over its preset. Raises `InputError`, naming the field at fault."""
-    check_plain_data(request)
+    request = read_request(request)
     if "env" not in request:
         validate(request)  # raises, and also points out a misspelt "env"
     basics = validate(
@@ -50,7 +51,7 @@ def plan(request: Mapping[str, Any], cores: int | None = None) -> Plan:
 
 
 def plan_fork(parent: RunConfig, step: int, changes: Mapping[str, Any], cores: int | None = None) -> Plan:
-    check_plain_data(changes)
+    changes = read_request(changes)
     # Values that were worked out from a changed setting are worked out again.
     follows: dict[str, Any] = {}
     if changes.get("num_envs", parent.num_envs) != parent.num_envs:
@@ -139,13 +140,14 @@ def _finish(config: RunConfig, cores: int | None) -> Plan:
     config = resolve_hardware(config, blueprint.parameters, cores or torch.get_num_threads())
     if not config.atari:
         config = config.model_copy(update={"max_episode_steps": interface.max_steps})
-    memory, gpu_memory, disk = estimate_costs(config, interface.spec, blueprint)
+    costs = estimate_costs(config, interface.spec, blueprint)
     return Plan(
         config=config,
         environment=environment,
         actions=interface.actions,
         parameters=blueprint.parameters,
-        memory_bytes=memory,
-        gpu_memory_bytes=gpu_memory,
-        disk_bytes=disk,
+        memory_bytes=sum(costs.memory.values()),
+        gpu_memory_bytes=sum(costs.gpu_memory.values()),
+        disk_bytes=sum(costs.disk.values()),
+        costs=costs,
     )

@@ -31,6 +31,19 @@ class Environment(Shape):
     """Why it cannot run here, with the command that installs what is missing."""
 
 
+CostPart = Literal[
+    "libraries", "replay", "network", "batch", "environments", "checkpoints", "metrics", "episodes"
+]
+
+
+class Costs(Shape):
+    """Estimates in bytes, by what takes them."""
+
+    memory: dict[CostPart, int]
+    gpu_memory: dict[CostPart, int]
+    disk: dict[CostPart, int]
+
+
 class Plan(Shape):
     """A request, checked and fully resolved, with what it will cost."""
 
@@ -42,6 +55,8 @@ class Plan(Shape):
     memory_bytes: int
     gpu_memory_bytes: int
     disk_bytes: int
+    costs: Costs = Costs(memory={}, gpu_memory={}, disk={})
+    """What those three totals are made of."""
 
 
 class ScheduledValues(Shape):

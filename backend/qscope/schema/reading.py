@@ -6,7 +6,15 @@ from typing import Any, Union
 from qscope.schema.merging import SETTINGS
 from qscope.schema.paths import flatten, nest
 from qscope.schema.problems import naming, refuse, within
+from qscope.schema.resolving import check_plain_data
 from qscope.schema.values import read_value, read_values
+
+
+def read_request(request: Mapping[str, Any]) -> dict[str, Any]:
+    """As `read_settings`, and the result can be stored as JSON."""
+    read = read_settings(request)
+    check_plain_data(read)
+    return read
 
 
 def read_settings(settings: Mapping[str, Any]) -> dict[str, Any]:

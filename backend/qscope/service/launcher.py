@@ -14,8 +14,7 @@ from qscope.schema.paths import flatten
 from qscope.schema.plan import Plan
 from qscope.schema.previews import ExperimentPreview, Preview
 from qscope.schema.problems import InputError, Problem, refuse
-from qscope.schema.reading import read_settings
-from qscope.schema.resolving import check_plain_data
+from qscope.schema.reading import read_request
 from qscope.schema.resources import Experiment
 from qscope.service.player import Player, PlayerError
 from qscope.service.queue import Capacity, Claim, refuse_if_too_large, spread_over_gpus
@@ -28,12 +27,6 @@ Request = dict[str, Any]
 
 def name_with(name: str, suffix: str) -> str:
     return (name[: max(0, MAX_NAME_LENGTH - len(suffix))] + suffix)[-MAX_NAME_LENGTH:]
-
-
-def _read(request: Request) -> Request:
-    read = read_settings(request)
-    check_plain_data(read)
-    return read
 
 
 def _leaves_device_open(request: Request) -> bool:
@@ -115,7 +108,7 @@ class Launcher:
         return spread_over_gpus(zip(plans, movable, strict=True), map(Claim.of, unfinished), self._capacity)
 
     async def preview(self, request: Request) -> Preview:
-        request = _read(request)
+        request = read_request(request)
         plan = await self._check(request, self._capacity.cores)
         bare: Request = {key: request[key] for key in ("env", "env_kwargs", "preset") if key in request}
         try:
@@ -125,7 +118,7 @@ class Launcher:
         return Preview(**dict(plan), baseline=baseline, request=request)
 
     async def create_run(self, request: Request) -> int:
-        request = _read(request)
+        request = read_request(request)
         [plan] = await self._place([(request, await self._check(request, self._capacity.cores))])
         return await self._database.write(runs.create, plan)
 
@@ -195,7 +188,7 @@ class Launcher:
 
     async def fork(self, checkpoint_id: int, changes: Request, replay: bool | None) -> int:
         """With `replay` unset, the replay comes along when it is kept and still applies."""
-        changes = _read(changes)
+        changes = read_request(changes)
         checkpoint = await self._database.read(checkpoints.get, checkpoint_id)
         parent = await self._database.read(runs.get, checkpoint.run_id)
         changes = {"name": name_with(parent.name, f" · fork at {checkpoint.step:,}"), **changes}

@@ -3,7 +3,8 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from qscope.schema.plan import Gpu, Plan
+from qscope.schema.config import RunConfig
+from qscope.schema.plan import CostPart, Gpu, Plan
 from qscope.schema.problems import in_bytes, refuse
 from qscope.store.models import RunRow
 
@@ -85,22 +86,45 @@ def admit(
     return admitted, waiting
 
 
+# For each part of a run's costs: the setting at fault, what the part is, and how to shrink it.
+_REMEDIES: dict[CostPart, tuple[str, str, str]] = {
+    "libraries": ("device", "PyTorch itself", "use another device or machine"),
+    "replay": ("replay.capacity", "the replay", "choose a smaller replay.capacity"),
+    "network": ("network", "the network", "choose a smaller network"),
+    "batch": ("batch_size", "a batch passing through the network", "choose a smaller batch_size or network"),
+    "environments": ("num_envs", "the environments", "choose a smaller num_envs or env_processes"),
+    "checkpoints": (
+        "checkpoint.every",
+        "saved weights",
+        "raise checkpoint.every, or choose a smaller network",
+    ),
+    "metrics": ("metrics_every", "metrics", "raise metrics_every, or lower total_steps"),
+    "episodes": ("total_steps", "recorded episodes", "lower total_steps"),
+}
+
+
+def _blame(parts: dict[CostPart, int], available: int, config: RunConfig) -> tuple[str, str]:
+    """The setting behind the largest part that can be shrunk, and what to say of it."""
+    is_hopeless = parts.get("libraries", 0) >= available
+    part = max(parts, key=lambda part: ((part == "libraries") == is_hopeless, parts[part]))
+    has_one_batch = part == "replay" and config.replay.kind == "none"
+    setting, name, remedy = _REMEDIES["batch" if has_one_batch else part]
+    return setting, f"{in_bytes(parts[part])} goes to {name}: {remedy}"
+
+
 def refuse_if_too_large(plan: Plan, capacity: Capacity, disk_free_bytes: int | None) -> None:
+    device = plan.config.device
     demands = [
-        ("memory", plan.memory_bytes, capacity.memory_bytes),
-        (f"memory on {plan.config.device}", plan.gpu_memory_bytes, capacity.gpu_memory(plan.config.device)),
-        ("disk", plan.disk_bytes, disk_free_bytes),
+        ("memory", plan.costs.memory, capacity.memory_bytes),
+        (f"memory on {device}", plan.costs.gpu_memory, capacity.gpu_memory(device)),
+        ("disk", plan.costs.disk, disk_free_bytes),
     ]
-    for resource, needed, available in demands:
-        if available is not None and needed > available:
-            # Weights, their target copy, gradients and the optimiser's two averages, in float32.
-            network_bytes = plan.parameters * 4 * 5
-            is_network = plan.config.replay.kind == "none" or network_bytes > needed / 2
-            setting = "network" if is_network else "replay.capacity"
-            cause = (
-                f"the run needs about {in_bytes(needed)} of {resource}, and there is {in_bytes(available)}"
-            )
-            raise refuse(setting, f"{cause}; choose a smaller {setting}")
+    for resource, parts, available in demands:
+        needed = sum(parts.values())
+        if parts and available is not None and needed > available:
+            setting, advice = _blame(parts, available, plan.config)
+            shortage = f"about {in_bytes(needed)} of {resource}, and there is {in_bytes(available)}"
+            raise refuse(setting, f"the run needs {shortage}. About {advice}")
 
 
 def spread_over_gpus(

@@ -1233,7 +1233,7 @@ export interface paths {
         put?: never;
         /**
          * Sign In
-         * @description Exchanges a token for a cookie.
+         * @description Exchanges a token, or a whole link that holds one, for a cookie.
          */
         post: operations["sign_in"];
         delete?: never;
@@ -3074,6 +3074,24 @@ export interface components {
             because: string;
         };
         /**
+         * Costs
+         * @description Estimates in bytes, by what takes them.
+         */
+        Costs: {
+            /** Memory */
+            memory: {
+                [key: string]: number;
+            };
+            /** Gpu Memory */
+            gpu_memory: {
+                [key: string]: number;
+            };
+            /** Disk */
+            disk: {
+                [key: string]: number;
+            };
+        };
+        /**
          * Curve
          * @description Each point covers the span since the one before, and the `count` seeds that have a value there.
          */
@@ -4010,6 +4028,15 @@ export interface components {
             gpu_memory_bytes: number;
             /** Disk Bytes */
             disk_bytes: number;
+            /**
+             * @description What those three totals are made of.
+             * @default {
+             *       "memory": {},
+             *       "gpu_memory": {},
+             *       "disk": {}
+             *     }
+             */
+            costs: components["schemas"]["Costs"];
             /** @description The same environment and preset with no other changes. */
             baseline: components["schemas"]["RunConfig"];
             /**
