@@ -65,6 +65,13 @@ def test_json_means_what_it_means_to_json(arguments):
     assert parse_config(json.dumps(config).encode()) == config
 
 
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.integers(-1100, 1100) | st.floats(-2, 2) | st.booleans(), max_size=4))
+def test_a_list_with_no_spaces_is_not_taken_for_numbers_with_commas(items):
+    config = {"env_kwargs": {"items": items}}
+    assert parse_config(json.dumps(config, separators=(",", ":")).encode()) == config
+
+
 def test_settings_from_the_command_line():
     config = {"optimizer": {"kind": "sgd"}}
     for setting in ("optimizer.lr=5e-4", "network.hidden=[1_000]", "network.kind=MLP", "name=a: b", "atari="):

@@ -66,9 +66,7 @@ def train(
 
     path = Path(source)
     is_file = path.suffix.lower() in _CONFIG_SUFFIXES or (path.exists() and not path.is_dir())
-    request = Request(
-        path if is_file else None, settings, env=None if is_file else source, preset=preset and preset.lower()
-    )
+    request = Request(path if is_file else None, settings, env=None if is_file else source, preset=preset)
     with request.sending() as config:
         client = session.connect(to_train=True, to_leave=detach)
         run = client.start(config)

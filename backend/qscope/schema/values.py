@@ -36,7 +36,8 @@ def read_value(value: Any, expected: Any) -> Any:
     if item is not None and text.startswith(("[", "- ")):
         return read_value(_load(text), expected)
     if any(get_origin(each) is dict for each in options):
-        return _load(text, "kwargs")
+        mapping = _load(text, "kwargs")
+        return mapping if isinstance(mapping, dict) else value
     return read_number(text, whole=float not in options) if takes_number else value
 
 

@@ -19,9 +19,11 @@ from qscope.schema.numerals import is_number
 
 _TEXT, _NULL, _BOOL = (f"tag:yaml.org,2002:{name}" for name in ("str", "null", "bool"))
 _FREE_FORM = {"env_kwargs", "kwargs"}  # arguments for a user's code, whose types are not known
+_WHOLE_PART = re.compile(r"[-+]?([\d,]+|[1-9]\d{0,2}(\.\d{3})+)")
 _ADVICE = {
     "found character '\\t'": "indent with spaces, not tabs",
-    "mapping values are not allowed": "check the indentation, and the space after the colon above",
+    "found character '`'": "remove the ``` lines of Markdown",
+    "mapping values are not allowed": "check the indentation, and for a plain space after the colon above",
 }
 
 
@@ -120,10 +122,15 @@ def _text_node(text: str, first: Node, last: Node) -> ScalarNode:
     return ScalarNode(_TEXT, text, first.start_mark, last.end_mark)
 
 
+def _are_adjacent(left: Node, right: Node) -> bool:
+    """Whether only a comma parts them."""
+    return bool(right.start_mark.index == left.end_mark.index + 1)
+
+
 def _may_be_one_number(left: Node, right: Node) -> bool:
-    """Whether only a comma parts them, with a digit on each side of it."""
-    is_adjacent = _is_bare(left) and _is_bare(right) and right.start_mark.index == left.end_mark.index + 1
-    return bool(is_adjacent and left.value[-1:].isdigit() and right.value[:1].isdigit())
+    if not (_is_bare(left) and _is_bare(right) and _are_adjacent(left, right)):
+        return False
+    return bool(_WHOLE_PART.fullmatch(left.value) and right.value[:1].isdigit())
 
 
 def _rejoin_numbers(mapping: MappingNode) -> list[tuple[Node, Node]]:
@@ -148,7 +155,8 @@ def _list_with_inner_commas(sequence: SequenceNode) -> str | None:
         return None
     commas = ("," if is_joined else ", " for is_joined in joins)
     text = items[0].value + "".join(comma + item.value for comma, item in zip(commas, items[1:], strict=True))
-    return text if not all(joins) or re.search(r",0\d", text) else None
+    is_compact = all(_are_adjacent(left, right) for left, right in pairwise(items))
+    return None if is_compact and not re.search(r",0\d", text) else text
 
 
 def _unclear_comma(node: Node, written: str) -> ValueError:

@@ -29,7 +29,9 @@ function Basics({ design, change }: PartProps) {
         onChange={(event) => change({ base: { ...design.base, [key]: event.target.value } })}
       >
         {[...new Set([...options, showValue(design.base[key])])].map((option) => (
-          <option key={option}>{option}</option>
+          <option key={option} value={option}>
+            {option || "not set"}
+          </option>
         ))}
       </select>
     </Labelled>
