@@ -13,8 +13,7 @@ from benchmarks.racing import PONG, Json, Row, Wanted, medians, peer_speed, prin
 from benchmarks.racing import timed_from as first_timed_step
 from qscope.envs.game import Game
 from qscope.learning.evaluation import play_episode
-from qscope.learning.hardware import describe_hardware
-from qscope.learning.hardware import computing
+from qscope.learning.hardware import computing, describe_hardware
 from qscope.learning.measuring import Window
 from qscope.learning.planning import plan
 from qscope.learning.training import Training
