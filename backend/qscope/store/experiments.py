@@ -1,7 +1,6 @@
 """Experiments: variants × seeds, each a run. What is done to one as a whole is one transaction."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -9,7 +8,7 @@ from sqlalchemy.orm import Session
 from qscope.schema.experiments import ExperimentRequest
 from qscope.schema.plan import Plan
 from qscope.schema.resources import Experiment, ExperimentHeading, Page
-from qscope.store import controls, deletion, runs
+from qscope.store import controls, deletion, evaluations, runs
 from qscope.store.errors import ConflictError
 from qscope.store.models import ExperimentRow, HaltStatus, RunRow
 from qscope.store.queries import Slice, fetch, page
@@ -30,8 +29,24 @@ def add_runs(session: Session, experiment_id: int, seeds_before: list[int], plan
     if row.seeds != seeds_before:
         raise ConflictError("seeds were added to the experiment meanwhile; ask again if you want more")
     row.seeds = list(dict.fromkeys([*row.seeds, *(plan.config.seed for _, plan in plans)]))
+    is_paused = _is_paused(session, experiment_id)
     for label, plan in plans:
-        runs.add(session, plan, f"Created for experiment {row.id}.", experiment_id=row.id, variant=label)
+        run = runs.add(
+            session, plan, f"Created for experiment {row.id}.", experiment_id=row.id, variant=label
+        )
+        if is_paused:
+            controls.halt(session, run.id, "paused")
+
+
+def _is_paused(session: Session, experiment_id: int) -> bool:
+    """Whether someone has paused, or is pausing, every unfinished run."""
+    unfinished = [
+        run for run in _members(session, experiment_id) if run.status in ("queued", "running", "paused")
+    ]
+    # A run that is paused with an error waits out a storage fault, and goes on by itself.
+    return bool(unfinished) and all(
+        "paused" in (run.status, run.halt_request) and not run.error for run in unfinished
+    )
 
 
 def _heading(session: Session, row: ExperimentRow) -> ExperimentHeading:
@@ -77,9 +92,10 @@ def halt(session: Session, experiment_id: int, status: HaltStatus) -> tuple[list
     """
     members = _members(session, experiment_id)
     for run in members:
-        if run.status in ("queued", "running"):
-            with suppress(ConflictError):  # it has finished training, and only waits for its score
-                controls.halt(session, run.id, status if run.status == "running" else "paused")
+        # One that only waits for its score keeps it, as the runs that are stopped in training get theirs.
+        is_being_scored = status == "stopped" and evaluations.awaits_final(session, run)
+        if run.status in ("queued", "running") and not is_being_scored:
+            controls.halt(session, run.id, status if run.status == "running" else "paused")
     halting = [run.id for run in members if run.halt_request]
     return halting, [run.id for run in members if run.status == "paused"]
 
