@@ -2,6 +2,8 @@
 
 from itertools import count
 
+from gymnasium.envs.registration import EnvSpec
+
 from qscope.envs.reference_scores import reference_scores
 from qscope.schema.config import RunConfig
 from qscope.schema.experiments import ExperimentRequest
@@ -14,8 +16,8 @@ _ids = count(1)
 
 def make_run(score=None, status="completed", *, step=100, diverged=False, variant=None, **config) -> Run:
     settings = RunConfig(**merge(RunConfig(env="CartPole-v1", total_steps=100).model_dump(), config))
-    title = settings.env.removeprefix("ALE/").partition("-")[0]
-    reference = reference_scores(title.lower())
+    title = settings.env.removeprefix("ALE/").partition("-")[0].removesuffix("NoFrameskip")
+    reference = reference_scores(EnvSpec(settings.env, kwargs={"game": title.lower()}), settings)
     return Run.model_construct(
         id=next(_ids),
         name=settings.name or f"{settings.env} · seed {settings.seed}",
@@ -45,3 +47,12 @@ def make_experiment(scores: list[list[float]], **asked) -> Experiment:
 def make_series(points: dict[int, float | None]) -> Series:
     values = list(points.values())
     return Series(step=list(points), mean=values, min=values, max=values)
+
+
+def extend(experiment: Experiment, *indices: int) -> Experiment:
+    """With some of its runs twice as long."""
+    for index in indices:
+        run = experiment.runs[index]
+        config = run.config.model_copy(update={"total_steps": 200})
+        experiment.runs[index] = run.model_copy(update={"config": config, "step": 200})
+    return experiment

@@ -6,8 +6,10 @@ from scipy import stats
 
 from qscope.analysis.seeds import (
     aggregate,
+    direction,
     interquartile_mean,
-    mean_interval,
+    mean_of_means,
+    median_of_means,
     probability_of_improvement,
     welch_difference,
 )
@@ -17,32 +19,44 @@ samples = st.lists(st.integers(-4, 4).map(lambda value: value * 12.5), min_size=
 repeatable = settings(max_examples=40, deadline=None, derandomize=True)
 
 
-def test_tied_scores_all_count_and_the_interval_is_students():
-    # s = √(128000 / 4) = 178.9, so the margin is t(0.975, 4) · s / √5 = 2.776 · 80.
+def test_tied_scores_all_count_and_the_interval_is_stretched_towards_the_long_tail():
+    # The error is √(128000 / 4 / 5) = 80 and t(0.975, 4) = 2.776, so Student's margin is 222.1.
+    # The skewness is −√5, which adds √5 / √5 · (2t² + 1) / 6 = 2.736 errors below: 218.9.
     scores = (500, 500, 500, 500, 100)
-    assert mean_interval(scores) == pytest.approx((420 - 222.1, 420 + 222.1), abs=0.05)
-    assert interquartile_mean(scores).value == 500
-    assert mean_interval([500, 500]) == (500, 500)
-    assert mean_interval([500]) is None
+    assert mean_of_means([scores]).interval == pytest.approx((420 - 222.1 - 218.9, 420 + 222.1), abs=0.1)
+    assert interquartile_mean([scores]).value == 500
 
 
-def test_the_iqm_drops_a_quarter_at_each_end_and_needs_five_seeds_for_an_interval():
-    estimate = interquartile_mean((-1000, 1, 2, 3, 4, 5, 6, 1000))
-    assert estimate.value == (2 + 3 + 4 + 5) / 4
-    assert estimate.interval[0] < estimate.value < estimate.interval[1]
-    assert interquartile_mean((1, 2, 3, 4)).interval is None
+@pytest.mark.parametrize("scores", [[500], [500, 500], [0.1] * 7])
+def test_seeds_that_all_agree_give_no_interval(scores):
+    assert mean_of_means([scores]).interval is None
+    assert interquartile_mean([scores]).interval is None
 
 
-def test_welch_by_hand_with_unequal_sizes_and_spreads():
-    # Squared errors of 4/3 and 2/2 sum to 7/3. The degrees of freedom are (7/3)² / ((4/3)²/2 + 1²/1) = 49/17.
-    margin = stats.t.ppf(0.975, 49 / 17) * (7 / 3) ** 0.5
+def test_the_iqm_drops_a_quarter_at_each_end_and_needs_five_runs_for_an_interval():
+    # Clipped to 1 and 6, the scores have a variance of 30/7. Four are kept, so the error is √(8 · 30/7) / 4.
+    estimate = interquartile_mean([(-1000, 1, 2, 3, 4, 5, 6, 1000)])
+    margin = stats.t.ppf(0.975, 7) * (8 * 30 / 7) ** 0.5 / 4
+    assert (estimate.value, *estimate.interval) == pytest.approx((3.5, 3.5 - margin, 3.5 + margin))
+    assert interquartile_mean([(1, 2, 3, 4)]).interval is None
+    assert interquartile_mean([(1, 2), (3, 4)]).interval is None
+
+
+def test_with_unequal_sizes_the_smaller_sample_caps_the_degrees_of_freedom():
+    # Squared errors of 4/3 and 2/2 sum to 7/3. Welch's 49/17 degrees are capped at 1 · (2/3 + 2/2).
+    margin = stats.t.ppf(0.975, 5 / 3) * (7 / 3) ** 0.5
     difference = welch_difference([8, 10, 12], [1, 3])
     assert (difference.value, *difference.interval) == pytest.approx((8, 8 - margin, 8 + margin))
 
 
 def test_welch_with_no_spread_or_one_seed():
-    assert welch_difference([1, 1, 1], [0, 0]).interval == (1, 1)
-    assert welch_difference([0.1] * 3, [0.1] * 7).interval == (0, 0)
+    apart, even = welch_difference([1, 1, 1], [0, 0]), welch_difference([0.1] * 3, [0.1] * 7)
+    assert (apart.interval, direction(apart), even.interval, direction(even)) == (
+        None,
+        "higher",
+        None,
+        "unclear",
+    )
     assert welch_difference([1], [0, 2]).interval is None
 
 
@@ -50,10 +64,19 @@ def test_welch_with_no_spread_or_one_seed():
 @given(samples, samples)
 @pytest.mark.filterwarnings("ignore:Precision loss")
 def test_intervals_match_scipys_tests(ours, theirs):
+    ours, theirs = ours[: len(theirs)], theirs[: len(ours)]
     assume(len(set(ours)) > 1)
-    assert mean_interval(ours) == pytest.approx(tuple(stats.ttest_1samp(ours, 0).confidence_interval()))
     expected = stats.ttest_ind(ours, theirs, equal_var=False).confidence_interval()
     assert welch_difference(ours, theirs).interval == pytest.approx(tuple(expected))
+    low, high = mean_of_means([ours]).interval
+    students = stats.ttest_1samp(ours, 0).confidence_interval()
+    # One end is Student's, and the other at least as far out.
+    assert min(students.low - low, high - students.high) == pytest.approx(0, abs=1e-6)
+
+
+def test_winning_every_match_is_not_certainty():
+    chance = probability_of_improvement([(5, 6, 7, 8, 9)], [(0, 1, 2, 3, 4, 4)])
+    assert chance.interval == pytest.approx(tuple(stats.binomtest(5, 5).proportion_ci(method="wilson")))
 
 
 @repeatable
@@ -80,8 +103,13 @@ def test_aggregates_by_hand():
     assert aggregate(((0.0,), (0.4, 0.6))).iqm.interval is None
 
 
-def test_the_bootstrap_resamples_within_each_game():
-    # Games differ and seeds do not. Resampling the pooled scores would give a wide interval.
-    assert aggregate(((0.0,) * 4, (1.0,) * 4)).mean.interval == (0.5, 0.5)
-    # One game is 0 or 1, so its resampled mean is 0, ½ or 1, and the ends have a chance of ¼ each.
-    assert aggregate(((0.0, 1.0), (3.0, 3.0))).mean.interval == (1.5, 2)
+def test_only_the_spread_within_each_game_counts():
+    # The far-off game adds no error. The other's mean has an error of ½, and half the weight.
+    margin = stats.t.ppf(0.975, 1) * 0.5 / 2
+    assert aggregate(((0, 1), (99, 99))).mean.interval == pytest.approx((49.75 - margin, 49.75 + margin))
+
+
+def test_the_median_has_the_interval_of_a_game_that_is_clearly_in_the_middle():
+    middle = (10, 11, 12)
+    games = [(0, 0.1, 0.2), middle, (50, 51, 52)]
+    assert median_of_means(games).interval == mean_of_means([middle]).interval

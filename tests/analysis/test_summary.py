@@ -2,7 +2,9 @@ import pytest
 
 from qscope.analysis.grouping import of_experiment, of_runs
 from qscope.analysis.summary import summarise
-from tests.analysis.made import make_experiment, make_run
+from qscope.schema.config import AtariConfig
+from qscope.schema.plan import Environment, ReferenceScores
+from tests.analysis.made import extend, make_experiment, make_run
 
 
 def summary_of(variants):
@@ -22,8 +24,8 @@ def test_selected_runs_are_grouped_by_all_but_their_seed():
 def test_a_swept_number_gets_a_line_for_each_choice_of_the_rest():
     asked = {"variants": {"single": {}, "double": {"double": True}}, "grid": {"optimizer.lr": [0.1, 0.01]}}
     (sweep,) = summary_of(of_experiment(make_experiment([[1], [2], [3], [4]], **asked))).sweeps
-    assert (sweep.setting, list(sweep.lines)) == ("optimizer.lr", ["", "double=true"])
-    assert [(point.value, point.variant) for point in sweep.lines["double=true"]] == [
+    assert (sweep.setting, list(sweep.lines)) == ("optimizer.lr", ["single", "double"])
+    assert [(point.value, point.variant) for point in sweep.lines["double"]] == [
         (0.01, "double · optimizer.lr=0.01"),
         (0.1, "double · optimizer.lr=0.1"),
     ]
@@ -69,3 +71,55 @@ def test_every_seed_is_accounted_for():
 
 def test_five_seeds_are_not_too_few():
     assert summary_of(of_experiment(make_experiment([[1, 2, 3, 4, 5]]))).notes == []
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_an_extended_seed_is_set_apart(seed):
+    scores = [1, 2, 3]
+    experiment = extend(make_experiment([scores, [4, 5, 6]], grid={"gamma": [0.5, 0.9]}), seed)
+    summary = summary_of(of_experiment(experiment))
+    apart = "gamma=0.5 · total_steps=200"
+    assert summary.order == ["gamma=0.5", "gamma=0.9", apart]
+    assert summary.variants[apart].scores == [scores.pop(seed)]
+    assert (summary.variants["gamma=0.5"].scores, summary.variants["gamma=0.5"].deleted) == (scores, [])
+    assert summary.differences["total_steps"] == {"gamma=0.5": 100, "gamma=0.9": 100, apart: 200}
+    assert summary.notes[-1].startswith(f"Set apart: seed {seed} of gamma=0.5.")
+    assert [(sweep.setting, len(sweep.lines[""])) for sweep in summary.sweeps] == [("gamma", 2)]
+
+
+def test_a_variant_that_was_extended_as_a_whole_is_named():
+    experiment = extend(make_experiment([[1, 2], [3, 4]], variants={"a": {}, "b": {}}), 0, 1)
+    assert summary_of(of_experiment(experiment)).notes[1:] == [
+        "Trained for longer: a for 200 steps, against 100 for the rest."
+    ]
+    asked_for = make_experiment([[1, 2], [3, 4]], grid={"total_steps": [100, 200]})
+    assert summary_of(of_experiment(asked_for)).notes[1:] == []
+
+
+def test_games_are_pooled_only_under_one_protocol():
+    games = ["ALE/Freeway-v5", "ALE/Pong-v5", "FreewayNoFrameskip-v4", "PongNoFrameskip-v4"]
+    experiment = make_experiment(
+        [[0], [-20.7], [29.6], [14.6]], base={"atari": {"sticky_actions": 0}}, grid={"env": games}
+    )
+    for index in (0, 1):
+        config = experiment.runs[index].config
+        sticky = config.model_copy(update={"atari": AtariConfig(sticky_actions=0.25)})
+        experiment.runs[index] = experiment.runs[index].model_copy(update={"config": sticky})
+    summary = summary_of(of_experiment(experiment))
+    assert {name: each.mean.value for name, each in summary.aggregates.methods.items()} == pytest.approx(
+        {"all · atari.sticky_actions=0.25": 0, "all · atari.sticky_actions=0.0": 1}
+    )
+    assert summary.notes[-1].startswith(
+        "Unlike Atari protocols: the variants differ in atari.sticky_actions."
+    )
+    assert summary_of(of_runs(experiment.runs[1:3])).aggregates is None
+
+
+def test_a_published_score_is_kept_only_if_it_applies_to_every_run():
+    def run_with(seed, **published):
+        reference = ReferenceScores(random=0, human=1, published=published)
+        environment = Environment(id="ALE/Pong-v5", title="Pong", family="atari", reference=reference)
+        return make_run(seed=seed, env="ALE/Pong-v5").model_copy(update={"environment": environment})
+
+    [shared] = summary_of(of_runs([run_with(0, DQN=19, Rainbow=20), run_with(1, Rainbow=20)])).environments
+    assert shared.reference.published == {"Rainbow": 20}

@@ -3,7 +3,7 @@ import pytest
 from qscope.analysis.grouping import of_experiment
 from qscope.analysis.verdicts import judge, measure
 from qscope.schema.experiments import Claim
-from tests.analysis.made import make_experiment, make_run, make_series
+from tests.analysis.made import extend, make_experiment, make_run, make_series
 
 ASKED = {"question": "Is a better?", "variant": "a", "against": "b"}
 
@@ -33,6 +33,14 @@ def test_the_sentence_gives_the_interval():
     expected = "“a” is lower than “b”. The difference is −8, with a 95% interval of −10.3 to −5.73."
     assert finding([1, 2, 3], [9, 10, 11]).text == expected
     assert finding([1, 10, 20], [1, 2, 3]).text.startswith("No clear difference")
+    assert "95%" not in finding([1, 1, 1], [0, 0, 0]).text
+
+
+def test_an_extended_seed_is_left_out_and_named():
+    experiment = extend(make_experiment([[1, 2, 3, 500], [1, 2, 3]], variants={"a": {}, "b": {}}), 3)
+    found = judge(Claim(**ASKED), of_experiment(experiment), {run.id: {} for run in experiment.runs})
+    assert found.sides[0].values == [1, 2, 3]
+    assert any(note.startswith("Set apart: seed 3 of a.") for note in found.notes)
 
 
 def test_logarithms_give_a_ratio_and_a_level_needs_one_variant():
@@ -52,6 +60,11 @@ def test_a_curve_is_averaged_over_the_part_that_the_claim_names():
         "actual_return": make_series({50: 100, 75: 1, 100: 3}),
     }
     assert measure(claim, make_run(), curves) == 3
+
+
+def test_a_seed_whose_long_episode_spans_the_whole_part_still_counts():
+    claim = Claim(**ASKED, metric="episode_return", over=(0.9, 1))
+    assert measure(claim, make_run(), {"episode_return": make_series({10: 10, 85: 75})}) == 75
 
 
 def test_a_seed_that_diverged_counts_with_its_last_finite_value():

@@ -1,5 +1,6 @@
 import pytest
 
+from qscope.schema.limits import MAX_EVALUATION_EPISODES
 from tests.support.waiting import until
 from tests.support.workloads import ENDLESS, SMALL, faulty
 
@@ -65,7 +66,8 @@ def test_an_experiment_is_queued_seed_by_seed_and_compared(server):
     scores = [server.get(f"/runs/{run_id}")["final_score"] for run_id in (first, second, third)]
     single, double = summary["variants"].values()
     assert (single["scores"], single["seeds"]) == (scores[::2], [3, 1])
-    assert sum(single["interval"]) / 2 == pytest.approx(single["mean"])
+    assert single["mean"] == pytest.approx(sum(scores[::2]) / 2)
+    assert (single["interval"] is None) == (scores[0] == scores[2])
     assert (double["iqm"], double["interval"], double["deleted"]) == (scores[1], None, [1])
     assert summary["differences"] == {"double": {"single": False, "double": True}}
     assert [note.partition(":")[0] for note in summary["notes"]] == ["Too few seeds", "Deleted"]
@@ -86,9 +88,46 @@ def test_an_experiment_is_queued_seed_by_seed_and_compared(server):
         "variants"
     ] == {"single": curve}
 
+    # No seed leaves the mean early, by step or by time, though their last episodes end at different steps.
+    for axis in ("step", "seconds"):
+        for name in ("episode_return", "eval_return"):
+            counts = server.get(f"{path}/curves/{name}", x=axis, points=200)["variants"]["single"]["count"]
+            assert set(counts) - {0} == {2}, (name, axis)
+
+    partly_deleted = server.get("/comparison/summary", run=[first, fourth])
+    assert partly_deleted["notes"][0] == f"Left out: run {fourth}, deleted or never made."
+    assert server.get("/comparison/curves/q_value", run=[first, fourth])["variants"].keys() == {"single"}
+    assert server.api.get("/comparison/summary", params={"run": fourth}).status_code == 404
+
+    server.post(f"/runs/{first}/extend", {"total_steps": 2100})
+    assert server.get(f"{path}/summary")["differences"]["total_steps"] == {
+        "single": 2000,
+        "double": 2000,
+        "single · total_steps=2100": 2100,
+    }
+
     for run_id in (first, second, third):
         server.call("DELETE", f"/runs/{run_id}")
     assert server.api.get(path).status_code == 404
+
+
+def test_a_verdict_on_final_scores_does_not_wait_for_periodic_evaluations(server):
+    # The most episodes that an evaluation may have, at each of a hundred checkpoints.
+    busy = {
+        "total_steps": 300,
+        "evaluation": {"episodes": MAX_EVALUATION_EPISODES},
+        "checkpoint": {"every": 3},
+    }
+    claim = {"question": "Above nothing?", "variant": "base", "against": 0}
+    claims = [claim, claim | {"metric": "loss"}, claim | {"metric": "eval_return"}]
+    experiment = server.post(
+        "/experiments", {"name": "busy", "base": SMALL | busy, "seeds": 1, "claims": claims}
+    )
+    server.wait_for(experiment["runs"][0]["id"], "completed")
+    verdict = server.get(f"/experiments/{experiment['id']}/verdict")
+    server.call("DELETE", f"/experiments/{experiment['id']}")
+    standing = [(each["settled"], len(each["sides"][0]["values"])) for each in verdict["findings"]]
+    assert (standing, verdict["settled"]) == ([(True, 1), (True, 1), (False, 0)], False)
 
 
 def test_failed_and_diverged_seeds_are_counted(server):
@@ -115,12 +154,15 @@ def test_an_experiment_is_controlled_as_a_whole(server):
     server.wait_for(first, step=100)
 
     assert server.post(f"{path}/pause")["statuses"] == {"paused": cores + 1}
+    assert server.post(f"{path}/seeds", {"seeds": 1})["statuses"] == {"paused": cores + 2}
     assert server.post(f"{path}/resume")["runs"][-1]["status"] == "queued"
-    assert server.post(f"{path}/stop")["statuses"] == {"stopped": cores + 1}
+    assert server.post(f"{path}/stop")["statuses"] == {"stopped": cores + 2}
 
     # The run that never left the queue ends on its untrained weights, which say nothing of the variant.
     variant = settled(server, experiment)["variants"]["base"]
-    assert (server.last_checkpoint(last)["step"], server.get(f"/runs/{last}")["final_score"] > 0) == (0, True)
+    [final] = [each for each in server.items(f"/runs/{last}/evaluations") if each["purpose"] == "final"]
+    assert (final["step"], final["status"]) == (0, "completed")
+    assert final["mean"] == server.get(f"/runs/{last}")["final_score"]
     assert (0 in variant["seeds"], cores in variant["unscored"]) == (True, True)
     server.post(f"/runs/{last}/resume")
     server.wait_for(last, step=100)

@@ -1,4 +1,9 @@
-"""Learning curves averaged over seeds, whose points need not fall at the same steps or times."""
+"""Learning curves averaged over seeds, whose points need not fall at the same steps or times.
+
+A mean jumps wherever a seed joins or leaves it, and which seeds have a point at either end depends on their
+scores: a good CartPole episode is a long one. So a seed counts over all that it has trained, not only
+between its first point and its last.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qscope.analysis.grouping import Variant, never_trained
-from qscope.analysis.seeds import Array, t_margin
+from qscope.analysis.intervals import Array, t_margins
 from qscope.schema.comparison import Axis, Curve, Ending, SeedCurve
 from qscope.schema.resources import Run, Series
 
@@ -23,12 +28,14 @@ class View:
     end: float | None = None
     with_seeds: bool = False
     furthest_step: int = 0  # of any variant, so that one which ended early is smoothed like the rest
+    is_evaluation: bool = False  # the metric is measured on checkpoints, some time after they are saved
 
 
-def resample(x: Array, y: Array, edges: Array) -> Array:
+def resample(x: Array, y: Array, edges: Array, start: float, end: float) -> Array:
     """The mean of the points in each span; where a span has none, the line between its neighbours.
 
-    NaN beyond the first and last points, and wherever a value was not finite.
+    The curve is level from `start` to its first point, and from its last point to `end`. It is NaN beyond
+    those, and wherever a value was not finite.
     """
     spans = len(edges) - 1
     if not len(x):
@@ -37,15 +44,18 @@ def resample(x: Array, y: Array, edges: Array) -> Array:
     inside = (span >= 0) & (span < spans)
     counts = np.bincount(span[inside], minlength=spans)
     sums = np.bincount(span[inside], y[inside], spans)
-    return np.where(counts > 0, sums / np.maximum(counts, 1), np.interp(edges[1:], x, y, np.nan, np.nan))
+    width = edges[1] - edges[0]
+    first, last = y[x <= x[0] + width].mean(), y[x >= x[-1] - width].mean()
+    values = np.where(counts > 0, sums / np.maximum(counts, 1), np.interp(edges[1:], x, y, first, last))
+    return np.where((edges[1:] >= start) & (edges[:-1] < end), values, np.nan)
 
 
-def mean_and_margin(values: Array) -> tuple[NDArray[np.intp], Array, Array]:
-    """Over the rows that have a value in each column: their count, their mean, and Student's margin."""
+def mean_and_band(values: Array) -> tuple[NDArray[np.intp], Array, Array, Array]:
+    """Over the rows that have a value in each column: their count, their mean, and its interval's ends."""
     known = np.ma.masked_invalid(values)
-    count = known.count(0)
-    error = known.std(0, ddof=1).filled(np.nan) / np.sqrt(np.maximum(count, 1))
-    return count, known.mean(0).filled(np.nan), t_margin(error, count - 1)
+    mean = known.mean(0).filled(np.nan)
+    below, above = t_margins([known.filled(np.nan)])
+    return known.count(0), mean, mean - below, mean + above
 
 
 def _listed(values: Array) -> list[float | None]:
@@ -57,6 +67,22 @@ def _round_up(reached: float) -> float:
     return float(2 ** (math.ceil(4 * math.log2(max(reached, 1e-3))) / 4))
 
 
+def _edges(variant: Variant, furthest: float, view: View) -> Array:
+    end = view.end or _round_up(furthest)
+    if view.axis == "step" and not view.end:
+        end = min(
+            max(end, _round_up(view.furthest_step)), max(run.config.total_steps for run in variant.runs)
+        )
+    return np.linspace(view.start, max(end, view.start), view.points + 1)
+
+
+def _is_fully_evaluated(run: Run, series: Series) -> bool:
+    """Whether both the first and the last of its periodic checkpoints have their point."""
+    every = run.config.checkpoint.every or 0
+    first = (run.parent.step if run.parent else 0) + every
+    return series.step[0] <= first and series.step[-1] + every > run.config.total_steps
+
+
 def average(variant: Variant, series: Mapping[int, Series], clocks: Mapping[int, Clock], view: View) -> Curve:
     """`series` and `clocks` are by run id."""
 
@@ -66,26 +92,28 @@ def average(variant: Variant, series: Mapping[int, Series], clocks: Mapping[int,
         clock = np.array(clocks[run.id], float)
         return np.asarray(np.interp(steps, clock[:, 0], clock[:, 1]))
 
+    places = {run.id: place(run, series[run.id].step) for run in variant.runs}
     reached = {run.id: float(place(run, [run.step])[0]) for run in variant.runs}
-    end = view.end or _round_up(max(reached.values()))
-    if view.axis == "step" and not view.end:
-        end = min(
-            max(end, _round_up(view.furthest_step)), max(run.config.total_steps for run in variant.runs)
-        )
-    edges = np.linspace(view.start, max(end, view.start), view.points + 1)
-    values = np.array(
-        [
-            resample(place(run, series[run.id].step), np.array(series[run.id].mean, float), edges)
-            for run in variant.runs
-        ]
-    )
-    count, mean, margin = mean_and_margin(values)
+    earliest = min((x[0] for x in places.values() if len(x)), default=0)
+    furthest = max(reached.values())
+    edges = _edges(variant, furthest, view)
+
+    def row_of(run: Run) -> Array:
+        x = places[run.id]
+        # By wall time the quick seeds finish first, and what they reached still counts.
+        start, end = earliest, furthest if run.step >= run.config.total_steps else reached[run.id]
+        if view.is_evaluation and len(x) and not _is_fully_evaluated(run, series[run.id]):
+            start, end = x[0], x[-1]  # one checkpoint's score does not stand in for another's
+        return resample(x, np.array(series[run.id].mean, float), edges, start, end)
+
+    values = np.array([row_of(run) for run in variant.runs])
+    count, mean, low, high = mean_and_band(values)
     return Curve(
         x=edges[1:].tolist(),
         count=count.tolist(),
         mean=_listed(mean),
-        low=_listed(mean - margin),
-        high=_listed(mean + margin),
+        low=_listed(low),
+        high=_listed(high),
         seeds=[
             SeedCurve(run_id=run.id, seed=run.config.seed, values=_listed(row))
             for run, row in zip(variant.runs, values, strict=True)

@@ -4,12 +4,14 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain, combinations, count
+from typing import Any, TypeVar
 
 from qscope.schema.paths import describe_settings, flatten
 from qscope.schema.resources import Experiment, Run
 
 Settings = dict[str, Any]  # by dotted path
+Item = TypeVar("Item")
 
 _FOLLOW_TOTAL_STEPS = (
     "metrics_every",
@@ -19,6 +21,7 @@ _FOLLOW_TOTAL_STEPS = (
     "exploration.steps",
 )
 _MOST_IN_A_LABEL = 3
+_MOST_FOR_EVERY_PAIR = 12
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Variant:
     changes: Settings  # what was chosen to set it apart, without all that follows from that
     method: str  # its label, but for the game
     deleted: Sequence[int] = ()
+    origin: str | None = None  # the experiment's variant from which these seeds were set apart
 
     @property
     def env(self) -> str:
@@ -37,6 +41,13 @@ class Variant:
     def scores(self) -> dict[int, float]:
         """By seed."""
         return {run.config.seed: score for run in self.runs if (score := score_of(run)) is not None}
+
+
+def rivals(items: Sequence[Item]) -> list[tuple[Item, Item]]:
+    """Each later item against an earlier one, as the first is usually the baseline."""
+    if len(items) > _MOST_FOR_EVERY_PAIR:
+        return [(item, items[0]) for item in items[1:]]
+    return [(later, earlier) for earlier, later in combinations(items, 2)]
 
 
 def never_trained(run: Run) -> bool:
@@ -67,15 +78,30 @@ def differing(all_settings: Iterable[Settings]) -> list[str]:
     return [path for path, values in seen.items() if len(values) > 1]
 
 
+def unused(name: str, taken: Collection[str]) -> str:
+    numbered = (f"{name} ({number})" for number in count(2))
+    return next(label for label in chain([name], numbered) if label not in taken)
+
+
 def of_experiment(experiment: Experiment) -> list[Variant]:
-    variants = []
-    for label, changes in experiment.request.expand().items():
+    """Seeds with other settings than the rest, as after Extend, come last as variants of their own."""
+    asked = experiment.request.expand()
+    variants: list[Variant] = []
+    apart: dict[str, Variant] = {}
+    for label, changes in asked.items():
         runs = [run for run in experiment.runs if run.variant == label]
+        # Extending only lengthens a run, so the shortest are as the experiment made them.
+        usual, *others = sorted(_with_equal_settings(runs), key=lambda own: own[0].config.total_steps) or [[]]
         present = {run.config.seed for run in runs}
         method = " · ".join(part for part in label.split(" · ") if part != changes.get("env")) or "all"
         deleted = [seed for seed in experiment.seeds if seed not in present]
-        variants.append(Variant(label, runs, flatten(changes), method, deleted))
-    return variants
+        variants.append(Variant(label, usual, flatten(changes), method, deleted))
+        for group in others:
+            settings = settings_of(group[0])
+            changed = {path: settings[path] for path in differing([settings_of(usual[0]), settings])}
+            name = unused(f"{label} · {_brief(changed)}", asked.keys() | apart.keys())
+            apart[name] = Variant(name, group, flatten(changes) | changed, method, origin=label)
+    return [*variants, *apart.values()]
 
 
 def of_runs(runs: Sequence[Run]) -> list[Variant]:
@@ -85,11 +111,7 @@ def of_runs(runs: Sequence[Run]) -> list[Variant]:
     variants: dict[str, Variant] = {}
     for group, settings in zip(groups, all_settings, strict=True):
         changes = {path: settings[path] for path in chosen if path in settings}
-        label = name = _name(group, changes)
-        repeats = 1
-        while label in variants:
-            repeats += 1
-            label = f"{name} ({repeats})"
+        label = unused(_name(group, changes), variants)
         method = _brief({path: value for path, value in changes.items() if path != "env"}) or "all"
         variants[label] = Variant(label, group, changes, method)
     return list(variants.values())

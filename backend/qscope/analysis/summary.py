@@ -1,28 +1,27 @@
 """Final scores compared: variant by variant, pair by pair, along a swept number, and across games."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import combinations
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from qscope.analysis import seeds
-from qscope.analysis.grouping import Variant, differing, identity, never_trained, score_of, settings_of
-from qscope.schema.comparison import AcrossGames, Member, Pair, Summary, Sweep, SweepPoint, VariantSummary
+from qscope.analysis import games, notes, seeds
+from qscope.analysis.grouping import Variant, differing, rivals, score_of, settings_of, unused
+from qscope.schema.comparison import Member, Pair, Summary, Sweep, SweepPoint, VariantSummary
 from qscope.schema.metrics import Metric
 from qscope.schema.paths import describe_settings
+from qscope.schema.plan import Environment
 from qscope.schema.resources import ExperimentHeading
-
-Item = TypeVar("Item")
-
-_MOST_FOR_EVERY_PAIR = 12
-_MOST_NAMED = 6
 
 
 def summarise(
-    variants: Sequence[Variant], experiment: ExperimentHeading | None, metrics: list[Metric], settled: bool
+    variants: Sequence[Variant],
+    experiment: ExperimentHeading | None,
+    metrics: list[Metric],
+    settled: bool,
+    missing: Sequence[int] = (),
 ) -> Summary:
+    """`missing` has the ids of runs that were asked for and do not exist."""
     present = [variant for variant in variants if variant.runs]
     settings = {variant.label: settings_of(variant.runs[0]) for variant in present}
     by_env = defaultdict(list)
@@ -34,7 +33,7 @@ def summarise(
         settled=settled,
         variants=summaries,
         order=list(summaries),
-        environments=[group[0].runs[0].environment for group in by_env.values()],
+        environments=[_shared_environment(group) for group in by_env.values()],
         metrics=metrics,
         differences={
             path: {label: values[path] for label, values in settings.items() if path in values}
@@ -42,23 +41,35 @@ def summarise(
         },
         pairs=[pair for group in by_env.values() for pair in _pairs(group)],
         sweeps=[sweep for group in by_env.values() for sweep in _sweeps(group)],
-        aggregates=_across_games(present),
-        notes=[*_too_few(summaries, settled), *irregularities(variants)],
+        aggregates=games.across_games(present),
+        notes=[
+            *notes.missing_runs(missing),
+            *notes.too_few(variants, settled),
+            *notes.irregularities(variants),
+        ],
     )
 
 
-def _irregular_seeds(variant: Variant) -> dict[str, list[int]]:
-    causes = {run.config.seed: "diverged" if run.diverged else run.status for run in variant.runs}
-    found = {
-        name: [seed for seed in causes if causes[seed] == name] for name in ("diverged", "failed", "stopped")
-    }
-    return found | {"deleted": list(variant.deleted)}
+def _shared_environment(variants: Sequence[Variant]) -> Environment:
+    """A level is drawn across every curve, so it must apply to every run."""
+    first, *others = (run.environment for variant in variants for run in variant.runs)
+    reference = first.reference
+    if reference:
+        published = {
+            agent: score
+            for agent, score in reference.published.items()
+            if all(other.reference and other.reference.published.get(agent) == score for other in others)
+        }
+        reference = reference.model_copy(update={"published": published})
+    solved = first.solved_score if all(other.solved_score == first.solved_score for other in others) else None
+    return first.model_copy(update={"reference": reference, "solved_score": solved})
 
 
 def _summarise_variant(variant: Variant) -> VariantSummary:
     by_seed = variant.scores
     scores = tuple(by_seed.values())
-    iqm = seeds.interquartile_mean(scores) if scores else None
+    iqm = seeds.interquartile_mean([scores]) if scores else None
+    mean = seeds.mean_of_means([scores]) if scores else None
     times = [run.train_seconds for run in variant.runs if run.status == "completed"]
     return VariantSummary(
         env=variant.env,
@@ -76,122 +87,49 @@ def _summarise_variant(variant: Variant) -> VariantSummary:
         ],
         scores=list(scores),
         seeds=list(by_seed),
-        mean=float(np.mean(scores)) if scores else None,
-        interval=seeds.mean_interval(scores),
+        mean=mean.value if mean else None,
+        interval=mean.interval if mean else None,
         iqm=iqm.value if iqm else None,
         iqm_interval=iqm.interval if iqm else None,
         deviation=seeds.deviation(scores) if len(scores) > 1 else None,
         train_seconds=float(np.mean(times)) if times else None,
         unscored=[run.config.seed for run in variant.runs if run.config.seed not in by_seed],
-        **_irregular_seeds(variant),
+        **notes.irregular_seeds(variant),
     )
-
-
-def _rivals(items: Sequence[Item]) -> Iterable[tuple[Item, Item]]:
-    """Each later item against an earlier one, as the first is usually the baseline."""
-    if len(items) > _MOST_FOR_EVERY_PAIR:
-        return [(item, items[0]) for item in items[1:]]
-    return [(later, earlier) for earlier, later in combinations(items, 2)]
 
 
 def _pairs(variants: Sequence[Variant]) -> Iterator[Pair]:
     scored = [(variant.label, scores) for variant in variants if (scores := tuple(variant.scores.values()))]
-    for (label, ours), (against, theirs) in _rivals(scored):
+    for (label, ours), (against, theirs) in rivals(scored):
+        difference = seeds.welch_difference(ours, theirs)
+        is_enough = min(len(ours), len(theirs)) >= seeds.ENOUGH_SEEDS
         yield Pair(
             variant=label,
             against=against,
-            probability=seeds.probability_of_improvement((ours,), (theirs,)),
-            difference=seeds.welch_difference(ours, theirs),
+            probability=seeds.probability_of_improvement([ours], [theirs]),
+            difference=difference,
+            outcome=seeds.direction(difference) if is_enough else "too_few",
         )
 
 
 def _sweeps(variants: Sequence[Variant]) -> Iterator[Sweep]:
-    settings = [settings_of(variant.runs[0]) for variant in variants]
-    for path in dict.fromkeys(path for variant in variants for path in variant.changes):
+    asked = [(variant, settings_of(variant.runs[0])) for variant in variants if not variant.origin]
+    for path in dict.fromkeys(path for variant, _ in asked for path in variant.changes):
         lines: defaultdict[str, list[SweepPoint]] = defaultdict(list)
-        for variant, values in zip(variants, settings, strict=True):
+        for variant, values in asked:
             if type(values.get(path)) in (int, float):
                 others = {key: value for key, value in variant.changes.items() if key not in (path, "env")}
                 lines[describe_settings(others)].append(SweepPoint(value=values[path], variant=variant.label))
-        swept = {
-            name: sorted(points, key=lambda point: point.value)
-            for name, points in lines.items()
-            if len({point.value for point in points}) > 1
-        }
+        swept: dict[str, list[SweepPoint]] = {}
+        for settings, points in lines.items():
+            if len({point.value for point in points}) > 1:
+                name = _shared_name(points, variants[0].env) or settings
+                swept[unused(name, swept)] = sorted(points, key=lambda point: point.value)
         if swept:
             yield Sweep(setting=path, env=variants[0].env, lines=swept)
 
 
-def _across_games(variants: Sequence[Variant]) -> AcrossGames | None:
-    alike = defaultdict(list)
-    for variant in variants:
-        if variant.runs[0].environment.reference:
-            alike[identity(variant.changes, but=["env"])].append(variant)
-    methods: dict[str, dict[str, seeds.Scores]] = {}
-    for group in alike.values():
-        name = group[0].method if group[0].method not in methods else group[0].label
-        methods[name] = {}
-        for variant in group:
-            environment = variant.runs[0].environment
-            assert environment.reference
-            if scores := tuple(map(environment.reference.human_normalized, variant.scores.values())):
-                methods[name].setdefault(environment.title, scores)
-    # Methods can be compared only on the same games.
-    games = [game for game in next(iter(methods.values()), {}) if all(game in m for m in methods.values())]
-    if len(games) < 2:
-        return None
-    shared = {name: tuple(by_game[game] for game in games) for name, by_game in methods.items()}
-    return AcrossGames(
-        games=games,
-        methods={name: seeds.aggregate(scores) for name, scores in shared.items()},
-        pairs=[
-            Pair(
-                variant=ours,
-                against=theirs,
-                probability=seeds.probability_of_improvement(shared[ours], shared[theirs]),
-                difference=None,
-            )
-            for ours, theirs in _rivals(list(shared))
-        ],
-    )
-
-
-def _listing(parts: Sequence[str]) -> str:
-    rest = len(parts) - _MOST_NAMED
-    return ", ".join(parts[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
-
-
-def _too_few(summaries: Mapping[str, VariantSummary], settled: bool) -> Iterator[str]:
-    counts = {
-        label: len(summary.scores if settled else summary.members) for label, summary in summaries.items()
-    }
-    if few := [f"{label} has {count}" for label, count in counts.items() if count < seeds.ENOUGH_SEEDS]:
-        if len(few) > 1 and len(set(counts.values())) == 1:
-            few = [f"every variant has {min(counts.values())}"]
-        yield (
-            f"Too few seeds: {_listing(few)}. Seeds vary so widely that fewer than {seeds.ENOUGH_SEEDS} "
-            "can rank variants wrongly, and one gives no interval at all."
-        )
-
-
-def irregularities(variants: Sequence[Variant]) -> Iterator[str]:
-    """A sentence for each way in which seeds did not run to their end."""
-    consequences = {
-        "diverged": ("Diverged", "Each counts, as it stood just before."),
-        "failed": ("Failed", "These have no score, so the rest may flatter their variant."),
-        "stopped": ("Stopped early", "Each counts as it stood."),
-        "deleted": ("Deleted", "If they were chosen by their results, the rest are biased."),
-    }
-    found = [(variant, _irregular_seeds(variant)) for variant in variants]
-    for cause, (heading, consequence) in consequences.items():
-        parts = [
-            f"{len(by_cause[cause])} of {len(variant.runs) + len(variant.deleted)} seeds of {variant.label}"
-            for variant, by_cause in found
-            if by_cause[cause]
-        ]
-        if cause == "stopped" and (idle := sum(never_trained(run) for each in variants for run in each.runs)):
-            consequence = (
-                f"Those that had trained count as they stood; the {idle} that had not have no score."
-            )
-        if parts:
-            yield f"{heading}: {_listing(parts)}. {consequence}"
+def _shared_name(points: Sequence[SweepPoint], env: str) -> str:
+    """What the variants' labels have in common: `double`, of `double · gamma=0.9` and `double · gamma=1`."""
+    labels = [point.variant.split(" · ") for point in points]
+    return " · ".join(part for part in labels[0] if part != env and all(part in label for label in labels))

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 import numpy as np
 
 from qscope.analysis.figures import figure
 from qscope.analysis.grouping import Variant, never_trained, score_of
-from qscope.analysis.seeds import mean_interval, welch_difference
-from qscope.analysis.summary import irregularities
-from qscope.schema.comparison import Estimate, Judgement, Side
-from qscope.schema.experiments import TOTALS, Claim, Direction
+from qscope.analysis.notes import irregularities
+from qscope.analysis.seeds import direction, mean_of_means, welch_difference
+from qscope.schema.comparison import Estimate, Judgement, Outcome, Side
+from qscope.schema.experiments import TOTALS, Claim
 from qscope.schema.metrics import describe_metric
 from qscope.schema.resources import Run, Series
 
@@ -20,8 +19,8 @@ Records = Mapping[int, Mapping[str, Series]]  # the curves of each run that has 
 LEAST_SEEDS = 3
 
 
-def curves_needed(claims: Sequence[Claim]) -> set[str]:
-    return {name for claim in claims for name in (claim.metric, claim.minus) if name and name not in TOTALS}
+def curves_needed(claim: Claim) -> set[str]:
+    return {name for name in (claim.metric, claim.minus) if name and name not in TOTALS}
 
 
 def _scaled(claim: Claim, value: float | None) -> float | None:
@@ -35,12 +34,11 @@ def _unscaled(claim: Claim, value: float) -> float:
 
 
 def _average(claim: Claim, run: Run, series: Series) -> float | None:
-    """A run that ended before the part in question counts with its last finite value."""
+    """A run with no point in the part in question counts with its last finite value before it."""
     start, end = (share * run.config.total_steps for share in claim.over)
-    known = [(step, mean) for step, mean in zip(series.step, series.mean, strict=True) if mean is not None]
-    part = [mean for step, mean in known if start < step <= end]
-    if not part and run.status != "completed":
-        part = [mean for step, mean in known if step <= end][-1:]
+    points = zip(series.step, series.mean, strict=True)
+    so_far = [(step, mean) for step, mean in points if step <= end and mean is not None]
+    part = [mean for step, mean in so_far if step > start] or [mean for _, mean in so_far[-1:]]
     return _scaled(claim, float(np.mean(part))) if part else None
 
 
@@ -71,7 +69,7 @@ def _describe_measure(claim: Claim) -> str:
 
 
 def _sentence(claim: Claim, outcome: str, difference: Estimate | None) -> str:
-    if not (difference and difference.interval):
+    if not difference:
         return f"Too few seeds to say: each side needs {LEAST_SEEDS}."
     against = f"“{claim.against}”" if isinstance(claim.against, str) else figure(claim.against)
     heading = (
@@ -79,9 +77,11 @@ def _sentence(claim: Claim, outcome: str, difference: Estimate | None) -> str:
         if outcome == "unclear"
         else f"“{claim.variant}” is {outcome} than {against}."
     )
-    value, low, high = map(figure, (difference.value, *difference.interval))
-    kind = "ratio" if claim.log else "difference"
-    return f"{heading} The {kind} is {value}, with a 95% interval of {low} to {high}."
+    opening = f"{heading} The {'ratio' if claim.log else 'difference'} is {figure(difference.value)}"
+    if not difference.interval:
+        return f"{opening}, whichever seeds are taken, so there is no spread to make an interval from."
+    low, high = map(figure, difference.interval)
+    return f"{opening}, with a 95% interval of {low} to {high}."
 
 
 def _compare(claim: Claim, samples: Sequence[Sequence[float]]) -> Estimate | None:
@@ -90,14 +90,14 @@ def _compare(claim: Claim, samples: Sequence[Sequence[float]]) -> Estimate | Non
     if isinstance(claim.against, str):
         return welch_difference(*samples)
     level = math.log10(claim.against) if claim.log else claim.against
-    gaps = [value - level for value in samples[0]]
-    return Estimate(value=float(np.mean(gaps)), interval=mean_interval(gaps))
+    return mean_of_means([[value - level for value in samples[0]]])
 
 
 def judge(claim: Claim, variants: Sequence[Variant], records: Records) -> Judgement:
     by_label = {variant.label: variant for variant in variants}
     named = [by_label[label] for label in (claim.variant, claim.against) if isinstance(label, str)]
-    notes = list(irregularities(named))
+    apart = [each for each in variants if each.origin in [side.label for side in named]]
+    notes = list(irregularities([*named, *apart]))
     usable = "positive value" if claim.log else "value"
     samples = []
     for variant in named:
@@ -108,12 +108,10 @@ def judge(claim: Claim, variants: Sequence[Variant], records: Records) -> Judgem
                 f"{missing} of {len(measured)} seeds of {variant.label} gave no {usable} to compare."
             )
 
-    outcome: Direction | Literal["too_few"] = "too_few"
-    difference = _compare(claim, samples)
-    if difference and difference.interval:
-        low, high = difference.interval
-        outcome = "higher" if low > 0 else "lower" if high < 0 else "unclear"
-        interval = (_unscaled(claim, low), _unscaled(claim, high))
+    outcome: Outcome = "too_few"
+    if difference := _compare(claim, samples):
+        outcome, ends = direction(difference), difference.interval
+        interval = ends and (_unscaled(claim, ends[0]), _unscaled(claim, ends[1]))
         difference = Estimate(value=_unscaled(claim, difference.value), interval=interval)
     return Judgement(
         claim=claim,
@@ -128,6 +126,7 @@ def judge(claim: Claim, variants: Sequence[Variant], records: Records) -> Judgem
         ],
         difference=difference,
         outcome=outcome,
+        settled=all(run.id in records for variant in named for run in variant.runs),
         as_expected=None if claim.expect is None or outcome == "too_few" else outcome == claim.expect,
         text=_sentence(claim, outcome, difference),
         notes=notes,

@@ -1,4 +1,4 @@
-"""What comparing runs gives. Every interval is 95%, and null where there are too few seeds for one."""
+"""What comparing runs gives. Every interval is 95%, and null where seeds are too few or all agree."""
 
 from typing import Literal
 
@@ -12,6 +12,7 @@ from qscope.schema.shape import Shape
 
 Interval = tuple[float, float]
 Axis = Literal["step", "seconds"]
+Outcome = Direction | Literal["too_few"]
 
 
 class Estimate(Shape):
@@ -40,11 +41,11 @@ class VariantSummary(Shape):
     """The seed of each score."""
     mean: float | None
     interval: Interval | None
-    """The mean's, by Student's t. Null below two scores."""
+    """The mean's, by Student's t, stretched on the side of a long tail. Null unless two scores differ."""
     iqm: float | None
     """The mean of the middle half of the scores."""
     iqm_interval: Interval | None
-    """By bootstrap. Null below five scores."""
+    """By a t interval on the winsorised scores. Null below five scores."""
     deviation: float | None
     """The sample standard deviation: how far seeds differ."""
     train_seconds: float | None
@@ -65,13 +66,15 @@ class Pair(Shape):
     variant: str
     against: str
     probability: Estimate
-    """That a run of `variant` scores higher than a run of `against`, with ties as half. By bootstrap."""
+    """That a run of `variant` scores higher than a run of `against`, with ties as half. Wilson's interval."""
     difference: Estimate | None
     """Between their means, by Welch's t. Null across games."""
+    outcome: Outcome
+    """Where `variant` lies: by the difference, or across games by the probability."""
 
 
 class Aggregate(Shape):
-    """Human-normalised scores, with intervals from a bootstrap that resamples within each game."""
+    """Human-normalised scores, with intervals from how seeds vary within each game."""
 
     runs: int
     iqm: Estimate
@@ -87,7 +90,9 @@ class AcrossGames(Shape):
     games: list[str]
     """The Atari games on which every method has a score."""
     methods: dict[str, Aggregate]
-    """A method is the variants that differ only in their game."""
+    """A method is the variants that differ only in their game, and are played under one protocol."""
+    order: list[str]
+    """The methods' names, for readers of JSON that do not keep the order of keys."""
     pairs: list[Pair]
 
 
@@ -112,6 +117,7 @@ class Summary(Shape):
     order: list[str]
     """The variants' labels, for readers of JSON that do not keep the order of keys."""
     environments: list[Environment]
+    """Each has only the published scores that apply to all of its runs."""
     metrics: list[Metric]
     """Those that any of the runs has a curve of."""
     differences: dict[str, dict[str, JsonValue]]
@@ -172,7 +178,9 @@ class Judgement(Shape):
     sides: list[Side]
     difference: Estimate | None
     """By Welch's t. A ratio, where the claim compares logarithms."""
-    outcome: Direction | Literal["too_few"]
+    outcome: Outcome
+    settled: bool
+    """All that it measures is in. Until then, it rests on the seeds that have ended so far."""
     as_expected: bool | None
     """Null for an open question, and with too few seeds."""
     text: str
@@ -181,5 +189,5 @@ class Judgement(Shape):
 
 class Verdict(Shape):
     settled: bool
-    """Until then, each finding rests on the seeds that have ended so far."""
+    """Every run has its final score, and every finding is settled."""
     findings: list[Judgement]

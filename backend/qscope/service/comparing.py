@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from sqlalchemy.orm import Session
 
@@ -10,7 +11,7 @@ from qscope.schema.comparison import Curves, Summary, Verdict
 from qscope.schema.metrics import METRICS, describe_metric
 from qscope.schema.problems import unknown
 from qscope.schema.resources import Experiment, ExperimentHeading
-from qscope.store import comparisons, experiments
+from qscope.store import comparisons, experiments, series
 from qscope.store.errors import NotFoundError
 
 Subject = int | Sequence[int]  # an experiment's id, or the ids of some runs
@@ -29,11 +30,13 @@ def _variants(session: Session, subject: Subject) -> tuple[list[grouping.Variant
 def summarise(session: Session, subject: Subject) -> Summary:
     variants, experiment = _variants(session, subject)
     members = [run for variant in variants for run in variant.runs]
+    ids = [run.id for run in members]
     return summary.summarise(
         variants,
         ExperimentHeading(**dict(experiment)) if experiment else None,
-        comparisons.metrics_of(session, [run.id for run in members]),
-        settled=len(comparisons.ended(session, members)) == len(members),
+        comparisons.metrics_of(session, ids),
+        settled=len(comparisons.ended(session, members, METRICS)) == len(members),
+        missing=[] if isinstance(subject, int) else sorted(set(subject) - set(ids)),
     )
 
 
@@ -45,21 +48,26 @@ def average_curves(
     variants = [each for each in _variants(session, subject)[0] if each.runs and env in (None, each.env)]
     members = [run for variant in variants for run in variant.runs]
     points = _FINEST if view.start or view.end else min(_FINEST, view.points * _READ_FOR_EACH_DRAWN)
-    series = comparisons.read_series(session, [run.id for run in members], name, points)
+    read = {run.id: series.read(session, run.id, name, points) for run in members}
     clocks = comparisons.read_clocks(session, members) if view.axis == "seconds" else {}
-    view = replace(view, furthest_step=max((run.step for run in members), default=0))
-    averaged = {variant.label: curves.average(variant, series, clocks, view) for variant in variants}
+    view = replace(
+        view,
+        furthest_step=max((run.step for run in members), default=0),
+        is_evaluation=name in series.LATE_METRICS,
+    )
+    averaged = {variant.label: curves.average(variant, read, clocks, view) for variant in variants}
     return Curves(metric=metric, variants=averaged)
 
 
 def reach_verdict(session: Session, experiment_id: int) -> Verdict:
     experiment = experiments.get(session, experiment_id)
-    claims, variants = experiment.request.claims, grouping.of_experiment(experiment)
-    ended = comparisons.ended(session, experiment.runs)
-    read = {
-        name: comparisons.read_series(session, ended, name, _FINEST)
-        for name in verdicts.curves_needed(claims)
-    }
-    records = {run_id: {name: by_run[run_id] for name, by_run in read.items()} for run_id in ended}
-    findings = [verdicts.judge(claim, variants, records) for claim in claims]
-    return Verdict(settled=len(ended) == len(experiment.runs), findings=findings)
+    variants = grouping.of_experiment(experiment)
+    read = cache(partial(series.read, session, points=_FINEST))  # claims often share a curve
+    findings = []
+    for claim in experiment.request.claims:
+        names = verdicts.curves_needed(claim)
+        ended = comparisons.ended(session, experiment.runs, names)
+        records = {run_id: {name: read(run_id, name) for name in names} for run_id in ended}
+        findings.append(verdicts.judge(claim, variants, records))
+    is_scored = len(comparisons.ended(session, experiment.runs, [])) == len(experiment.runs)
+    return Verdict(settled=is_scored and all(each.settled for each in findings), findings=findings)

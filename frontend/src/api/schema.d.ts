@@ -657,7 +657,7 @@ export interface paths {
         };
         /**
          * Average Experiment
-         * @description Each variant's mean curve, with a 95% Student-t band.
+         * @description Each variant's mean curve, with a 95% band.
          */
         get: operations["average_experiment"];
         put?: never;
@@ -697,7 +697,7 @@ export interface paths {
         };
         /**
          * Summarise Runs
-         * @description Runs that differ only in their seed make one variant.
+         * @description Runs that differ only in their seed make one variant. Ids with no run are named in the `notes`.
          */
         get: operations["summarise_runs"];
         put?: never;
@@ -2848,17 +2848,22 @@ export interface components {
             games: string[];
             /**
              * Methods
-             * @description A method is the variants that differ only in their game.
+             * @description A method is the variants that differ only in their game, and are played under one protocol.
              */
             methods: {
                 [key: string]: components["schemas"]["Aggregate"];
             };
+            /**
+             * Order
+             * @description The methods' names, for readers of JSON that do not keep the order of keys.
+             */
+            order: string[];
             /** Pairs */
             pairs: components["schemas"]["Pair"][];
         };
         /**
          * Aggregate
-         * @description Human-normalised scores, with intervals from a bootstrap that resamples within each game.
+         * @description Human-normalised scores, with intervals from how seeds vary within each game.
          */
         Aggregate: {
             /** Runs */
@@ -3558,6 +3563,11 @@ export interface components {
             /** Outcome */
             outcome: ("higher" | "lower" | "unclear") | "too_few";
             /**
+             * Settled
+             * @description All that it measures is in. Until then, it rests on the seeds that have ended so far.
+             */
+            settled: boolean;
+            /**
              * As Expected
              * @description Null for an open question, and with too few seeds.
              */
@@ -3985,10 +3995,15 @@ export interface components {
             variant: string;
             /** Against */
             against: string;
-            /** @description That a run of `variant` scores higher than a run of `against`, with ties as half. By bootstrap. */
+            /** @description That a run of `variant` scores higher than a run of `against`, with ties as half. Wilson's interval. */
             probability: components["schemas"]["Estimate"];
             /** @description Between their means, by Welch's t. Null across games. */
             difference: components["schemas"]["Estimate"] | null;
+            /**
+             * Outcome
+             * @description Where `variant` lies: by the difference, or across games by the probability.
+             */
+            outcome: ("higher" | "lower" | "unclear") | "too_few";
         };
         /** Pin */
         Pin: {
@@ -4270,7 +4285,10 @@ export interface components {
              * @description The variants' labels, for readers of JSON that do not keep the order of keys.
              */
             order: string[];
-            /** Environments */
+            /**
+             * Environments
+             * @description Each has only the published scores that apply to all of its runs.
+             */
             environments: components["schemas"]["Environment"][];
             /**
              * Metrics
@@ -4576,7 +4594,7 @@ export interface components {
             mean: number | null;
             /**
              * Interval
-             * @description The mean's, by Student's t. Null below two scores.
+             * @description The mean's, by Student's t, stretched on the side of a long tail. Null unless two scores differ.
              */
             interval: [
                 number,
@@ -4589,7 +4607,7 @@ export interface components {
             iqm: number | null;
             /**
              * Iqm Interval
-             * @description By bootstrap. Null below five scores.
+             * @description By a t interval on the winsorised scores. Null below five scores.
              */
             iqm_interval: [
                 number,
@@ -4635,7 +4653,7 @@ export interface components {
         Verdict: {
             /**
              * Settled
-             * @description Until then, each finding rests on the seeds that have ended so far.
+             * @description Every run has its final score, and every finding is settled.
              */
             settled: boolean;
             /** Findings */

@@ -100,7 +100,7 @@ _FIELDS_BY_EDIT: dict[Edit, str] = {
     _sweeps: "Summary.sweeps",
     _labels: """AcrossGames.methods Claim.against Claim.variant Curves.variants ExperimentHeading.variants
         Lesson.variants Pair.against Pair.variant Run.variant Side.variant Summary.order Summary.variants
-        Sweep.lines SweepPoint.variant""",
+        Sweep.lines SweepPoint.variant AcrossGames.order""",
     _summary_sentences: "Summary.notes",
     _judgement_sentences: "Judgement.text Judgement.notes",
 }

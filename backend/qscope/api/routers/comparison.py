@@ -43,7 +43,7 @@ async def summarise_experiment(experiment_id: int, service: TheService) -> Summa
 async def average_experiment(
     experiment_id: int, name: str, view: TheView, service: TheService, env: OnlyEnv = None
 ) -> Curves:
-    """Each variant's mean curve, with a 95% Student-t band."""
+    """Each variant's mean curve, with a 95% band."""
     return await service.compare(comparing.average_curves, experiment_id, name, env, view)
 
 
@@ -55,7 +55,7 @@ async def judge_experiment(experiment_id: int, service: TheService) -> Verdict:
 
 @router.get("/comparison/summary")
 async def summarise_runs(run_ids: RunIds, service: TheService) -> Summary:
-    """Runs that differ only in their seed make one variant."""
+    """Runs that differ only in their seed make one variant. Ids with no run are named in the `notes`."""
     return await service.compare(comparing.summarise, run_ids)
 
 
