@@ -8,7 +8,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.looking import button, chart, confirm, expect_usable_on_a_phone, setting
-from tests.support.lessons import add_lesson
+from tests.support.lessons import LESSON, add_lesson
+from tests.support.waiting import until
 from tests.support.workloads import ENDLESS, SMALL
 
 HOSTILE = "=1+1 <img src=x>"
@@ -40,6 +41,22 @@ def test_a_lesson_goes_from_one_click_to_a_verdict(as_owner, server):
     expect_usable_on_a_phone(page)
 
 
+def test_a_run_that_is_deleted_elsewhere_leaves_every_part(as_owner, server):
+    experiment = server.post("/experiments", LESSON["experiment"] | {"name": "thinned"})
+    until(lambda: server.get(f"/experiments/{experiment['id']}/summary")["settled"])
+    page = as_owner(f"/experiments/{experiment['id']}", "404")
+    verdict, curves = page.get_by_role("region", name="Verdict"), chart(page, "Score per game")
+    expect(verdict).to_contain_text("as expected")
+    expect(curves.get_by_role("listitem")).to_contain_text(["n=3", "n=3"])
+
+    server.call("DELETE", f"/runs/{experiment['runs'][0]['id']}")
+    expect(verdict).to_contain_text("Too few seeds")
+    expect(curves.get_by_role("listitem")).to_contain_text(["n=2", "n=3"])
+    games = page.get_by_role("region", name="Side by side")
+    games.get_by_label("Seed", exact=True).select_option("0")
+    expect(games.get_by_role("listitem")).to_contain_text(["Seed 0 was deleted.", "seed 0"])
+
+
 def test_the_form_starts_an_experiment_whose_charts_can_be_saved(as_owner, server):
     page = as_owner("/experiments/new", "422")
     button(page, "Settings of the base").click()
@@ -69,6 +86,17 @@ def test_the_form_starts_an_experiment_whose_charts_can_be_saved(as_owner, serve
     assert [float(row["final_score"]) for row in rows] == [
         server.get(f"/runs/{row['run']}")["final_score"] for row in rows
     ]
+    experiment_path = page.url.split("?")[0].removeprefix(server.url)
+    variant = server.get(f"{experiment_path}/summary")["variants"][f"{HOSTILE} · gamma=0.9"]
+    figures = [float(rows[0][name]) for name in ("mean", "low", "high") if rows[0][name]]
+    assert figures == [variant["mean"], *(variant["interval"] or [])]
+    for swept in ("gamma=0.9", "gamma=0.5"):
+        label = f"{HOSTILE} · {swept}"
+        colour = (
+            chart(page, "Score per game").locator(f'g:has(> [data-mean="{label}"])').get_attribute("stroke")
+        )
+        point = chart(page, "Sensitivity to gamma").locator("g[transform]").filter(has_text=label)
+        expect(point).to_have_attribute("fill", colour)
     drawing = saved(page, "Score per game", "SVG")
     assert f"{HOSTILE} · gamma=0.5" in ElementTree.fromstring(drawing).itertext()
     assert b"var(" not in drawing
@@ -104,3 +132,35 @@ def test_selected_runs_are_compared(as_owner, server):
     table.get_by_role("link", name="Compare").click()
     expect(page.get_by_role("table", name="Head to head")).to_contain_text("too few seeds")
     expect(page.get_by_role("table", name="Settings that differ")).to_contain_text("double")
+    page.set_viewport_size({"width": 390, "height": 900})
+    result = page.get_by_role("table", name="Head to head").get_by_text("too few seeds")
+    page.get_by_role("heading", name="Head to head").evaluate("heading => heading.scrollIntoView()")
+    expect(result).to_be_in_viewport(ratio=1)
+
+
+def test_atari_games_are_aggregated_in_human_normalised_scores(as_owner, server):
+    # Too short to learn, on the console's RAM. Boxing's random policies land blows within seconds.
+    base = {
+        "preset": "plain",
+        "device": "cpu",
+        "total_steps": 20,
+        "learning_starts": 10,
+        "observation": {"kind": "state"},
+        "network": {"kind": "mlp", "hidden": [8]},
+        "replay": {"capacity": 100},
+        "atari": {"max_frames": 400},
+        "evaluation": {"episodes": 0, "epsilon": 0.5},
+        "checkpoint": {"every": 20},
+    }
+    asked = {"name": "two games", "base": base, "grid": {"env": ["ALE/Boxing-v5", "ALE/Pong-v5"]}, "seeds": 2}
+    path = f"/experiments/{server.post('/experiments', asked)['id']}"
+    summary = until(lambda: (now := server.get(f"{path}/summary"))["settled"] and now)
+    boxing, pong = (variant["mean"] for variant in summary["variants"].values())
+    # Random play and the human score 0.1 and 12.1 at Boxing, and −20.7 and 14.6 at Pong.
+    expected = ((boxing - 0.1) / 12 + (pong + 20.7) / 35.3) / 2
+    assert summary["aggregates"]["methods"]["all"]["iqm"]["interval"] is None
+
+    page = as_owner(path)
+    expect(page.get_by_role("region", name="Across 2 games")).to_contain_text("Boxing, Pong.")
+    [row] = csv.DictReader(io.StringIO(saved(page, "Mean", "CSV").decode()))
+    assert float(row["low"]) < float(row["value"]) == pytest.approx(expected)

@@ -1,6 +1,6 @@
-import { keepPreviousData, queryOptions, useMutation, useQueryClient } from "@tanstack/react-query";
-import { useLocation } from "wouter";
+import { keepPreviousData, queryOptions, useQueryClient } from "@tanstack/react-query";
 import { api, body } from "./client";
+import { useOpenWhenMade, useSingleMutation } from "./mutations";
 import type { paths } from "./schema";
 import type { Summary } from "./types";
 
@@ -38,9 +38,17 @@ export const summaryQuery = (subject: Subject) =>
     refetchInterval: ({ state }) => livePeriod(state.data),
   });
 
-/** Follows the runs while they go on. `settled` is in the key so that the last change is fetched too. */
+/** Changes whenever a run is added, deleted, extended or scored, here or anywhere else. */
+const stateOf = ({ variants, settled }: Summary) => [
+  settled,
+  Object.values(variants).map(({ members }) =>
+    members.map(({ run_id, total_steps, score }) => [run_id, total_steps, score]),
+  ),
+];
+
+/** Follows the runs while they go on, and the summary after that. */
 const following = (subject: Subject, summary: Summary, ...key: unknown[]) => ({
-  queryKey: ["comparison", subject, ...key, summary.settled, summary.experiment?.statuses.completed],
+  queryKey: ["comparison", subject, ...key, stateOf(summary)],
   refetchInterval: summary.settled ? (false as const) : livePeriod(summary),
   placeholderData: keepPreviousData,
   gcTime: 0,
@@ -86,7 +94,7 @@ function useExperimentChange<Given, Answer>(
   showsOwnErrors = true,
 ) {
   const client = useQueryClient();
-  return useMutation({
+  return useSingleMutation({
     mutationFn: request,
     onSuccess: () => {
       for (const root of ["comparison", "experiments"]) void client.invalidateQueries({ queryKey: [root] });
@@ -96,11 +104,10 @@ function useExperimentChange<Given, Answer>(
 }
 
 export function useStartExperiment() {
-  const [, navigate] = useLocation();
-  return useExperimentChange(async (yaml: string) => {
-    const { id } = await body(api.POST("/api/experiments", asYaml(yaml)));
-    navigate(`/experiments/${id}`);
-  });
+  const open = useOpenWhenMade();
+  return useExperimentChange((yaml: string) =>
+    open(body(api.POST("/api/experiments", asYaml(yaml))), ({ id }) => `/experiments/${id}`),
+  );
 }
 
 type ExperimentCommand = "pause" | "resume" | "stop";
@@ -119,7 +126,7 @@ export const useAddSeeds = (id: number) =>
 
 export function useDeleteExperiment(id: number) {
   const client = useQueryClient();
-  return useMutation({
+  return useSingleMutation({
     mutationFn: () => body(api.DELETE("/api/experiments/{experiment_id}", { params: experimentPath(id) })),
     onSuccess: () => void client.resetQueries({ queryKey: ["experiments"] }),
     meta: { showsOwnErrors: true },
@@ -132,11 +139,11 @@ export const lessonsQuery = queryOptions({
 });
 
 export function useStartLesson() {
-  const [, navigate] = useLocation();
-  return useExperimentChange(async (lesson_id: string) => {
-    const { id } = await body(
-      api.POST("/api/lessons/{lesson_id}/experiments", { params: { path: { lesson_id } } }),
-    );
-    navigate(`/lessons/${lesson_id}?experiment=${id}`);
-  });
+  const open = useOpenWhenMade();
+  return useExperimentChange((lesson_id: string) =>
+    open(
+      body(api.POST("/api/lessons/{lesson_id}/experiments", { params: { path: { lesson_id } } })),
+      ({ id }) => `/lessons/${lesson_id}?experiment=${id}`,
+    ),
+  );
 }

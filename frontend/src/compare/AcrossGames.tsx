@@ -16,9 +16,9 @@ const STATISTICS = [
   },
 ] as const;
 
-export function AcrossGames({ aggregates: { games, methods, pairs } }: { aggregates: Aggregates }) {
-  const keys = Object.keys(methods).map(keyOf);
-  const note = `${games.join(", ")}. Random play is 0 and the human is 1. The 95% intervals resample the runs within each game, so they need two seeds on every game, and are too narrow with fewer than five.`;
+export function AcrossGames({ aggregates: { games, methods, order, pairs } }: { aggregates: Aggregates }) {
+  const keys = order.map(keyOf);
+  const note = `${games.join(", ")}. Random play is 0 and the human is 1, both as published: in whole games of the default mode, without sticky actions. The 95% intervals come from how seeds vary within each game, so they need two seeds on every game, and the IQM five runs in all.`;
   return (
     <Part title={`Across ${games.length} games`} note={note}>
       <div className={styles.figures}>

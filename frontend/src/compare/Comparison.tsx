@@ -10,7 +10,7 @@ import { Part } from "./Part";
 import { ScoreChart } from "./ScoreChart";
 import { SideBySide } from "./SideBySide";
 import { SweepChart } from "./SweepChart";
-import { differencesAmong, DifferenceTable, PairTable, ScoreTable } from "./Tables";
+import { differencesAmong, DifferenceTable, PairTable, SCORES_NOTE, ScoreTable } from "./Tables";
 import { variantsOn } from "./variants";
 import { Verdict } from "./Verdict";
 
@@ -60,7 +60,7 @@ export function Comparison({ subject, summary }: { subject: Subject; summary: Su
           <ScoreChart variants={variants} />
         </div>
       </Part>
-      <Part title="Final scores" note="Each estimate is above its 95% interval.">
+      <Part title="Final scores" note={SCORES_NOTE}>
         <ScoreTable variants={variants} />
         {sweeps.length > 0 && (
           <div className={styles.figures}>

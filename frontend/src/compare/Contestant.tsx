@@ -81,6 +81,7 @@ export function Contestant({ variant, member, seen, ...game }: ContestantProps) 
     <li className="card">
       <Link href={`/runs/${run_id}`}>
         <Name of={variant} />
+        <span className="muted small">seed {member.seed}</span>
       </Link>
       {run && seen && member.step > 0 ? (
         <Game run={run} {...game} />

@@ -15,7 +15,7 @@ import { SMOOTHING, useCurveView } from "./useCurveView";
 import { variantsOn } from "./variants";
 
 const HOW_TO_READ =
-  "A line is the mean of the n seeds that got that far, in its 95% Student-t band. A cross marks a seed that diverged, failed or was stopped.";
+  "A line is the mean of the n seeds that got that far, in its 95% band. It is faint where some seeds are missing from it. A cross marks a seed that diverged, failed or was stopped.";
 const SCORES = ["episode_return", "eval_return"];
 const AXIS_TITLES = { step: "steps", seconds: "seconds of training" };
 

@@ -4,7 +4,7 @@ import { endingOf, type Variant } from "./variants";
 
 const ABOUT = {
   title: "Final score",
-  help: "A dot is one seed, hollow if it diverged or was stopped. The tick is their mean, in its 95% Student-t interval.",
+  help: "A dot is one seed, hollow if it diverged or was stopped. The tick is their mean, in its 95% interval.",
 };
 
 export function ScoreChart({ variants }: { variants: Variant[] }) {
@@ -23,13 +23,16 @@ export function ScoreChart({ variants }: { variants: Variant[] }) {
         ),
       }))}
       rows={() =>
-        variants.flatMap(({ label, members }) =>
+        variants.flatMap(({ label, members, mean, interval }) =>
           members.map((member) => ({
             variant: label,
             seed: member.seed,
             run: member.run_id,
             status: endingOf(member),
             final_score: member.score,
+            mean,
+            low: interval?.[0],
+            high: interval?.[1],
           })),
         )
       }

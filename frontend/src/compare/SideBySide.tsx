@@ -5,6 +5,7 @@ import { useSeen } from "@/lib/visibility";
 import { Button } from "@/ui/Button";
 import styles from "./Compare.module.css";
 import { Contestant, type Progress } from "./Contestant";
+import { Name } from "./Name";
 import { Part } from "./Part";
 import type { Variant } from "./variants";
 
@@ -20,12 +21,15 @@ export function SideBySide({ variants }: { variants: Variant[] }) {
   const [chosen, setChosen] = useState<number>();
 
   const seeds = [...new Set(variants.flatMap(({ members }) => members.map(({ seed }) => seed)))];
-  const seed = chosen ?? seeds[0];
+  const seed = seeds.find((each) => each === chosen) ?? seeds[0];
+  // Runs that were ticked need not share a seed, so a variant that never had this one plays another.
   const entrants = variants.slice(0, MOST_GAMES).map((variant) => ({
     variant,
-    member: variant.members.find((member) => member.seed === seed) ?? variant.members[0]!,
+    member: variant.deleted.includes(seed!)
+      ? undefined
+      : (variant.members.find((member) => member.seed === seed) ?? variant.members[0]),
   }));
-  const playing = entrants.filter(({ member }) => member.step > 0).map(({ member }) => member.run_id);
+  const playing = entrants.flatMap(({ member }) => (member?.step ? member.run_id : []));
 
   // A change of players or weights has everyone begin again.
   const lineup = [share, seen, ...playing].join();
@@ -61,7 +65,7 @@ export function SideBySide({ variants }: { variants: Variant[] }) {
           onChange={(event) => setPercent(Number(event.target.value))}
         />
       </label>
-      {variants.some(({ members }) => members.length > 1) && (
+      {variants.some(({ members, deleted }) => members.length + deleted.length > 1) && (
         <select aria-label="Seed" value={seed} onChange={(event) => setChosen(Number(event.target.value))}>
           {seeds.map((each) => (
             <option key={each} value={each}>
@@ -83,18 +87,27 @@ export function SideBySide({ variants }: { variants: Variant[] }) {
       controls={controls}
     >
       <ul ref={ref} className={styles.games}>
-        {entrants.map(({ variant, member }) => (
-          <Contestant
-            key={member.run_id}
-            variant={variant}
-            member={member}
-            seen={seen}
-            start={start}
-            share={share}
-            goes={states.every(Boolean) && states[playing.indexOf(member.run_id)] === "ready"}
-            onProgress={report}
-          />
-        ))}
+        {entrants.map(({ variant, member }) =>
+          member ? (
+            <Contestant
+              key={member.run_id}
+              variant={variant}
+              member={member}
+              seen={seen}
+              start={start}
+              share={share}
+              goes={states.every(Boolean) && states[playing.indexOf(member.run_id)] === "ready"}
+              onProgress={report}
+            />
+          ) : (
+            <li key={variant.label} className="card">
+              <span>
+                <Name of={variant} />
+              </span>
+              <p className="muted">Seed {seed} was deleted.</p>
+            </li>
+          ),
+        )}
       </ul>
     </Part>
   );

@@ -3,18 +3,21 @@ import type { Summary, Sweep } from "@/api/types";
 import { Axes, boxOf } from "./figures/Axes";
 import { Figure } from "./figures/Figure";
 import { makeScale, spanOf } from "./figures/scales";
-import { keyOf } from "./variants";
+import { dashOf, variantsOn, type Key } from "./variants";
 
-const HELP =
-  "The mean final score at each value, with its 95% Student-t interval. Faint dots are single seeds.";
+const HELP = "The mean final score at each value, with its 95% interval. Faint dots are single seeds.";
 const LOG_FROM_RATIO = 10;
 
 export function SweepChart({ sweep, summary }: { sweep: Sweep; summary: Summary }) {
+  const variants = variantsOn(summary, sweep.env);
+  // A point is a variant, and has the colour that it has everywhere. So lines go by their dashes.
   const lines = Object.entries(sweep.lines).map(([label, points], index) => ({
-    ...keyOf(label, index),
-    points: points.map(({ value, variant }) => ({ value, ...summary.variants[variant]! })),
+    key: { label: label || "base", color: "--muted", dash: dashOf(index) } satisfies Key,
+    points: points.map(({ value, variant }) => ({
+      value,
+      ...variants.find((each) => each.label === variant)!,
+    })),
   }));
-  if (lines.length > 1) for (const each of lines) each.label ||= "base";
   const points = lines.flatMap((each) => each.points);
   const values = points.map(({ value }) => value);
   const log = Math.min(...values) > 0 && Math.max(...values) >= LOG_FROM_RATIO * Math.min(...values);
@@ -23,12 +26,16 @@ export function SweepChart({ sweep, summary }: { sweep: Sweep; summary: Summary 
     <Figure
       about={{ title: `Sensitivity to ${sweep.setting}`, unit: "final score", help: HELP }}
       height={18}
-      legend={lines.length > 1 ? lines.map(({ label, color, dash }) => ({ label, color, dash })) : []}
+      legend={[
+        ...(lines.length > 1 ? lines.map(({ key }) => key) : []),
+        ...points.map(({ label, color }) => ({ label, color })),
+      ]}
       placeholder={points.some(({ mean }) => mean !== null) ? undefined : "A run is scored when it ends."}
       rows={() =>
-        lines.flatMap(({ label, points }) =>
-          points.map(({ value, scores, mean, interval, diverged }) => ({
-            line: label,
+        lines.flatMap(({ key, points }) =>
+          points.map(({ label, value, scores, mean, interval, diverged }) => ({
+            line: key.label,
+            variant: label,
             value,
             seeds: scores.length,
             diverged: diverged.length,
@@ -47,15 +54,20 @@ export function SweepChart({ sweep, summary }: { sweep: Sweep; summary: Summary 
         return (
           <>
             <Axes box={box} x={x} y={y} title={sweep.setting} />
-            {lines.map(({ label, color, dash, points }, index) => {
+            {lines.map(({ key, points }, index) => {
               const shift = (index - (lines.length - 1) / 2) * 0.3 * rem; // so that intervals do not overlap
               const scored = points.filter(({ mean }) => mean !== null);
               const path = line()(scored.map(({ value, mean }) => [x(value) + shift, y(mean!)]));
               return (
-                <g key={label} fill={`var(${color})`} stroke={`var(${color})`} strokeWidth={rem / 8}>
-                  <path d={path ?? ""} fill="none" strokeDasharray={dash} />
-                  {scored.map(({ value, mean, interval, scores, diverged }, place) => (
-                    <g key={place} transform={`translate(${x(value) + shift},0)`}>
+                <g key={index} strokeWidth={rem / 8}>
+                  <path d={path ?? ""} fill="none" stroke={`var(${key.color})`} strokeDasharray={key.dash} />
+                  {scored.map(({ label, color, value, mean, interval, scores, diverged }) => (
+                    <g
+                      key={label}
+                      fill={`var(${color})`}
+                      stroke={`var(${color})`}
+                      transform={`translate(${x(value) + shift},0)`}
+                    >
                       {interval && <path d={`M0,${y(interval[0]!)}V${y(interval[1]!)}`} />}
                       {scores.map((score, seed) => (
                         <circle
@@ -67,7 +79,9 @@ export function SweepChart({ sweep, summary }: { sweep: Sweep; summary: Summary 
                           opacity={0.45}
                         />
                       ))}
-                      <circle cy={y(mean!)} r={0.24 * rem} />
+                      <circle cy={y(mean!)} r={0.24 * rem}>
+                        <title>{label}</title>
+                      </circle>
                       {diverged.length > 0 && (
                         <text
                           x={-0.6 * rem}

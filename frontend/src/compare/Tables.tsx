@@ -30,13 +30,16 @@ function formatRunTime(seconds: number | null): string {
   return seconds < 9.95 ? `${seconds.toFixed(1)} s` : formatDuration(seconds);
 }
 
+export const SCORES_NOTE =
+  "Each estimate is above its 95% interval. Seeds that all score the same give none.";
+
 export function ScoreTable({ variants }: { variants: Variant[] }) {
   const head = (
     <>
       <th>Variant</th>
       <th>Seeds</th>
       <th data-numeric>Mean</th>
-      <th data-numeric data-optional title="The mean of the middle half, with a bootstrap interval">
+      <th data-numeric data-optional title="The mean of the middle half of the seeds">
         IQM
       </th>
       <th data-numeric data-optional title="The standard deviation between seeds">
@@ -71,13 +74,12 @@ export function ScoreTable({ variants }: { variants: Variant[] }) {
   );
 }
 
-function PairOutcome({ pair: { difference, probability } }: { pair: Pair }) {
-  const [interval, even] = difference ? [difference.interval, 0] : [probability.interval, 0.5];
-  // The chance has an interval only when there are seeds enough to rank by.
-  if (!interval || !probability.interval) return <Badge>too few seeds</Badge>;
-  if (interval[0]! > even) return <Badge tone="good">higher</Badge>;
-  return interval[1]! < even ? <Badge tone="bad">lower</Badge> : <Badge>no clear difference</Badge>;
-}
+const OUTCOMES = {
+  higher: <Badge tone="good">higher</Badge>,
+  lower: <Badge tone="bad">lower</Badge>,
+  unclear: <Badge>no clear difference</Badge>,
+  too_few: <Badge>too few seeds</Badge>,
+};
 
 export function PairTable({ pairs, keys }: { pairs: Pair[]; keys: Key[] }) {
   const byLabel = new Map(keys.map((key) => [key.label, key]));
@@ -85,8 +87,8 @@ export function PairTable({ pairs, keys }: { pairs: Pair[]; keys: Key[] }) {
   const head = (
     <>
       <th>Variant</th>
-      <th>Against</th>
-      <th data-numeric title="That one run beats one run of the other, with ties as half">
+      <th data-optional>Against</th>
+      <th data-numeric data-optional title="That one run beats one run of the other, with ties as half">
         Chance to win
       </th>
       {hasDifferences && (
@@ -94,23 +96,26 @@ export function PairTable({ pairs, keys }: { pairs: Pair[]; keys: Key[] }) {
           Difference
         </th>
       )}
-      <th data-optional>Result</th>
+      <th>Result</th>
     </>
   );
   return (
     <Table label="Head to head" head={head}>
       {pairs.map((pair, index) => (
         <tr key={index}>
-          {[pair.variant, pair.against].map((label) => (
-            <td key={label}>
-              <Name of={byLabel.get(label)!} />
-            </td>
-          ))}
-          <EstimateCell {...pair.probability} format={formatPercent} />
-          {hasDifferences && <EstimateCell {...pair.difference} optional />}
-          <td data-optional>
-            <PairOutcome pair={pair} />
+          <td>
+            <Name of={byLabel.get(pair.variant)!} />
+            <div className={styles.onPhone}>
+              <span className="muted small">{formatPercent(pair.probability.value)} chance to beat</span>
+              <Name of={byLabel.get(pair.against)!} />
+            </div>
           </td>
+          <td data-optional>
+            <Name of={byLabel.get(pair.against)!} />
+          </td>
+          <EstimateCell {...pair.probability} format={formatPercent} optional />
+          {hasDifferences && <EstimateCell {...pair.difference} optional />}
+          <td>{OUTCOMES[pair.outcome]}</td>
         </tr>
       ))}
     </Table>

@@ -9,8 +9,8 @@ import { Name } from "./Name";
 import { Part } from "./Part";
 import { variantsOn, type Key } from "./variants";
 
-function Standing({ finding, settled }: { finding: Judgement; settled: boolean }) {
-  if (!settled) return <Badge tone="accent">so far</Badge>;
+function Standing({ finding }: { finding: Judgement }) {
+  if (!finding.settled) return <Badge tone="accent">so far</Badge>;
   if (finding.as_expected === null)
     return <Badge>{finding.outcome === "too_few" ? "no answer" : "open question"}</Badge>;
   return finding.as_expected ? (
@@ -20,14 +20,14 @@ function Standing({ finding, settled }: { finding: Judgement; settled: boolean }
   );
 }
 
-function FindingCard({ finding, keys, settled }: { finding: Judgement; keys: Key[]; settled: boolean }) {
-  const { claim, sides, text, notes } = finding;
+function FindingCard({ finding, keys }: { finding: Judgement; keys: Key[] }) {
+  const { claim, sides, text, notes, settled } = finding;
   const isWaiting = finding.outcome === "too_few";
   return (
     <li className={`card padded ${styles.finding}`}>
       <header>
         <h3>{claim.question}</h3>
-        <Standing finding={finding} settled={settled} />
+        <Standing finding={finding} />
       </header>
       <p className={settled ? undefined : "muted"}>
         {isWaiting && !settled ? "Waiting for seeds to finish…" : text}
@@ -71,11 +71,11 @@ export function Verdict({ id, summary }: { id: number; summary: Summary }) {
   return (
     <Part
       title="Verdict"
-      note="Computed from these runs. A difference is clear when its 95% Welch interval leaves out zero, or a ratio's leaves out one."
+      note="Computed from these runs. A difference is clear when its 95% interval leaves out zero, or a ratio's leaves out one."
     >
       <ul className={styles.findings}>
         {verdict.findings.map((finding, index) => (
-          <FindingCard key={index} finding={finding} keys={keys} settled={verdict.settled} />
+          <FindingCard key={index} finding={finding} keys={keys} />
         ))}
       </ul>
     </Part>

@@ -13,11 +13,13 @@ export type Variant = VariantSummary & Key;
 
 const DASHES = [undefined, "7 3", "2 3", "9 3 2 3"];
 
+export const dashOf = (index: number) => DASHES[index % DASHES.length];
+
 /** When the colours run out, they come round again with dashes. */
 export const keyOf = (label: string, index: number): Key => ({
   label,
   color: seriesColor(index),
-  dash: DASHES[Math.floor(index / SERIES_COLORS) % DASHES.length],
+  dash: dashOf(Math.floor(index / SERIES_COLORS)),
 });
 
 /** Those on one environment, in the order they were asked for: an object puts labels like "64" first. */

@@ -126,6 +126,6 @@ export function LessonPage({ id }: { id: string }) {
   if (!data) return <Pending error={error} />;
   const lesson = data.items.find((each) => each.id === id);
   if (lesson) return <LessonView lesson={lesson} lessons={data.items} />;
-  const problem = data.problems.find((each) => each.startsWith(`${id}.yaml`));
+  const problem = data.problems.find((each) => each.startsWith(`${id}.`));
   return <DeadEnd title="No such lesson">{problem ?? "Check the address."}</DeadEnd>;
 }

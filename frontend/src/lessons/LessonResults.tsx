@@ -9,7 +9,7 @@ import { CurveControls } from "@/compare/CurveControls";
 import { Part } from "@/compare/Part";
 import { SideBySide } from "@/compare/SideBySide";
 import { SweepChart } from "@/compare/SweepChart";
-import { ScoreTable } from "@/compare/Tables";
+import { SCORES_NOTE, ScoreTable } from "@/compare/Tables";
 import { variantsOn } from "@/compare/variants";
 import { Verdict } from "@/compare/Verdict";
 import { ExperimentControls } from "@/experiments/ExperimentControls";
@@ -46,7 +46,7 @@ export function LessonResults({ lesson, id }: { lesson: Lesson; id: number }) {
         </div>
       </Part>
       <Verdict id={id} summary={summary} />
-      <Part title="Final scores" note="Each estimate is above its 95% interval.">
+      <Part title="Final scores" note={SCORES_NOTE}>
         <Notes tone="warning" notes={summary.notes} />
         <ScoreTable variants={variants} />
       </Part>

@@ -76,8 +76,8 @@ export function Figure({ about, height, legend = [], rows, placeholder, children
         </div>
       </header>
       <ul className="small figures" {...scrollingList(legend.length)}>
-        {legend.map(({ label, reading, ...look }) => (
-          <li key={label}>
+        {legend.map(({ label, reading, ...look }, index) => (
+          <li key={index}>
             <Swatch {...look} /> {label} {reading}
           </li>
         ))}
