@@ -27,3 +27,16 @@ def test_a_run_is_exported_and_imported_again(as_owner, server, completed, tmp_p
     assert server.result(copy) == server.result(completed)
     page.close()
     server.call("DELETE", f"/runs/{copy}")
+
+
+def test_cancel_aborts_an_import(as_owner, completed):
+    page = as_owner("/")
+    page.route("**/api/imports*", lambda _route: None)  # an upload that takes for ever
+    button(page, "Import").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Zip file").set_input_files({"name": "a.zip", "mimeType": "", "buffer": b"PK"})
+    with page.expect_request("**/api/imports*") as sent:
+        button(dialog, "Import").click()
+    with page.expect_event("requestfailed", lambda request: request == sent.value):
+        button(dialog, "Cancel").click()
+    assert sent.value.failure == "net::ERR_ABORTED"

@@ -68,6 +68,8 @@ def test_the_train_view_holds_steps_and_releases_the_trainer(as_owner, server):
     button(page, "Hold still").click()
     until(moves_once, "frames from before the hold to drain")
     held_at = shown_step(page)
+    expect_status(page, "held")
+    expect(page.get_by_text("– steps/s")).to_be_visible()
     page.get_by_role("radio", name="Play", exact=True).check()
     server.wait_for(run, step=held_at + 1000)
 
@@ -102,6 +104,11 @@ def test_a_checkpoint_can_be_played_pinned_evaluated_and_downloaded(as_owner, se
 def test_a_fork_shows_its_parent_and_can_be_extended(as_owner, server, completed):
     page = as_owner(f"/runs/{completed}")
     button(page, "Fork").click()
+    checkpoint = page.get_by_role("dialog").get_by_role("combobox", name="Checkpoint", exact=True)
+    checkpoint.select_option(index=1)
+    expect(setting(page, "total_steps")).to_have_value("2000")
+    checkpoint.select_option(index=0)  # the last step, so the fork needs more of them
+    expect(setting(page, "total_steps")).to_have_value("4000")
     setting(page, "optimizer.lr").fill("1e-5")
     confirm(page, "Start the fork")
     expect(page.get_by_role("link", name="finished", exact=True)).to_be_visible()
@@ -110,7 +117,7 @@ def test_a_fork_shows_its_parent_and_can_be_extended(as_owner, server, completed
     assert server.get(f"/runs/{fork}")["config"]["optimizer"]["lr"] == 1e-5
 
     button(page, "Extend").click()
-    page.get_by_label("Total steps").fill("4500")
+    page.get_by_label("Total steps").fill("4,500")
     confirm(page, "Extend")
     expect(page.get_by_text("4,500 / 4,500 steps")).to_be_visible()
 

@@ -57,8 +57,16 @@ def _scores(run: Run) -> tuple[str, str]:
     return number(run.recent_return), number(run.final_score)
 
 
+def _repeats(distinct: int | None, episodes: int) -> str:
+    return f" ({distinct} distinct of {episodes} episodes)" if distinct and distinct < episodes else ""
+
+
+def _final_score(run: Run) -> str:
+    return number(run.final_score) + _repeats(run.final_distinct_episodes, run.final_episodes)
+
+
 def outcome(run: Run) -> str:
-    score = "" if run.final_score is None else f" Its final score is {number(run.final_score)}."
+    score = "" if run.final_score is None else f" Its final score is {_final_score(run)}."
     return f"Run {run.id} is {run.shown_status} at step {run.step:,}.{score}"
 
 
@@ -70,7 +78,7 @@ def details(run: Run, checkpoints: Sequence[Checkpoint]) -> Group:
         "Step": f"{run.step:,} of {run.config.total_steps:,}",
         "Trained for": duration(run.train_seconds),
         "Recent score": number(run.recent_return),
-        "Final score": number(run.final_score),
+        "Final score": _final_score(run),
         "Forked from": run.parent and f"{run.parent.name}, at step {run.parent.step:,}",
         "Tags": ", ".join(run.tags),
         "Notes": run.notes,
@@ -94,6 +102,7 @@ def details(run: Run, checkpoints: Sequence[Checkpoint]) -> Group:
 
 def scores(evaluation: Evaluation) -> str:
     played = f"{evaluation.episodes} episodes of step {evaluation.step:,}, at ε = {evaluation.epsilon:g}"
+    played += _repeats(evaluation.distinct_episodes, evaluation.episodes)
     return f"Mean {number(evaluation.mean)} over {played}:\n{' '.join(map(number, evaluation.returns))}"
 
 

@@ -142,8 +142,9 @@ class RunHandle(Handle[Run]):
         path = f"/evaluations/{created['id']}"
         wait_until(lambda: self._connection.call("GET", path)["status"] not in PENDING, "the evaluation")
         evaluation = Evaluation.model_validate(self._connection.call("GET", path))
-        if evaluation.status == "failed":
-            raise RunFailedError(f"the evaluation failed: {evaluation.error}")
+        if evaluation.status != "completed":
+            cause = evaluation.error or "it has no result"
+            raise RunFailedError(f"the evaluation {evaluation.status}: {cause}")
         return evaluation
 
     def agent(self, at: At = "last") -> "TrainedAgent":

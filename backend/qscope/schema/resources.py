@@ -7,7 +7,7 @@ from pydantic import Field
 
 from qscope.schema.config import PresetName, RunConfig
 from qscope.schema.experiments import ExperimentRequest
-from qscope.schema.plan import Environment, GpuUse, Plan, Provenance
+from qscope.schema.plan import Environment, GpuUse, Provenance
 from qscope.schema.shape import Shape
 
 Status = Literal["queued", "running", "paused", "stopped", "completed", "failed"]
@@ -53,6 +53,10 @@ class Run(Shape):
     recent_return: float | None
     """The mean score of the latest training episodes."""
     final_score: float | None
+    final_episodes: int
+    """How many episodes the final score is the mean of."""
+    final_distinct_episodes: int | None = None
+    """How many of those differ from each other. Null where they were not counted."""
     normalized_score: float | None
     """The final score on Atari, where random play is 0 and the human is 1."""
     best_checkpoint_id: int | None
@@ -114,6 +118,8 @@ class Evaluation(Shape):
     purpose: Purpose
     status: Status
     episodes: int
+    distinct_episodes: int | None = None
+    """Episodes with the same observations and rewards count once. Null where they were not counted."""
     seed: int
     epsilon: float
     returns: list[float | None]
@@ -156,15 +162,6 @@ class Experiment(ExperimentHeading):
     runs: list[Run]
 
 
-class ExperimentPreview(Shape):
-    variants: list[str]
-    runs: int
-    steps: int
-    """Over all runs."""
-    disk_bytes: int
-    """Over all runs, at most."""
-
-
 class Health(Shape):
     status: Literal["ok"] = "ok"
 
@@ -172,13 +169,6 @@ class Health(Shape):
 class Preset(Shape):
     name: PresetName
     description: str
-
-
-class Preview(Plan):
-    """A checked request that has not been started."""
-
-    baseline: RunConfig
-    """The same environment and preset with no other changes."""
 
 
 class System(Shape):

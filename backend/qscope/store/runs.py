@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from qscope.schema.plan import Plan
 from qscope.schema.requests import RunLabels
 from qscope.schema.resources import Activity, Level, Lineage, Order, Page, Run, Status
+from qscope.schema.scoring import final_episodes
 from qscope.store import log
 from qscope.store.columns import AnyText, finite
 from qscope.store.models import RunRow
@@ -78,6 +79,8 @@ def describe(run: RunRow) -> Run:
         steps_per_second=run.steps_per_second,
         recent_return=run.recent_return,
         final_score=run.final_score,
+        final_episodes=final_episodes(run.config),
+        final_distinct_episodes=run.final_distinct_episodes,
         normalized_score=normalize(run, run.final_score),
         best_checkpoint_id=run.best_checkpoint_id,
         parent=parent,

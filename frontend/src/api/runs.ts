@@ -2,6 +2,7 @@ import { keepPreviousData, queryOptions, useQueryClient } from "@tanstack/react-
 import { api, body } from "./client";
 import { hasStatus } from "./errors";
 import { useOpenWhenMade, useSingleMutation } from "./mutations";
+import type { paths } from "./schema";
 import type { ConfigRequest, Run, RunFilter } from "./types";
 
 /** The root of every query about one run, so that all can be refetched together. */
@@ -28,11 +29,9 @@ export const runMetricsQuery = (id: number) =>
     queryFn: () => body(api.GET("/api/runs/{run_id}/metrics", { params: runPath(id) })),
   });
 
-export const seriesQuery = (
-  id: number,
-  name: string,
-  query: { points: number; start?: number; end?: number },
-) =>
+type SeriesFilter = paths["/api/runs/{run_id}/metrics/{name}"]["get"]["parameters"]["query"];
+
+export const seriesQuery = (id: number, name: string, query: SeriesFilter) =>
   queryOptions({
     queryKey: runKey(id, "series", name, query),
     queryFn: () =>

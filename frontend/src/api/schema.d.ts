@@ -2380,6 +2380,16 @@ export interface components {
             /** Final Score */
             final_score: number | null;
             /**
+             * Final Episodes
+             * @description How many episodes the final score is the mean of.
+             */
+            final_episodes: number;
+            /**
+             * Final Distinct Episodes
+             * @description How many of those differ from each other. Null where they were not counted.
+             */
+            final_distinct_episodes: number | null;
+            /**
              * Normalized Score
              * @description The final score on Atari, where random play is 0 and the human is 1.
              */
@@ -3232,6 +3242,11 @@ export interface components {
             status: "queued" | "running" | "paused" | "stopped" | "completed" | "failed";
             /** Episodes */
             episodes: number;
+            /**
+             * Distinct Episodes
+             * @description Episodes with the same observations and rewards count once. Null where they were not counted.
+             */
+            distinct_episodes: number | null;
             /** Seed */
             seed: number;
             /** Epsilon */

@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download, Gauge, GitFork, Pin, Play } from "lucide-react";
 import { useState } from "react";
-import { checkpointsQuery, useTogglePin } from "@/api/checkpoints";
+import { checkpointsQuery, evaluationsQuery, useTogglePin } from "@/api/checkpoints";
 import { useCanControl } from "@/api/system";
-import type { Checkpoint, Run } from "@/api/types";
+import type { Checkpoint, Evaluation, Run } from "@/api/types";
 import { weightsUrl } from "@/api/urls";
 import { formatBytes, formatCount, formatPercent, formatTime, formatValue } from "@/lib/format";
 import { useSource } from "@/run/useSource";
@@ -14,17 +14,20 @@ import { Table } from "@/ui/Table";
 import { EvaluateDialog } from "./EvaluateDialog";
 import { Evaluations } from "./Evaluations";
 import { ForkDialog } from "./ForkDialog";
+import { Repeats } from "./Repeats";
 
 const DIALOGS = { evaluate: EvaluateDialog, fork: ForkDialog };
 
 interface RowProps {
   run: Run;
   checkpoint: Checkpoint;
+  /** The evaluation that gave it its score. */
+  scoring?: Evaluation;
   onPlay: () => void;
   onOpen: (dialog: keyof typeof DIALOGS) => void;
 }
 
-function Row({ run, checkpoint, onPlay, onOpen }: RowProps) {
+function Row({ run, checkpoint, scoring, onPlay, onOpen }: RowProps) {
   const canControl = useCanControl();
   const pin = useTogglePin();
   return (
@@ -38,7 +41,10 @@ function Row({ run, checkpoint, onPlay, onOpen }: RowProps) {
           )}
         </div>
       </td>
-      <td data-numeric>{formatValue(checkpoint.score)}</td>
+      <td data-numeric>
+        {scoring && <Repeats brief distinct={scoring.distinct_episodes} episodes={scoring.episodes} />}{" "}
+        {formatValue(checkpoint.score)}
+      </td>
       {run.environment.reference && (
         <td data-numeric data-optional>
           {formatPercent(checkpoint.normalized_score)}
@@ -77,6 +83,7 @@ function Row({ run, checkpoint, onPlay, onOpen }: RowProps) {
 
 export function CheckpointsTab({ run }: { run: Run }) {
   const { data: checkpoints, error } = useQuery(checkpointsQuery(run.id));
+  const { data: evaluations } = useQuery(evaluationsQuery(run.id));
   const { watch } = useSource(run);
   const [open, setOpen] = useState<{ Dialog: typeof ForkDialog; checkpoint: Checkpoint }>();
   if (!checkpoints) return <Pending error={error} />;
@@ -121,6 +128,9 @@ export function CheckpointsTab({ run }: { run: Run }) {
             key={checkpoint.id}
             run={run}
             checkpoint={checkpoint}
+            scoring={evaluations?.findLast(
+              (each) => each.purpose === "periodic" && each.checkpoint_id === checkpoint.id,
+            )}
             onPlay={() => play(checkpoint)}
             onOpen={(dialog) => setOpen({ Dialog: DIALOGS[dialog], checkpoint })}
           />

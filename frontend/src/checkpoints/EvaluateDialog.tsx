@@ -1,5 +1,6 @@
 import { useEvaluate } from "@/api/checkpoints";
 import { formatCount } from "@/lib/format";
+import { asTyped } from "@/settings/edits";
 import { FormDialog } from "@/ui/Dialog";
 import { Labelled } from "@/ui/Labelled";
 import type { CheckpointDialogProps } from "./ForkDialog";
@@ -11,29 +12,21 @@ export function EvaluateDialog({ run, checkpoint, onClose }: CheckpointDialogPro
       action="Evaluate"
       mutation={useEvaluate(checkpoint)}
       read={(field) => ({
-        episodes: Number(field("episodes")),
-        seed: Number(field("seed")),
-        epsilon: Number(field("epsilon")),
+        episodes: asTyped(field("episodes")),
+        seed: asTyped(field("seed")),
+        epsilon: asTyped(field("epsilon")),
       })}
       onClose={onClose}
     >
       <p className="muted">It plays on environments of its own, so training is not disturbed.</p>
       <Labelled label="Episodes">
-        <input name="episodes" type="number" required min={1} defaultValue={10} />
+        <input name="episodes" inputMode="numeric" required defaultValue={10} />
       </Labelled>
       <Labelled label="Seed">
-        <input name="seed" type="number" required min={0} defaultValue={0} />
+        <input name="seed" inputMode="numeric" required defaultValue={0} />
       </Labelled>
-      <Labelled label="ε, the chance of a random move">
-        <input
-          name="epsilon"
-          type="number"
-          required
-          min={0}
-          max={1}
-          step="any"
-          defaultValue={run.config.evaluation.epsilon}
-        />
+      <Labelled label="ε, the chance of a random action">
+        <input name="epsilon" inputMode="decimal" required defaultValue={run.config.evaluation.epsilon} />
       </Labelled>
     </FormDialog>
   );

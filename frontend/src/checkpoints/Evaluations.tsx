@@ -5,10 +5,12 @@ import { formatCount, formatPercent, formatValue, plural } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
 import { Pending } from "@/ui/Notice";
 import { Table } from "@/ui/Table";
+import { Repeats } from "./Repeats";
 
 function Result({ evaluation }: { evaluation: Evaluation }) {
   const { status, mean, normalized_score, error } = evaluation;
   if (isUnderWay(evaluation)) return <Badge tone="accent">{status}</Badge>;
+  if (status === "stopped") return <Badge>{status}</Badge>;
   if (status !== "completed") return <Badge tone="bad">{error ?? status}</Badge>;
   const returns = evaluation.returns.filter((score) => score !== null);
   return (
@@ -18,6 +20,7 @@ function Result({ evaluation }: { evaluation: Evaluation }) {
         {formatValue(Math.min(...returns))} to {formatValue(Math.max(...returns))}
         {normalized_score !== null && `, ${formatPercent(normalized_score)} of human`}
       </span>
+      <Repeats distinct={evaluation.distinct_episodes} episodes={evaluation.episodes} />
     </div>
   );
 }

@@ -8,6 +8,7 @@ import { SettingsForm } from "@/settings/SettingsForm";
 import { Choice } from "@/ui/Choice";
 import { FormDialog } from "@/ui/Dialog";
 import { Labelled } from "@/ui/Labelled";
+import { CheckpointSelect } from "./CheckpointSelect";
 import { Schedules } from "./Schedules";
 
 export interface CheckpointDialogProps {
@@ -25,12 +26,21 @@ const STARTS = [
   { value: "weights", label: "Weights only" },
 ] as const;
 
-export function ForkDialog({ run, checkpoint, onClose }: CheckpointDialogProps) {
+export function ForkDialog({ run, checkpoint: offered, onClose }: CheckpointDialogProps) {
+  const [checkpoint, setCheckpoint] = useState(offered);
   const { step, full } = checkpoint;
   // A fork of the last checkpoint needs more steps to go on to.
-  const [edits, setEdits] = useState<Edits>(step < run.config.total_steps ? {} : { total_steps: step * 2 });
+  const suggested = (from: number): Edits => (from < run.config.total_steps ? {} : { total_steps: from * 2 });
+  const [edits, setEdits] = useState(suggested(step));
   const [start, setStart] = useState<"replay" | "weights">("replay");
   const fork = useFork(checkpoint);
+
+  function choose(chosen: Checkpoint) {
+    const { total_steps, ...others } = edits;
+    if (total_steps === suggested(step).total_steps) setEdits({ ...others, ...suggested(chosen.step) });
+    setCheckpoint(chosen);
+  }
+
   return (
     <FormDialog
       title={`Fork from step ${formatCount(step)}`}
@@ -39,10 +49,11 @@ export function ForkDialog({ run, checkpoint, onClose }: CheckpointDialogProps) 
       mutation={fork}
       read={(field) => ({
         changes: toRequest({ ...edits, name: field("name") || undefined }),
-        replay: start === "weights" ? false : undefined,
+        replay: full && start === "weights" ? false : undefined,
       })}
       onClose={onClose}
     >
+      <CheckpointSelect label="Checkpoint" value={checkpoint} onChange={choose} />
       <p className="muted">
         A new run goes on from this checkpoint to its own total steps, with the settings that you change.
         {!full && " This checkpoint holds weights only, so the fork gathers a replay of its own."}

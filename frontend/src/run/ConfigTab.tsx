@@ -1,6 +1,7 @@
 import { stringify } from "yaml";
 import type { Run, RunConfig } from "@/api/types";
 import { formatBytes, formatCount, formatDuration, formatPercent, formatTime } from "@/lib/format";
+import { YAML_STYLE } from "@/settings/edits";
 import { Facts } from "@/ui/Facts";
 import { Section } from "@/ui/Section";
 import { Snippet } from "@/ui/Snippet";
@@ -66,7 +67,7 @@ export function ConfigTab({ run }: { run: Run }) {
         )}
       </div>
       <Section title="Settings">
-        <Snippet label="Settings as YAML" text={stringify(config)} />
+        <Snippet label="Settings as YAML" text={stringify(config, YAML_STYLE)} />
       </Section>
     </div>
   );

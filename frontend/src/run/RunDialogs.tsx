@@ -1,7 +1,8 @@
 import { useDeleteRuns, useDescribeRun, useExtendRun } from "@/api/runs";
 import type { Run } from "@/api/types";
-import { formatCount, plural } from "@/lib/format";
 import { Schedules } from "@/checkpoints/Schedules";
+import { formatCount, plural } from "@/lib/format";
+import { asTyped } from "@/settings/edits";
 import { FormDialog } from "@/ui/Dialog";
 import { Labelled } from "@/ui/Labelled";
 
@@ -17,7 +18,7 @@ export function ExtendDialog({ run, onClose }: RunDialogProps) {
       title="Extend this run"
       action="Extend"
       mutation={useExtendRun(run.id)}
-      read={(field) => Number(field("total"))}
+      read={(field) => asTyped(field("total"))}
       onClose={onClose}
     >
       <p className="muted">
@@ -25,7 +26,7 @@ export function ExtendDialog({ run, onClose }: RunDialogProps) {
         Schedules keep their present length. To go on at another rate, fork the run.
       </p>
       <Labelled label="Total steps">
-        <input name="total" type="number" required min={total + 1} defaultValue={total * 2} />
+        <input name="total" inputMode="numeric" required defaultValue={total * 2} />
       </Labelled>
     </FormDialog>
   );

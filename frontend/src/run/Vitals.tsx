@@ -1,9 +1,13 @@
+import type { ReactNode } from "react";
 import type { Run } from "@/api/types";
+import { Repeats } from "@/checkpoints/Repeats";
 import { formatCount, formatDuration, formatPercent, formatValue } from "@/lib/format";
 import { Meter } from "@/ui/Meter";
 import styles from "./Vitals.module.css";
 
-function readings(run: Run): [figure: string, label: string][] {
+type Reading = [figure: string, label: string, caveat?: ReactNode];
+
+function readings(run: Run): Reading[] {
   const speed = run.steps_per_second;
   if (run.status === "running" && run.activity !== "scoring") {
     return [
@@ -12,8 +16,9 @@ function readings(run: Run): [figure: string, label: string][] {
     ];
   }
   if (run.status === "queued") return [[formatCount(run.queue_position), "in the queue"]];
-  const shown: [string, string][] = [[formatDuration(run.train_seconds), "training"]];
-  if (run.final_score !== null) shown.push([formatValue(run.final_score), "final score"]);
+  const shown: Reading[] = [[formatDuration(run.train_seconds), "training"]];
+  const repeats = <Repeats distinct={run.final_distinct_episodes} episodes={run.final_episodes} />;
+  if (run.final_score !== null) shown.push([formatValue(run.final_score), "final score", repeats]);
   if (run.normalized_score !== null) shown.push([formatPercent(run.normalized_score), "of human"]);
   return shown;
 }
@@ -29,9 +34,12 @@ export function Vitals({ run }: { run: Run }) {
         </span>
         <Meter label="Progress" share={run.step / total} />
       </div>
-      {readings(run).map(([figure, label]) => (
+      {readings(run).map(([figure, label, caveat]) => (
         <div key={label} className={styles.reading}>
-          <b>{figure}</b> {label}
+          <span className={styles.figure}>
+            <b>{figure}</b> {caveat}
+          </span>{" "}
+          {label}
         </div>
       ))}
     </div>

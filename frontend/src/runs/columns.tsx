@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Run, RunFilter } from "@/api/types";
+import { Repeats } from "@/checkpoints/Repeats";
 import { formatBytes, formatCompact, formatTime, formatValue } from "@/lib/format";
 import { StatusBadge } from "@/run/StatusBadge";
 import { Badge } from "@/ui/Badge";
@@ -31,6 +32,13 @@ const stepsCell = (run: Run) => (
   </>
 );
 
+const finalScoreCell = (run: Run) => (
+  <>
+    <Repeats brief distinct={run.final_distinct_episodes} episodes={run.final_episodes} />{" "}
+    {formatValue(run.final_score)}
+  </>
+);
+
 export const COLUMNS: Column[] = [
   { sort: "name", title: "Name", cell: nameCell },
   { sort: "env", title: "Environment", cell: (run) => run.environment.title, optional: true },
@@ -43,7 +51,7 @@ export const COLUMNS: Column[] = [
     numeric: true,
     optional: true,
   },
-  { sort: "final_score", title: "Final score", cell: (run) => formatValue(run.final_score), numeric: true },
+  { sort: "final_score", title: "Final score", cell: finalScoreCell, numeric: true },
   {
     sort: "size_bytes",
     title: "Size",
