@@ -9,8 +9,6 @@ from typing import Annotated, Any
 
 import typer
 
-from qscope.schema.numerals import read_number
-
 
 def failure(*lines: str) -> typer.Exit:
     for line in lines:
@@ -24,6 +22,8 @@ def variable_option(name: str, text: str, **more: Any) -> Any:
 
 
 def _read_at(text: str) -> int | str:
+    from qscope.schema.numerals import read_number  # only now, so that --help stays quick
+
     if text in ("last", "best"):
         return text
     try:
