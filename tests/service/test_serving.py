@@ -1,10 +1,11 @@
 """`qscope serve` as a command."""
 
+import asyncio
 import os
 import socket
 import subprocess
 import sys
-import time
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -12,6 +13,8 @@ import psutil
 import pytest
 
 from qscope.service.settings import Settings
+from qscope.store import audience
+from qscope.store.database import Database
 from tests.support.lessons import add_lesson
 from tests.support.server import Server
 from tests.support.streams import Follower
@@ -56,7 +59,7 @@ def test_the_demo_starts_once_and_the_token_lasts(tmp_path):
         [run] = until(lambda: server.items("/runs"), "the demo")
         assert (run["config"]["env"], run["config"]["preset"]) == ("CartPole-v1", "quick")
         server.wait_for(run["id"], step=1)
-        paused, audience = server.post(f"/runs/{run['id']}/pause"), server.post("/audience")
+        paused, link = server.post(f"/runs/{run['id']}/pause"), server.post("/audience")
         assert "another qscope server" in refusal(Server(tmp_path / "second", data_dir=server.data_dir))
 
         server.stop()
@@ -66,7 +69,30 @@ def test_the_demo_starts_once_and_the_token_lasts(tmp_path):
         assert [(each["status"], each["step"]) for each in server.items("/runs")] == [
             ("paused", paused["step"])
         ]
-        assert server.get("/audience") == audience
+        assert server.get("/audience") == link
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a ? in a name")
+def test_a_database_that_the_first_release_misplaced_is_found(tmp_path):
+    data_dir = tmp_path / "why?"
+    data_dir.mkdir()
+    (data_dir / "server.json").write_text("{}")
+    with closing(Database(f"sqlite:///{data_dir}/qscope.db")) as misplaced:
+        asyncio.run(misplaced.write(audience.set_token, "kept"))
+    with Server(tmp_path, data_dir=data_dir) as server:
+        assert server.get("/audience") == {"token": "kept"}
+        assert f"copied into the data dir from {tmp_path / 'why'}" in server.log
+
+
+def test_scripts_have_their_type_whatever_the_system_says():
+    """On Windows, `mimetypes` is filled from the registry."""
+    script = """
+import mimetypes
+mimetypes.add_type("text/plain", ".js")
+import qscope.api.pages
+print(mimetypes.guess_type("index.js")[0])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "text/javascript"
 
 
 def test_a_failed_import_is_explained_and_two_servers_keep_their_own_cookies(tmp_path):
@@ -114,8 +140,8 @@ def test_a_stalled_viewer_costs_no_memory_and_holds_nobody_up(database_url, tmp_
         server.wait_for(run_ids[-1], step=5000, timeout=250)
         process = psutil.Process(server.process.pid)
         with server.stream(run_ids[0], after=0), server.stream(run_ids[0], after=0) as reading:
-            before, follower, deadline = process.memory_info().rss, Follower(), time.monotonic() + 60
-            follower.follow(reading, lambda: time.monotonic() > deadline)
+            before, follower = process.memory_info().rss, Follower()
+            follower.follow(reading, lambda: follower.step >= 300_000)
             assert process.memory_info().rss - before < 64 * 2**20
             server.post(f"/runs/{run_ids[0]}/pause")
             follower.follow(reading, lambda: follower.has_seen("paused"))
