@@ -4,13 +4,18 @@ from tests.browser.looking import button, expect_change, picture, points
 from tests.support.waiting import until
 
 
+def expect_loaded(page):
+    expect(page.get_by_text("Loading")).to_have_count(0)
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
 def test_a_stranger_must_sign_in_and_then_gets_the_page_they_asked_for(visit, server, completed):
     page = visit(f"{server.url}/runs/{completed}", "401")
-    page.get_by_label("Token").fill("a guess")
+    page.get_by_label("Link or token").fill("a guess")
     button(page, "Sign in").click()
-    expect(page.get_by_role("alert")).to_have_text("That is not this server's token.")
+    expect(page.get_by_role("alert")).to_contain_text("That is not this server's token")
 
-    page.get_by_label("Token").fill(server.token)
+    page.get_by_label("Link or token").fill(server.link)
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("finished")
 
@@ -19,7 +24,8 @@ def test_the_audience_watches_without_controls_until_its_link_is_revoked(as_owne
     owner = as_owner("/")
     button(owner, "Audience link").click()
     button(owner, "Make a link").click()
-    guest = visit(owner.get_by_role("group", name="Link").inner_text().strip(), "401")
+    link = owner.get_by_role("group", name="Link").inner_text().strip()
+    guest = visit(link, "401")
 
     guest.get_by_role("table").get_by_role("link", name="finished", exact=True).click()
     guest.get_by_role("radio", name="Checkpoints").check()
@@ -35,7 +41,26 @@ def test_the_audience_watches_without_controls_until_its_link_is_revoked(as_owne
     assert [label for label in labels if not label.startswith("Play")] == harmless
 
     button(owner, "Revoke the link").click()
-    expect(guest.get_by_role("heading", name="Sign in")).to_be_visible()
+    expect(guest.get_by_text("Your link has been revoked")).to_be_visible()
+    guest.goto(link)
+    expect(guest.get_by_text("Your link has been revoked")).to_be_visible()
+
+
+def test_every_page_and_tab_works_for_the_audience(visit, server, completed):
+    """A refused request would write to the console, which fails the test."""
+    guest = visit(f"{server.url}/runs/{completed}?tab=log&token={server.post('/audience')['token']}")
+    tabs = guest.get_by_role("radiogroup", name="Details").get_by_role("radio")
+    expect(tabs.first).to_be_checked()
+    assert tabs.count() > 8
+    for tab in tabs.all():
+        tab.check()
+        expect_loaded(guest)
+    for page in ("", f"compare?run={completed}", "experiments", "lessons", "lessons/02-activations"):
+        guest.goto(f"{server.url}/{page}")
+        expect(guest.get_by_role("heading", level=1)).to_be_visible()
+        expect_loaded(guest)
+    guest.close()
+    server.call("DELETE", "/audience")
 
 
 def test_the_dashboard_works_under_a_proxy_path(base, visit, server, completed):

@@ -36,7 +36,7 @@ export function App() {
   }, [client, unreachable]);
   useEffect(() => void scrollTo(0, 0), [path]);
 
-  if (hasStatus(system.error, 401)) return <SignIn />;
+  if (hasStatus(system.error, 401)) return <SignIn wasSignedIn={system.data !== undefined} />;
   return (
     <>
       <TopBar />

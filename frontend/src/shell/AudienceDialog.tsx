@@ -15,7 +15,8 @@ export function AudienceDialog({ onClose }: { onClose: () => void }) {
     <Dialog title="Audience link" onClose={onClose}>
       <div className="stack">
         <p className="muted">
-          Anyone with this link can watch every run. They cannot start, change or delete anything.
+          Anyone with this link can watch every run. They cannot change anything, and do not see notes, logs,
+          errors, weights or the values of environment arguments.
         </p>
         {!link && <Pending error={error} />}
         {link?.token && <Snippet label="Link" text={appUrl("", { token: link.token }).href} />}

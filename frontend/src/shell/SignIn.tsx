@@ -1,13 +1,16 @@
 import { useState } from "react";
 import { hasStatus } from "@/api/errors";
 import { useSignIn } from "@/api/system";
+import { useUrlState } from "@/lib/useUrlState";
 import { Button } from "@/ui/Button";
 import { Labelled } from "@/ui/Labelled";
 import { Notice } from "@/ui/Notice";
 import styles from "./App.module.css";
 import logo from "./logo.svg";
 
-export function SignIn() {
+/** `wasSignedIn` when the server stopped accepting a token while the page was open. */
+export function SignIn({ wasSignedIn }: { wasSignedIn: boolean }) {
+  const [{ link }, update] = useUrlState({ link: "" });
   const [token, setToken] = useState("");
   const signIn = useSignIn();
   return (
@@ -16,19 +19,26 @@ export function SignIn() {
         className="card padded stack"
         onSubmit={(event) => {
           event.preventDefault();
-          signIn.mutate(token.trim());
+          update({ link: "" });
+          signIn.mutate(token);
         }}
       >
         <h1 className={styles.brand}>
           <img src={logo} alt="" />
           Sign in to qscope
         </h1>
+        {(wasSignedIn || link === "refused") && signIn.isIdle && (
+          <Notice tone="warning">
+            Your link has been revoked, or is not for this server. Ask for a new one.
+          </Notice>
+        )}
         <p className="muted">
-          Open the link that <code>qscope serve</code> printed, or paste its token here.
+          Open the link that you were given, or the one that <code>qscope serve</code> printed. You can also
+          paste it here.
         </p>
         {/* Password managers file the token under a user name. */}
         <input hidden readOnly autoComplete="username" value="qscope" />
-        <Labelled label="Token">
+        <Labelled label="Link or token">
           <input
             type="password"
             autoComplete="current-password"
@@ -40,7 +50,9 @@ export function SignIn() {
         </Labelled>
         {signIn.error && (
           <Notice tone="bad">
-            {hasStatus(signIn.error, 401) ? "That is not this server's token." : signIn.error.message}
+            {hasStatus(signIn.error, 401)
+              ? "That is not this server's token, or its link has been revoked."
+              : signIn.error.message}
           </Notice>
         )}
         <Button type="submit" tone="primary" disabled={signIn.isPending}>
