@@ -11,7 +11,7 @@ import torch
 
 from qscope.envs.parallel import EmulatorLostError
 from qscope.learning import divergence
-from qscope.learning.hardware import describe_hardware, explain_out_of_memory, resolve_device
+from qscope.learning.hardware import computing, describe_hardware, explain_out_of_memory, resolve_device
 from qscope.learning.measuring import Window
 from qscope.learning.snapshot import restore, snapshot, snapshot_weights
 from qscope.learning.training import Training
@@ -54,7 +54,8 @@ def _carry_out(order: Train, channel: Channel, code_hash: str | None) -> Ended:
     hardware = describe_hardware(order.config)
     provenance = Provenance(versions=_VERSIONS, hardware=hardware, imported_code=code_hash)
     channel.send(Started(training.step, provenance, notes))
-    ended = Trainer(channel, training, order.start).run()
+    with computing(order.config):
+        ended = Trainer(channel, training, order.start).run()
     with suppress(Exception):  # the run is saved, and an untidy environment may not fail it now
         training.close()
     return ended
@@ -102,7 +103,7 @@ class Trainer:
         channel, training, broadcast, window = self._channel, self._training, self._broadcast, self._window
         config = training.config
         assert config.metrics_every and config.checkpoint.every
-        steps = training.run()
+        steps = training.steps()
         # A halt comes after one more step: its last metric point may not sit at a step already reported.
         while training.step < config.total_steps and not self._halted:
             if broadcast.is_active or not channel.inbox.empty():
