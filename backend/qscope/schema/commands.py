@@ -102,6 +102,7 @@ class Play:
     speed: float | None = None  # this and the extras are only read at the start
     extras: frozenset[Extra] = frozenset()
     run_id: int | None = None  # whose log gets what the environment prints
+    for_owner: bool = True  # such a game goes ahead of those that only the audience watches
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,11 @@ class Supply:
 
 @dataclass(frozen=True)
 class ListEnvironments(Question[list[Environment]]):
+    pass
+
+
+@dataclass(frozen=True)
+class ExplainUnusableGpu(Question[str | None]):
     pass
 
 

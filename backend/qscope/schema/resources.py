@@ -181,6 +181,8 @@ class System(Shape):
     memory_used_bytes: int
     disk_free_bytes: int | None
     gpus: list[GpuUse]
+    gpu_problem: str | None
+    """Why runs use the CPU although the machine has an NVIDIA GPU."""
     running: int
     queued: int
 

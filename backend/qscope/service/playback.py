@@ -4,7 +4,7 @@ import asyncio
 import itertools
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from qscope.schema.commands import Advance, EndPlay, Pace, Play, Policy, Reveal, Seek, Steer
 from qscope.schema.config import RunConfig
@@ -50,6 +50,10 @@ class Show:
         return self.wants.run_id
 
     @property
+    def has_owner(self) -> bool:
+        return any(viewer.wants.is_owner for viewer in self.viewers)
+
+    @property
     def plays_newest(self) -> bool:
         return self.wants.checkpoint_id is None and self.wants.episode is None
 
@@ -87,7 +91,10 @@ class Playback:
         self._seat(viewer, show if show and is_shared else self._open(viewer, is_shared))
 
     def _seat(self, viewer: Viewer, show: Show) -> None:
+        is_first_owner = viewer.wants.is_owner and not show.has_owner
         show.viewers.add(viewer)
+        if is_first_owner and show.policy:
+            self._play(show, show.policy)  # so that the player puts this game first
         self.show_of[viewer] = show
         if show.frame:
             viewer.offer_frame(show.frame)
@@ -185,9 +192,8 @@ class Playback:
         if show.viewers and not show.error:
             is_new, show.policy = is_new or show.policy is None, policy
             start = (0, False) if show.wants.seed is None else (show.wants.seed, True)
-            self.player.send(
-                Play(show.session, policy, *start, show.episode, show.speed, show.extras, show.run_id)
-            )
+            play = Play(show.session, policy, *start, show.episode, show.speed, show.extras, show.run_id)
+            self.player.send(replace(play, for_owner=show.has_owner))
             if is_new and show.speed == 0 and all(isinstance(command, Steer) for command in show.early):
                 show.early.appendleft(Advance(show.session))  # or there would be nothing to look at
             while show.early:

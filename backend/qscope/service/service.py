@@ -10,7 +10,7 @@ from typing import IO, ParamSpec, TypeVar, get_args
 import psutil
 
 from qscope.executors.interface import ClusterExecutor, Executor
-from qscope.schema.commands import BuildFirstWeights, ListGpus
+from qscope.schema.commands import BuildFirstWeights, ExplainUnusableGpu, ListGpus
 from qscope.schema.problems import InputError
 from qscope.schema.resources import Experiment, Purpose, Run, System
 from qscope.service import machine
@@ -51,6 +51,7 @@ class Service:
             else Workers(executor, settings)
         )
         self._capacity = self._workers.for_one_run
+        self._gpu_problem: str | None = None
         self.database = database
         self.board = Board()
         self.player = Player(self._workers, database)
@@ -105,6 +106,10 @@ class Service:
     async def _find_gpus(self) -> None:
         self._capacity.gpus = await self.player.ask(ListGpus())
         self.supervisor.chore.request()
+        if not self._capacity.gpus:
+            self._gpu_problem = await self.player.ask(ExplainUnusableGpu())
+        if self._gpu_problem and self.settings.temporary != "idle":
+            logger.warning("Runs will use the CPU. %s", self._gpu_problem)
 
     async def get_run(self, run_id: int) -> Run:
         return self.board.annotate(await self.database.read(runs.get, run_id))
@@ -171,6 +176,7 @@ class Service:
             memory_used_bytes=await asyncio.to_thread(machine.used_memory),
             disk_free_bytes=self.database.backend.free_bytes(),
             gpus=[await asyncio.to_thread(machine.gpu_use, gpu) for gpu in self._capacity.gpus],
+            gpu_problem=self._gpu_problem,
             running=counts.get("running", 0),
             queued=counts.get("queued", 0),
         )

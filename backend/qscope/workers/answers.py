@@ -12,7 +12,7 @@ from qscope.envs.catalogue import list_environments
 from qscope.envs.game import Game, make_world
 from qscope.envs.pictures import encode
 from qscope.learning.evaluation import evaluate
-from qscope.learning.hardware import list_gpus
+from qscope.learning.hardware import explain_unusable_gpu, list_gpus
 from qscope.learning.networks.approximator import Approximator
 from qscope.learning.planning import plan, plan_fork
 from qscope.schema import commands
@@ -34,6 +34,8 @@ def answer(question: commands.Question[Any], policies: PolicyCache) -> Job[Any]:
     match question:
         case commands.ListEnvironments():
             return _catalogue()
+        case commands.ExplainUnusableGpu():
+            return explain_unusable_gpu()
         case commands.ListGpus():
             return list_gpus()
         case commands.CheckConfig(request, cores):

@@ -26,6 +26,7 @@ _MOST_WAITING_MOVES = 256
 class Playback:
     def __init__(self, command: Play, games: Games) -> None:
         self._command, self._config, self._step = command, command.policy.config, command.policy.step
+        self.for_owner = command.for_owner
         self.game = games.take(self._config)
         self.game.world.show_effects(command.episode is None)  # they might disturb a record
         self._approximator = load_policy(command.policy, self.game)

@@ -71,12 +71,21 @@ class Player:
         while command:
             self._obey(command)
             command = self._channel.receive(0)
-        for name, session in list(self._sessions.items()):
-            if not session.wait():
-                self._attend(name, session.go_on)
+        self._play_due_games()
         if self._jobs:
             ticket = next(iter(self._jobs))
             self._work(ticket, self._jobs.pop(ticket), SLICE_SECONDS)
+
+    def _play_due_games(self) -> None:
+        """The owner's first. The audience's then take turns, until one of the owner's is due again."""
+        due = [name for name, session in self._sessions.items() if not session.wait()]
+        for name in sorted(due, key=lambda name: not self._sessions[name].for_owner):
+            session = self._sessions[name] = self._sessions.pop(name)  # to the back of the line
+            self._attend(name, session.go_on)
+            if not session.for_owner and any(
+                other.for_owner and not other.wait() for other in self._sessions.values()
+            ):
+                return
 
     def _turn_to(self, task: Task | None) -> None:
         """Called before any code of an environment's runs."""
@@ -138,6 +147,7 @@ class Player:
         try:
             if session := self._sessions.get(command.session):
                 session.swap(command.policy)
+                session.for_owner = command.for_owner
             else:
                 self._sessions[command.session] = Playback(command, self._policies.games)
         except _USER_ERRORS as error:

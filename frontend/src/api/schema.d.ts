@@ -4375,6 +4375,11 @@ export interface components {
             disk_free_bytes: number | null;
             /** Gpus */
             gpus: components["schemas"]["GpuUse"][];
+            /**
+             * Gpu Problem
+             * @description Why runs use the CPU although the machine has an NVIDIA GPU.
+             */
+            gpu_problem: string | null;
             /** Running */
             running: number;
             /** Queued */

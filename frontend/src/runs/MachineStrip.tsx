@@ -26,7 +26,7 @@ export function MachineStrip() {
       )}
       {gpus.length === 0 && (
         <li>
-          <b>GPU</b> none
+          <b>GPU</b> {system.gpu_problem ? `not used. ${system.gpu_problem}` : "none"}
         </li>
       )}
       {gpus.map((gpu, index) => (

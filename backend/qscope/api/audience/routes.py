@@ -22,11 +22,11 @@ Endpoint = Callable[..., Awaitable[Any]]
 # take fewer than the database's readers, so the owner never waits behind a line of the audience's requests.
 _QUICK_READS = """get_system list_environments list_presets list_metrics get_config_schema list_runs get_run
     list_run_metrics get_series get_episode list_checkpoints get_checkpoint list_evaluations get_evaluation
-    list_experiments get_experiment list_lessons"""
+    list_experiments get_experiment"""
 _LONG_READS = """list_episodes find_episode get_diagnosis summarise_experiment average_experiment
     judge_experiment summarise_runs average_runs"""
 _ASKING_A_WORKER = """get_thumbnail trace_episode get_moment get_network get_value_map get_update get_backprop
-    get_replay"""
+    get_replay list_lessons"""
 QUEUES = [(2, _QUICK_READS.split()), (1, _LONG_READS.split()), (2, _ASKING_A_WORKER.split())]
 _STREAM = "stream_run"
 

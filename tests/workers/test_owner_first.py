@@ -1,0 +1,21 @@
+from queue import SimpleQueue
+from types import SimpleNamespace
+
+from qscope.schema.commands import Advance, Play, Policy
+from qscope.workers.player import Player
+from tests.learning.helpers import config_of
+
+
+def test_the_owners_game_waits_for_at_most_one_of_the_audiences_and_those_take_turns():
+    inbox, frames = SimpleQueue(), []
+    channel = SimpleNamespace(
+        receive=lambda timeout: None if inbox.empty() else inbox.get(), send=frames.append
+    )
+    player, untrained = Player(channel), Policy(config_of(), 0, None, None)
+    for name in "abcO":
+        inbox.put(Play(name, untrained, speed=0, for_owner=name == "O"))
+        for _ in range(4):
+            inbox.put(Advance(name))
+    for _ in range(4):
+        player.tick()
+    assert "".join(frame.session for frame in frames) == "OaObOcOabc"
