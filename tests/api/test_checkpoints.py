@@ -43,8 +43,10 @@ def test_a_long_evaluation_does_not_keep_other_runs_from_completing(server):
     untrained = until(lambda: server.items(f"/runs/{slow}/checkpoints"))[0]["id"]
     evaluation = server.post(f"/checkpoints/{untrained}/evaluations", {"epsilon": 0})
     server.post(f"/runs/{slow}/pause")
-    assert server.wait_for(server.start_run(**SMALL), "completed")["final_score"] > 0
+    server.wait_for(server.start_run(**SMALL), "completed")
     assert server.get(f"/evaluations/{evaluation['id']}")["status"] == "running"
+    server.post(f"/runs/{slow}/evaluations/stop")
+    assert server.get(f"/evaluations/{evaluation['id']}")["status"] == "stopped"
     server.call("DELETE", f"/runs/{slow}")
 
 

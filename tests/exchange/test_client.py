@@ -37,7 +37,7 @@ def test_waiting(client):
     with pytest.raises(TimeoutError):
         run.wait(timeout=0)
     assert run.pause().wait().info.status == "paused"
-    assert run.stop().wait().info.final_score > 0
+    assert run.stop().wait().info.final_score == run.evaluate().mean
     assert run.id in [each.id for each in client.runs("stopped")]
     run.delete()
     with pytest.raises(RunFailedError, match="failed: RuntimeError"):

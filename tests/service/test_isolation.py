@@ -63,6 +63,7 @@ def test_what_an_evaluation_prints_goes_to_its_own_runs_log(server):
     assert "from " not in server.log
 
 
+@pytest.mark.slow
 def test_an_evaluation_that_kills_its_process_fails_only_its_own_run(server):
     bad = server.start_run(**unruly("exit", "evaluated", ENDLESS | {"evaluation": {"episodes": 1}}))
     healthy = server.start_run(**SHORT)

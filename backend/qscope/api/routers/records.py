@@ -9,7 +9,7 @@ from qscope.learning import schedules
 from qscope.schema.metrics import Metric
 from qscope.schema.plan import ScheduledValues
 from qscope.schema.resources import Checkpoint, EpisodeSummary, Evaluation, LogEntry, Order, Page, Series
-from qscope.store import checkpoints, episodes, evaluations, log, runs, series
+from qscope.store import checkpoints, episodes, evaluations, lifecycle, log, runs, series
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["records"])
 
@@ -60,6 +60,12 @@ async def list_checkpoints(run_id: int, part: Paging, database: TheDatabase) -> 
 @router.get("/evaluations")
 async def list_evaluations(run_id: int, part: Paging, database: TheDatabase) -> Page[Evaluation]:
     return await database.read(evaluations.list_evaluations, run_id, part)
+
+
+@router.post("/evaluations/stop", status_code=204)
+async def stop_evaluations(run_id: int, database: TheDatabase) -> None:
+    """Stop the run's queued and running evaluations. A run that only awaits its final score stops too."""
+    await database.write(lifecycle.stop_evaluations, run_id)
 
 
 @router.get("/log")
