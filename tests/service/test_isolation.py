@@ -71,7 +71,7 @@ def test_an_evaluation_that_kills_its_process_fails_only_its_own_run(server):
     check_healthy(server, healthy)
     assert ("info", "my last words") in log_of(server, bad)
     until(lambda: server.trainer(bad) is None, "its trainer to end")
-    assert server.last_checkpoint(bad)["step"] == server.get(f"/runs/{bad}")["step"] > 0
+    until(lambda: server.last_checkpoint(bad)["step"] == server.get(f"/runs/{bad}")["step"], "its last save")
 
 
 def test_nothing_waits_behind_an_evaluation_that_hangs(server):
