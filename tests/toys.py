@@ -77,6 +77,30 @@ class Casino(gym.Env):
         return 1, self.np_random.normal() if betting else 0.0, betting, False, {}
 
 
+class Blindfold(gym.Env):
+    """Pays for naming the side that is lit. Only its picture shows which: the observation is always 0."""
+
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    observation_space, action_space = spaces.Box(-1, 1, (2,)), spaces.Discrete(2)
+
+    def __init__(self, render_mode=None):
+        self.render_mode = render_mode
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.side = int(self.np_random.integers(2))
+        return np.zeros(2, np.float32), {}
+
+    def step(self, action):
+        reward, self.side = 1.0 if action == self.side else -1.0, int(self.np_random.integers(2))
+        return np.zeros(2, np.float32), reward, False, False, {}
+
+    def render(self):
+        picture = np.zeros((42, 2, 21, 3), np.uint8)
+        picture[:, self.side] = 255
+        return picture.reshape(42, 42, 3)
+
+
 class Sampled(gym.Env):
     """Random observations of a named space, and actions that do not start at 0. Rendering draws a number."""
 
@@ -119,6 +143,7 @@ class Sampled(gym.Env):
 gym.register("Counter-v0", entry_point=Counter)
 gym.register("Loop-v0", entry_point=Loop, max_episode_steps=4)
 gym.register("Casino-v0", entry_point=Casino)
+gym.register("Blindfold-v0", entry_point=Blindfold, max_episode_steps=20, reward_threshold=16)
 gym.register("Sampled-v0", entry_point=Sampled, max_episode_steps=20)
 
 

@@ -1,31 +1,11 @@
 """Each diagnosis, on a real run that is broken in that way."""
 
-from collections import defaultdict
-
-import numpy as np
 import pytest
 
-from qscope.analysis.diagnosis import examine
-from qscope.envs.game import Game
-from qscope.learning.divergence import has_diverged
-from qscope.learning.evaluation import evaluate
-from qscope.learning.measuring import Window
-from qscope.learning.planning import plan, plan_fork
-from qscope.learning.training import Training
-from qscope.schema.events import MetricPoint
-from qscope.schema.inspection.diagnosis import History
+from qscope.learning.planning import plan_fork
 from qscope.schema.merging import merge
-from qscope.schema.resources import Checkpoint, Run, Series
-from qscope.store.series import LATE_METRICS
-from tests.inspection.helpers import result_of
-from tests.support.waiting import until
-from tests.support.workloads import SMALL
+from tests.inspection.diagnosing import BASE, diagnose, finish, warnings
 
-BASE = merge(
-    SMALL,
-    {"train_every": 2, "metrics_every": 20, "target": {"every": 50}, "checkpoint": {"every": 250}},
-    {"optimizer": {"lr": 1e-3}},
-)
 RUNAWAY = {
     "target": {"kind": "none"},
     "optimizer": {"lr": 0.1},
@@ -53,34 +33,6 @@ BROKEN = {
 }
 
 
-def diagnose(request):
-    """Train and evaluate as a server would, without the seconds that it takes to start a process."""
-    planned = plan(request, cores=1)
-    training, config = Training(planned.config), planned.config
-    window, points, diverged = Window(training), [], False
-    for step in training.run():
-        window.add(step)
-        if training.step % config.metrics_every == 0:
-            points += (closed := window.close(seconds=1))
-            if diverged := has_diverged(closed):
-                break
-        if training.step % config.checkpoint.every == 0:
-            seeds, online = range(config.evaluation.episodes), training.agent.online
-            scored = result_of(evaluate(Game(config), online, seeds, 0, config.gamma))
-            measured = (scored.returns, [scored.predicted_q], [scored.actual_return])
-            for name, values in zip(LATE_METRICS, measured, strict=True):
-                points.append(MetricPoint(name, training.step, np.mean(values), min(values), max(values), 1))
-    series = defaultdict(lambda: Series(step=[], mean=[], min=[], max=[]))
-    for name, *numbers in points:
-        for (_, column), number in zip(series[name], numbers, strict=False):
-            column.append(number)
-    run = Run.model_construct(**dict(planned), step=training.step, diverged=diverged, parent=None)
-    first = Checkpoint.model_construct(id=1, step=0)
-    findings = examine(History(run, training.step, dict(series), [first])).findings
-    assert {name for found in findings for cited in found.evidence for name in cited.metrics} <= series.keys()
-    return config, {found.kind: found for found in findings if found.severity == "warning"}
-
-
 @pytest.mark.parametrize("kind", BROKEN)
 def test_a_broken_run_is_diagnosed_and_offered_a_remedy_that_can_run(kind):
     config, found = diagnose(merge(BASE, BROKEN[kind]))
@@ -91,23 +43,12 @@ def test_a_broken_run_is_diagnosed_and_offered_a_remedy_that_can_run(kind):
         assert kind not in diagnose(merge(config.model_dump(), remedy.changes))[1]
 
 
-def finish(server, run_id):
-    server.wait_for(run_id, "completed", "failed", timeout=1200)
-    until(lambda: all(item["status"] == "completed" for item in server.items(f"/runs/{run_id}/evaluations")))
-    return run_id
-
-
-def warnings(server, run_id, **query):
-    findings = server.get(f"/runs/{run_id}/diagnosis", **query)["findings"]
-    return [finding["kind"] for finding in findings if finding["severity"] == "warning"]
-
-
 def test_an_agent_that_is_wrecked_after_its_peak_has_forgotten(server):
     changes = {"env": "FrozenLake-v1", "env_kwargs": {"desc": ["SFF", "FHF", "FFG"], "is_slippery": False}}
     changes |= {"gamma": 0.8, "optimizer": {"lr": 0.01}, "evaluation": {"epsilon": 0}}
     learned = finish(server, server.start_run(**merge(BASE, changes)))
     diagnosis = server.get(f"/runs/{learned}/diagnosis")
-    assert (diagnosis["findings"], len(diagnosis["clear"])) == ([], 9)
+    assert (diagnosis["findings"], len(diagnosis["clear"])) == ([], 13)
     assert server.api.post(f"/runs/{learned}/diagnosis/forgetting/fork").status_code == 409
     first = server.items(f"/runs/{learned}/checkpoints")[0]["id"]
     (note,) = server.get(f"/runs/{learned}/diagnosis", checkpoint=first)["findings"]

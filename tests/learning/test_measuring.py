@@ -40,6 +40,11 @@ def test_layer_readings():
     assert dict(read_layers(training))["top_action_share"] == 1
 
 
+def test_distinct_states_are_counted_as_observed_and_as_a_table_has_them():
+    readings = dict(read_layers(trained(env="Counter-v0", network={"kind": "tabular", "bins": 2})))
+    assert (readings["distinct_states.observed"], readings["distinct_states.table"]) == (3, 2)
+
+
 def test_layer_readings_are_from_before_clipping():
     training = trained(max_grad_norm=0.01)
     lengths = [length for name, length in read_layers(training, 5) if "grad" in name or "sensitivity" in name]

@@ -12,6 +12,7 @@ from qscope.learning import schedules
 from qscope.learning.agent import Report
 from qscope.learning.inspection.tracing import layer_name
 from qscope.learning.networks.activations import ACTIVATION_OF
+from qscope.learning.networks.table import Table
 from qscope.learning.replay.samplers import Prioritized
 from qscope.learning.training import Step, Training
 from qscope.schema.events import MetricPoint
@@ -91,7 +92,8 @@ def _summarize(name: str, step: int, samples: list[float]) -> MetricPoint:
 def read_layers(training: Training, grad_norm: float = 0.0) -> Iterator[tuple[str, float]]:
     """Each layer's norms at the last update, whose gradient was `grad_norm` long before it was clipped.
 
-    Also what the network makes of a sample of the replay: its dead units, and its favourite action's share.
+    Also what the network makes of a sample of the replay: its dead units, its favourite action's share,
+    and how many of the states differ. A table may put different states in one row.
     """
     online, memory = training.agent.online, training.memory
     unclipped = max(1, grad_norm / (training.config.max_grad_norm or math.inf))
@@ -116,10 +118,14 @@ def read_layers(training: Training, grad_norm: float = 0.0) -> Iterator[tuple[st
     live = memory.live()
     slots = np.linspace(live.start, live.stop - 1, _PROBE_STATES).astype(np.int64) % memory.transitions.size
     memory.mirror()
+    states = memory.gather(torch.from_numpy(slots).to(memory.device)).states.to(online.device)
     with torch.no_grad(), torch.random.fork_rng(devices=[]):  # a user's network may draw numbers
-        q = online.network(memory.gather(torch.from_numpy(slots).to(memory.device)).states.to(online.device))
+        q = online.network(states)
     for hook in hooks:
         hook.remove()
     yield "top_action_share", int(q.argmax(1).bincount().max()) / len(q)
+    yield "distinct_states.observed", len({state.tobytes() for state in states.cpu().numpy()})
+    if isinstance(table := online.network[0], Table):
+        yield "distinct_states.table", len(set(table.rows_of(states).tolist()))
     for name, spread in spreads.items():
         yield f"dead_units.{name}", float((spread < 1e-6).float().mean())

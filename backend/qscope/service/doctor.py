@@ -1,10 +1,13 @@
 """Diagnosing a run from its records, and starting the run that a finding suggests."""
 
 import asyncio
+from typing import Any
 
 from qscope.analysis.diagnosis import examine
 from qscope.schema.inspection.diagnosis import Ailment, Diagnosis
 from qscope.schema.merging import merge
+from qscope.schema.methods import PrioritizedReplay
+from qscope.schema.resources import Run
 from qscope.service.launcher import Launcher, name_with
 from qscope.store import runs
 from qscope.store.database import Database
@@ -19,6 +22,14 @@ async def diagnose(database: Database, run_id: int, checkpoint_id: int | None) -
     return await asyncio.to_thread(examine, history)
 
 
+def _from_step_0(run: Run) -> dict[str, Any]:
+    """A fork's schedules may wait for its first step, which a new run has no reason to."""
+    if not run.parent:
+        return {}
+    replay = {"beta_delay": 0} if isinstance(run.config.replay, PrioritizedReplay) else {}
+    return {"optimizer": {"delay": 0, "decay_steps": None}, "exploration": {"delay": 0}, "replay": replay}
+
+
 async def apply_remedy(
     database: Database, launcher: Launcher, run_id: int, diagnosis: Diagnosis, kind: Ailment
 ) -> int:
@@ -30,5 +41,5 @@ async def apply_remedy(
     run, remedy = await database.read(runs.get, run_id), finding.remedy
     changes = remedy.changes | {"name": name_with(run.name, f" · against {kind.replace('_', ' ')}")}
     if remedy.checkpoint_id is None:
-        return await launcher.create_run(merge(run.config.model_dump(), changes))
+        return await launcher.create_run(merge(run.config.model_dump(), _from_step_0(run), changes))
     return await launcher.fork(remedy.checkpoint_id, changes, None)

@@ -22,6 +22,11 @@ _FAMILIES = (
     "layer_grad_norm",
     "dead_units",
     "top_action_share",
+    "distinct_states",
+    "epsilon",
+    "temperature",
+    "learning_rate",
+    "td_error",
 )
 
 

@@ -1,11 +1,14 @@
 """Plain findings about a run, each with its evidence and a change to try."""
 
-from qscope.analysis.diagnosis import behaviour, gradients, values
-from qscope.analysis.diagnosis.case import Case, Test
+from qscope.analysis.diagnosis import behaviour, gradients, settings, values
+from qscope.analysis.diagnosis.case import Case, Sign, Test
 from qscope.schema.inspection.diagnosis import Ailment, Check, Diagnosis, Finding, History
 
 # Causes come before what they lead to.
 _TESTS: dict[Ailment, tuple[str, Test]] = {
+    "constant_input": ("An input that never changes", settings.constant_input),
+    "no_exploration": ("Too little exploration", settings.no_exploration),
+    "rate_too_high": ("Too high a learning rate", settings.rate_too_high),
     "no_reward": ("No reward ever seen", behaviour.no_reward),
     "exploding_gradients": ("Exploding gradients", gradients.exploding),
     "diverging": ("Diverging Q-values", values.diverging),
@@ -15,26 +18,33 @@ _TESTS: dict[Ailment, tuple[str, Test]] = {
     "one_action": ("Collapse to one action", behaviour.one_action),
     "forgetting": ("Forgetting after a peak", behaviour.forgetting),
     "not_started": ("Learning has not started", behaviour.not_started),
+    "unsolved": ("Far below the solved score", behaviour.unsolved),
 }
 
 
 def examine(history: History) -> Diagnosis:
     case, clear = Case(history), []
-    findings: list[Finding] = []
+    signs: dict[Ailment, Sign] = {}
     for kind, (title, test) in _TESTS.items():
         if (sign := test(case)) is None:
             clear.append(Check(kind=kind, title=title))
-        elif not (sign.is_last_resort and findings):
-            severity = "warning" if sign.is_serious else "note"
-            findings.append(
-                Finding(
-                    kind=kind,
-                    title=title,
-                    severity=severity,
-                    explanation=sign.explanation,
-                    evidence=sign.evidence,
-                    remedy=sign.remedy,
-                )
-            )
+        elif not any(_makes_needless(earlier, kind, sign) for earlier in signs.values()):
+            signs[kind] = sign
+    findings = [
+        Finding(
+            kind=kind,
+            title=_TESTS[kind][0],
+            severity="warning" if sign.is_serious else "note",
+            explanation=sign.explanation,
+            evidence=sign.evidence,
+            remedy=sign.remedy,
+        )
+        for kind, sign in signs.items()
+    ]
     findings.sort(key=lambda finding: finding.severity == "note")
     return Diagnosis(step=history.step, findings=findings, clear=clear)
+
+
+def _makes_needless(earlier: Sign, kind: Ailment, sign: Sign) -> bool:
+    """A note never hides a warning."""
+    return earlier.is_serious >= sign.is_serious and (sign.is_last_resort or kind in earlier.explains)

@@ -8,24 +8,22 @@ from qscope.analysis.diagnosis import remedies
 from qscope.analysis.diagnosis.case import Case, Curve, Sign, cite
 from qscope.analysis.diagnosis.remedies import Change
 from qscope.analysis.figures import figure
+from qscope.schema.inspection.diagnosis import Remedy
 from qscope.schema.methods import UniformReplay
 
-_TOO_EARLY = 0.2  # of a run: it is still exploring, and most healthy ones look lost
-_LONG_ENOUGH = 50_000  # steps with no reward, however long the run
 _ONE_ACTION = 0.98
 _HELD_MOVES = 30
 _SLUMP = 3  # scores in a row
 _SCORE_POINTS = 20
+_REAL_CLIMB = 0.1
+_SHORT_SIGHTED = 0.8  # a γ that looks five steps ahead
+_CRAWLING = 50  # times below the usual rate
 
 
 def no_reward(case: Case) -> Sign | None:
     reward, lengths, config = case.curve("reward"), case.curve("episode_length"), case.config
     taken = case.step - case.first_step
-    if (
-        not reward
-        or np.ptp([reward.low, reward.high])
-        or (case.progress < _TOO_EARLY and taken < _LONG_ENOUGH)
-    ):
+    if not reward or np.ptp([reward.low, reward.high]) or not case.has_had_time:
         return None
     # With one and the same reward at every step, an episode's end is the signal: a goal, or a fall.
     always_timed_out = bool(lengths) and lengths.low.min() == config.max_episode_steps
@@ -50,7 +48,7 @@ def no_reward(case: Case) -> Sign | None:
 
 def one_action(case: Case) -> Sign | None:
     shares = case.curve("top_action_share")
-    if len(case.run.actions) == 1 or len(shares) < _SLUMP or case.progress < _TOO_EARLY:
+    if len(case.run.actions) == 1 or len(shares) < _SLUMP or case.is_early:
         return None
     if shares.recent.min() < _ONE_ACTION:
         return None
@@ -91,6 +89,9 @@ def forgetting(case: Case) -> Sign | None:
     luck = (scores.high - scores.low)[-_SLUMP:].mean() / math.sqrt(games)
     if climb <= luck or held.max() - since.max() <= max(climb / 2, luck):
         return None
+    # A rise of a small part of the way to the solved score is nothing to forget.
+    if case.solved_score is not None and climb < _REAL_CLIMB * (case.solved_score - before.min()):
+        return None
     best = int(before.argmax())
     evidence = (
         f"It scored {figure(before[best])} at step {scores.steps[best]:,.0f}, and at most "
@@ -100,11 +101,12 @@ def forgetting(case: Case) -> Sign | None:
     if isinstance(replay, UniformReplay) and replay.capacity < min(50_000, case.config.total_steps // 2):
         capacity = min(100_000, case.config.total_steps)
         changes.append(Change(f"keep {capacity:,} transitions", {"replay": {"capacity": capacity}}))
+    by = int(scores.steps[best])
     return Sign(
         "The agent played far better than it does now. Once it succeeds, its replay holds fewer of the "
         "mistakes that taught it, and large steps wear away what it knew.",
         [cite(evidence, metric)],
-        remedies.fork(case, int(scores.steps[best]), *changes, remedies.lower_rate(case, 4)),
+        remedies.fork(case, by, *changes, remedies.lower_rate(case, 4, by)),
     )
 
 
@@ -151,13 +153,40 @@ def _no_better(case: Case) -> Sign | None:
         f"Its first games scored {figure(case.early_scores.mean())} on average, and its latest "
         f"{figure(scores.recent.mean())}."
     )
-    is_crawling = case.config.optimizer.lr < 2e-5
-    change = remedies.rate(case, 5e-4) if is_crawling else remedies.longer(case, 3)
     return Sign(
         "Updates are being made, but the agent plays no better than it did at first. That is usual early on: "
         "values have to spread back from each reward before any move changes.",
         [cite(evidence, "episode_return")],
-        remedies.fork(case, case.step, change),
+        _keep_going(case),
         is_serious=case.progress >= 1,
         is_last_resort=True,
     )
+
+
+def unsolved(case: Case) -> Sign | None:
+    if not case.is_far_below:
+        return None
+    assert case.score is not None and case.solved_score is not None
+    is_finished = case.progress >= 1
+    evidence = f"It scores {figure(case.score)}, and {figure(case.solved_score)} counts as solved."
+    return Sign(
+        "The agent has not learned the task, and none of the usual causes shows. It may need more steps."
+        if is_finished
+        else "The agent has not learned the task yet. That is usual while it is still training.",
+        [cite(evidence, case.score_metric)],
+        _keep_going(case),
+        is_serious=is_finished,
+        is_last_resort=True,
+    )
+
+
+def _keep_going(case: Case) -> Remedy:
+    """Put right any setting that is far from the usual, or else give the run more time."""
+    changes = remedies.missing_stabilisers(case)
+    if case.config.gamma < _SHORT_SIGHTED:
+        changes.append(Change("look further ahead, with γ = 0.99", {"gamma": 0.99}))
+    if case.config.optimizer.lr < (usual := remedies.usual_rate(case)) / _CRAWLING:
+        changes.append(remedies.rate(case.config.optimizer.lr, usual))
+    if changes:
+        return remedies.fork(case, case.first_step, *changes)
+    return remedies.fork(case, case.step, remedies.longer(case, 3))

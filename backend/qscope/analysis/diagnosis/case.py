@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qscope.schema.inspection.diagnosis import Evidence, History, Remedy
+from qscope.schema.inspection.diagnosis import Ailment, Evidence, History, Remedy
 from qscope.schema.resources import Series
 
 Values = NDArray[np.float64]
@@ -17,6 +17,9 @@ Values = NDArray[np.float64]
 _RECENT_SHARE = 0.2
 _LEAST_RECENT = 3
 _EARLY_SHARE = 0.05
+_TOO_EARLY = 0.2  # of a run: it is still exploring, and most healthy ones look lost
+_LONG_ENOUGH = 50_000  # steps, however long the run
+_FAR_BELOW = 0.5  # of the solved score's size
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Sign(NamedTuple):
     remedy: Remedy
     is_serious: bool = True
     is_last_resort: bool = False  # it would only repeat what any other finding says
+    explains: tuple[Ailment, ...] = ()  # findings that follow from this one, and would name a wrong cause
 
 
 def cite(text: str, *metrics: str) -> Evidence:
@@ -81,6 +85,15 @@ class Case:
         """The share of its own steps that the run has taken."""
         return (self.step - self.first_step) / max(1, self.config.total_steps - self.first_step)
 
+    @property
+    def is_early(self) -> bool:
+        return self.progress < _TOO_EARLY
+
+    @property
+    def has_had_time(self) -> bool:
+        """To come across a reward, or to show that it will not."""
+        return not self.is_early or self.step - self.first_step >= _LONG_ENOUGH
+
     @cached_property
     def largest_reward(self) -> float:
         reward = self.curve("reward")
@@ -96,9 +109,48 @@ class Case:
         return max(1.0, self.largest_reward * horizon)
 
     @cached_property
+    def solved_score(self) -> float | None:
+        """None also where a shortened time limit puts it out of reach."""
+        goal, steps = self.run.environment.solved_score, self.config.max_episode_steps
+        scores, lengths = self.curve("episode_return"), self.curve("episode_length")
+        is_paid_by_step = bool(scores) and np.array_equal(scores.high, lengths.high)
+        return None if goal is not None and is_paid_by_step and steps and steps < goal else goal
+
+    @property
+    def score_metric(self) -> str:
+        return "eval_return" if self.curve("eval_return") else "episode_return"
+
+    @cached_property
+    def score(self) -> float | None:
+        """How well it plays: its final score, or else its recent evaluations or training episodes."""
+        if self.step == self.run.step and self.run.final_score is not None:
+            return self.run.final_score
+        if not (scores := self.curve(self.score_metric)):
+            return None
+        return float(np.median(scores.recent) if self.score_metric == "eval_return" else scores.recent.mean())
+
+    @property
     def is_solved(self) -> bool:
-        goal, scores = self.run.environment.solved_score, self.curve("eval_return")
-        return goal is not None and bool(scores) and bool(np.median(scores.recent) >= goal)
+        return self.solved_score is not None and self.score is not None and self.score >= self.solved_score
+
+    @property
+    def is_far_below(self) -> bool:
+        goal = self.solved_score
+        return (
+            goal is not None and self.score is not None and goal - self.score > _FAR_BELOW * (abs(goal) or 1)
+        )
+
+    @property
+    def is_failing(self) -> bool:
+        """Far below its solved score or, where there is none, stuck or no better than it was untrained."""
+        if self.solved_score is not None:
+            return self.is_far_below
+        lengths = self.curve("episode_length")
+        if lengths and lengths.recent.min() == self.config.max_episode_steps and (self.score or 0) < 0:
+            return True
+        if len(evaluated := self.curve("eval_return")) > _LEAST_RECENT:
+            return bool(np.median(evaluated.recent) <= evaluated.mean[0])
+        return self.first_step == 0 and not self.has_improved
 
     @cached_property
     def early_scores(self) -> Values:

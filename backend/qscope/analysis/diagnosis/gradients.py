@@ -76,6 +76,8 @@ def _against_vanishing(case: Case) -> Remedy:
 
 
 def dead_units(case: Case) -> Sign | None:
+    if (states := case.curve("distinct_states.observed")) and np.median(states.recent) == 1:
+        return None  # over one and the same state, every unit gives one output
     curves = case.by_layer("dead_units")
     shares = {name: float(np.median(curve.recent)) for name, curve in curves.items()}
     if not (dead := [name for name, share in shares.items() if share >= _MOST_DEAD]):

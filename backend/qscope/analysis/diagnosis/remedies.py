@@ -42,17 +42,26 @@ def longer(case: Case, factor: int) -> Change:
     return Change(f"train to step {total:,}", config)
 
 
-def rate(case: Case, new: float) -> Change:
-    old, new = case.config.optimizer.lr, float(f"{new:.1g}")
+def rate(old: float, new: float) -> Change:
+    new = float(f"{new:.1g}")
     verb = "lower" if new < old else "raise"
-    return Change(f"{verb} the learning rate from {old:g} to {new:g}", {"optimizer": {"lr": new}})
+    return Change(f"{verb} the learning rate from {old:.3g} to {new:g}", {"optimizer": {"lr": new}})
 
 
-def lower_rate(case: Case, factor: float) -> Change:
-    """At least as far as a rate that is usual for the optimiser."""
-    optimizer = case.config.optimizer
-    usual = 0.1 if case.config.network.kind == "tabular" else 1e-2 if optimizer.kind == "sgd" else 1e-3
-    return rate(case, min(optimizer.lr / factor, usual))
+def usual_rate(case: Case) -> float:
+    """One that suits the optimiser and the kind of network."""
+    config, is_sgd = case.config, case.config.optimizer.kind == "sgd"
+    if config.network.kind == "tabular":
+        # A batch's loss is a mean, and an entry of a table is in few of its transitions.
+        return min(1, max(0.1, config.batch_size / 64)) if is_sgd else 0.1
+    return 1e-2 if is_sgd or config.network.kind == "linear" else 1e-3
+
+
+def lower_rate(case: Case, factor: float, step: int = 0) -> Change:
+    """From where its schedule stood at a step, and at least as far as the usual rate."""
+    rates = case.curve("learning_rate")
+    old = float(rates.mean[rates.steps <= step].min(initial=case.config.optimizer.lr))
+    return rate(old, min(old / factor, usual_rate(case)))
 
 
 def missing_stabilisers(case: Case) -> list[Change]:
@@ -72,8 +81,8 @@ def clipping(case: Case) -> list[Change]:
 
 
 def more_exploration(case: Case, steps: int, repeat: int | None = None) -> Change:
-    """From the run's own first step, since schedules count from 0."""
-    schedule = {"start": 1.0, "end": 0.1, "delay": case.first_step, "steps": steps}
+    """A fork that is given `start` begins the schedule again at its own first step."""
+    schedule = {"start": 1.0, "end": 0.1, "steps": steps}
     held = f", holding each random move for {repeat} steps" if repeat else ""
     config = {"kind": "epsilon_greedy", **schedule} | ({"repeat": repeat} if repeat else {})
     return Change(f"explore for {steps:,} steps{held}", {"exploration": config})

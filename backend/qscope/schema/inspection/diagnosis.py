@@ -6,6 +6,9 @@ from qscope.schema.resources import Checkpoint, Run, Series
 from qscope.schema.shape import Shape
 
 Ailment = Literal[
+    "constant_input",
+    "no_exploration",
+    "rate_too_high",
     "diverging",
     "overestimation",
     "exploding_gradients",
@@ -15,6 +18,7 @@ Ailment = Literal[
     "one_action",
     "forgetting",
     "not_started",
+    "unsolved",
 ]
 
 
