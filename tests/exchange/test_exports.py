@@ -56,7 +56,7 @@ def frames_of(video):
 @pytest.mark.parametrize("format", ["mp4", "gif"])
 def test_a_video_has_a_frame_a_move_beside_its_q_values(trained, format):
     frames = frames_of(trained.video(3, format))
-    assert len(frames) == trained.episodes()["length"][3]
+    assert len(frames) == trained.episodes()["length"][3] + 1  # and one for the last state
     game, panel = np.s_[:, :630], np.s_[:, 630:]
     assert frames[0][game].mean() > 200 > 100 > frames[0][panel].mean()
 
@@ -66,7 +66,7 @@ def test_a_video_has_a_frame_a_move_beside_its_q_values(trained, format):
 
 
 def test_a_new_game_is_the_one_that_an_evaluation_plays(trained):
-    assert [len(frames_of(trained.video(seed=7)))] == trained.evaluate(1, seed=7).returns
+    assert [len(frames_of(trained.video(seed=7))) - 1] == trained.evaluate(1, seed=7).returns
 
 
 def test_a_video_that_cannot_be_made_says_why(client, trained):

@@ -20,22 +20,25 @@ from qscope.schema.stream import FrameHeader, pack_frame
 MOST_FRAMES_PER_SECOND = 60
 
 
+def picture_of(game: Game) -> bytes:
+    return encode(game.world.render())
+
+
 @dataclass
 class Scene:
     """A game just before a move."""
 
     step: int
     state: State
-    picture: bytes
+    picture: bytes  # empty for a move that goes undrawn
     q_values: NDArray[np.float32]
     episode_step: int
     score: float
     extras: Extras | None = None
-    ending: bytes | None = None  # the picture after the move, if that ended the game
 
     @staticmethod
-    def of(game: Game, q_values: NDArray[np.float32], step: int) -> "Scene":
-        return Scene(step, game.state, encode(game.world.render()), q_values, game.length, game.score)
+    def of(game: Game, q_values: NDArray[np.float32], step: int, *, drawn: bool = True) -> "Scene":
+        return Scene(step, game.state, picture_of(game) if drawn else b"", q_values, game.length, game.score)
 
     def header(self, move: Move, outcome: Outcome, gamma: float, next_value: float | None) -> FrameHeader:
         """`next_value` is max Q of the state that followed, where that is still known."""
@@ -74,9 +77,9 @@ class Camera:
         """The game must be at the move after the scene's."""
         if scene.extras and "ahead" in self.wanted:
             scene.extras.ahead = Ahead(
-                picture=as_url(encode(self._game.world.render())),
+                picture=as_url(picture_of(self._game)),
                 q_values=self._approximator.q_values(self._game.state[None])[0].tolist(),
-                ending=as_url(scene.ending) if scene.ending else None,
+                ending=header.ending,
             )
         return header.model_copy(update={"extras": scene.extras})
 

@@ -6,7 +6,6 @@ from typing import Any, get_args
 import torch
 
 from qscope.envs.game import Game
-from qscope.envs.pictures import encode
 from qscope.learning.inspection.drawing import as_url
 from qscope.learning.inspection.examining import examine_replay
 from qscope.learning.inspection.network import describe_network
@@ -21,7 +20,7 @@ from qscope.schema.inspection.games import MAX_MOVES, GameRequest, Moment, Trace
 from qscope.schema.inspection.moments import Extra
 from qscope.schema.inspection.parts import InapplicableError
 from qscope.schema.problems import refuse
-from qscope.workers.frames import Camera, Scene
+from qscope.workers.frames import Camera, Scene, picture_of
 from qscope.workers.jobs import Job, read_file
 from qscope.workers.policies import PolicyCache
 
@@ -100,7 +99,7 @@ def _trace(question: questions.TraceGame, game: Game, approximator: Approximator
         score=game.score,
         over=sitting.is_over,
         repeats=game.repeats(wanted) if isinstance(wanted, Episode) and sitting.is_over else None,
-        picture=as_url(encode(game.world.render())),
+        picture=as_url(picture_of(game)),
         q_values=sitting.q_values.tolist(),
     )
 
@@ -116,4 +115,5 @@ def _moment(question: questions.ShowMoment, game: Game, approximator: Approximat
     camera.study(scene)
     _, move, outcome = sitting.move()
     header = scene.header(move, outcome, config.gamma, float(sitting.q_values.max()))
+    header.ending = as_url(picture_of(game)) if header.done else None
     return Moment(source=question.source, frame=camera.detail(scene, header), picture=as_url(scene.picture))

@@ -6,7 +6,7 @@ from qscope.learning.agent import Report
 from qscope.learning.inspection.collecting import Survey, check_size, collect_update, fits, serialized
 from qscope.learning.training import Training
 from qscope.schema.commands import Look
-from qscope.schema.events import Answer, Declined, LiveWeights
+from qscope.schema.events import Answer, Declined, LiveWeights, Log
 from qscope.schema.inspection.parts import InapplicableError
 from qscope.schema.inspection.specimens import UpdateSpecimen
 from qscope.workers.channel import Channel
@@ -42,7 +42,9 @@ class Lookout:
         except InapplicableError as error:
             self._channel.send(Declined(look.ticket, str(error)))
         except Exception as error:  # such as running out of memory, which is no reason to end the run
-            self._channel.send(Declined(look.ticket, f"The trainer could not copy it: {summarize(error)}"))
+            # The audience may read a refusal, so the error itself goes only to the log.
+            self._channel.send(Log("warning", f"A view could not be filled: {summarize(error)}"))
+            self._channel.send(Declined(look.ticket, "The trainer could not copy it. The log says why."))
 
     def hold(self, is_held: bool) -> None:
         """A trainer that is moved step by step keeps each update, since the next may never come."""

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 import safetensors.torch
 
-from qscope.envs.pictures import encode
+from qscope.learning.inspection.drawing import as_url
 from qscope.learning.inspection.sitting import Sitting
 from qscope.schema.commands import Advance, Pace, Play, Policy, Reveal, Seek, Steer
 from qscope.schema.events import Frame
 from qscope.schema.inspection.parts import InapplicableError
-from qscope.workers.frames import MOST_FRAMES_PER_SECOND, Camera, Scene
+from qscope.workers.frames import MOST_FRAMES_PER_SECOND, Camera, Scene, picture_of
 from qscope.workers.games import Games
 from qscope.workers.jobs import SLICE_SECONDS
 from qscope.workers.pacing import Pacer
@@ -101,25 +101,28 @@ class Playback:
         return self._move(self._steered, is_awaited=True)
 
     def _move(self, action: int | None, is_awaited: bool) -> Frame | None:
-        """Make one move, and return its frame. Played faster than a screen refreshes, some go undrawn."""
-        game, sitting, scene, frame = self.game, self._sitting, None, None
+        """Make one move, and return its frame.
+
+        Played faster than a screen refreshes, some moves go undrawn, but never the end of an episode.
+        """
+        game, sitting = self.game, self._sitting
         is_awaited |= bool(sitting.reel and game.length + 1 == sitting.reel.episode.length)
-        if (now := time.monotonic()) >= self._next_frame or self._pacer.speed <= 1 or is_awaited:
-            scene = Scene.of(game, sitting.q_values, self._step)
+        if is_due := (now := time.monotonic()) >= self._next_frame or self._pacer.speed <= 1 or is_awaited:
             self._next_frame = now + 1 / MOST_FRAMES_PER_SECOND
+        scene = Scene.of(game, sitting.q_values, self._step, drawn=is_due)
         turn = sitting.move(action)
         rating = None if action is None or sitting.reel else sitting.rate(turn)
-        if scene:
-            header = scene.header(turn.move, turn.outcome, self._config.gamma, float(sitting.q_values.max()))
-            header.rating = rating
-        if sitting.is_over and not sitting.reel:
-            if scene:
-                scene.ending = encode(game.world.render())
-            self._next_episode()
-            self._pacer.rest(_SECONDS_BETWEEN_EPISODES / (self._pacer.speed or 1))
-        if scene:
-            if (now := time.monotonic()) >= self._next_extras or is_awaited or header.done:
-                self._camera.study(scene)
-                self._next_extras = now + (time.monotonic() - now) / _TIME_SHARE_FOR_EXTRAS
-            frame = self._camera.frame(scene, header)
-        return frame
+        if not (is_due or sitting.is_over):
+            return None
+        header = scene.header(turn.move, turn.outcome, self._config.gamma, float(sitting.q_values.max()))
+        header.rating = rating
+        if sitting.is_over:
+            ending = picture_of(game)
+            header.ending, scene.picture = as_url(ending), scene.picture or ending
+            if not sitting.reel:
+                self._next_episode()
+                self._pacer.rest(_SECONDS_BETWEEN_EPISODES / (self._pacer.speed or 1))
+        if (now := time.monotonic()) >= self._next_extras or is_awaited or header.done:
+            self._camera.study(scene)
+            self._next_extras = now + (time.monotonic() - now) / _TIME_SHARE_FOR_EXTRAS
+        return self._camera.frame(scene, header)

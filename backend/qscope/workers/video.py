@@ -27,11 +27,15 @@ _COLOUR_CUBE = [level for colour in product((0, 64, 128, 191, 255), repeat=3) fo
 def record_video(order: RecordVideo, policies: PolicyCache) -> Job[bytes]:
     approximator = policies.get(order.policy)
     file = io.BytesIO()
-    with policies.games.borrow(order.policy.config) as game, av.open(file, "w", order.format) as container:
+    options = {"final_delay": "100"} if order.format == "gif" else {}  # it rests a second before it loops
+    with (
+        policies.games.borrow(order.policy.config) as game,
+        av.open(file, "w", order.format, options) as container,
+    ):
         panel = Panel(game.world.actions, order.policy.step)
         encoder = Encoder(container, order.format, game.world.steps_per_second)
         for shot in _shots(order, game, approximator):
-            if shot and encoder.frames == MAX_VIDEO_MOVES:
+            if shot and shot.turn and encoder.frames == MAX_VIDEO_MOVES:
                 raise refuse("end", f"a video has at most {MAX_VIDEO_MOVES:,} moves; give a start and an end")
             if shot:
                 encoder.add(panel.beside(shot))
@@ -45,6 +49,7 @@ def record_video(order: RecordVideo, policies: PolicyCache) -> Job[bytes]:
 def _shots(order: RecordVideo, game: Game, approximator: Approximator) -> Iterator[Shot | None]:
     """None stands for a move outside the part that is wanted.
 
+    A part that holds the last move ends with the state that it led to, and the episode's score.
     A recorded episode is played to its end, where its record shows whether it went the same way.
     """
     game.world.show_effects(isinstance(order.episode, int))
@@ -53,8 +58,9 @@ def _shots(order: RecordVideo, game: Game, approximator: Approximator) -> Iterat
     while not sitting.is_over and (sitting.reel or game.length < end):
         if order.start <= game.length < end:
             before = game.length, game.world.render(), game.score
-            turn = sitting.move()
-            yield Shot(*before, turn.q_values, *turn.move)
+            yield Shot(*before, sitting.move())
+            if sitting.is_over:
+                yield Shot(game.length, game.world.render(), game.score, None)
         else:
             sitting.skip()
             yield None

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from qscope.envs.world import Picture
+from qscope.learning.evaluation import Turn
 
 _HEIGHT, _WIDEST_GAME, _PANEL_WIDTH, _MARGIN = 420, 640, 320, 18
 _BARS_TOP, _BARS_BOTTOM, _TALLEST_ROW, _MOST_BARS = 84, 388, 44, 18
@@ -18,14 +18,12 @@ COLOURS = (_BACKGROUND, _TRACK, _TEXT, _MUTED, _BAR, _GREEDY, _EXPLORED)
 
 
 class Shot(NamedTuple):
-    """The game just before a move, and the move."""
+    """The game just before a move, with that move; or at its end, with none."""
 
     number: int
     picture: Picture
     score: float
-    q_values: NDArray[np.float32]
-    action: int
-    explored: bool
+    turn: Turn | None
 
 
 class Panel:
@@ -47,27 +45,31 @@ class Panel:
 
         pen, left, right = ImageDraw.Draw(image), width + _MARGIN, image.width - _MARGIN
         pen.text((left, 38), f"Score {shot.score:,.6g}", _TEXT, self._large_font, "ls")
+        if shot.turn is None:
+            pen.text((left, 70), f"The episode ended on move {shot.number:,}.", _MUTED, self._font, "ls")
+            return image
         pen.text((right, 38), f"move {shot.number + 1:,}", _MUTED, self._font, "rs")
         pen.text((left, 70), f"Q-values at step {self._step:,}", _MUTED, self._font, "ls")
-        self._draw_bars(pen, shot, left, right)
+        self._draw_bars(pen, shot.turn, left, right)
         for start, colour, label in ((left, _GREEDY, "chosen"), (left + 90, _EXPLORED, "random move")):
             pen.rectangle((start, 397, start + 9, 406), colour)
             pen.text((start + 16, 402), label, _MUTED, self._font, "lm")
         return image
 
-    def _draw_bars(self, pen: ImageDraw.ImageDraw, shot: Shot, left: int, right: int) -> None:
+    def _draw_bars(self, pen: ImageDraw.ImageDraw, turn: Turn, left: int, right: int) -> None:
         """Bars are measured from the best action, as the gaps are far smaller than the values."""
-        values = np.nan_to_num(shot.q_values).astype(np.float64)
+        q_values, (taken, explored), _ = turn
+        values = np.nan_to_num(q_values).astype(np.float64)
         self._spread = max(float(np.ptp(values)), self._spread * (1 - _FORGETTING), 1e-6)
-        best_first = sorted(range(len(values)), key=lambda action: (action != shot.action, -values[action]))
+        best_first = sorted(range(len(values)), key=lambda action: (action != taken, -values[action]))
         shown = sorted(best_first[:_MOST_BARS])
         row = min(_TALLEST_ROW, (_BARS_BOTTOM - _BARS_TOP) // len(shown))
         for place, action in enumerate(shown):
             top, bottom = _BARS_TOP + place * row, _BARS_TOP + (place + 1) * row - 2 - row // 8
             share = 1 - 0.9 * (values.max() - values[action]) / self._spread
-            colour = _BAR if action != shot.action else _EXPLORED if shot.explored else _GREEDY
+            colour = _BAR if action != taken else _EXPLORED if explored else _GREEDY
             pen.rectangle((left, top, right, bottom), _TRACK)
             pen.rectangle((left, top, left + share * (right - left), bottom), colour)
             middle = (top + bottom + 1) / 2
             pen.text((left + 8, middle), self._actions[action][:28], _TEXT, self._font, "lm")
-            pen.text((right - 8, middle), f"{shot.q_values[action]:.5g}", _TEXT, self._font, "rm")
+            pen.text((right - 8, middle), f"{q_values[action]:.5g}", _TEXT, self._font, "rm")

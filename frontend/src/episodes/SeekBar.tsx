@@ -1,33 +1,54 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useThrottledCallback } from "use-debounce";
 import { episodeQuery, traceQuery } from "@/api/episodes";
+import { ApiError } from "@/api/errors";
 import { formatCount, formatValue } from "@/lib/format";
 import type { TabProps } from "@/run/tabs";
 import { Notice } from "@/ui/Notice";
 import { useSampledFrame } from "@/watch/useFrames";
 import styles from "./episodes.module.css";
 import { Timeline } from "./Timeline";
+import { askedEpisode } from "./useReplayEpisode";
 
 const SEEK_MS = 120;
+const RETRY_MS = 2000;
+
+/** The server was away, or its run had gone back to before this episode. */
+const mayPass = (error: Error | null) =>
+  error !== null && (!(error instanceof ApiError) || error.status === 404);
 
 export function SeekBar({ run, index, playback }: TabProps & { index: number }) {
-  const { data: episode, error } = useQuery(episodeQuery(run.id, index));
+  const { request, speed, speedAfterHold } = playback;
+  const refetchInterval = ({ state }: { state: { error: Error | null } }) =>
+    !playback.error && mayPass(state.error) && RETRY_MS;
+  const { data: episode, error } = useQuery({ ...episodeQuery(run.id, index), refetchInterval });
   const trace = useQuery({
     ...traceQuery(run.id, index, playback.source.checkpoint),
     enabled: episode !== undefined,
+    refetchInterval,
   });
   const frame = useSampledFrame(playback.frames);
-  const seek = useThrottledCallback((move: number) => playback.request({ type: "seek", move }), SEEK_MS);
+  const seek = useThrottledCallback((move: number) => request({ type: "seek", move }), SEEK_MS);
   // The handle stays where it was put until the game has got there.
   const [sought, setSought] = useState<number>();
   const move = frame?.episode_step ?? 0;
-  const overshoot = 30 * (playback.speed ?? 1); // the game plays on between the frames that are sampled
+  const overshoot = 30 * (speed ?? 1); // the game plays on between the frames that are sampled
   if (sought !== undefined && move >= sought && move <= sought + overshoot) setSought(undefined);
 
+  useEffect(
+    () =>
+      askedEpisode.subscribe(() => {
+        if (askedEpisode.get() !== index) return;
+        setSought(undefined);
+        request({ type: "seek", move: 0 });
+        if (speed === 0) request({ type: "pace", speed: speedAfterHold });
+      }),
+    [index, request, speed, speedAfterHold],
+  );
+
   // The screen says why there is no such episode.
-  if (error) return null;
-  if (!episode) return <p className="muted small">Finding the episode…</p>;
+  if (!episode) return error ? null : <p className="muted small">Finding the episode…</p>;
   return (
     <section className={styles.seek} aria-label="Episode">
       <header className="row spread small figures">

@@ -1,7 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { useLocation } from "wouter";
 import { findEpisode } from "@/api/episodes";
+import { createStore } from "@/lib/store";
 import { useUrlState, wholeNumber } from "@/lib/useUrlState";
+
+/** The episode that was last asked for. The address cannot tell that one was asked for again. */
+export const askedEpisode = createStore<number | undefined>(undefined);
 
 /** Puts a training episode on its run's stage, from any page. */
 export function useReplayEpisode(runId: number) {
@@ -9,6 +13,7 @@ export function useReplayEpisode(runId: number) {
   const [{ episode }] = useUrlState({ episode: "" });
 
   function play(index: number) {
+    askedEpisode.set(index);
     const page = `/runs/${runId}`;
     const query = new URLSearchParams(path === page ? location.search : "");
     for (const key of ["watch", "seed"]) query.delete(key);

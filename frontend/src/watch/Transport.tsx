@@ -8,7 +8,7 @@ const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 
 /** Hold, step and speed. In the Train view they act on the trainer itself. */
 export function Transport({ playback }: { playback: Playback }) {
-  const { source, speed, speedAfterHold, request } = playback;
+  const { source, frames, speed, speedAfterHold, request } = playback;
   const { view } = source;
   const canControl = useCanControl();
   const held = speed === 0;
@@ -18,6 +18,10 @@ export function Transport({ playback }: { playback: Playback }) {
 
   const choose = (multiple: number) =>
     request({ type: "pace", speed: multiple === normal ? null : multiple });
+  function carryOn() {
+    if (view === "episode" && frames.get()?.done) request({ type: "seek", move: 0 });
+    request({ type: "pace", speed: speedAfterHold });
+  }
   return (
     <div className={styles.transport}>
       {isOwnGame && (
@@ -30,7 +34,7 @@ export function Transport({ playback }: { playback: Playback }) {
       <IconButton
         icon={held ? Play : Pause}
         label={held ? "Carry on" : "Hold still"}
-        onClick={() => request({ type: "pace", speed: held ? speedAfterHold : 0 })}
+        onClick={held ? carryOn : () => request({ type: "pace", speed: 0 })}
       />
       <IconButton icon={StepForward} label="One move" onClick={() => request({ type: "step" })} />
       <select

@@ -2,6 +2,7 @@ import { fitCanvas, loadPicture } from "@/lib/pictures";
 import type { Frame } from "@/stream/frame";
 
 const ENDING_MS = 700;
+const LONGEST_MOVE_MS = 250;
 
 interface Layers {
   game: Blob | string;
@@ -13,7 +14,8 @@ export function gamePainter(canvas: HTMLCanvasElement, overlay: HTMLCanvasElemen
   const context = canvas.getContext("bitmaprenderer");
   let waiting: Layers | undefined;
   let busy = false;
-  let nextGame: number | undefined;
+  let later: number | undefined;
+  let lastFrameAt = -Infinity;
 
   async function paint({ game, saliency }: Layers) {
     const bitmap = await createImageBitmap(typeof game === "string" ? await loadPicture(game) : game);
@@ -42,12 +44,19 @@ export function gamePainter(canvas: HTMLCanvasElement, overlay: HTMLCanvasElemen
     busy = false;
   }
 
-  return ({ picture, extras }: Frame) => {
-    clearTimeout(nextGame);
-    const ahead = extras?.ahead;
-    if (!ahead) return void show({ game: picture, saliency: extras?.saliency?.overlay });
-    // A person at the controls sees what their move led to, and for a moment how their game ended.
-    void show({ game: ahead.ending ?? ahead.picture });
-    if (ahead.ending) nextGame = setTimeout(() => void show({ game: ahead.picture }), ENDING_MS);
+  return ({ picture, ending, extras }: Frame) => {
+    clearTimeout(later);
+    const moveMs = Math.min(performance.now() - lastFrameAt, LONGEST_MOVE_MS);
+    lastFrameAt = performance.now();
+    const showLater = (game: string, ms: number) => (later = setTimeout(() => void show({ game }), ms));
+    if (extras?.ahead) {
+      // A person at the controls sees what their move led to, and for a moment how their game ended.
+      void show({ game: ending ?? extras.ahead.picture });
+      if (ending) showLater(extras.ahead.picture, ENDING_MS);
+    } else {
+      // A frame's picture is from before its move, so the last state follows one move later.
+      void show({ game: picture, saliency: extras?.saliency?.overlay });
+      if (ending) showLater(ending, moveMs);
+    }
   };
 }

@@ -16,6 +16,8 @@ export interface Source {
   fps?: number;
 }
 
+const RETRY_MS = 3000;
+
 /** A run's frames, received only while they are `seen` or some view wants an extra. */
 export function usePlayback(runId: number, source: Source, seen: boolean) {
   const { view, checkpoint, episode, seed, fps } = source;
@@ -44,6 +46,9 @@ export function usePlayback(runId: number, source: Source, seen: boolean) {
   useEffect(() => {
     if (!connected) return;
     let asked: ReturnType<typeof current>;
+    let opened: Stream;
+    let retry: number | undefined;
+    let isGone = false;
 
     /** Tells a new socket what changed while it opened, and takes an episode back to where it was. */
     function catchUp() {
@@ -55,27 +60,40 @@ export function usePlayback(runId: number, source: Source, seen: boolean) {
         opened.send({ type: "seek", move });
     }
 
-    const opened = connect(
-      runId,
-      { view, checkpoint, episode, seed, fps, facts: false },
-      {
-        current: () => (asked = current()),
-        onFrame: (frame) => {
-          reached.current = { show, move: frame.episode_step };
-          frames.set(frame);
+    function open() {
+      opened = stream.current = connect(
+        runId,
+        { view, checkpoint, episode, seed, fps, facts: false },
+        {
+          current: () => (asked = current()),
+          onFrame: (frame) => {
+            if (isGone) setError(null);
+            isGone = false;
+            reached.current = { show, move: frame.episode_step };
+            frames.set(frame);
+          },
+          onFull: () => setError("The server has too many viewers. Waiting for a place…"),
+          onGone: (reason) => {
+            isGone = true;
+            setError(asSentence(reason));
+            // A run that goes back to a checkpoint after a crash plays its later episodes again.
+            if (view === "episode") retry = setTimeout(open, RETRY_MS);
+          },
+          onMessage: (message, first) => {
+            if (message.type !== "status") return;
+            if (!isGone || message.playback_error) setError(message.playback_error);
+            if (first) catchUp();
+            if (!first || current().speed === undefined) setSpeed(message.speed);
+          },
         },
-        onFull: () => setError("The server has too many viewers. Waiting for a place…"),
-        onGone: (reason) => setError(asSentence(reason)),
-        onMessage: (message, first) => {
-          if (message.type !== "status") return;
-          setError(message.playback_error);
-          if (first) catchUp();
-          if (!first || current().speed === undefined) setSpeed(message.speed);
-        },
-      },
-    );
-    stream.current = opened;
-    return opened.close;
+      );
+    }
+
+    open();
+    return () => {
+      clearTimeout(retry);
+      opened.close();
+    };
   }, [runId, view, checkpoint, episode, seed, fps, show, connected, frames, setSpeed]);
 
   const extrasKey = extras.join();
