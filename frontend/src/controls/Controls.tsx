@@ -37,9 +37,10 @@ function Verdict({ actions, frame: { rating, q_values } }: { actions: string[]; 
 }
 
 /** A person plays, for as long as this is mounted. The game waits for their first key. */
-export function Controls({ run: { actions }, playback, onLeave }: TabProps & { onLeave: () => void }) {
+export function Controls({ run, playback, onLeave }: TabProps & { onLeave: () => void }) {
+  const { actions, environment } = run;
   const { request, speed, speedAfterHold } = playback;
-  const keyboard = useMemo(() => keyboardFor(actions), [actions]);
+  const keyboard = useMemo(() => keyboardFor(actions, environment.title), [actions, environment.title]);
   const frame = useSampledFrame(playback.frames, READABLE_MS);
   const pad = useRef<HTMLElement>(null);
   const pressed = useRef<string[]>([]);
@@ -118,8 +119,7 @@ export function Controls({ run: { actions }, playback, onLeave }: TabProps & { o
       <div className="row small">
         {actions.map(
           (name, action) =>
-            action !== keyboard.idle &&
-            !keyboard.isChord(action) && (
+            keyboard.hasButton(action) && (
               <button
                 key={action}
                 type="button"

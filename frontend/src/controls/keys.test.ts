@@ -4,10 +4,40 @@ import { keyboardFor } from "./keys";
 const named = (actions: string[], ...presses: string[][]) =>
   presses.map((keys) => actions[keyboardFor(actions).actionOf(keys) ?? -1]);
 
-test("Pong's paddle follows the up and down keys, and rests without them", () => {
-  const pong = ["NOOP", "FIRE", "RIGHT", "LEFT", "RIGHTFIRE", "LEFTFIRE"];
-  expect(named(pong, ["ArrowUp"], ["ArrowDown", " "], [])).toEqual(["RIGHT", "LEFTFIRE", undefined]);
-  expect(keyboardFor(pong).idle).toBe(0);
+const PADDLE = ["NOOP", "FIRE", "RIGHT", "LEFT", "RIGHTFIRE", "LEFTFIRE"];
+const JOYSTICK = [
+  "NOOP",
+  "FIRE",
+  "UP",
+  "RIGHT",
+  "LEFT",
+  "DOWN",
+  "UPRIGHT",
+  "UPFIRE",
+  "RIGHTFIRE",
+  "LEFTFIRE",
+];
+
+function hints(actions: string[], game?: string) {
+  const keyboard = keyboardFor(actions, game);
+  return actions.flatMap((name, action) =>
+    keyboard.hasButton(action) ? `${keyboard.hintOf(action)} ${name}` : [],
+  );
+}
+
+test.each([[PADDLE], [JOYSTICK]])(
+  "Pong's paddle follows the up and down keys, as its hints say",
+  (actions) => {
+    const { actionOf, idle } = keyboardFor(actions, "Pong");
+    const made = [["ArrowUp"], ["ArrowDown", " "], []].map((keys) => actions[actionOf(keys) ?? idle!]);
+    expect(made).toEqual(["RIGHT", "LEFTFIRE", "NOOP"]);
+    expect(hints(actions, "Pong")).toEqual(["space FIRE", "↑ RIGHT", "↓ LEFT"]);
+  },
+);
+
+test("other games' hints follow the names of their actions", () => {
+  expect(hints(PADDLE, "Space Invaders")).toEqual(["space FIRE", "→ RIGHT", "← LEFT"]);
+  expect(hints(["upper stone", "lower stone"])).toEqual(["↑ upper stone", "↓ lower stone"]);
 });
 
 test("keys combine where the game has such a move, and else the newest wins", () => {
