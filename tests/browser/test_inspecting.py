@@ -17,6 +17,7 @@ from tests.browser.looking import (
     q_values,
     run_id,
 )
+from tests.inspection.helpers import opened
 from tests.support.waiting import until
 from tests.support.workloads import ATARI, ENDLESS, SMALL
 
@@ -57,6 +58,10 @@ def region(page: Page, name: str) -> Locator:
 
 def image(within: Page | Locator, name: str) -> Locator:
     return within.get_by_role("img", name=name, exact=True)
+
+
+def pixels(url: str) -> bytes:
+    return opened(url).convert("RGB").tobytes()
 
 
 def drawing(canvas: Locator) -> str:
@@ -144,6 +149,58 @@ def test_the_episodes_tab_lists_and_replays(as_owner, server, completed):
     expect(row.locator("b")).to_have_text(f"{worst:g}")
     row.get_by_role("button").click()
     expect(region(page, "Episode")).to_contain_text(f" on {worst:g}")
+
+
+def test_a_replay_ends_on_the_last_state_and_can_be_played_again(as_owner, server, completed):
+    episode = server.items(f"/runs/{completed}/episodes")[-1]
+    last = server.get(f"/runs/{completed}/episodes/{episode['index']}/trace")["picture"]
+    page = as_owner(f"/runs/{completed}?tab=episodes&episode={episode['index']}")
+    expect_move(page, episode["length"])
+    until(lambda: pixels(picture(page)) == pixels(last), "the last state to be shown")
+
+    page.get_by_role("combobox", name="Speed").select_option("0.1")
+    # The first move is on screen only briefly, so the page itself watches for it.
+    game(page).locator("header b").first.evaluate(
+        "move => new MutationObserver(() => { window.isAtStart ||= move.textContent <= 3 })"
+        ".observe(move, {childList: true})"
+    )
+    button(page, f"Replay episode {episode['index']}").click()
+    page.wait_for_function("() => window.isAtStart")
+
+
+def test_an_episode_comes_back_with_its_seek_bar(as_owner, server):
+    """After a crash, a run goes back to a checkpoint, and its later episodes are missing for a while."""
+    run = server.wait_for(server.start_run(**SMALL | {"total_steps": 100}), "completed")["id"]
+    index = len(server.items(f"/runs/{run}/episodes"))
+    page = as_owner(f"/runs/{run}?episode={index}", "404", "ERR_FAILED")
+    expect(game(page)).to_contain_text(f"no episode {index}")
+    page.route("**/trace", lambda route: route.abort(), times=2)
+    server.post(f"/runs/{run}/extend", {"total_steps": 400})
+    expect(image(region(page, "Episode"), "Rewards, exploratory moves and max Q")).to_be_visible()
+    expect_move(page, server.get(f"/runs/{run}/episodes/{index}")["length"])
+
+
+def test_adams_step_can_be_redone_from_the_page(as_owner, server):
+    changes = {"total_steps": 400, "max_grad_norm": 0.1, "replay": {"kind": "prioritized"}}
+    run = server.wait_for(server.start_run(**SMALL | changes), "completed")["id"]
+    page = as_owner(f"/runs/{run}?tab=update")
+
+    def check(equation, redo):
+        result, *terms = figures(page, equation)
+        assert result == pytest.approx(redo(*terms), rel=0.02), equation
+        return result
+
+    assert check("Importance weight", lambda least, priority, beta: (least / priority) ** beta) <= 1
+    clipping = check("Clipping", lambda limit, norm: limit / norm)
+    g = check("Clipped gradient", lambda _, gradient: clipping * gradient)
+    m = check("Mean gradient", lambda beta, before, *_: beta * before + (1 - beta) * g)
+    v = check("Mean square", lambda beta, before, *_: beta * before + (1 - beta) * g**2)
+    t = server.get(f"/runs/{run}/update")["number"] + 1
+    m = check("Corrected mean", lambda *_: m / (1 - 0.9**t))
+    v = check("Corrected mean square", lambda *_: v / (1 - 0.999**t))
+    change = check("Change", lambda minus_rate, *_: minus_rate * m / (v**0.5 + 1e-8))
+    after, before, _ = figures(page, "New weight")
+    assert after - before == pytest.approx(change, rel=0.02)
 
 
 def test_an_update_adds_up_from_target_to_weights(as_owner, server, lake):
@@ -273,9 +330,11 @@ def test_every_view_makes_sense_of_pong(as_owner, pong):
     expect_change(lambda page: drawing(image(game(page), "Saliency")), page)
     expect(region(page, "What the agent sees").locator("img")).to_have_count(4)
 
+    expect(image(region(page, "What the agent sees"), "The network's input")).to_be_visible()
+
     button(page, "Take over").click()
     page.keyboard.down("ArrowUp")
-    expect(region(page, "Your controls").locator("[data-made=true]")).to_contain_text("RIGHT")
+    expect(region(page, "Your controls").locator("[data-made=true]")).to_have_text("↑ RIGHT")
     page.keyboard.up("ArrowUp")
     expect(region(page, "Your controls").locator("[data-made=true]")).to_have_count(0)
     button(page, "Hand back").click()

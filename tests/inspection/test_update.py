@@ -113,6 +113,61 @@ def test_a_dense_update_from_batch_to_new_weights(double, loss, replay, clip):
         check(change.after, before - RATE * factor * gradients[layer.name][corner])
 
 
+def by_hand(optimizer, g, mean=0, mean_square=0, count=0):
+    """The step for a rate of 1, as in the papers."""
+    if optimizer.kind == "adam":
+        m = (optimizer.beta1 * mean + (1 - optimizer.beta1) * g) / (1 - optimizer.beta1 ** (count + 1))
+        v = (optimizer.beta2 * mean_square + (1 - optimizer.beta2) * g**2) / (
+            1 - optimizer.beta2 ** (count + 1)
+        )
+        return -m / (v**0.5 + optimizer.eps)
+    if optimizer.kind == "rmsprop":
+        m = optimizer.decay * mean + (1 - optimizer.decay) * g
+        v = optimizer.decay * mean_square + (1 - optimizer.decay) * g**2
+        return -g / (v - optimizer.centered * m**2 + optimizer.root_eps) ** 0.5
+    return -g
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "changes"),
+    [
+        ({"kind": "adam"}, {"network": {"hidden": [64, 80]}}),  # a wide matrix lies transposed in memory
+        ({"kind": "adam"}, {"network": {"kind": "tabular"}}),
+        ({"kind": "adam"}, {"network": {"kind": "custom", "name": "plain"}}),
+        ({"kind": "rmsprop"}, {}),
+        ({"kind": "rmsprop", "centered": False}, {}),
+        ({"kind": "sgd"}, {}),
+        (
+            {"kind": "adam"},
+            {
+                "env": "Sampled-v0",
+                "env_kwargs": {"space": "image"},
+                "observation": {"size": 8},
+                "network": {"conv": [{"channels": 2, "kernel": 3}], "hidden": []},
+            },
+        ),
+    ],
+    ids=["adam", "table", "custom", "centred", "rmsprop", "sgd", "convolution"],
+)
+def test_the_optimisers_step_can_be_redone_by_hand(optimizer, changes):
+    opened_update, specimen, _ = open_an_update(
+        optimizer=optimizer | {"lr": RATE}, max_grad_norm=0.1, replay={"kind": "prioritized"}, **changes
+    )
+    update, backprop = opened_update.overview(0, 16), opened_update.backprop(5)
+    weights = [(update.least_priority / sample.priority) ** update.beta for sample in update.samples]
+    assert_allclose(weights, specimen.weights, rtol=1e-5)
+    assert backprop.clip_factor == update.clip_factor == pytest.approx(0.1 / update.grad_norm)
+
+    steps = [layer.step for layer in backprop.layers if layer.step]
+    assert steps
+    for step in steps:
+        g = update.clip_factor * step.batch_gradient
+        change = update.learning_rate * by_hand(opened_update.config.optimizer, g, **step.state_before)
+        assert change != 0
+        assert [step.gradient, step.change] == pytest.approx([g, change], rel=1e-3)
+        assert step.after - step.before == pytest.approx(change, rel=1e-3, abs=1e-7)
+
+
 def test_a_convolutions_pictures_hold_its_gradients():
     conv = [{"channels": 3, "kernel": 6, "stride": 4}]
     opened_update, specimen, _ = open_an_update(

@@ -41,10 +41,10 @@ class Layout:
     """Turns frames into positions and back. A picture has no dimensions."""
 
     def __init__(self, world: World) -> None:
-        self._world, self._spec = world, world.frame_spec
+        self._world, self.spec = world, world.frame_spec
         self.env: Any = world.env.unwrapped if isinstance(world, GymWorld) else None
-        self.crop = self._spec.crop
-        self.features = features = self._spec.features
+        self.crop = self.spec.crop
+        self.features = features = self.spec.features
         self.feature_names = (
             world.feature_names
             if isinstance(world, GymWorld)
@@ -68,7 +68,7 @@ class Layout:
 
     @property
     def _is_bytes(self) -> bool:
-        return self._spec.dtype is np.uint8
+        return self.spec.dtype is np.uint8
 
     def _find_factors(self) -> dict[str, int]:
         """The digits of a grid world's state number, most significant first."""
@@ -92,7 +92,7 @@ class Layout:
 
     def frames(self, positions: Positions) -> Frame:
         features = [self.cell_of(positions)] if self._factors else positions.T
-        frames = np.zeros((len(positions), *self._spec.shape), self._spec.dtype)
+        frames = np.zeros((len(positions), *self.spec.shape), self.spec.dtype)
         for feature, columns, values in zip(self.features, self.columns, features, strict=True):
             if feature.categories:
                 frames[np.arange(len(frames)), columns.start + values.astype(int)] = 1

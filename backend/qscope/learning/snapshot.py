@@ -44,7 +44,7 @@ def chunk_files(ring: str, files: Iterable[str]) -> list[tuple[int, str]]:
     return sorted((int(found[1]), file) for file in files if (found := re.match(rf"{ring}/(\d+)\+", file)))
 
 
-def _optimizer_state(agent: Agent) -> dict[str, Tensor]:
+def optimizer_state(agent: Agent) -> dict[str, Tensor]:
     """Views of its moments by parameter name, so that what is stored does not depend on memory's layout."""
     views: dict[str, Tensor] = {}
     for key, tensor in agent.optimizer.state.items():
@@ -63,7 +63,7 @@ def _restore_optimizer(learner: Learner, stored: dict[str, Tensor]) -> None:
             stored |= _with_prefix(
                 key, version_1.split_by_parameter(stored[key], agent.online.network, is_built_in)
             )
-    for name, view in _optimizer_state(agent).items():
+    for name, view in optimizer_state(agent).items():
         view.copy_(stored[name])
 
 
@@ -75,7 +75,7 @@ def snapshot(training: Training) -> Snapshot:
     agent, memory = training.agent, training.memory
     groups = {
         "target": {} if agent.target is agent.online else agent.target.network.state_dict(),
-        training.config.optimizer.kind: _optimizer_state(agent),
+        training.config.optimizer.kind: optimizer_state(agent),
         "sampler": training.sampler.state(),
         "torch": {"random": torch.get_rng_state()},
     }

@@ -1313,6 +1313,8 @@ export interface components {
         Extras: {
             saliency: components["schemas"]["Saliency"] | null;
             sees: components["schemas"]["StateView"] | null;
+            /** @description It comes with `sees`. */
+            input: components["schemas"]["NetworkInput"] | null;
             /**
              * Activations
              * @description In the order of the network's layers.
@@ -1324,6 +1326,35 @@ export interface components {
              */
             position: (number | null)[] | null;
             ahead: components["schemas"]["Ahead"] | null;
+        };
+        /**
+         * InputValue
+         * @description One feature of one frame, on its way into the network: given = (observed − mean) × scale.
+         */
+        InputValue: {
+            /**
+             * Index
+             * @description Among the network's inputs, which are the columns of its first layer's weights.
+             */
+            index: number;
+            /**
+             * Name
+             * @description Of a one-hot feature, with the category that is 1, such as "state = 5".
+             */
+            name: string;
+            /**
+             * Age
+             * @description Moves since it was observed; above 0 only in a frame stack.
+             */
+            age: number;
+            /** Observed */
+            observed: number | null;
+            /** Mean */
+            mean: number | null;
+            /** Scale */
+            scale: number | null;
+            /** Given */
+            given: number | null;
         };
         /** LayerActivity */
         LayerActivity: {
@@ -1341,6 +1372,39 @@ export interface components {
              * @description The share of outputs that are not zero.
              */
             active: number;
+        };
+        /**
+         * NetworkInput
+         * @description What the first layer is given, and how that came from the state.
+         */
+        NetworkInput: {
+            /**
+             * Size
+             * @description How many numbers. A table is given one: its `row`.
+             */
+            size: number;
+            /**
+             * Steps
+             * @description What is done to the observations, in order. Empty when they go in as they are.
+             */
+            steps: string[];
+            /**
+             * Features
+             * @description In the order of the inputs; of more than 64, the last. Of a one-hot, only the input that is 1.
+             */
+            features: components["schemas"]["InputValue"][];
+            /**
+             * Values
+             * @description The inputs themselves, when they are flat; of more than 256, the first.
+             */
+            values: (number | null)[] | null;
+            /** @description For pixels, each channel of each frame, oldest first. */
+            planes: components["schemas"]["Sheet"] | null;
+            /**
+             * Row
+             * @description Of a table.
+             */
+            row: number | null;
         };
         /**
          * Rating
@@ -2924,7 +2988,11 @@ export interface components {
             number: number;
             /** Learning Rate */
             learning_rate: number;
+            /** Clip Factor */
+            clip_factor: number | null;
             sample: components["schemas"]["Sample"];
+            /** @description What the first of the layers was given. */
+            input: components["schemas"]["NetworkInput"];
             /**
              * Sensitivity
              * @description ∂L/∂Q. Only the action that was taken has a target, so the others get 0.
@@ -2955,7 +3023,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
+            kind: "constant_input" | "no_exploration" | "rate_too_high" | "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started" | "unsolved";
             /** Title */
             title: string;
         };
@@ -3446,7 +3514,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
+            kind: "constant_input" | "no_exploration" | "rate_too_high" | "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started" | "unsolved";
             /**
              * Severity
              * @enum {string}
@@ -3669,6 +3737,8 @@ export interface components {
             shape: number[];
             /** Sensitivity Norm */
             sensitivity_norm: number | null;
+            /** @description Null for a layer with no weights. */
+            step: components["schemas"]["WeightStep"] | null;
             flat: components["schemas"]["FlatPass"] | null;
             image: components["schemas"]["ImagePass"] | null;
         };
@@ -4524,6 +4594,16 @@ export interface components {
              * @description The mean of weight × loss over the batch.
              */
             loss: number | null;
+            /**
+             * Beta
+             * @description With prioritised replay, weight = (least_priority / priority) ^ beta.
+             */
+            beta: number | null;
+            /**
+             * Least Priority
+             * @description In this batch.
+             */
+            least_priority: number | null;
             /** Grad Norm */
             grad_norm: number | null;
             /**
@@ -4746,6 +4826,47 @@ export interface components {
              * @description Where the run's optimiser really took them.
              */
             after: (number | null)[][];
+        };
+        /**
+         * WeightStep
+         * @description The optimiser's step for one weight of a layer: the one that this transition pulls hardest.
+         */
+        WeightStep: {
+            /**
+             * Index
+             * @description [unit, input], or a filter's [filter, channel, y, x].
+             */
+            index: number[];
+            /** Before */
+            before: number | null;
+            /** Batch Gradient */
+            batch_gradient: number | null;
+            /**
+             * Gradient
+             * @description After clipping, as the optimiser gets it.
+             */
+            gradient: number | null;
+            /**
+             * State Before
+             * @description The optimiser's `mean` and `mean_square` for this weight, and Adam's `count`. SGD has none.
+             */
+            state_before: {
+                [key: string]: number | null;
+            };
+            /** State After */
+            state_after: {
+                [key: string]: number | null;
+            };
+            /**
+             * Change
+             * @description What the optimiser makes of these numbers.
+             */
+            change: number | null;
+            /**
+             * After
+             * @description The weight that the learner really got.
+             */
+            after: number | null;
         };
     };
     responses: never;
@@ -6025,7 +6146,7 @@ export interface operations {
             };
             header?: never;
             path: {
-                kind: "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started";
+                kind: "constant_input" | "no_exploration" | "rate_too_high" | "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started" | "unsolved";
                 run_id: number;
             };
             cookie?: never;

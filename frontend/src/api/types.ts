@@ -26,6 +26,7 @@ export type Lesson = Schemas["Lesson"];
 export type LogEntry = Schemas["LogEntry"];
 export type Member = Schemas["Member"];
 export type Metric = Schemas["Metric"];
+export type NetworkInput = Schemas["NetworkInput"];
 export type Pair = Schemas["Pair"];
 export type Preview = Schemas["Preview"];
 export type Replay = Schemas["Replay"];
@@ -45,6 +46,7 @@ export type ValueMap = Schemas["ValueMap"];
 export type VariantSummary = Schemas["VariantSummary"];
 export type ViewerMessage = Schemas["ViewerMessage"];
 export type WeightChange = Schemas["WeightChange"];
+export type WeightStep = Schemas["WeightStep"];
 
 export type Extra = Schemas["ShowRequest"]["extras"][number];
 /** Whose numbers a view shows. */

@@ -17,7 +17,7 @@ export function Equation({ label, parts }: { label: string; parts: (Term | strin
       {parts.map((part, index) => {
         if (typeof part === "string") return null;
         // A line breaks before an operator, and never after one.
-        const before = parts[index - 1];
+        const [before, after] = [parts[index - 1], index === parts.length - 2 && parts[index + 1]];
         return (
           <div key={index}>
             {typeof before === "string" && <span className={styles.operator}>{before}</span>}
@@ -26,6 +26,7 @@ export function Equation({ label, parts }: { label: string; parts: (Term | strin
               <div className="figures">{part.value}</div>
               <small>{part.note}</small>
             </div>
+            {typeof after === "string" && <span className={styles.operator}>{after}</span>}
           </div>
         );
       })}

@@ -44,12 +44,3 @@ export function Features({ state: { features } }: { state: StateView }) {
     </dl>
   );
 }
-
-/** What the network is given: named numbers where the state has them, and else its picture. */
-export function AgentState({ run, state }: { run: Run; state: StateView }) {
-  return state.features ? (
-    <Features state={state} />
-  ) : (
-    <StatePicture run={run} state={state} label="Its state" />
-  );
-}

@@ -1,22 +1,27 @@
-import { AgentState } from "@/inspect/State";
+import { describeInput, Input } from "@/inspect/Input";
+import { Features, StatePicture } from "@/inspect/State";
 import type { TabProps } from "@/run/tabs";
 import { READABLE_MS, useSampledFrame } from "@/watch/useFrames";
 import { useExtra } from "@/watch/usePlayback";
 import styles from "./lenses.module.css";
 
-/** The state that the network is given, in place of the picture that people get. */
+/** What the network is given in place of the picture that people get, and how that came from the state. */
 export function Sees({ run, playback, seen }: TabProps & { seen: boolean }) {
   useExtra(playback, "sees", seen);
-  const state = useSampledFrame(playback.frames, READABLE_MS)?.extras?.sees;
-  const given = state?.features
-    ? "only these numbers"
-    : state && state.frames > 1
-      ? `${state.frames} frames, oldest first`
-      : "this";
+  const { sees: state, input } = useSampledFrame(playback.frames, READABLE_MS)?.extras ?? {};
   return (
     <section className={styles.sees} aria-label="What the agent sees">
-      <p className="muted small">{state ? `The agent sees ${given}` : "Waiting for a frame…"}</p>
-      {state && <AgentState run={run} state={state} />}
+      <p className="muted small">{input ? describeInput(input) : "Waiting for a frame…"}</p>
+      {state && input?.planes && (
+        <div className={styles.pixels}>
+          <span className="muted small">Observed</span>
+          <span className="muted small">Given: orange is above 0, blue below</span>
+          <StatePicture run={run} state={state} label="Its state" />
+          <Input input={input} />
+        </div>
+      )}
+      {input?.values && <Input input={input} />}
+      {state && input?.row != null && <Features state={state} />}
     </section>
   );
 }

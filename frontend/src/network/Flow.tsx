@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import type { Layer } from "@/api/types";
+import { describeInput, Input } from "@/inspect/Input";
 import { SmallGame } from "@/inspect/SmallGame";
-import { AgentState } from "@/inspect/State";
+import { Features } from "@/inspect/State";
 import { formatPercent } from "@/lib/format";
 import { useUrlState } from "@/lib/useUrlState";
 import { useSeen } from "@/lib/visibility";
@@ -38,7 +39,7 @@ export function Flow({ run, playback, layers }: TabProps & { layers: Layer[] }) 
   useExtra(playback, "activations", seen);
   useExtra(playback, "sees", seen);
   const frame = useSampledFrame(playback.frames);
-  const { sees, activations } = frame?.extras ?? {};
+  const { sees, input, activations } = frame?.extras ?? {};
   const activityOf = ({ name }: Layer) => activations?.find((each) => each.name === name);
 
   const inner = layers.filter(({ kind }) => kind !== "input");
@@ -51,8 +52,14 @@ export function Flow({ run, playback, layers }: TabProps & { layers: Layer[] }) 
         <Station name="Game" about="as people see it" kind="game">
           <SmallGame run={run} playback={playback} />
         </Station>
-        <Station name="State" about="as the agent sees it" kind={pixels ? "frames" : "features"}>
-          {sees && <AgentState run={run} state={sees} />}
+        <Station name="State" about="as it is given" kind={pixels ? "frames" : "features"}>
+          {input && <Input input={input} brief />}
+          {sees && input?.row != null && (
+            <>
+              <Features state={sees} />
+              <p className="muted small">{describeInput(input)}</p>
+            </>
+          )}
         </Station>
         {inner.map((layer) => (
           <Station

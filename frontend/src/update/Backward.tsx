@@ -2,12 +2,14 @@ import { ChevronLeft } from "lucide-react";
 import type { Backprop, LayerPass, Run } from "@/api/types";
 import { SignedBar } from "@/drawing/SignedBar";
 import { Action } from "@/inspect/Action";
+import { describeInput, Input } from "@/inspect/Input";
 import { formatPrecise, formatValue } from "@/lib/format";
 import { reachOf } from "@/lib/numbers";
 import { useUrlState } from "@/lib/useUrlState";
 import { FlatLayer } from "./FlatLayer";
 import { ImageLayer } from "./ImageLayer";
-import { Line } from "./Line";
+import { Line, Part } from "./Line";
+import { OptimizerStep } from "./OptimizerStep";
 import styles from "./Update.module.css";
 
 function Start({ run, pass }: { run: Run; pass: Backprop }) {
@@ -89,8 +91,20 @@ export function Backward({ run, pass }: { run: Run; pass: Backprop }) {
     <ol className={`card ${styles.lines}`} aria-label="Backpropagation">
       <Start run={run} pass={pass} />
       {open && <Chain layers={layers} open={open} onOpen={(layer) => update({ layer })} />}
+      {open === layers[0] && (
+        <Line title="The input" code="a⁰ = the state, as numbers" why={describeInput(pass.input)}>
+          <Part title={`What ${open?.name} was given for state s`} wide>
+            {pass.input.row === null ? (
+              <Input input={pass.input} />
+            ) : (
+              `A 1 at input ${pass.input.row}, and 0 at every other.`
+            )}
+          </Part>
+        </Line>
+      )}
       {open?.flat && <FlatLayer run={run} layer={open} flat={open.flat} rate={pass.learning_rate} />}
       {open?.image && <ImageLayer layer={open} image={open.image} />}
+      {open?.step && <OptimizerStep run={run} pass={pass} name={open.name} step={open.step} />}
     </ol>
   );
 }

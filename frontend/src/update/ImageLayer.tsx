@@ -35,7 +35,7 @@ export function ImageLayer({ layer, image: { a, da, dz, dw, db } }: { layer: Lay
       {dw && (
         <Line
           title={`The filters of ${layer.name}`}
-          code={"dWᵐ = dZᵐ ∗ Aᵐ⁻¹\ndBᵐ = Σ dZᵐ\nW ← W − α · dW"}
+          code={"dWᵐ = dZᵐ ∗ Aᵐ⁻¹\ndBᵐ = Σ dZᵐ"}
           why="A filter is used at every place in the picture, so its gradient adds s · aᵀ up over all of them."
         >
           <Picture title="dW: a column for each filter, a row for each input channel" sheet={dw} filters />

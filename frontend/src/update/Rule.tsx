@@ -1,11 +1,11 @@
 import { Equation } from "@/drawing/Equation";
 import { Action } from "@/inspect/Action";
 import { ActionBars } from "@/inspect/ActionBars";
-import { formatPrecise, formatValue } from "@/lib/format";
+import { formatPrecise } from "@/lib/format";
 import { Facts } from "@/ui/Facts";
 import { Approach } from "./Approach";
 import { Line, Part, type Numbers } from "./Line";
-import { OPTIMIZERS } from "./optimizers";
+import { nameOf, ruleOf } from "./optimizers";
 
 export function Predict({ run: { actions }, sample: { q_values, action } }: Numbers) {
   return (
@@ -92,7 +92,7 @@ export function Target({ run: { actions, config }, sample }: Numbers) {
   );
 }
 
-export function Measure({ run: { config }, sample }: Numbers) {
+export function Measure({ run: { config }, update, sample }: Numbers) {
   const { target, q_values, action, td_error, weight, loss } = sample;
   const lossOfError = config.loss === "huber" ? "huber(δ)" : "δ²";
   const weighted = config.replay.kind === "prioritized";
@@ -100,10 +100,10 @@ export function Measure({ run: { config }, sample }: Numbers) {
   return (
     <Line
       title="Measure the error"
-      code={`δ = y − Q(s, a; θ)\nL = w · ${lossOfError}`}
+      code={`δ = y − Q(s, a; θ)\n${weighted ? "w = (least p / p)^β\n" : ""}L = w · ${lossOfError}`}
       why={
         weighted
-          ? "A transition that is drawn more often than its share gets a smaller importance weight w, so that it is not learnt too well."
+          ? "A transition that is drawn more often than its share gets a smaller importance weight w, so that it is not learnt too well. Its priority p sets its chance of a draw, and the batch's least likely transition has w = 1."
           : "Every transition has the same chance to be drawn, so its importance weight w is simply 1."
       }
     >
@@ -117,6 +117,20 @@ export function Measure({ run: { config }, sample }: Numbers) {
           { symbol: "Q(s, a)", value: formatPrecise(q_values[action]) },
         ]}
       />
+      {weighted && (
+        <Equation
+          label="Importance weight"
+          parts={[
+            { symbol: "w", value: formatPrecise(weight), note: "importance", isResult: true },
+            "= (",
+            { symbol: "least p", value: formatPrecise(update.least_priority), note: "in the batch" },
+            "/",
+            { symbol: "p", value: formatPrecise(sample.priority), note: "priority" },
+            ") ^",
+            { symbol: "β", value: formatPrecise(update.beta), note: "correction" },
+          ]}
+        />
+      )}
       <Equation
         label="Loss"
         parts={[
@@ -139,13 +153,14 @@ export function Measure({ run: { config }, sample }: Numbers) {
 export function Descend({ run: { config }, update, sample }: Numbers) {
   const [before, after] = [sample.q_values[sample.action], sample.q_values_after[sample.action]];
   const { target } = sample;
+  const limit = config.max_grad_norm;
   const known = before != null && after != null && target !== null;
   const strayed = known && (after - before) * (target - before) < 0;
   return (
     <Line
       title="Take a step"
-      code="θ ← θ − α · ∇ mean L"
-      why={`${OPTIMIZERS[config.optimizer.kind]} takes one step for the whole batch. ${
+      code={[`g = ${limit === null ? "" : "c · "}∇ mean L`, ...ruleOf(config, "θ")].join("\n")}
+      why={`${nameOf(config)} takes one step for the whole batch, which is worked out for one weight at the foot of the page. ${
         strayed
           ? "This Q moved away from its target: the weights are shared, and other transitions, or momentum, pulled harder."
           : "It nudges Q towards its target, and does not jump there."
@@ -158,12 +173,25 @@ export function Descend({ run: { config }, update, sample }: Numbers) {
         <Facts
           facts={{
             "Mean loss": formatPrecise(update.loss),
-            "Gradient norm": formatPrecise(update.grad_norm),
-            Clipping: update.clip_factor === 1 ? "none" : `× ${formatValue(update.clip_factor)}`,
+            "Gradient norm ‖∇‖": formatPrecise(update.grad_norm),
+            ...(limit === null && { Clipping: "none" }),
             "Learning rate α": formatPrecise(update.learning_rate),
           }}
         />
       </Part>
+      {limit !== null && (
+        <Equation
+          label="Clipping"
+          parts={[
+            { symbol: "c", value: formatPrecise(update.clip_factor), note: "clipping", isResult: true },
+            "= min(1,",
+            { symbol: "limit", value: formatPrecise(limit), note: "max_grad_norm" },
+            "/",
+            { symbol: "‖∇‖", value: formatPrecise(update.grad_norm), note: "of all weights" },
+            ")",
+          ]}
+        />
+      )}
     </Line>
   );
 }

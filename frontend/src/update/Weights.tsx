@@ -4,7 +4,7 @@ import { Matrix } from "@/drawing/Matrix";
 import { formatPrecise } from "@/lib/format";
 import { reachOf, type Values } from "@/lib/numbers";
 import { Line, Part } from "./Line";
-import { OPTIMIZERS } from "./optimizers";
+import { nameOf } from "./optimizers";
 
 const SIDE = 3;
 
@@ -48,7 +48,7 @@ export function Weights({ run, name, change, rate }: WeightsProps) {
   return (
     <Line
       title={`The weights of ${name}`}
-      code={"∂L/∂Wᵐ = sᵐ · (aᵐ⁻¹)ᵀ\nW ← W − α · s · aᵀ"}
+      code="∂L/∂Wᵐ = sᵐ · (aᵐ⁻¹)ᵀ"
       why="A weight's gradient is the sensitivity of the unit that it feeds (its row), times the output of the unit that it reads (its column). These are the weights that this transition pulls hardest."
     >
       <Part title="Their gradient" wide>
@@ -66,7 +66,10 @@ export function Weights({ run, name, change, rate }: WeightsProps) {
           ]}
         />
       </Part>
-      <Part title={`A plain step on this transition alone, with α = ${formatPrecise(rate)}`} wide>
+      <Part
+        title={`For comparison: plain gradient descent on this transition alone, with α = ${formatPrecise(rate)}`}
+        wide
+      >
         <Equation
           label="Plain step"
           parts={[
@@ -78,10 +81,7 @@ export function Weights({ run, name, change, rate }: WeightsProps) {
           ]}
         />
       </Part>
-      <Part
-        title={`The step that was really taken: ${OPTIMIZERS[run.config.optimizer.kind]}, on the whole batch`}
-        wide
-      >
+      <Part title={`The step that was really taken: ${nameOf(run.config)}, on the whole batch`} wide>
         <Equation
           label="Real step"
           parts={[term("mean s · aᵀ", change.batch_gradient), "→", term("change of W", real)]}

@@ -12,6 +12,7 @@ from qscope.learning.agent import Agent, Report
 from qscope.learning.networks.approximator import Approximator
 from qscope.learning.replay.memory import Memory
 from qscope.learning.replay.samplers import Prioritized
+from qscope.learning.snapshot import optimizer_state
 from qscope.learning.training import Learner
 from qscope.schema.inspection.parts import InapplicableError
 from qscope.schema.inspection.replay import Contents, Histogram
@@ -33,6 +34,14 @@ def serialized(approximator: Approximator) -> bytes:
 
 def _networks(agent: Agent) -> tuple[bytes, bytes | None]:
     return serialized(agent.online), None if agent.target is agent.online else serialized(agent.target)
+
+
+def _serialized_optimizer(agent: Agent) -> bytes:
+    copies = {
+        name: view.to("cpu", memory_format=torch.contiguous_format, copy=True)
+        for name, view in optimizer_state(agent).items()
+    }
+    return safetensors.torch.save(copies)
 
 
 def _transition_bytes(learner: Learner) -> int:
@@ -66,6 +75,7 @@ def collect_update(learner: Learner, make_update: Callable[[], Report]) -> tuple
     priorities = sampler.tree.leaves[slots].cpu().numpy() if isinstance(sampler, Prioritized) else None
     drawn, networks = _copy(learner.memory, slots.cpu().numpy(), priorities), _networks(agent)
     weights = (shares[:, 0] * len(shares)).cpu().numpy()
+    optimizer = _serialized_optimizer(agent)
     report = make_update()
     return report, UpdateSpecimen(
         learner.step,
@@ -76,6 +86,7 @@ def collect_update(learner: Learner, make_update: Callable[[], Report]) -> tuple
         weights=weights,
         errors=report.errors[:, 0].float().cpu().numpy().copy(),
         after=serialized(agent.online),
+        optimizer=optimizer,
     )
 
 

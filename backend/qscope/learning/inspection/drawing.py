@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from qscope.schema.inspection.parts import Sheet, StateView
 MOST_DIMENSIONS = 32
 _MOST_TILES = 256
 _MOST_PIXELS = 60_000
-_LONGEST_SIDE = 128
+LONGEST_SIDE = 128
 _MOST_FRAMES = 8
 _POSE_SIDE = 300
 _BLUE, _ORANGE, _CYAN = (0, 114, 230), (230, 120, 0), (0, 235, 255)
@@ -46,6 +47,13 @@ def glow(heat: Tensor) -> str:
     return _paint((shares * 255).astype(np.uint8), _GLOW)
 
 
+def as_planes(inputs: Tensor, state_shape: Sequence[int]) -> Tensor:
+    """A batch of one state's pixels as [channel, y, x], whether the network takes them so or flat."""
+    if inputs.ndim == 4:
+        return inputs[0]
+    return inputs.view(*state_shape[:3], -1).movedim(3, 1).flatten(0, 1)
+
+
 def sheet(tensor: Tensor) -> Sheet:
     """Of filters [out, in, y, x], maps [channel, y, x], a matrix, or a vector."""
     values = tensor.detach()
@@ -56,7 +64,7 @@ def sheet(tensor: Tensor) -> Sheet:
     else:
         values = values.reshape(-1, 1, 1) if values.ndim == 1 else values.reshape(-1, *values.shape[-2:])
         columns = 8 if len(values) <= 32 else 16
-    values = values[:, :_LONGEST_SIDE, :_LONGEST_SIDE]
+    values = values[:, :LONGEST_SIDE, :LONGEST_SIDE]
     _, height, width = values.shape
     maps = values[: min(_MOST_TILES, max(1, _MOST_PIXELS // (height * width)))].float().cpu().numpy()
     scale, columns = float(np.abs(maps).max()), min(columns, len(maps))

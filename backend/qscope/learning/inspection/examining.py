@@ -22,7 +22,7 @@ class Examination:
     """The TD rule, one line at a time, on the CPU and in float32. The game is only for drawing states."""
 
     def __init__(self, config: RunConfig, game: Game, specimen: Specimen) -> None:
-        self.config, self._world, self._layout = config, game.world, Layout(game.world)
+        self.config, self._world, self.layout = config, game.world, Layout(game.world)
         self.drawn = drawn = specimen.drawn
         self.online = self.load(specimen.online)
         self.states, next_states = torch.tensor(drawn.states), torch.tensor(drawn.next_states)
@@ -48,10 +48,10 @@ class Examination:
         drawn = self.drawn
         return Transition(
             age=int(drawn.ages[index]),
-            state=view_state(drawn.states[index], self._layout, pose=True),
+            state=view_state(drawn.states[index], self.layout, pose=True),
             action=int(drawn.actions[index]),
             reward=float(drawn.rewards[index]),
-            next_state=view_state(drawn.next_states[index], self._layout, pose=True),
+            next_state=view_state(drawn.next_states[index], self.layout, pose=True),
             discount=float(drawn.discounts[index]),
             q_values=self.q[index].tolist(),
             next_q_target=self._next_q[index].tolist(),

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from qscope.envs.layout import Layout
-from qscope.learning.inspection.drawing import glow
+from qscope.learning.inspection.drawing import as_planes, glow
 from qscope.learning.networks.layers import Input
 from qscope.schema.inspection.moments import Saliency
 
@@ -52,15 +52,8 @@ def pixel_heat(rest: nn.Module, x: Tensor, action: int, state_shape: torch.Size)
     with torch.enable_grad():
         x = x.detach().requires_grad_()
         (gradient,) = torch.autograd.grad(_lead(rest(x), action).sum(), x)
-    stack, height, width = state_shape[:3]
-
-    def planes(values: Tensor) -> Tensor:
-        if values.ndim == 4:
-            return values[0]
-        return values.view(stack, height, width, -1).movedim(3, 1).flatten(0, 1)
-
-    pixels, reach = planes(x.detach()), max(1, height // _BLURS_ACROSS // 2)
-    effect = planes(gradient) * (pixels - _blur(pixels, reach))
+    pixels, reach = as_planes(x.detach(), state_shape), max(1, state_shape[1] // _BLURS_ACROSS // 2)
+    effect = as_planes(gradient, state_shape) * (pixels - _blur(pixels, reach))
     return _blur(_blur(effect.abs().sum(0, keepdim=True), reach // 2), reach // 2)[0]
 
 

@@ -1,15 +1,18 @@
 """One update, from its minibatch to the change in each layer's weights."""
 
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 
 from qscope.envs.game import Game
-from qscope.learning import td
+from qscope.learning import schedules, td
 from qscope.learning.inspection.drawing import sheet
 from qscope.learning.inspection.examining import Examination
+from qscope.learning.inspection.inputs import describe_input
 from qscope.learning.inspection.tracing import MOST_UNITS, Stage, trace
 from qscope.learning.networks.layers import Input
 from qscope.learning.networks.table import Table
+from qscope.learning.optimizers import make_optimizer
 from qscope.schema.config import RunConfig
 from qscope.schema.inspection.parts import Source
 from qscope.schema.inspection.specimens import UpdateSpecimen
@@ -21,7 +24,9 @@ from qscope.schema.inspection.update import (
     Sample,
     Update,
     WeightChange,
+    WeightStep,
 )
+from qscope.schema.methods import PrioritizedReplay
 
 _CORNER = 6
 _NOTICEABLE = 1e-4
@@ -53,6 +58,11 @@ class OpenedUpdate(Examination):
         loss = self._weighted_losses(self.online(self.states), slice(None)).mean()
         self._batch_loss = float(loss.detach())
         self._batch_gradients = _gradients(loss, list(self.online.parameters()))
+        self._names = {parameter: name for name, parameter in self.online.named_parameters()}
+        self._norm = float(torch.stack([each.norm() for each in self._batch_gradients.values()]).norm())
+        longest = config.max_grad_norm
+        self._clip_factor = longest / self._norm if longest and self._norm > longest else 1
+        self._optimizer_state = safetensors.torch.load(specimen.optimizer)
 
     def _weighted_losses(self, q: Tensor, rows: slice) -> Tensor:
         errors = q.gather(1, self.actions[rows]) - self.targets[rows]
@@ -68,15 +78,18 @@ class OpenedUpdate(Examination):
         )
 
     def overview(self, offset: int, limit: int) -> Update:
-        norm = float(torch.stack([gradient.norm() for gradient in self._batch_gradients.values()]).norm())
-        longest = self.config.max_grad_norm
+        replay, priorities, beta = self.config.replay, self.drawn.priorities, None
+        if isinstance(replay, PrioritizedReplay):
+            beta = schedules.importance_exponent(replay, self._specimen.step)
         return Update(
             source=self._source,
             number=self._specimen.number,
             learning_rate=self._specimen.learning_rate,
             loss=self._batch_loss,
-            grad_norm=norm,
-            clip_factor=longest / norm if longest and norm > longest else 1,
+            beta=beta,
+            least_priority=None if priorities is None else float(priorities.min()),
+            grad_norm=self._norm,
+            clip_factor=self._clip_factor,
             td_errors=self.td_errors.tolist(),
             samples=list(map(self._sample, range(len(self.states))[offset : offset + limit])),
             notes=self._notes(),
@@ -111,7 +124,9 @@ class OpenedUpdate(Examination):
                 source=self._source,
                 number=self._specimen.number,
                 learning_rate=self._specimen.learning_rate,
+                clip_factor=self._clip_factor,
                 sample=self._sample(index),
+                input=describe_input(self.online, self.states[index], self.layout),
                 sensitivity=own[q][0].tolist(),
                 classifier_sensitivity=(q[0].softmax(0) - taken).tolist(),
                 layers=[self._layer_pass(stage, own) for stage in stages],
@@ -133,7 +148,36 @@ class OpenedUpdate(Examination):
             flat = FlatPass(
                 n=_listed(stage.n), a=_listed(stage.a), da=_listed(da), s=_listed(s), change=change
             )
-        return LayerPass(**dict(stage.heading()), sensitivity_norm=float(s.norm()), flat=flat, image=image)
+        step = None if stage.weight is None else self._weight_step(stage, stage.weight, own[stage.weight])
+        return LayerPass(
+            **dict(stage.heading()), sensitivity_norm=float(s.norm()), step=step, flat=flat, image=image
+        )
+
+    def _weight_step(self, stage: Stage, weight: nn.Parameter, pull: Tensor) -> WeightStep:
+        """The run's optimiser takes the step again for one weight, from 0 so that none of it is rounded."""
+        index = tuple(map(int, torch.unravel_index(pull.abs().argmax(), pull.shape)))
+        change = torch.zeros(1)
+        optimizer = make_optimizer(self.config.optimizer, change)
+        optimizer.set_rate(self._specimen.learning_rate)
+        saved = self._optimizer_state
+        for kind, value in optimizer.state.items():
+            value.copy_(saved[f"{kind}/{self._names[weight]}"][index] if value.ndim else saved[kind])
+        state_before: dict[str, float | None] = {
+            kind: float(value) for kind, value in optimizer.state.items()
+        }
+        batch_gradient = float(self._batch_gradients[weight][index])
+        gradient = batch_gradient * self._clip_factor
+        optimizer.step(torch.tensor([gradient]))
+        return WeightStep(
+            index=list(index[::-1] if isinstance(stage.module, Table) else index),
+            before=float(weight[index]),
+            batch_gradient=batch_gradient,
+            gradient=gradient,
+            state_before=state_before,
+            state_after={kind: float(value) for kind, value in optimizer.state.items()},
+            change=float(change),
+            after=float(self._after[weight][index]),
+        )
 
     def _weight_change(self, stage: Stage, s: Tensor) -> WeightChange | None:
         weight = stage.weight

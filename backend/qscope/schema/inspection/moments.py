@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from qscope.schema.inspection.parts import Image, Number, Sheet, StateView
+from qscope.schema.inspection.parts import Image, NetworkInput, Number, Sheet, StateView
 from qscope.schema.shape import Shape
 
 Extra = Literal["saliency", "sees", "activations", "position", "ahead"]
@@ -45,6 +45,8 @@ class Extras(Shape):
 
     saliency: Saliency | None = None
     sees: StateView | None = None
+    input: NetworkInput | None = None
+    """It comes with `sees`."""
     activations: list[LayerActivity] | None = None
     """In the order of the network's layers."""
     position: list[Number] | None = None

@@ -48,6 +48,38 @@ class StateView(Shape):
     """The newest frame's features by name. Null for pixels, and for more than 32 features."""
 
 
+class InputValue(Shape):
+    """One feature of one frame, on its way into the network: given = (observed − mean) × scale."""
+
+    index: int
+    """Among the network's inputs, which are the columns of its first layer's weights."""
+    name: str
+    """Of a one-hot feature, with the category that is 1, such as "state = 5"."""
+    age: int
+    """Moves since it was observed; above 0 only in a frame stack."""
+    observed: Number
+    mean: Number
+    scale: Number
+    given: Number
+
+
+class NetworkInput(Shape):
+    """What the first layer is given, and how that came from the state."""
+
+    size: int
+    """How many numbers. A table is given one: its `row`."""
+    steps: list[str]
+    """What is done to the observations, in order. Empty when they go in as they are."""
+    features: list[InputValue]
+    """In the order of the inputs; of more than 64, the last. Of a one-hot, only the input that is 1."""
+    values: list[Number] | None
+    """The inputs themselves, when they are flat; of more than 256, the first."""
+    planes: Sheet | None
+    """For pixels, each channel of each frame, oldest first."""
+    row: int | None
+    """Of a table."""
+
+
 class Transition(Shape):
     """One (s, a, r, s′) of the replay, and its target: y = reward + discount × next_value."""
 

@@ -42,6 +42,11 @@ class UpdateSpecimen(Specimen):
     weights: NDArray[Any]  # of importance
     errors: NDArray[Any]  # Q(s, a) − y, as the learner found them
     after: bytes  # the online network
+    optimizer: bytes  # its state before the step, as safetensors: "count", and such as "mean/head.weight"
+
+    @property
+    def size(self) -> int:
+        return super().size + len(self.optimizer)
 
 
 @dataclass(frozen=True)

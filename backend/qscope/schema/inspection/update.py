@@ -1,7 +1,7 @@
 """One update, opened up."""
 
 from qscope.schema.inspection.network import LayerHeading
-from qscope.schema.inspection.parts import Number, Sheet, Source, Transition
+from qscope.schema.inspection.parts import NetworkInput, Number, Sheet, Source, Transition
 from qscope.schema.shape import Shape
 
 
@@ -24,6 +24,10 @@ class Update(Shape):
     learning_rate: float
     loss: Number
     """The mean of weight × loss over the batch."""
+    beta: float | None
+    """With prioritised replay, weight = (least_priority / priority) ^ beta."""
+    least_priority: Number
+    """In this batch."""
     grad_norm: Number
     clip_factor: Number
     """What clipping multiplied the gradient by; 1 when it did nothing."""
@@ -57,6 +61,24 @@ class WeightChange(Shape):
     """Where the run's optimiser really took them."""
 
 
+class WeightStep(Shape):
+    """The optimiser's step for one weight of a layer: the one that this transition pulls hardest."""
+
+    index: list[int]
+    """[unit, input], or a filter's [filter, channel, y, x]."""
+    before: Number
+    batch_gradient: Number
+    gradient: Number
+    """After clipping, as the optimiser gets it."""
+    state_before: dict[str, Number]
+    """The optimiser's `mean` and `mean_square` for this weight, and Adam's `count`. SGD has none."""
+    state_after: dict[str, Number]
+    change: Number
+    """What the optimiser makes of these numbers."""
+    after: Number
+    """The weight that the learner really got."""
+
+
 class FlatPass(Shape):
     """A flat layer's numbers; of a wider one, the first 256."""
 
@@ -83,6 +105,8 @@ class ImagePass(Shape):
 
 class LayerPass(LayerHeading):
     sensitivity_norm: Number
+    step: WeightStep | None
+    """Null for a layer with no weights."""
     flat: FlatPass | None
     image: ImagePass | None
 
@@ -93,7 +117,10 @@ class Backprop(Shape):
     source: Source
     number: int
     learning_rate: float
+    clip_factor: Number
     sample: Sample
+    input: NetworkInput
+    """What the first of the layers was given."""
     sensitivity: list[Number]
     """∂L/∂Q. Only the action that was taken has a target, so the others get 0."""
     classifier_sensitivity: list[Number]
