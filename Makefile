@@ -15,6 +15,8 @@ run: .venv/installed  ## Open the dashboard, with a CartPole agent learning on t
 
 test: setup frontend/node_modules  ## The Python, browser and frontend tests
 	cd frontend && npm test
+	@# The tests start hundreds of processes, which would each compile qscope where PYTHONDONTWRITEBYTECODE is set.
+	$(BIN)/python -m compileall -q backend
 	$(BIN)/pytest --numprocesses 2 --dist loadscope
 
 setup: .venv/installed .venv/tools
@@ -45,7 +47,7 @@ check: setup frontend/node_modules  ## Linters and type checkers
 test-slow: .venv/box2d  ## Every environment and Atari game, the long fault tests, fuzzing, Ray, installs and the docs
 	$(BIN)/pytest -m slow
 
-gpu: setup .venv-peers/installed  ## The tests that need a card, and then its benchmark
+gpu: setup .venv-peers/installed  ## The tests that need a GPU, and then its benchmark
 	$(BIN)/pytest -m cuda
 	$(BIN)/python -m benchmarks.gpu
 

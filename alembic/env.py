@@ -28,7 +28,7 @@ if "connection" in context.config.attributes:
     run(context.config.attributes["connection"])
 else:
     from qscope.service.settings import Settings
-    from qscope.store.backends import open_backend
+    from qscope.store.engine.backends import open_backend
 
     with closing(open_backend(Settings().database_address)) as backend, backend.migrating() as connection:
         run(connection)

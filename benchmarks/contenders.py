@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 
-from qscope.service.machine import usable_cores
+from qscope.service.scheduling.machine import usable_cores
 from tests.support.server import Json, Server
 
 CORES = usable_cores()

@@ -42,16 +42,16 @@ async def _watch(address: str, frames: Arrivals) -> None:
 
 
 async def _frame_rates(address: str, sockets: list[Json], until: Viewer) -> list[float]:
-    seats: list[Arrivals] = [[] for _ in range(SEATS)]
+    env_indexes: list[Arrivals] = [[] for _ in range(SEATS)]
     watching = [
         asyncio.create_task(_watch(f"{address}&{urlencode(query)}", frames))
-        for frames in seats
+        for frames in env_indexes
         for query in sockets
     ]
     await asyncio.to_thread(until.join)
     for task in watching:
         task.cancel()
-    return list(map(_frame_rate, seats))
+    return list(map(_frame_rate, env_indexes))
 
 
 def crowded(server: Server, name: str, request: Json, sockets: list[Json]) -> Row:

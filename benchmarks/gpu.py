@@ -11,20 +11,20 @@ import torch
 
 from benchmarks.racing import PONG, Json, Row, Wanted, medians, peer_speed, print_table, score_row, speed_row
 from benchmarks.racing import timed_from as first_timed_step
-from qscope.envs.game import Game
-from qscope.learning.evaluation import play_episode
+from qscope.config.scoring import FINAL_SEED
+from qscope.envs.runner import Runner
 from qscope.learning.hardware import computing, describe_hardware
-from qscope.learning.measuring import Window
+from qscope.learning.monitoring.evaluation import play_episode
+from qscope.learning.monitoring.measuring import MetricWindow
 from qscope.learning.planning import plan
 from qscope.learning.training import Training
-from qscope.schema.scoring import FINAL_SEED
 
-ON_CARD = {"device": "cuda"}
+ON_GPU = {"device": "cuda"}
 
 
 def _train(training: Training) -> float:
     """Steps a second once learning has started, gathering metrics as a real run does."""
-    config, window = training.config, Window(training)
+    config, window = training.config, MetricWindow(training)
     first = first_timed_step(config.model_dump())
     with computing(config):
         for step in training.steps():
@@ -47,15 +47,15 @@ def _final_score(request: Json) -> tuple[float, float]:
     began, config = time.perf_counter(), plan(request).config
     with closing(Training(config)) as training:
         _train(training)
-    game, scores = Game(config), []
+    runner, scores = Runner(config), []
     for seed in range(FINAL_SEED, FINAL_SEED + 10):
-        turns = play_episode(game, training.agent.online, seed, config.evaluation.epsilon)
+        turns = play_episode(runner, training.agent.online, seed, config.evaluation.epsilon)
         scores.append(sum(turn.outcome.raw_reward for turn in turns))
     return mean(scores), time.perf_counter() - began
 
 
 def on_one_card(wanted: Wanted) -> Iterator[Row]:
-    pong = PONG | ON_CARD | {"metrics_every": 2000}  # the full-length preset's
+    pong = PONG | ON_GPU | {"metrics_every": 2000}  # the full-length preset's
     workloads = {
         "Pong, `plain`, float32": pong,
         "Pong, `plain`, `precision: auto`": pong | {"precision": "auto"},
@@ -67,7 +67,7 @@ def on_one_card(wanted: Wanted) -> Iterator[Row]:
         )
         yield from (speed_row(name, speeds[name], "SB3", speeds["SB3"]) for name in workloads)
     if wanted("Pong, `quick`"):
-        requests = [ON_CARD | {"env": "ALE/Pong-v5", "seed": seed} for seed in range(4)]
+        requests = [ON_GPU | {"env": "ALE/Pong-v5", "seed": seed} for seed in range(4)]
         yield score_row("ALE/Pong-v5", map(_final_score, requests), 18)
 
 
@@ -75,8 +75,8 @@ if __name__ == "__main__":
     if not torch.cuda.is_available():
         raise SystemExit("PyTorch sees no CUDA device.")
     text = " ".join(sys.argv[1:]).lower()
-    card = describe_hardware(plan(PONG | ON_CARD).config)
+    gpu = describe_hardware(plan(PONG | ON_GPU).config)
     print_table(
-        f"{card}, {torch.get_num_threads()} cores; torch {torch.__version__}",
+        f"{gpu}, {torch.get_num_threads()} cores; torch {torch.__version__}",
         on_one_card(lambda name: text in name.lower()),
     )

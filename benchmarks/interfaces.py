@@ -13,9 +13,10 @@ from sqlalchemy.orm import Session
 
 from benchmarks.contenders import serving
 from benchmarks.racing import Row, Wanted
+from qscope.service.runs import controls
 from qscope.service.settings import Settings
-from qscope.store import controls, runs
-from qscope.store.database import Database
+from qscope.store import runs
+from qscope.store.engine.database import Database
 from tests.support import records
 from tests.support.server import Server
 from tests.support.streams import next_of

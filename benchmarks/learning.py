@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.contenders import CORES, resolved, serving, watch_training
 from benchmarks.racing import PLAIN, Row, Wanted, listed, peer_speed, score_row, train_peer
 from benchmarks.throughput import qscope_speed
-from qscope.schema.scoring import FINAL_SEED
+from qscope.config.scoring import FINAL_SEED
 from tests.support.server import Json, Server
 
 # The score to reach, and the one that RL Baselines3 Zoo reports for its tuned DQN.

@@ -11,10 +11,10 @@ import psutil
 from benchmarks.contenders import CORES, serving
 from benchmarks.interfaces import seconds_for
 from benchmarks.racing import Row, Wanted
+from qscope.config.run import CheckpointConfig
 from qscope.learning.planning import plan
-from qscope.learning.snapshot import snapshot
+from qscope.learning.saving.snapshot import snapshot
 from qscope.learning.training import Training
-from qscope.schema.config import CheckpointConfig
 from tests.support.server import Server
 
 STEPS = 1_000_000

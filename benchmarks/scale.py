@@ -18,11 +18,13 @@ from sqlalchemy.orm import Session
 from benchmarks.interfaces import seconds_for
 from benchmarks.pages import PAGES, chromium, open_page
 from benchmarks.racing import Row, Wanted
-from qscope.schema.events import Episode, MetricPoint, Progress
+from qscope.protocol.workers.events import Episode, MetricPoint, Progress
+from qscope.service.runs import controls
 from qscope.service.settings import Settings
-from qscope.store import controls, progress, runs
-from qscope.store.database import Database
+from qscope.store import runs
+from qscope.store.engine.database import Database
 from qscope.store.models import EpisodeRow, RunRow
+from qscope.store.records import progress
 from tests.support import records
 from tests.support.server import Server
 from tests.support.streams import next_of

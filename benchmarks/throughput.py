@@ -7,7 +7,7 @@ from functools import partial
 from benchmarks.contenders import CORES, resolved, serving, watch_training
 from benchmarks.crowd import DASHBOARD, EVERYTHING, crowded
 from benchmarks.racing import PLAIN, PONG, Row, Wanted, medians, peer_speed, speed_row, timed_from
-from qscope.schema.merging import merge
+from qscope.config.merging import merge
 from tests.support.server import Json, Server
 
 # Each run lasts long enough that a spare worker's start-up does not colour it.

@@ -62,15 +62,15 @@ def freeze_trainer(server: Server, run_id: int, _chance: random.Random) -> bool:
     return _signal(server.trainer(run_id), psutil.Process.suspend)
 
 
-def kill_any_worker(server: Server, _run_id: int, chance: random.Random) -> bool:
+def kill_any_worker(server: Server, _run_id: int, rng: random.Random) -> bool:
     """A player, the spare, or a trainer that may still be restoring its checkpoint."""
-    return _signal(chance.choice(server.workers() or [None]), psutil.Process.kill)
+    return _signal(rng.choice(server.workers() or [None]), psutil.Process.kill)
 
 
-def kill_server_while_it_saves(server: Server, run_id: int, chance: random.Random) -> bool:
+def kill_server_while_it_saves(server: Server, run_id: int, rng: random.Random) -> bool:
     server.process.terminate()
-    time.sleep(chance.uniform(0, 0.3))
-    return kill_server(server, run_id, chance)
+    time.sleep(rng.uniform(0, 0.3))
+    return kill_server(server, run_id, rng)
 
 
 BLOWS = [kill_trainer, kill_trainer, kill_server, kill_any_worker, freeze_trainer, kill_server_while_it_saves]
@@ -88,23 +88,23 @@ def outcome(server: Server, run_id: int) -> dict[str, object]:
     }
 
 
-def torment(server: Server, workloads: Mapping[str, Json], kills: int, chance: random.Random) -> list[str]:
+def torment(server: Server, workloads: Mapping[str, Json], kills: int, rng: random.Random) -> list[str]:
     """Run the workloads side by side, again and again until the kills are spent. Returns what differed."""
     twins = {name: outcome(server, server.start_run(**config)) for name, config in workloads.items()}
     differences = []
     while kills:
         runs = {server.start_run(**config): name for name, config in workloads.items()}
         while kills:
-            time.sleep(chance.uniform(0, _LONGEST_CALM_SECONDS))
+            time.sleep(rng.uniform(0, _LONGEST_CALM_SECONDS))
             unfinished = [run["id"] for run in server.items("/runs", status=["queued", "running"])]
             if not unfinished:
                 break
-            run_id, blow = chance.choice(unfinished), chance.choice(BLOWS)
+            run_id, blow = rng.choice(unfinished), rng.choice(BLOWS)
             step = server.get(f"/runs/{run_id}")["step"]
-            if blow(server, run_id, chance):
+            if blow(server, run_id, rng):
                 kills -= 1
                 print(f"  {blow.__name__}: {runs[run_id]} at step {step:,}; {kills} to go", flush=True)
-                if chance.random() < 0.7:
+                if rng.random() < 0.7:
                     _wait_for_training(server, run_id)
         for run_id, name in runs.items():
             differing = [key for key, value in outcome(server, run_id).items() if value != twins[name][key]]
@@ -119,8 +119,8 @@ def _wait_for_training(server: Server, run_id: int) -> None:
 
     def is_under_way() -> bool:
         run = server.get(f"/runs/{run_id}")
-        is_over = run["status"] in ("completed", "failed") or run["step"] >= run["config"]["total_steps"]
-        return is_over or server.trainer(run_id) is not None
+        is_done = run["status"] in ("completed", "failed") or run["step"] >= run["config"]["total_steps"]
+        return is_done or server.trainer(run_id) is not None
 
     until(is_under_way, "training to go on", _PATIENCE_SECONDS)
 
@@ -140,14 +140,14 @@ def main() -> None:
     options = parser.parse_args()
     databases = options.database or ["sqlite", "postgresql"]
     workloads = {name: WORKLOADS[name] for name in options.workload or WORKLOADS}
-    chance, differences = random.Random(options.seed), []
+    rng, differences = random.Random(options.seed), []
     for index, kind in enumerate(databases):
         print(f"On {kind}:", flush=True)
         with ExitStack() as stack:
             url = stack.enter_context(Postgres()).new_database() if kind == "postgresql" else None
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             server = stack.enter_context(chaos_server(folder, url))
-            differences += torment(server, workloads, (options.kills + index) // len(databases), chance)
+            differences += torment(server, workloads, (options.kills + index) // len(databases), rng)
     if differences:
         sys.exit(f"Runs differ from their twins: {differences}")
     print(f"After {options.kills} kills, every run equals its unbroken twin.")

@@ -14,7 +14,7 @@ from scipy import stats
 from qscope.analysis import seeds
 from qscope.analysis.curves import mean_and_band
 from qscope.analysis.intervals import Array
-from qscope.schema.comparison import Interval
+from qscope.protocol.rest.comparison import Interval
 
 # Each draws scores whose standard deviation is about 1.
 DISTRIBUTIONS: dict[str, Callable[[np.random.Generator, int], Array]] = {
@@ -27,18 +27,18 @@ DISTRIBUTIONS: dict[str, Callable[[np.random.Generator, int], Array]] = {
 }
 POPULATION = 100_000  # seeds a game, from which the true value is taken
 
-Games = Sequence[Array]
+RunnerPool = Sequence[Array]
 
 
 @dataclass(frozen=True)
 class Statistic:
     """Both functions take one method's scores on each game, and a rival's."""
 
-    interval: Callable[[Games, Games], Interval | None]
-    truth: Callable[[Games, Games], float]
+    interval: Callable[[RunnerPool, RunnerPool], Interval | None]
+    truth: Callable[[RunnerPool, RunnerPool], float]
 
 
-def _band(games: Games, _rivals: Games) -> Interval | None:
+def _band(games: RunnerPool, _rivals: RunnerPool) -> Interval | None:
     _, _, [low], [high] = mean_and_band(games[0][:, None])
     return (low, high) if np.isfinite(low) else None
 
@@ -93,7 +93,7 @@ DESIGNS = [
 
 def draw(
     rng: np.random.Generator, distribution: str, games: int, count: int, is_rival: bool = False
-) -> Games:
+) -> RunnerPool:
     """Human-normalised scores. Games differ in level and spread. The rival is worse and steadier."""
     levels = np.linspace(0.3, 1.5, games) - 0.1 * is_rival
     spreads = np.resize([0.2, 0.1, 0.3], games) / (1 + is_rival)

@@ -25,17 +25,17 @@ def film_clip(browser: Browser, server: Server) -> list[tuple[Image.Image, int]]
     page, shots = open_page(browser, server, "/runs/1"), []
     page.emulate_media(color_scheme="dark")
     page.wait_for_timeout(4000)  # for the strip of recent moves to fill
-    camera = page.context.new_cdp_session(page)
+    frame_maker = page.context.new_cdp_session(page)
 
     def keep(shot: dict[str, Any]) -> None:
-        camera.send("Page.screencastFrameAck", {"sessionId": shot["sessionId"]})
+        frame_maker.send("Page.screencastFrameAck", {"sessionId": shot["sessionId"]})
         if not shots or shot["metadata"]["timestamp"] - shots[-1][1] >= _LEAST_FRAME_SECONDS:
             shots.append((shot["data"], shot["metadata"]["timestamp"]))
 
-    camera.on("Page.screencastFrame", keep)
-    camera.send("Page.startScreencast", {"format": "jpeg", "quality": 95})
+    frame_maker.on("Page.screencastFrame", keep)
+    frame_maker.send("Page.startScreencast", {"format": "jpeg", "quality": 95})
     page.wait_for_timeout(1000 * CLIP_SECONDS)
-    camera.send("Page.stopScreencast")
+    frame_maker.send("Page.stopScreencast")
     page.close()
     return [
         (Image.open(io.BytesIO(base64.b64decode(data))), round(1000 * (ended - began)))

@@ -6,10 +6,10 @@ from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from qscope.schema.config import RunConfig
-from qscope.schema.merging import KINDS, sections_of
-from qscope.schema.networks import ConvLayer
-from qscope.schema.section import Section
+from qscope.config.merging import KINDS, sections_of
+from qscope.config.networks import ConvLayer
+from qscope.config.run import RunConfig
+from qscope.config.section import Section
 
 PAGE = Path(__file__).parents[1] / "docs/configuration.md"
 MARKER = "<!-- From here on, written by scripts/settings_reference.py -->\n"

@@ -53,16 +53,16 @@ def measure(server: Server) -> Use:
     )
 
 
-def visit(server: Server, runs: list[int], until: float, chance: random.Random) -> Counter[str]:
+def visit(server: Server, runs: list[int], until: float, rng: random.Random) -> Counter[str]:
     """One seat of the audience, taken by one viewer after another."""
     done: Counter[str] = Counter()
     while time.monotonic() < until:
-        leaves_at = min(until, time.monotonic() + chance.uniform(0, _LONGEST_VISIT_SECONDS))
-        manner = chance.choice(["viewers that read", "viewers that stalled", "viewers that vanished"])
+        leaves_at = min(until, time.monotonic() + rng.uniform(0, _LONGEST_VISIT_SECONDS))
+        manner = rng.choice(["viewers that read", "viewers that stalled", "viewers that vanished"])
         done[manner] += 1
         with (
             suppress(ConnectionClosed, TimeoutError),
-            server.stream(chance.choice(runs), **chance.choice(_VIEWS)) as stream,
+            server.stream(rng.choice(runs), **rng.choice(_VIEWS)) as stream,
         ):
             while manner != "viewers that stalled" and (left := leaves_at - time.monotonic()) > 0:
                 stream.recv(left)
@@ -74,21 +74,21 @@ def visit(server: Server, runs: list[int], until: float, chance: random.Random) 
     return done
 
 
-def start(server: Server, chance: random.Random) -> int:
-    env = chance.choice(["qscope/Catch-v0", "qscope/Bridge-v0", "FrozenLake-v1"])
+def start(server: Server, rng: random.Random) -> int:
+    env = rng.choice(["qscope/Catch-v0", "qscope/Bridge-v0", "FrozenLake-v1"])
     return server.wait_for(server.start_run(**ENDLESS | {"env": env}), step=500)["id"]
 
 
-def churn(server: Server, seconds: float, calm: float, chance: random.Random) -> Counter[str]:
-    until, runs = time.monotonic() + seconds, [start(server, chance)]
+def churn(server: Server, seconds: float, calm: float, rng: random.Random) -> Counter[str]:
+    until, runs = time.monotonic() + seconds, [start(server, rng)]
     done: Counter[str] = Counter()
     with ThreadPoolExecutor(VIEWERS) as pool:
-        seats = [
-            pool.submit(visit, server, runs, until, random.Random(chance.random())) for _ in range(VIEWERS)
+        env_indexes = [
+            pool.submit(visit, server, runs, until, random.Random(rng.random())) for _ in range(VIEWERS)
         ]
         while True:
-            time.sleep(chance.uniform(0, 2))
-            ending = chance.choice(["pause", "stop", "delete"])
+            time.sleep(rng.uniform(0, 2))
+            ending = rng.choice(["pause", "stop", "delete"])
             done[f"runs ended by {ending}"] += 1
             if ending == "delete":
                 server.call("DELETE", f"/runs/{runs[-1]}")
@@ -97,12 +97,12 @@ def churn(server: Server, seconds: float, calm: float, chance: random.Random) ->
             time.sleep(max(0, min(calm, until - time.monotonic())))
             if time.monotonic() >= until:
                 break
-            runs.append(start(server, chance))
+            runs.append(start(server, rng))
             if len(runs) > _RUNS_KEPT:
                 server.api.delete(f"/runs/{runs.pop(0)}")
     for run_id in runs:
         server.api.delete(f"/runs/{run_id}")
-    return sum((seat.result() for seat in seats), done)
+    return sum((env_index.result() for env_index in env_indexes), done)
 
 
 def main() -> None:
@@ -113,11 +113,11 @@ def main() -> None:
     parser.add_argument("--calm", type=float, default=5, help="seconds between one run and the next")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    chance, uses = random.Random(options.seed), []
+    rng, uses = random.Random(options.seed), []
     done: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
         for _ in range(ROUNDS):
-            done += churn(server, options.minutes * 60 / ROUNDS, options.calm, chance)
+            done += churn(server, options.minutes * 60 / ROUNDS, options.calm, rng)
             time.sleep(_SETTLING_SECONDS)
             uses.append(measure(server))
             print(uses[-1], flush=True)

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import examples.corridor  # noqa: F401  (registers what the docs use)
+from qscope.config.merging import merge
+from qscope.config.reading.files import parse_config
 from qscope.learning.planning import plan
-from qscope.schema.files import parse_config
-from qscope.schema.merging import merge
 from scripts import settings_reference
 
 ROOT = Path(__file__).parents[1]
@@ -34,7 +34,7 @@ def test_links_lead_to_files(page):
 
 @pytest.mark.parametrize("page", ["docs/configuration.md", "docs/extending.md"])
 def test_the_example_config_is_accepted(page):
-    (request,) = (parse_config(block.encode()) for block in blocks(page, "yaml"))
+    request = parse_config(blocks(page, "yaml")[0].encode())
     assert plan(request).config.total_steps == request["total_steps"]
 
 
@@ -49,7 +49,7 @@ def test_each_rung_of_the_ladder_is_accepted():
 
 
 def test_the_python_example_trains(capsys):
-    (code,) = blocks("docs/extending.md", "python")
+    code = blocks("docs/extending.md", "python")[-1]
     names = {}
     exec(code, names)
     assert names["training"].step == 10_000

@@ -31,8 +31,8 @@ class Counter(gym.Env):
         if self.count[0] == self.raises_at:
             print("about to break")
             raise RuntimeError("the counter broke")
-        over = bool(self.count[0] >= self.length)
-        return self.count, self.reward, over and self.terminates, over and not self.terminates, {}
+        done = bool(self.count[0] >= self.length)
+        return self.count, self.reward, done and self.terminates, done and not self.terminates, {}
 
 
 class Loop(gym.Env):

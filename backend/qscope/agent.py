@@ -15,18 +15,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from qscope.envs.game import Game, make_world
-from qscope.envs.world import Frame, World
+from qscope.config.run import RunConfig
+from qscope.envs.base import Env, Observation
+from qscope.envs.runner import Runner, make_env
+from qscope.formats.agent_file import config_of_agent
+from qscope.formats.uploads import RunArchive, Upload
 from qscope.learning.networks.building import build_network
-from qscope.schema.agent_file import config_of_agent
-from qscope.schema.config import RunConfig
-from qscope.schema.uploads import RunArchive, Upload
 
 
 @lru_cache(maxsize=8)
-def _world(config_json: str) -> World:
+def _env(config_json: str) -> Env:
     """Kept outside the module, which can then be copied and pickled. It only preprocesses."""
-    return make_world(RunConfig.model_validate_json(config_json))
+    return make_env(RunConfig.model_validate_json(config_json))
 
 
 class TrainedAgent(nn.Module):
@@ -35,12 +35,12 @@ class TrainedAgent(nn.Module):
     def __init__(self, config: RunConfig, weights: dict[str, Tensor]) -> None:
         super().__init__()
         self.config, self._config_json = config, config.model_dump_json()
-        world = _world(self._config_json)
-        self.actions = world.actions
-        self.state_shape = (config.observation.frame_stack, *world.frame_spec.shape)
-        self.network = build_network(config, world.frame_spec, len(world.actions), blank=True)
+        env = _env(self._config_json)
+        self.actions = env.actions
+        self.state_shape = (config.observation.frame_stack, *env.observation_spec.shape)
+        self.network = build_network(config, env.observation_spec, len(env.actions), blank=True)
         self.network.load_state_dict(weights)
-        self._frames: deque[Frame] = deque(maxlen=config.observation.frame_stack)
+        self._frames: deque[Observation] = deque(maxlen=config.observation.frame_stack)
         self.eval()
 
     def forward(self, states: Tensor) -> Tensor:
@@ -67,44 +67,44 @@ class TrainedAgent(nn.Module):
         """The environment as the agent was trained on it, preprocessing and frame stack included."""
         return _Preprocessed(self.config)
 
-    def _state_of(self, observation: Any) -> Frame:
+    def _state_of(self, observation: Any) -> Observation:
         if isinstance(observation, np.ndarray) and observation.shape == self.state_shape:
-            return observation.astype(_world(self._config_json).frame_spec.dtype)
-        frame = _world(self._config_json).frame_of(observation)
+            return observation.astype(_env(self._config_json).observation_spec.dtype)
+        frame = _env(self._config_json).frame_of(observation)
         self._frames.extend([frame] * (1 if self._frames else self.state_shape[0]))
         return np.array(self._frames)
 
 
 class _Preprocessed(gym.Env[Any, Any]):
-    """Rewards are raw, and an episode is a whole game."""
+    """Rewards are raw, and an episode is a whole Atari game, with all its lives."""
 
     metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
     render_mode = "rgb_array"
 
     def __init__(self, config: RunConfig) -> None:
         atari = config.atari and config.atari.model_copy(update={"terminal_on_life_loss": False})
-        self._game = Game(config.model_copy(update={"atari": atari}))
-        spec = self._game.world.frame_spec
+        self._runner = Runner(config.model_copy(update={"atari": atari}))
+        spec = self._runner.env.observation_spec
         low, high = (0, 255) if spec.dtype is np.uint8 else (-np.inf, np.inf)
         shape = (config.observation.frame_stack, *spec.shape)
         self.observation_space = gym.spaces.Box(low, high, shape, dtype=spec.dtype)
-        self.action_space = gym.spaces.Discrete(len(self._game.world.actions))
+        self.action_space = gym.spaces.Discrete(len(self._runner.env.actions))
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Frame, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
-        self._game.reset(int(self.np_random.integers(2**31)) if seed is None else seed)
-        return self._game.state, {}
+        self._runner.reset(int(self.np_random.integers(2**31)) if seed is None else seed)
+        return self._runner.state, {}
 
-    def step(self, action: int) -> tuple[Frame, float, bool, bool, dict[str, Any]]:
-        outcome = self._game.step(int(action))
-        truncated = outcome.over and not outcome.terminal
-        return self._game.state, outcome.raw_reward, outcome.terminal, truncated, {}
+    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        outcome = self._runner.step(int(action))
+        truncated = outcome.done and not outcome.terminal
+        return self._runner.state, outcome.raw_reward, outcome.terminal, truncated, {}
 
     def render(self) -> Any:
-        return self._game.world.render()
+        return self._runner.env.render()
 
     def close(self) -> None:
-        self._game.world.close()
+        self._runner.env.close()
 
 
 def load_agent(source: str | PathLike[str] | bytes) -> TrainedAgent:

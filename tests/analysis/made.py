@@ -4,12 +4,12 @@ from itertools import count
 
 from gymnasium.envs.registration import EnvSpec
 
+from qscope.config.experiments.request import ExperimentRequest
+from qscope.config.merging import merge
+from qscope.config.run import RunConfig
 from qscope.envs.reference_scores import reference_scores
-from qscope.schema.config import RunConfig
-from qscope.schema.experiments import ExperimentRequest
-from qscope.schema.merging import merge
-from qscope.schema.plan import Environment
-from qscope.schema.resources import Experiment, Run, Series
+from qscope.protocol.rest.plan import Environment
+from qscope.protocol.rest.resources import Experiment, Run, Series
 
 _ids = count(1)
 

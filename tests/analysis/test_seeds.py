@@ -75,8 +75,8 @@ def test_intervals_match_scipys_tests(ours, theirs):
 
 
 def test_winning_every_match_is_not_certainty():
-    chance = probability_of_improvement([(5, 6, 7, 8, 9)], [(0, 1, 2, 3, 4, 4)])
-    assert chance.interval == pytest.approx(tuple(stats.binomtest(5, 5).proportion_ci(method="wilson")))
+    rng = probability_of_improvement([(5, 6, 7, 8, 9)], [(0, 1, 2, 3, 4, 4)])
+    assert rng.interval == pytest.approx(tuple(stats.binomtest(5, 5).proportion_ci(method="wilson")))
 
 
 @repeatable

@@ -2,8 +2,8 @@ import pytest
 
 from qscope.analysis.grouping import of_experiment, of_runs
 from qscope.analysis.summary import summarise
-from qscope.schema.config import AtariConfig
-from qscope.schema.plan import Environment, ReferenceScores
+from qscope.config.run import AtariConfig
+from qscope.protocol.rest.plan import Environment, ReferenceScores
 from tests.analysis.made import extend, make_experiment, make_run
 
 

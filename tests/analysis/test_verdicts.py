@@ -2,7 +2,7 @@ import pytest
 
 from qscope.analysis.grouping import of_experiment
 from qscope.analysis.verdicts import judge, measure
-from qscope.schema.experiments import Claim
+from qscope.config.experiments.request import Claim
 from tests.analysis.made import extend, make_experiment, make_run, make_series
 
 ASKED = {"question": "Is a better?", "variant": "a", "against": "b"}

@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from qscope.cli.tables import outcome
-from qscope.schema.resources import Run
+from qscope.protocol.rest.resources import Run
 from tests.support.streams import next_of
 
 

@@ -11,11 +11,11 @@ from qscope.api.audience.fields import SHOWN, listing, text_fields
 from qscope.api.audience.private_settings import hide_in_label, hide_in_name, hide_in_sentence
 from qscope.api.audience.redaction import EDITS, redact
 from qscope.api.audience.routes import QUEUES
-from qscope.schema.paths import describe_settings
-from qscope.schema.resources import Health
-from qscope.schema.stream import EpisodeMessage, FrameHeader, MetricsMessage, ServerMessage
-from qscope.service.launcher import name_with
-from qscope.store.backends import READERS
+from qscope.config.paths import describe_settings
+from qscope.protocol.rest.resources import Health
+from qscope.protocol.stream import EpisodeMessage, FrameHeader, MetricsMessage, ServerMessage
+from qscope.service.runs.launcher import name_with
+from qscope.store.engine.backends import READERS
 
 SECRET = "ЖЖЖЖ"  # of a letter that nothing else here has
 

@@ -1,6 +1,6 @@
 import pytest
 
-from qscope.schema.limits import MAX_EVALUATION_EPISODES
+from qscope.config.limits import MAX_EVALUATION_EPISODES
 from tests.support.waiting import until
 from tests.support.workloads import ENDLESS, SMALL, faulty
 

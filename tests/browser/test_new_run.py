@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from qscope.schema.files import parse_config
+from qscope.config.reading.files import parse_config
 from tests.browser.looking import (
     button,
     confirm,

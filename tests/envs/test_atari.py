@@ -5,28 +5,28 @@ import numpy as np
 import pytest
 import torch
 
-from qscope.envs.game import Game
+from qscope.envs.base import Env, ObservationSpec
 from qscope.envs.pictures import shrink
 from qscope.envs.registry import registered
-from qscope.envs.world import FrameSpec, World
-from qscope.learning.inspection.saliency import over_whole_screen
+from qscope.envs.runner import Runner
+from qscope.inspection.saliency import over_whole_screen
 from tests.learning.helpers import config_of
 
 
 def game_of(env="ALE/Breakout-v5", **changes):
-    return Game(config_of({"env": env, "preset": "plain", "device": "cpu"}, **changes))
+    return Runner(config_of({"env": env, "preset": "plain", "device": "cpu"}, **changes))
 
 
 def play_randomly(game, seed, most=5000):
-    chance, outcomes = random.Random(seed), []
+    rng, outcomes = random.Random(seed), []
     game.reset(seed)
-    while len(outcomes) < most and not (outcomes and outcomes[-1].over):
-        outcomes.append(game.step(chance.randrange(len(game.world.actions))))
+    while len(outcomes) < most and not (outcomes and outcomes[-1].done):
+        outcomes.append(game.step(rng.randrange(len(game.env.actions))))
     return outcomes
 
 
-class ThreeLives(World):
-    frame_spec, max_steps = FrameSpec((1,), np.uint8), 99
+class ThreeLives(Env):
+    observation_spec, max_steps = ObservationSpec((1,), np.uint8), 99
     render = frame_of = None
 
     def reset(self, seed):
@@ -38,10 +38,10 @@ class ThreeLives(World):
 
 
 def test_people_see_the_raw_score_of_a_whole_game():
-    game = Game(config_of({"env": "ALE/Pong-v5"}), ThreeLives())
+    game = Runner(config_of({"env": "ALE/Pong-v5"}), ThreeLives())
     game.reset(0)
     outcomes = [game.step(0) for _ in range(3)]
-    assert [(o.reward, o.terminal, o.over) for o in outcomes] == [
+    assert [(o.reward, o.terminal, o.done) for o in outcomes] == [
         (1, True, False),
         (1, True, False),
         (-1, True, True),
@@ -71,7 +71,7 @@ def test_breakout_waits_for_fire_and_a_time_limit_is_not_terminal(fire, lives_lo
     game = game_of(atari={"fire_to_start": fire, "max_frames": 3000})
     game.reset(0)
     outcomes = [game.step(0)]
-    while not outcomes[-1].over:
+    while not outcomes[-1].done:
         outcomes.append(game.step(0))
     assert sum(outcome.terminal for outcome in outcomes) == lives_lost
 
@@ -116,7 +116,7 @@ def test_no_ops_and_sticky_actions_follow_the_seed():
 def test_ram_is_the_state():
     game = game_of(observation={"kind": "state"})
     play_randomly(game, 0, most=10)
-    np.testing.assert_array_equal(game.state, [game.world.ale.getRAM()])
+    np.testing.assert_array_equal(game.state, [game.env.ale.getRAM()])
 
 
 GAMES = [name for name in registered() if name.startswith("ALE/")]
@@ -137,12 +137,12 @@ def test_an_episode_plays_back_whatever_came_before(env):
 
 
 def test_quick_pong_sees_the_court_and_not_the_score():
-    world = game_of("ALE/Pong-v5", preset="quick").world
+    env = game_of("ALE/Pong-v5", preset="quick").env
     black = np.zeros((210, 160, 3), np.uint8)
     around, top_of_court = black.copy(), black.copy()
     around[:34] = around[194:] = top_of_court[34:38] = 255
-    assert world.frame_of(around).max() == 0
-    assert world.frame_of(top_of_court).any(1).tolist() == [True] + [False] * 41
+    assert env.frame_of(around).max() == 0
+    assert env.frame_of(top_of_court).any(1).tolist() == [True] + [False] * 41
 
-    heat = over_whole_screen(torch.ones(42, 42), world.frame_spec.crop)
+    heat = over_whole_screen(torch.ones(42, 42), env.observation_spec.crop)
     assert heat[:, 0].tolist() == [0] * 9 + [1] * 42 + [0] * 4  # 34, 160 and 16 rows, at 42 to 160

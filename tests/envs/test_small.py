@@ -4,17 +4,17 @@ from gymnasium.utils.env_checker import check_env
 
 from qscope.envs.catalogue import list_environments
 from qscope.envs.small import bridge, catch, maze
+from qscope.errors import InputError
 from qscope.learning.planning import plan
-from qscope.schema.problems import InputError
 
 IDS = ["qscope/Catch-v0", "qscope/NoisyMaze-v0", "qscope/Bridge-v0"]
 
 
 def play(env, choose, seed=0):
-    state, score, over = env.reset(seed=seed)[0], 0.0, False
-    while not over:
+    state, score, done = env.reset(seed=seed)[0], 0.0, False
+    while not done:
         state, reward, terminated, truncated, _ = env.step(choose(state))
-        score, over = score + reward, terminated or truncated
+        score, done = score + reward, terminated or truncated
     return score
 
 

@@ -8,9 +8,9 @@ import pytest
 import zstandard
 
 from qscope.client import Client
-from qscope.schema.merging import merge
-from qscope.schema.problems import InputError
-from qscope.schema.uploads import RunArchive, TooLargeError, Upload
+from qscope.config.merging import merge
+from qscope.errors import InputError
+from qscope.formats.uploads import RunArchive, TooLargeError, Upload
 from tests.exchange.zips import member, refusal, rewritten, upload
 from tests.support.server import Server
 from tests.support.waiting import until
@@ -156,10 +156,10 @@ def test_a_changed_byte_is_refused_or_harmless(archive):
         blobs = [source.blob(digest) for digest in source.header.digests()]
         return source.header, blobs, repr([*source.points(), *source.episodes()])
 
-    chance, intact, refused = random.Random(0), read(archive), 0
+    rng, intact, refused = random.Random(0), read(archive), 0
     for trial in range(150):
         content = bytearray(archive)
-        content[-chance.randrange(1, 1200 if trial % 2 else len(content))] ^= chance.randrange(1, 256)
+        content[-rng.randrange(1, 1200 if trial % 2 else len(content))] ^= rng.randrange(1, 256)
         try:
             assert read(bytes(content)) == intact
         except (InputError, TooLargeError):

@@ -11,7 +11,7 @@ import torch
 
 from qscope.agent import TrainedAgent, load_agent
 from qscope.client import ApiError, Client, ClientError, NoServerError, RunFailedError, connect
-from qscope.envs.game import Game
+from qscope.envs.runner import Runner
 from qscope.learning.networks.building import build_network
 from qscope.learning.planning import plan
 from tests.support.server import Server
@@ -133,8 +133,8 @@ def test_bare_weights_are_no_agent():
 
 def untrained(**request) -> TrainedAgent:
     config = plan(request).config
-    world = Game(config).world
-    return TrainedAgent(config, build_network(config, world.frame_spec, len(world.actions)).state_dict())
+    env = Runner(config).env
+    return TrainedAgent(config, build_network(config, env.observation_spec, len(env.actions)).state_dict())
 
 
 def test_an_agent_stacks_single_frames_as_training_did():

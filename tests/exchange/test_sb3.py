@@ -16,9 +16,9 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack
 
 from qscope.agent import TrainedAgent
-from qscope.learning.sb3 import Sb3Model
-from qscope.schema.problems import InputError
-from qscope.schema.uploads import Upload, read_sb3
+from qscope.errors import InputError
+from qscope.formats.sb3 import Sb3Model
+from qscope.formats.uploads import Upload, read_sb3
 from tests.exchange.zips import member, refusal, rewritten, upload
 from tests.support.streams import next_of
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from qscope.schema.merging import merge
+from qscope.config.merging import merge
 from tests.support.server import Server
 from tests.support.workloads import ATARI, SMALL
 

@@ -5,17 +5,17 @@ from collections import defaultdict
 import numpy as np
 
 from qscope.analysis.diagnosis import examine
-from qscope.envs.game import Game
-from qscope.learning.divergence import has_diverged
-from qscope.learning.evaluation import evaluate
-from qscope.learning.measuring import Window
+from qscope.config.merging import merge
+from qscope.envs.runner import Runner
+from qscope.learning.monitoring.divergence import has_diverged
+from qscope.learning.monitoring.evaluation import evaluate
+from qscope.learning.monitoring.measuring import MetricWindow
 from qscope.learning.planning import plan
 from qscope.learning.training import Training
-from qscope.schema.events import MetricPoint
-from qscope.schema.inspection.diagnosis import History
-from qscope.schema.merging import merge
-from qscope.schema.resources import Checkpoint, Run, Series
-from qscope.store.series import LATE_METRICS
+from qscope.protocol.rest.diagnosis import RunRecords
+from qscope.protocol.rest.resources import Checkpoint, Run, Series
+from qscope.protocol.workers.events import MetricPoint
+from qscope.store.records.series import LATE_METRICS
 from tests.inspection.helpers import result_of
 from tests.support.waiting import until
 from tests.support.workloads import SMALL
@@ -31,7 +31,7 @@ def history_of(request):
     """Train and evaluate as a server would, without the seconds that it takes to start a process."""
     planned = plan(request, cores=1)
     training, config = Training(planned.config), planned.config
-    window, points, diverged = Window(training), [], False
+    window, points, diverged = MetricWindow(training), [], False
     for step in training.run():
         window.add(step)
         if training.step % config.metrics_every == 0:
@@ -40,7 +40,7 @@ def history_of(request):
                 break
         if training.step % config.checkpoint.every == 0:
             seeds, online = range(config.evaluation.episodes), training.agent.online
-            scored = result_of(evaluate(Game(config), online, seeds, 0, config.gamma))
+            scored = result_of(evaluate(Runner(config), online, seeds, 0, config.gamma))
             measured = (scored.returns, [scored.predicted_q], [scored.actual_return])
             for name, values in zip(LATE_METRICS, measured, strict=True):
                 if None not in values:
@@ -54,7 +54,7 @@ def history_of(request):
         **dict(planned), step=training.step, diverged=diverged, parent=None, final_score=None
     )
     first = Checkpoint.model_construct(id=1, step=0)
-    return History(run, training.step, dict(series), [first])
+    return RunRecords(run, training.step, dict(series), [first])
 
 
 def warnings_in(history):

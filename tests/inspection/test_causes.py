@@ -3,7 +3,7 @@
 import pytest
 
 from qscope.analysis.diagnosis import examine
-from qscope.schema.merging import merge
+from qscope.config.merging import merge
 from tests.inspection.diagnosing import BASE, finish, history_of, warnings, warnings_in
 
 GREEDY = {"exploration": {"start": 0, "end": 0}}

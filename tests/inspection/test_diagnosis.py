@@ -2,8 +2,8 @@
 
 import pytest
 
+from qscope.config.merging import merge
 from qscope.learning.planning import plan_fork
-from qscope.schema.merging import merge
 from tests.inspection.diagnosing import BASE, diagnose, finish, warnings
 
 RUNAWAY = {

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from qscope.envs.game import Game
-from qscope.schema.config import RunConfig
+from qscope.config.run import RunConfig
+from qscope.envs.runner import Runner
 from tests.inspection.helpers import opened
 from tests.inspection.test_games import send
 from tests.support.streams import next_of
@@ -30,12 +30,12 @@ def best_episode(server, run_id):
 
 def last_pictures(server, run_id, index):
     """Before and after an episode's last move, played again here."""
-    game = Game(RunConfig.model_validate(server.get(f"/runs/{run_id}")["config"]))
+    game = Runner(RunConfig.model_validate(server.get(f"/runs/{run_id}")["config"]))
     game.reset(server.get(f"/runs/{run_id}/episodes/{index}")["seed"])
     for action in server.get(f"/runs/{run_id}/episodes/{index}/trace")["actions"]:
-        before = game.world.render()
+        before = game.env.render()
         game.step(action)
-    return [Image.fromarray(picture) for picture in (before, game.world.render())]
+    return [Image.fromarray(picture) for picture in (before, game.env.render())]
 
 
 def nearest(image, candidates):

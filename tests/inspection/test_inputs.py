@@ -7,15 +7,18 @@ import torch
 from numpy.testing import assert_allclose
 
 from qscope.envs.layout import Layout
-from qscope.learning.inspection.lens import look_at
+from qscope.inspection.overlays import compute_extras
+from qscope.inspection.views.backprop import GetBackprop
 from tests.inspection.helpers import tiles_of
 from tests.inspection.test_update import open_an_update
 from tests.learning.helpers import SMALL_PONG, trained
 
 
 def seen(training):
-    game = training.games[0]
-    return game.state, look_at(game.state, training.agent.online, Layout(game.world), {"sees"}).input
+    runner = training.runners[0]
+    return runner.state, compute_extras(
+        runner.state, training.agent.online, Layout(runner.env), {"sees"}
+    ).input
 
 
 def test_stacked_and_normalised_features_can_be_redone_from_the_state():
@@ -29,7 +32,7 @@ def test_stacked_and_normalised_features_can_be_redone_from_the_state():
         [(each.observed, each.mean, each.scale, each.given) for each in given.features]
     ).T
     assert_allclose(observed, state.flatten())
-    assert_allclose(mean, np.tile(training.memory.frames_for_statistics().mean(0), 3), atol=1e-5)
+    assert_allclose(mean, np.tile(training.replay_buffer.frames_for_statistics().mean(0), 3), atol=1e-5)
     assert_allclose([values, given.values], [(observed - mean) * scale] * 2, atol=1e-5)
     assert abs(values - observed).max() > 0.5
     assert ["stacked" in given.steps[0], "warm-up" in given.steps[1]] == [True, True]
@@ -60,8 +63,8 @@ def test_pixels_are_shown_scaled_and_as_differences():
     ids=["normalised", "mixed"],
 )
 def test_the_input_is_what_the_first_layer_multiplies(changes):
-    opened_update, specimen, _ = open_an_update(steps=60, **changes)
-    backprop, w = opened_update.backprop(3), safetensors.numpy.load(specimen.online)
+    opened_update, snapshot, _ = open_an_update(steps=60, **changes)
+    backprop, w = GetBackprop(sample=3).compute(opened_update), safetensors.numpy.load(snapshot.online)
     first, values = backprop.layers[0].flat, np.array(backprop.input.values)
     assert_allclose(first.n, w["dense1.weight"] @ values + w["dense1.bias"], atol=1e-5)
     assert first.change.a == values[first.change.columns].tolist()

@@ -54,10 +54,10 @@ def test_a_run_inspected_throughout_ends_as_one_never_opened(server, config):
     run = f"/runs/{run_id}"
     with (
         server.stream(run_id, view="train", speed=0, facts=False) as trainer,
-        server.stream(run_id, seed=0, facts=False, fps=1) as player,
+        server.stream(run_id, seed=0, facts=False, fps=1) as inference,
     ):
         trainer.send(EXTRAS)
-        player.send(EXTRAS)
+        inference.send(EXTRAS)
         server.wait_for(run_id, "running")
         for _ in range(2):
             step = server.post(f"{run}/update/next", limit=0)["source"]["step"]

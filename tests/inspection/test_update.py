@@ -8,18 +8,22 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose
 
-from qscope.envs.game import Game
 from qscope.envs.layout import Layout
-from qscope.learning.inspection.collecting import Survey, collect_update
-from qscope.learning.inspection.examining import examine_replay
-from qscope.learning.inspection.lens import look_at
-from qscope.learning.inspection.stored import StoredLearner
-from qscope.learning.inspection.update import OpenedUpdate
-from qscope.learning.snapshot import snapshot
+from qscope.envs.runner import make_env
+from qscope.inspection.batch_analysis import BatchAnalysis
+from qscope.inspection.collecting import ReplaySurvey, UpdateRecorder
+from qscope.inspection.overlays import compute_extras
+from qscope.inspection.stored import snapshot_checkpoint
+from qscope.inspection.update_analysis import UpdateAnalysis
+from qscope.inspection.views.backprop import GetBackprop
+from qscope.inspection.views.replay import GetReplay
+from qscope.inspection.views.update import GetUpdate
+from qscope.learning.saving.snapshot import snapshot
+from qscope.learning.td import q_of
 from qscope.learning.training import Training
-from qscope.schema.inspection.parts import Source
-from qscope.schema.manifest import Manifest
-from tests.inspection.helpers import opened, tiles_of
+from qscope.protocol.rest.inspection import Source
+from qscope.protocol.workers.manifest import Manifest
+from tests.inspection.helpers import opened, result_of, tiles_of
 from tests.learning.helpers import SMALL, SMALL_PONG, advance, config_of, trained
 
 LIVE = Source(step=0, checkpoint_id=None)
@@ -28,18 +32,20 @@ RATE = 0.01
 
 def open_an_update(base=SMALL, steps=150, **changes):
     """A real update of a run in progress, and the learner's own report of it."""
-    training, caught = Training(config_of(base, **changes)), []
+    training = Training(config_of(base, **changes))
     advance(training, steps)
-    real = training.make_update
+    training.hooks.append(recorder := UpdateRecorder(training))
+    [stats] = next(step.updates for step in training.run() if step.updates)
+    return (
+        UpdateAnalysis(training.config, make_env(training.config), recorder.latest, LIVE),
+        recorder.latest,
+        stats,
+    )
 
-    def catch():
-        caught.append(collect_update(training, real))
-        return caught[-1][0]
 
-    training.make_update = catch
-    advance(training, training.config.train_every)
-    report, specimen = caught[0]
-    return OpenedUpdate(training.config, Game(training.config), specimen, LIVE), specimen, report
+def view_replay(training):
+    sample = ReplaySurvey(training).collect(len(training.actions))
+    return GetReplay().compute(BatchAnalysis(training.config, make_env(training.config), sample, LIVE))
 
 
 def forward(weights, states):
@@ -54,7 +60,7 @@ def forward(weights, states):
     [(False, "mse", "uniform", None), (True, "huber", "prioritized", 0.1)],
 )
 def test_a_dense_update_from_batch_to_new_weights(double, loss, replay, clip):
-    opened_update, specimen, report = open_an_update(
+    opened_update, snapshot, report = open_an_update(
         double=double,
         loss=loss,
         n_step=3,
@@ -63,14 +69,14 @@ def test_a_dense_update_from_batch_to_new_weights(double, loss, replay, clip):
         network={"activation": "tanh"},
         optimizer={"kind": "sgd", "lr": RATE},
     )
-    s, a, r, discount, s2, _, priorities = specimen.drawn
-    rows, w = np.arange(16), safetensors.numpy.load(specimen.online)
-    n, hidden, q = forward(specimen.online, s)
-    scored = forward(specimen.target, s2)[2]
-    chosen = (forward(specimen.online, s2)[2] if double else scored).argmax(1)
+    s, a, r, discount, s2, _, priorities = snapshot.transitions
+    rows, w = np.arange(16), safetensors.numpy.load(snapshot.online)
+    n, hidden, q = forward(snapshot.online, s)
+    scored = forward(snapshot.target, s2)[2]
+    chosen = (forward(snapshot.online, s2)[2] if double else scored).argmax(1)
     y = r + discount * scored[rows, chosen]
     delta = y - q[rows, a]
-    beta = 0.4 + 0.6 * specimen.step / 600
+    beta = 0.4 + 0.6 * snapshot.step / 600
     importance = np.ones(16) if priorities is None else (priorities / priorities.min()) ** -beta
     losses = delta**2 if loss == "mse" else np.where(abs(delta) < 1, delta**2 / 2, abs(delta) - 0.5)
     s_head = np.eye(2)[a] * (importance * (-2 * delta if loss == "mse" else -delta.clip(-1, 1)))[:, None]
@@ -82,7 +88,7 @@ def test_a_dense_update_from_batch_to_new_weights(double, loss, replay, clip):
     def check(shown, expected):
         assert_allclose(shown, expected, rtol=1e-4, atol=2e-6)
 
-    update = opened_update.overview(0, 16)
+    update = GetUpdate(limit=16).compute(opened_update)
     for field, expected in {
         "q_values": q,
         "next_q_target": scored,
@@ -91,15 +97,15 @@ def test_a_dense_update_from_batch_to_new_weights(double, loss, replay, clip):
         "td_error": delta,
         "weight": importance,
         "loss": losses,
-        "q_values_after": forward(specimen.after, s)[2],
+        "q_values_after": forward(snapshot.after, s)[2],
     }.items():
         check([getattr(sample, field) for sample in update.samples], expected)
     check([update.loss, update.grad_norm, update.clip_factor], [(importance * losses).mean(), norm, factor])
-    check([*update.td_errors, update.grad_norm], [*-report.errors[:, 0].numpy(), report.grad_norm])
+    check([*update.td_errors, update.grad_norm], [*-report.errors.numpy(), report.grad_norm])
     assert (factor < 1, update.samples[0].next_q_online is not None, update.notes) == (double, double, [])
     assert_allclose(r[discount > 0], 1 + 0.99 + 0.99**2, rtol=1e-6)
 
-    backprop = opened_update.backprop(5)
+    backprop = GetBackprop(sample=5).compute(opened_update)
     check(backprop.sensitivity, s_head[5])
     check(backprop.classifier_sensitivity, np.exp(q[5]) / np.exp(q[5]).sum() - np.eye(2)[a[5]])
     passes = [(s[5, 0], n[5], hidden[5], s_hidden[5]), (hidden[5], q[5], q[5], s_head[5])]
@@ -150,12 +156,15 @@ def by_hand(optimizer, g, mean=0, mean_square=0, count=0):
     ids=["adam", "table", "custom", "centred", "rmsprop", "sgd", "convolution"],
 )
 def test_the_optimisers_step_can_be_redone_by_hand(optimizer, changes):
-    opened_update, specimen, _ = open_an_update(
+    opened_update, snapshot, _ = open_an_update(
         optimizer=optimizer | {"lr": RATE}, max_grad_norm=0.1, replay={"kind": "prioritized"}, **changes
     )
-    update, backprop = opened_update.overview(0, 16), opened_update.backprop(5)
+    update, backprop = (
+        GetUpdate(limit=16).compute(opened_update),
+        GetBackprop(sample=5).compute(opened_update),
+    )
     weights = [(update.least_priority / sample.priority) ** update.beta for sample in update.samples]
-    assert_allclose(weights, specimen.weights, rtol=1e-5)
+    assert_allclose(weights, snapshot.weights, rtol=1e-5)
     assert backprop.clip_factor == update.clip_factor == pytest.approx(0.1 / update.grad_norm)
 
     steps = [layer.step for layer in backprop.layers if layer.step]
@@ -170,7 +179,7 @@ def test_the_optimisers_step_can_be_redone_by_hand(optimizer, changes):
 
 def test_a_convolutions_pictures_hold_its_gradients():
     conv = [{"channels": 3, "kernel": 6, "stride": 4}]
-    opened_update, specimen, _ = open_an_update(
+    opened_update, snapshot, _ = open_an_update(
         SMALL_PONG,
         70,
         precision="float32",
@@ -178,13 +187,13 @@ def test_a_convolutions_pictures_hold_its_gradients():
         network={"conv": conv, "hidden": [], "dueling": False},
         observation={"normalize": False},
     )
-    backprop, w = opened_update.backprop(2), safetensors.numpy.load(specimen.online)
+    backprop, w = GetBackprop(sample=2).compute(opened_update), safetensors.numpy.load(snapshot.online)
     sample, pictures = backprop.sample, backprop.layers[0].image
     assert np.array_equal(
-        np.asarray(opened(sample.state.picture))[..., 0], np.hstack(specimen.drawn.states[2])
+        np.asarray(opened(sample.state.picture))[..., 0], np.hstack(snapshot.transitions.states[2])
     )
 
-    patches = sliding_window_view(specimen.drawn.states[2] / 255, (6, 6), (1, 2))[:, ::4, ::4]
+    patches = sliding_window_view(snapshot.transitions.states[2] / 255, (6, 6), (1, 2))[:, ::4, ::4]
     z = np.einsum("cyxij,fcij->fyx", patches, w["conv1.weight"]) + w["conv1.bias"][:, None, None]
     da = np.moveaxis((-2 * sample.td_error * w["head.weight"][sample.action]).reshape(10, 10, 3), 2, 0)
     dz = da * (z > 0)
@@ -213,32 +222,32 @@ def test_a_convolutions_pictures_hold_its_gradients():
 )
 def test_every_kind_of_network_agrees_with_its_learner(changes):
     opened_update, _, report = open_an_update(steps=60, **changes)
-    update = opened_update.overview(0, 1)
-    assert_allclose(update.td_errors, -report.errors[:, 0], rtol=1e-4, atol=1e-5)
+    update = GetUpdate(limit=1).compute(opened_update)
+    assert_allclose(update.td_errors, -report.errors, rtol=1e-4, atol=1e-5)
     assert update.grad_norm == pytest.approx(float(report.grad_norm), rel=1e-4)
-    backprop = opened_update.backprop(0)
+    backprop = GetBackprop(sample=0).compute(opened_update)
     assert backprop.layers[-1].flat.a == pytest.approx(update.samples[0].q_values, abs=1e-6)
     assert backprop.layers[-1].flat.s == backprop.sensitivity
 
 
 def test_dropout_is_owned_up_to():
     opened_update, _, _ = open_an_update(network={"kind": "custom", "name": "noisy"})
-    assert "training mode" in opened_update.overview(0, 0).notes[0]
+    assert "training mode" in GetUpdate(limit=0).compute(opened_update).notes[0]
 
 
-def collect_from_checkpoint(training, plan):
+def collect_from_checkpoint(training, of):
     taken = snapshot(training)
     files = {name: safetensors.torch.save(tensors) for name, tensors in taken.tensors.items()}
     for name, chunk in taken.chunks.items():
         files[name] = chunk.rows.tobytes()
         chunk.returned.set()
     manifest = Manifest(training.step, 0, dict.fromkeys(files, ()), taken.state)
-    first_files = {name: files[name] for name in StoredLearner.first_files(manifest)}
-    learner = StoredLearner(training.config, training.games[0].world, manifest, first_files)
-    slots, collect = plan(learner)
-    for first, name in learner.frame_files(slots):
-        learner.memory.frames.load(first, files[name])
-    return collect()
+
+    def read(name):
+        yield
+        return files[name]
+
+    return result_of(snapshot_checkpoint(training.config, training.runners[0].env, manifest, of, read))
 
 
 @pytest.fixture(scope="module")
@@ -256,33 +265,35 @@ def wrapped():
 
 
 def test_a_checkpoint_gives_the_same_replay_and_update_as_its_trainer(wrapped):
-    assert wrapped.memory.frames.count > wrapped.memory.frames.size
-    stored, live = collect_from_checkpoint(wrapped, StoredLearner.plan_survey), Survey(wrapped).collect(2)
+    assert wrapped.replay_buffer.frames.count > wrapped.replay_buffer.frames.size
+    stored, live = (
+        collect_from_checkpoint(wrapped, "replay"),
+        ReplaySurvey(wrapped).collect(2),
+    )
     assert (stored.contents, stored.online, stored.target) == (live.contents, live.online, live.target)
-    assert all(map(np.array_equal, stored.drawn, live.drawn))
+    assert all(map(np.array_equal, stored.transitions, live.transitions))
 
-    stored = collect_from_checkpoint(wrapped, StoredLearner.plan_update)
-    wrapped.sampler.prepare(wrapped.step, wrapped.updates)
-    _, live = collect_update(wrapped, wrapped.make_update)
-    assert all(map(np.array_equal, stored.drawn, live.drawn))
+    stored = collect_from_checkpoint(wrapped, "update")
+    wrapped.hooks.append(recorder := UpdateRecorder(wrapped))
+    wrapped.update()
+    live = recorder.latest
+    assert all(map(np.array_equal, stored.transitions, live.transitions))
     assert stored.after == live.after != live.online
 
 
 def test_the_replay_is_counted_and_its_surprises_are_the_largest_errors():
     training = Training(config_of(replay={"kind": "prioritized"}, total_steps=305))
     steps = list(training.run())[-200:]
-    replay = examine_replay(training.config, Game(training.config), Survey(training).collect(2), LIVE)
+    replay = view_replay(training)
     assert (replay.size, replay.capacity, replay.examined) == (200, 200, 200)
-    assert replay.actions == np.bincount([step.move[0] for step in steps]).tolist()
+    assert replay.actions == np.bincount([step.choice[0] for step in steps]).tolist()
     assert replay.terminal == sum(step.outcome.terminal for step in steps)
     assert (replay.rewards.edges, replay.rewards.counts) == ([0.5, 1.5], [200])
     assert {sum(bars.counts) for bars in (replay.ages, replay.priorities, replay.td_errors)} == {200}
 
     slots = torch.arange(105, 305)
-    batch = training.memory.gather(slots)
-    errors = (
-        training.agent.targets(batch) - training.agent.online.predict(batch.states).gather(1, batch.actions)
-    )[:, 0]
+    batch = training.replay_buffer.gather(slots)
+    errors = training.agent.targets(batch) - q_of(training.agent.online.predict(batch.states), batch.actions)
     worst = errors.abs().argsort(descending=True)[:8]
     assert [transition.age for transition in replay.surprising] == (199 - worst).tolist()
     assert_allclose([transition.td_error for transition in replay.surprising], errors[worst], rtol=1e-4)
@@ -296,16 +307,18 @@ def test_the_replay_is_counted_and_its_surprises_are_the_largest_errors():
 @pytest.mark.parametrize("base", [SMALL, SMALL_PONG], ids=["dense", "cnn"])
 def test_an_update_that_is_a_cuda_graph_can_be_opened(base):
     changes = {"device": "cuda", "precision": "float32", "replay": {"kind": "prioritized"}}
-    opened_update, specimen, report = open_an_update(base, **changes)
-    assert_allclose(opened_update.overview(0, 1).td_errors, -report.errors[:, 0].cpu(), rtol=1e-3, atol=1e-4)
-    assert specimen.after != specimen.online
+    opened_update, snapshot, report = open_an_update(base, **changes)
+    assert_allclose(
+        GetUpdate(limit=1).compute(opened_update).td_errors, -report.errors.cpu(), rtol=1e-3, atol=1e-4
+    )
+    assert snapshot.after != snapshot.online
 
     training = trained(base, total_steps=150, **changes)
-    game = training.games[0]
-    assert examine_replay(
-        training.config, Game(training.config), Survey(training).collect(6), LIVE
-    ).surprising
-    extras = look_at(game.state, training.agent.online, Layout(game.world), {"saliency", "activations"})
-    q_values = training.agent.online.q_values(game.state[None])[0]
+    runner = training.runners[0]
+    assert view_replay(training).surprising
+    extras = compute_extras(
+        runner.state, training.agent.online, Layout(runner.env), {"saliency", "activations"}
+    )
+    q_values = training.agent.online.q_values(runner.state[None])[0]
     assert_allclose(extras.activations[-1].values, q_values, atol=1e-3)
     assert extras.saliency.unavailable is None

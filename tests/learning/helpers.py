@@ -5,10 +5,10 @@ import safetensors.torch
 from hypothesis import settings
 
 import tests.toys  # noqa: F401  (registers the toy environments)
+from qscope.config.merging import merge
 from qscope.learning.planning import plan
-from qscope.learning.snapshot import restore, snapshot
+from qscope.learning.saving.snapshot import restore, snapshot
 from qscope.learning.training import Training
-from qscope.schema.merging import merge
 
 quickly = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 

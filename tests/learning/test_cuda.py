@@ -42,12 +42,12 @@ def assert_moved_alike(start, first, second):
 def test_graphed_updates_equal_the_cpus(name):
     base, changes = RUNS[name]
     config = config_of(base, **RANDOM_PLAY, **changes, device="cuda")
-    cpu, card = Training(config.model_copy(update={"device": "cpu"})), Training(config)
+    cpu, gpu = Training(config.model_copy(update={"device": "cpu"})), Training(config)
     start = cpu.agent.online.parameters.clone()
     advance(cpu)
-    advance(card)
-    assert card.memory.device.type == "cuda"
-    assert_moved_alike(start, cpu, card)
+    advance(gpu)
+    assert gpu.replay_buffer.device.type == "cuda"
+    assert_moved_alike(start, cpu, gpu)
 
 
 @pytest.mark.parametrize(("first", "then"), [("cpu", "cuda"), ("cuda", "cpu")])
@@ -64,12 +64,12 @@ def test_a_checkpoint_moves_between_devices(first, then):
 def test_a_replay_too_large_for_the_card_stays_on_the_host(monkeypatch):
     monkeypatch.setattr("qscope.learning.hardware._GPU_SHARE_FOR_REPLAY", 0)
     changes = RANDOM_PLAY | RUNS["prioritised"][1]
-    cpu, card = (Training(config_of(**changes, device=device)) for device in ("cpu", "cuda"))
+    cpu, gpu = (Training(config_of(**changes, device=device)) for device in ("cpu", "cuda"))
     start = cpu.agent.online.parameters.clone()
     advance(cpu)
-    advance(card)
-    assert card.memory.device.type == "cpu"
-    assert_moved_alike(start, cpu, card)
+    advance(gpu)
+    assert gpu.replay_buffer.device.type == "cpu"
+    assert_moved_alike(start, cpu, gpu)
 
 
 @pytest.mark.parametrize("base", [SMALL, SMALL_PONG], ids=["dense", "convolutional"])
@@ -77,7 +77,7 @@ def test_graphed_acting_follows_the_newest_weights(base):
     training = Training(config_of(base, device="cuda", exploration={"start": 0, "end": 0}))
     for _ in range(6):
         advance(training, 30)
-        states = np.array([game.state for game in training.games])
+        states = np.array([runner.state for runner in training.runners])
         greedy = training.agent.online.q_values(states).argmax(1).tolist()
         assert [action for action, _ in training.choose_moves()] == greedy
 

@@ -4,10 +4,10 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from qscope.envs.game import Game
-from qscope.learning.actual_return import ReturnComparison, discounted_returns
-from qscope.learning.evaluation import evaluate
-from qscope.schema.inspection.parts import InapplicableError
+from qscope.envs.runner import Runner
+from qscope.errors import InapplicableError
+from qscope.learning.monitoring.actual_return import ReturnComparison, discounted_returns
+from qscope.learning.monitoring.evaluation import evaluate
 from tests.inspection.helpers import result_of
 from tests.learning.helpers import config_of
 
@@ -23,7 +23,7 @@ class Constant:
 
 
 def evaluated(config, policy, episodes=2, epsilon=0, **options):
-    return result_of(evaluate(Game(config), policy, range(episodes), epsilon, config.gamma, **options))
+    return result_of(evaluate(Runner(config), policy, range(episodes), epsilon, config.gamma, **options))
 
 
 def test_returns_stop_at_a_lost_life():
@@ -68,14 +68,16 @@ def test_episodes_that_happened_to_end_are_not_compared_alone():
 @pytest.mark.parametrize(("env", "scores", "distinct"), [("Counter-v0", 1, 1), ("MountainCar-v0", 1, 5)])
 def test_episodes_are_told_apart_by_what_happened_and_not_by_score(env, scores, distinct):
     """The counter ignores its random actions. The car starts somewhere else each time."""
-    game = Game(config_of(env=env))
-    result = result_of(evaluate(game, Constant(*range(len(game.world.actions))), range(5), epsilon=0.5))
+    runner = Runner(config_of(env=env))
+    result = result_of(evaluate(runner, Constant(*range(len(runner.env.actions))), range(5), epsilon=0.5))
     assert (len(set(result.returns)), result.distinct_episodes) == (scores, distinct)
 
 
 def test_an_endless_episode_takes_no_more_memory_and_can_be_given_up():
     config = config_of(env="Counter-v0", env_kwargs={"length": 10**7}, max_episode_steps=10**9)
-    steps = evaluate(Game(config, keeps_moves=False), Constant(0, 1), range(1), 0, 0.5, most_steps=20_000)
+    steps = evaluate(
+        Runner(config, records_actions=False), Constant(0, 1), range(1), 0, 0.5, most_steps=20_000
+    )
     list(islice(steps, 9000))
     tracemalloc.start()
     try:

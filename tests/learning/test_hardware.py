@@ -7,8 +7,8 @@ import pynvml
 import pytest
 import torch
 
+from qscope.errors import InputError
 from qscope.learning.hardware import computing, explain_unusable_gpu, list_gpus, resolve_device
-from qscope.schema.problems import InputError
 from tests.learning.helpers import config_of
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]

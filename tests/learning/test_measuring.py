@@ -1,15 +1,15 @@
 import pytest
 import torch
 
-from qscope.learning.measuring import Window, read_layers
+from qscope.learning.monitoring.measuring import MetricWindow, read_layers
 from qscope.learning.training import Training
-from qscope.schema.metrics import describe_metric
+from qscope.metrics import describe_metric
 from tests.learning.helpers import SMALL_PONG, config_of, trained
 
 
 def test_a_window_summarises_its_updates_and_episodes():
     training = Training(config_of(replay={"kind": "prioritized"}, metrics_every=60))
-    window, steps = Window(training), []
+    window, steps = MetricWindow(training), []
     for step in training.run():
         window.add(step)
         steps.append(step)
@@ -18,7 +18,7 @@ def test_a_window_summarises_its_updates_and_episodes():
     scores = [step.episode.score for step in steps if step.episode]
     expected = (600, pytest.approx(sum(scores) / len(scores)), min(scores), max(scores), len(scores))
     assert points["episode_return"][1:] == expected
-    errors = [report.errors.abs().mean().item() for step in steps for report in step.reports]
+    errors = [report.errors.abs().mean().item() for step in steps for report in step.updates]
     assert (points["td_error"].max, points["td_error"].samples) == (pytest.approx(max(errors)), 276)
     assert (points["steps_per_second"].mean, points["beta"].mean) == (300, 1)
     assert {"loss", "q_value", "epsilon", "grad_norm", "priority", "dead_units.dense1"} < set(points)

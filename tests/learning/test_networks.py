@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 import torch
 
-from qscope.envs.world import Feature, FrameSpec
+from qscope.config.run import PixelObservation, RunConfig, StateObservation
+from qscope.envs.base import Feature, ObservationSpec
+from qscope.learning.fast.explicit import Explicit
 from qscope.learning.networks.activations import ACTIVATIONS
-from qscope.learning.networks.approximator import Explicit
 from qscope.learning.networks.building import build_network
 from qscope.learning.networks.layers import Dueling, Input, LayerNorm
-from qscope.schema.config import PixelObservation, RunConfig, StateObservation
 
-VECTOR = FrameSpec((5,), np.float32, 1.0, (Feature(-2, 2),) * 5)
-GREY, COLOUR = FrameSpec((13, 13), np.uint8, 1 / 255), FrameSpec((13, 13, 3), np.uint8, 1 / 255)
+VECTOR = ObservationSpec((5,), np.float32, 1.0, (Feature(-2, 2),) * 5)
+GREY, COLOUR = ObservationSpec((13, 13), np.uint8, 1 / 255), ObservationSpec((13, 13, 3), np.uint8, 1 / 255)
 HEADS = [{}, {"dueling": True}, {"shared_bias": True}, {"dueling": True, "shared_bias": True}]
 
 
@@ -21,11 +21,9 @@ def network_and_states(network, spec, batch=9, stack=2):
         env="", network=network, observation={"kind": "state", "frame_stack": stack, "normalize": True}
     )
     module = build_network(config, spec, actions=3)
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     shape = (batch, stack, *spec.shape)
-    states = (chance.integers(0, 256, shape) if spec.is_picture else chance.normal(size=shape)).astype(
-        spec.dtype
-    )
+    states = (rng.integers(0, 256, shape) if spec.is_picture else rng.normal(size=shape)).astype(spec.dtype)
     if isinstance(module[0], Input):
         module[0].fit(states[:, 0])
     return module, torch.from_numpy(states)
@@ -37,7 +35,7 @@ def assert_equals_autograd(module, states, dtype=torch.float32, tolerance=1e-5):
     sensitivity = torch.randn(expected_q.shape, generator=torch.Generator().manual_seed(1))
     expected_q.backward(sensitivity)
 
-    explicit = Explicit(module, torch.device("cpu"), dtype)
+    explicit = Explicit(module, torch.device("cpu"), dtype, "mse")
     explicit.gradient.fill_(99)  # whatever an earlier update left must be overwritten
     q = explicit.forward(states)
     explicit.backward(sensitivity)
@@ -101,7 +99,9 @@ def test_layer_normalisation_takes_in_every_channel_and_pixel_of_one_state():
 
 def test_bfloat16_is_right_on_a_map_narrower_than_its_stride():
     network = {"kind": "cnn", "conv": [{"channels": 16, "kernel": 3, "stride": 2, "padding": 1}] * 3}
-    made = network_and_states(network | {"activation": "tanh"}, FrameSpec((2, 2), np.uint8, 1 / 255), stack=4)
+    made = network_and_states(
+        network | {"activation": "tanh"}, ObservationSpec((2, 2), np.uint8, 1 / 255), stack=4
+    )
     assert_equals_autograd(*made, dtype=torch.bfloat16, tolerance=0.03)
 
 
@@ -137,14 +137,14 @@ def test_each_frame_of_a_stack_is_a_channel():
 def test_pixels_lose_their_mean_and_share_one_scale():
     # One pixel of four swings by ±2, so what is left has deviation 1, and is divided by twice that.
     frames = np.uint8([[[10, 50], [50, 50]], [[14, 50], [50, 50]]])
-    layer = Input(FrameSpec((2, 2), np.uint8, 1 / 255), PixelObservation(normalize=True), as_image=True)
+    layer = Input(ObservationSpec((2, 2), np.uint8, 1 / 255), PixelObservation(normalize=True), as_image=True)
     layer.fit(frames)
     assert layer(torch.tensor([[[[14, 50], [50, 56]]]], dtype=torch.uint8)).flatten().tolist() == [1, 0, 0, 3]
 
 
 def test_features_get_unit_variance_unless_too_little_of_them_was_seen():
     def scales(frames):
-        layer = Input(FrameSpec((3,), np.float32), StateObservation(normalize=True), as_image=False)
+        layer = Input(ObservationSpec((3,), np.float32), StateObservation(normalize=True), as_image=False)
         layer.fit(np.float32(frames))
         return layer.scale.tolist()
 
@@ -155,7 +155,7 @@ def test_features_get_unit_variance_unless_too_little_of_them_was_seen():
 
 
 def test_a_table_has_a_row_for_each_combination_of_categories_and_bins():
-    spec = FrameSpec((4,), np.float32, 1.0, (Feature(categories=3), Feature(0, 8)))
+    spec = ObservationSpec((4,), np.float32, 1.0, (Feature(categories=3), Feature(0, 8)))
     table = build_network(RunConfig(env="", network={"kind": "tabular", "bins": 4}), spec, actions=2).table
     states = torch.tensor([[1, 0, 0, -5], [0, 0, 1, 1.9], [0, 1, 0, 2], [0, 0, 1, 99]])
     assert table.weight.shape == (12, 2)
@@ -181,7 +181,7 @@ def test_initial_weights_have_their_textbook_spread(init, deviation):
 @pytest.mark.parametrize("as_image", [True, False])
 @pytest.mark.parametrize("colours", [(), (3,)])
 def test_differences_leave_the_changes_and_a_dimmed_newest_frame(as_image, colours):
-    spec = FrameSpec((2, 2, *colours), np.uint8, 1 / 255)
+    spec = ObservationSpec((2, 2, *colours), np.uint8, 1 / 255)
     plain, differing = (
         Input(spec, PixelObservation(frame_stack=3, differences=differences), as_image=as_image)
         for differences in (False, True)
@@ -196,5 +196,5 @@ def test_differences_leave_the_changes_and_a_dimmed_newest_frame(as_image, colou
 def test_folded_strides_and_large_matrices_equal_autograd(dtype, tolerance):
     conv = [{"channels": count, "kernel": 4, "stride": 2} for count in (16, 32)]
     network = {"kind": "cnn", "conv": conv, "hidden": [256, 256], "dueling": True}
-    screens = FrameSpec((42, 42), np.uint8, 1 / 255)
+    screens = ObservationSpec((42, 42), np.uint8, 1 / 255)
     assert_equals_autograd(*network_and_states(network, screens, batch=16, stack=4), dtype, tolerance)

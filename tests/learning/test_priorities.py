@@ -15,15 +15,15 @@ from tests.learning.helpers import advance, config_of, quickly
 @quickly
 @given(st.integers(0, 2**32), st.sampled_from([1, 7, 5000, 70_000]), st.booleans())
 def test_sum_tree_agrees_with_a_running_total(seed, size, wild):
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     tree, weights = SumTree(size, torch.device("cpu")), np.zeros(size)
     for _ in range(4):
-        slots = np.unique(chance.integers(size, size=200))
-        new = 10 ** chance.uniform(-12, 12, len(slots)) if wild else chance.integers(1, 9, len(slots))
-        weights[slots] = new * (chance.random(len(slots)) < 0.7)
+        slots = np.unique(rng.integers(size, size=200))
+        new = 10 ** rng.uniform(-12, 12, len(slots)) if wild else rng.integers(1, 9, len(slots))
+        weights[slots] = new * (rng.random(len(slots)) < 0.7)
         weights[slots[0]] = 1
         tree.set(torch.from_numpy(slots), torch.from_numpy(weights[slots]))
-        fractions = np.r_[0, chance.random(50), 1]
+        fractions = np.r_[0, rng.random(50), 1]
         found = tree.find(torch.from_numpy(fractions)).numpy()
         assert (weights[found] > 0).all()
         running = weights.cumsum()
@@ -37,7 +37,7 @@ def prioritized(errors, **replay):
     training = Training(config_of(env="Counter-v0", replay=replay, batch_size=8, learning_starts=999))
     advance(training, len(errors))
     training.sampler.prepare(0, 0)
-    training.sampler.feed_back(torch.arange(len(errors)), torch.tensor(errors))
+    training.sampler.update_priorities(torch.arange(len(errors)), torch.tensor(errors))
     return training
 
 
@@ -52,7 +52,7 @@ def test_priorities_and_importance_weights(step, beta):
 
 def test_a_new_transition_gets_the_largest_priority_ever_seen():
     training = prioritized([1.0, 25.0])
-    training.sampler.feed_back(torch.tensor([1]), torch.tensor([4.0]))
+    training.sampler.update_priorities(torch.tensor([1]), torch.tensor([4.0]))
     advance(training, 1)
     training.sampler.prepare(0, 0)
     assert training.sampler.tree.leaves[:4].tolist() == pytest.approx([1, 2, 5, 0])
@@ -71,6 +71,8 @@ def test_exactly_the_live_transitions_have_priority(monkeypatch, train_every):
     replay = {"kind": "prioritized", "capacity": 10}
     training = Training(config_of(replay=replay, train_every=train_every, learning_starts=0, total_steps=150))
     for step in training.run():
-        if step.reports:
-            expected = sorted(number % training.memory.transitions.size for number in training.memory.live())
+        if step.updates:
+            expected = sorted(
+                number % training.replay_buffer.transitions.size for number in training.replay_buffer.live()
+            )
             assert training.sampler.tree.leaves.nonzero().flatten().tolist() == expected

@@ -1,8 +1,8 @@
 from statistics import mean
 
-from qscope.envs.game import Game
-from qscope.learning.evaluation import evaluate
-from qscope.schema.scoring import FINAL_SEED, final_episodes
+from qscope.config.scoring import FINAL_SEED, final_episodes
+from qscope.envs.runner import Runner
+from qscope.learning.monitoring.evaluation import evaluate
 from tests.inspection.helpers import result_of
 from tests.learning.helpers import trained
 
@@ -12,7 +12,7 @@ def final_score(seed):
     config = training.config
     seeds = range(FINAL_SEED, FINAL_SEED + final_episodes(config))
     return mean(
-        result_of(evaluate(Game(config), training.agent.online, seeds, config.evaluation.epsilon)).returns
+        result_of(evaluate(Runner(config), training.agent.online, seeds, config.evaluation.epsilon)).returns
     )
 
 

@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from qscope.learning.measuring import Window
+from qscope.learning.monitoring.measuring import MetricWindow
 from qscope.learning.planning import plan_fork
 from qscope.learning.replay import ring as ring_module
-from qscope.learning.snapshot import restore
+from qscope.learning.saving.snapshot import restore
 from qscope.learning.training import Training
 from tests.learning.helpers import SMALL, SMALL_PONG, advance, config_of, reopened, trained, weights_of
 
@@ -42,7 +42,7 @@ def test_a_run_stopped_and_measured_equals_an_unbroken_one(name):
         episodes += advance(training, steps)
         training, notes = reopened(training)
         assert notes == []
-    window = Window(training)
+    window = MetricWindow(training)
     for step in training.run():
         window.add(step)
         window.close(seconds=1)
@@ -71,8 +71,10 @@ def test_an_episode_that_does_not_repeat_is_truncated_and_noted():
     advance(training, 10)
     resumed, notes = reopened(training)
     assert "cut off after 10 steps" in notes[0]
-    assert resumed.games[0].length == 0
-    assert resumed.memory.transitions.rows["discount"][7:11] == pytest.approx([0.99**3, 0.99**2, 0.99, 0])
+    assert resumed.runners[0].length == 0
+    assert resumed.replay_buffer.transitions.rows["discount"][7:11] == pytest.approx(
+        [0.99**3, 0.99**2, 0.99, 0]
+    )
 
 
 @pytest.mark.parametrize(
@@ -88,9 +90,11 @@ def test_a_fork_takes_what_it_can_use(parent, changes, kept):
     training = Training(config_of(**parent))
     advance(training, 500)
     fork, _ = reopened(training, plan_fork(training.config, 500, changes).config)
-    assert fork.memory.live() == range(500 - kept, 500)
+    assert fork.replay_buffer.live() == range(500 - kept, 500)
     numbers = torch.arange(500 - kept, 500)
-    batches = (run.memory.gather(numbers % run.memory.transitions.size) for run in (fork, training))
+    batches = (
+        run.replay_buffer.gather(numbers % run.replay_buffer.transitions.size) for run in (fork, training)
+    )
     torch.testing.assert_close(*batches)
     advance(fork)
     assert fork.updates == training.updates + 50
@@ -120,7 +124,7 @@ def test_a_move_chosen_ahead_of_an_update_survives_a_resume():
     unbroken = Training(config_of(total_steps=200, exploration={"start": 0, "end": 0}))
     unbroken._chooses_early = True  # as on a card
     advance(unbroken, 80)
-    assert len(unbroken.moves) == 1
+    assert len(unbroken.choices) == 1
     resumed, _ = reopened(unbroken)
     resumed._chooses_early = True
     assert advance(resumed) == advance(unbroken)

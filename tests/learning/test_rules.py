@@ -7,39 +7,41 @@ import pytest
 import torch
 from torch import tensor
 
+from qscope.config import methods
 from qscope.learning import schedules, td
 from qscope.learning.agent import Agent
 from qscope.learning.exploration import epsilon_greedy, softmax
+from qscope.learning.fast.explicit import SLOPES
 from qscope.learning.optimizers import clip_by_norm, make_optimizer
-from qscope.learning.replay.memory import Batch
+from qscope.learning.replay.buffer import Batch
 from qscope.learning.training import Training
-from qscope.schema import methods
 from tests.learning.helpers import advance, config_of
 
 
+def targets_by(rule):
+    # The online network prefers action 2. Its own 9 is a decoy.
+    batch = Batch(None, None, tensor([1.0]), tensor([0.5]), None)
+    return rule(batch, lambda _: tensor([[0.0, 2.0, 9.0]]), lambda _: tensor([[1.0, 7.0, 3.0]])).item()
+
+
 def test_dqn_scores_the_target_networks_own_best_action():
-    assert td.greedy_value(tensor([[1.0, 7.0, 3.0]])).item() == 7
+    assert targets_by(td.q_learning) == 1 + 0.5 * 7
 
 
 def test_double_dqn_scores_the_action_that_the_online_network_picks():
-    # The online network prefers action 2. Its own 9 and the target's 7 are decoys.
-    assert td.double_value(tensor([[1.0, 7.0, 3.0]]), tensor([[0.0, 2.0, 9.0]])).item() == 3
+    assert targets_by(td.double_q_learning) == 1 + 0.5 * 3
 
 
 @pytest.mark.parametrize(
     ("name", "values", "slopes"),
     [("mse", [9, 0.25, 4], [-6, 1, 4]), ("huber", [2.5, 0.125, 1.5], [-1, 0.5, 1])],
 )
-def test_losses(name, values, slopes):
-    errors = tensor([-3.0, 0.5, 2.0])
-    assert td.LOSSES[name].value(errors).tolist() == values
-    assert td.LOSSES[name].slope(errors).tolist() == slopes
-
-
-def test_only_the_action_taken_is_sensitive():
-    slopes, shares = tensor([[4.0], [-2.0]]), tensor([[0.5], [0.25]])
-    sensitivity = td.q_sensitivity(torch.ones(2, 3), tensor([[2], [0]]), slopes, shares)
-    assert sensitivity.tolist() == [[0, 0, 2], [-0.5, 0, 0]]
+def test_losses_have_the_same_slopes_by_autograd_and_on_the_fast_path(name, values, slopes):
+    errors = tensor([-3.0, 0.5, 2.0], requires_grad=True)
+    losses = td.LOSSES[name](errors)
+    losses.sum().backward()
+    assert losses.tolist() == values
+    assert errors.grad.tolist() == SLOPES[name](errors).tolist() == slopes
 
 
 def table_agent(**changes) -> Agent:
@@ -52,9 +54,7 @@ def table_agent(**changes) -> Agent:
 
 
 # From state 0, action 0 earns 1 and leads to state 1, with γ = 0.5.
-ONE_STEP = Batch(
-    torch.eye(3)[[0], None], tensor([[0]]), tensor([[1.0]]), tensor([[0.5]]), torch.eye(3)[[1], None]
-)
+ONE_STEP = Batch(torch.eye(3)[[0], None], tensor([0]), tensor([1.0]), tensor([0.5]), torch.eye(3)[[1], None])
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ ONE_STEP = Batch(
 )
 def test_one_update_of_a_table_is_q_learning(changes, target):
     agent = table_agent(**changes)
-    report = agent.learn(ONE_STEP, torch.ones(1, 1))
+    report = agent.learn(ONE_STEP, torch.ones(1))
     assert report.errors.item() == 1 - target
     # MSE's slope is 2δ, so a rate of 0.25 closes half the gap.
     assert agent.online.parameters.tolist() == [1 + 0.5 * (target - 1), 0, 6, 2, 0, 0]
@@ -71,7 +71,7 @@ def test_one_update_of_a_table_is_q_learning(changes, target):
 
 def test_a_hard_target_changes_only_on_its_period():
     agent = table_agent(target={"kind": "hard", "every": 10})
-    agent.learn(ONE_STEP, torch.ones(1, 1))
+    agent.learn(ONE_STEP, torch.ones(1))
     agent.sync_target(19)
     assert agent.target.parameters.tolist() == [0, 0, 4, 8, 0, 0]
     agent.sync_target(20)
@@ -80,7 +80,7 @@ def test_a_hard_target_changes_only_on_its_period():
 
 def test_a_soft_target_closes_tau_of_the_gap_after_each_update():
     agent = table_agent(target={"kind": "soft", "tau": 0.25})
-    agent.learn(ONE_STEP, torch.ones(1, 1))
+    agent.learn(ONE_STEP, torch.ones(1))
     assert agent.target.parameters.tolist() == [0.75, 0, 4.5, 6.5, 0, 0]
 
 
@@ -156,7 +156,7 @@ def test_epsilon_greedy_spreads_epsilon_evenly_over_all_actions():
 
 def test_a_repeated_draw_holds_its_random_action():
     training = Training(config_of(exploration={"end": 1, "repeat": 5}, total_steps=100))
-    actions = np.array([step.move[0] for step in training.run()]).reshape(20, 5)
+    actions = np.array([step.choice[0] for step in training.run()]).reshape(20, 5)
     assert (actions == actions[:, :1]).all()
     assert set(actions[:, 0]) == {0, 1}
 

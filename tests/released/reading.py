@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 import tests.released.own_code
-from qscope.learning.snapshot import restore
+from qscope.formats.blobs import join_file
+from qscope.formats.uploads import RunArchive, Upload
+from qscope.learning.saving.snapshot import restore
 from qscope.learning.training import Training
-from qscope.schema.manifest import join_file
-from qscope.schema.uploads import RunArchive, Upload
 
 HERE = Path(__file__).parent
 CODE = tests.released.own_code.__file__

@@ -10,8 +10,8 @@ from sqlalchemy import MetaData, create_engine, func, select
 
 from alembic import command
 from qscope.agent import load_agent
-from qscope.store.backends import open_backend
-from qscope.store.migrations import alembic_config
+from qscope.store.engine.backends import open_backend
+from qscope.store.engine.migrations import alembic_config
 from tests.released.reading import (
     CODE,
     HERE,

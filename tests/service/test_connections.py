@@ -13,10 +13,10 @@ from websockets.exceptions import ConnectionClosed
 
 from qscope.api.app import create_app, create_audience_app
 from qscope.api.connections import Connections, make_room_for_requests
-from qscope.schema.resources import Page
-from qscope.store import episodes
-from qscope.store.database import Database
+from qscope.protocol.rest.resources import Page
+from qscope.store.engine.database import Database
 from qscope.store.models import RunRow
+from qscope.store.records import episodes
 from tests.support.records import start_run
 from tests.support.server import Server
 from tests.support.streams import next_of

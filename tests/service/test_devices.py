@@ -40,8 +40,8 @@ class TestOnACard:
     def test_its_use_is_shown_while_a_run_trains(self, server):
         run_id = server.start_run(**ENDLESS | {"device": "cuda"})
         server.wait_for(run_id, "running", step=1000)
-        card = until(lambda: (gpu := server.get("/system")["gpus"][0])["busy_percent"] and gpu, "a busy card")
-        assert 2**20 < card["memory_used_bytes"] < card["memory_bytes"]
+        gpu = until(lambda: (gpu := server.get("/system")["gpus"][0])["busy_percent"] and gpu, "a busy card")
+        assert 2**20 < gpu["memory_used_bytes"] < gpu["memory_bytes"]
         server.call("DELETE", f"/runs/{run_id}")
 
     def test_a_watched_run_pauses_resumes_and_forks_to_the_cpu(self, server):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from qscope.service.evaluator import MOST_AT_ONCE
+from qscope.service.runs.evaluator import MOST_AT_ONCE
 from tests.support.server import Server
 from tests.support.streams import next_of
 from tests.support.waiting import until

@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
+from qscope.config.merging import merge
+from qscope.errors import NotFoundError
 from qscope.learning.planning import plan
-from qscope.schema.merging import merge
 from qscope.service.lessons import BUILT_IN, find_lesson, list_lessons, read_lesson
-from qscope.store.errors import NotFoundError
 
 OWN = "{title: Mine, summary: S, minutes: 1, text: T, experiment: {base: {env: CartPole-v1}}}"
 

@@ -5,8 +5,8 @@ import sys
 import psutil
 import pytest
 
-from qscope.schema.plan import Gpu
-from qscope.service.machine import gpu_use, usable_cores, usable_memory
+from qscope.protocol.rest.plan import Gpu
+from qscope.service.scheduling.machine import gpu_use, usable_cores, usable_memory
 
 VERSION_2 = {
     "proc/self/cgroup": "0::/jobs/mine\n",

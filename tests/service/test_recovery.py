@@ -206,4 +206,4 @@ def test_a_lost_database_pauses_the_run_until_it_is_back(postgres, twin, tmp_pat
 def test_a_short_chaos(postgres, tmp_path, workload):
     workloads = {workload: chaos.WORKLOADS[workload]}
     with chaos.chaos_server(tmp_path, postgres.new_database()) as server:
-        assert chaos.torment(server, workloads, kills=2, chance=random.Random(0)) == []
+        assert chaos.torment(server, workloads, kills=2, rng=random.Random(0)) == []

@@ -14,7 +14,7 @@ import pytest
 
 from qscope.service.settings import Settings
 from qscope.store import audience
-from qscope.store.database import Database
+from qscope.store.engine.database import Database
 from tests.support.lessons import add_lesson
 from tests.support.server import Server
 from tests.support.streams import Follower

@@ -2,12 +2,12 @@ import asyncio
 import json
 from contextlib import closing
 
-from qscope.schema.events import Frame
-from qscope.schema.stream import StatusMessage
-from qscope.service.viewer import Backlog, Batch, Subscription, Viewer
+from qscope.protocol.stream import StatusMessage
+from qscope.protocol.workers.events import Frame
+from qscope.service.streaming.viewer import Backlog, EncodedProgress, Subscription, Viewer
 from qscope.store import runs
-from qscope.store.database import Database
-from qscope.store.news import Facts
+from qscope.store.engine.database import Database
+from qscope.store.events import StoredProgress
 from tests.support.records import start_run, train
 
 
@@ -15,7 +15,9 @@ def test_a_viewer_that_stops_reading_keeps_one_frame_and_loses_no_fact(database_
     async def scenario(database):
         run_id = await database.write(start_run)
         viewer = Viewer(Subscription(run_id, is_owner=True, after=0), Backlog(database, run_id))
-        database.listen(lambda news: isinstance(news, Facts) and viewer.offer_batch(Batch(news)))
+        database.listen(
+            lambda news: isinstance(news, StoredProgress) and viewer.offer_batch(EncodedProgress(news))
+        )
         run = await database.read(runs.get, run_id)
         messages = viewer.messages(
             StatusMessage(status="running", step=0, run=run, speed=None, playback_error=None)

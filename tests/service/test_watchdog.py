@@ -1,6 +1,6 @@
-from qscope.schema.events import Heartbeat
+from qscope.protocol.workers.events import Heartbeat
+from qscope.service.scheduling.workers import TICK_SECONDS, Vitals
 from qscope.service.settings import Settings
-from qscope.service.workers import TICK_SECONDS, Vitals
 
 SETTINGS = Settings(heartbeat_timeout=5, stall_timeout=10)
 

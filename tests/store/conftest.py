@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy.orm import Session
 
-from qscope.store.database import Database
+from qscope.store.engine.database import Database
 
 
 @pytest.fixture(scope="session")

@@ -3,23 +3,16 @@ import os
 import pytest
 from sqlalchemy import func, select, update
 
-from qscope.schema.events import Checkpointed, Ended, EvaluationResult
-from qscope.schema.manifest import WEIGHTS, Manifest
-from qscope.store import (
-    blobs,
-    checkpoints,
-    controls,
-    deletion,
-    evaluations,
-    lifecycle,
-    manifests,
-    runs,
-    series,
-)
-from qscope.store.errors import DamagedError, NotFoundError
+from qscope.errors import DamagedError, NotFoundError
+from qscope.protocol.workers.events import Checkpointed, Ended, EvaluationResult
+from qscope.protocol.workers.manifest import WEIGHTS, Manifest
+from qscope.service.runs import controls, lifecycle
+from qscope.store import deletion, evaluations, runs
 from qscope.store.models import Base, BlobRow
 from qscope.store.queries import Slice
-from qscope.store.retention import HISTORY_LENGTH
+from qscope.store.records import series
+from qscope.store.saved import blobs, checkpoints, manifests
+from qscope.store.saved.retention import HISTORY_LENGTH
 from tests.support.records import make_plan, save, start_run, upload
 
 

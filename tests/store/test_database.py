@@ -7,10 +7,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
-from qscope.service.janitor import Janitor
+from qscope.errors import StartupError, UnavailableError
+from qscope.service.runs.janitor import Janitor
 from qscope.store import runs
-from qscope.store.database import Database
-from qscope.store.errors import StartupError, UnavailableError
+from qscope.store.engine.database import Database
 from qscope.store.models import Base
 from tests.support.records import make_plan, save, start_run
 

@@ -1,5 +1,5 @@
-from qscope.store import episodes
 from qscope.store.queries import Slice
+from qscope.store.records import episodes
 from tests.support.records import save, start_run
 
 

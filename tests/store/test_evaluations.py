@@ -1,11 +1,14 @@
 import pytest
 
-from qscope.schema.events import Ended, EvaluationResult
-from qscope.schema.requests import EvaluationRequest
-from qscope.store import checkpoints, controls, evaluations, lifecycle, log, runs
+from qscope.protocol.rest.requests import EvaluationRequest
+from qscope.protocol.workers.events import Ended, EvaluationResult
+from qscope.service.runs import controls, lifecycle
+from qscope.store import evaluations, runs
 from qscope.store.models import RunRow
 from qscope.store.queries import Slice
-from qscope.store.retention import HISTORY_LENGTH
+from qscope.store.records import log
+from qscope.store.saved import checkpoints
+from qscope.store.saved.retention import HISTORY_LENGTH
 from tests.support.records import save, start_run
 
 

@@ -1,10 +1,12 @@
 import pytest
 
-from qscope.schema.events import Ended, Started
-from qscope.schema.plan import Provenance
-from qscope.schema.requests import RunLabels
-from qscope.store import controls, evaluations, lifecycle, log, runs
+from qscope.protocol.rest.plan import Provenance
+from qscope.protocol.rest.requests import RunLabels
+from qscope.protocol.workers.events import Ended, Started
+from qscope.service.runs import controls, lifecycle
+from qscope.store import evaluations, runs
 from qscope.store.queries import Slice
+from qscope.store.records import log
 from tests.support.records import make_plan, save, start_run, train
 
 

@@ -1,6 +1,8 @@
-from qscope.schema.events import MetricPoint
-from qscope.store import controls, deletion, lifecycle, lineage, progress, series
+from qscope.protocol.workers.events import MetricPoint
+from qscope.service.runs import controls, lifecycle
+from qscope.store import deletion
 from qscope.store.models import RunRow
+from qscope.store.records import lineage, progress, series
 from tests.support.records import make_plan, save, start_run, train
 
 

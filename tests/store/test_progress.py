@@ -1,18 +1,10 @@
-from qscope.schema.events import Episode, Progress
-from qscope.store import (
-    blobs,
-    checkpoints,
-    controls,
-    episodes,
-    evaluations,
-    lifecycle,
-    manifests,
-    progress,
-    runs,
-    series,
-)
-from qscope.store.news import Rewound, announced
+from qscope.protocol.workers.events import Episode, Progress
+from qscope.service.runs import controls, lifecycle
+from qscope.store import evaluations, runs
+from qscope.store.events import Rewound, published
 from qscope.store.queries import Slice
+from qscope.store.records import episodes, progress, series
+from qscope.store.saved import blobs, checkpoints, manifests
 from tests.support.records import point, save, start_run, train
 
 
@@ -25,7 +17,7 @@ def test_a_resumed_curve_has_one_value_a_step(session):
 
     lifecycle.go_back_to(session, run_id, checkpoint_id)
     assert runs.get(session, run_id) == before
-    assert Rewound(run_id, 100) in announced(session)
+    assert Rewound(run_id, 100) in published(session)
     assert [item.step for item in evaluations.list_evaluations(session, run_id, Slice(9)).items] == [100]
     assert progress.was_undone(session, run_id, 150)
     assert not progress.was_undone(session, run_id, 160)

@@ -2,8 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from qscope.schema.requests import RunLabels
-from qscope.store import controls, runs
+from qscope.protocol.rest.requests import RunLabels
+from qscope.service.runs import controls
+from qscope.store import runs
 from qscope.store.models import RunRow
 from qscope.store.queries import Slice
 from tests.support.records import make_plan, point, record_points, start_run

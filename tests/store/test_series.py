@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from qscope.store import series
-from qscope.store.errors import NotFoundError
+from qscope.errors import NotFoundError
 from qscope.store.models import RunRow
+from qscope.store.records import series
 from tests.support.records import point, record_points, start_run
 
 
@@ -26,21 +26,21 @@ def check_summarises(found, raw, most):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_any_zoom_equals_a_naive_summary_through_appends_and_rewinds(session, seed):
-    chance, run_id, raw = random.Random(seed), start_run(session), []
+    rng, run_id, raw = random.Random(seed), start_run(session), []
     for _ in range(6):
         step = raw[-1].step if raw else 0
         fresh = [
-            point(step := step + chance.randint(1, 9), chance.gauss(0, 1), samples=chance.randint(1, 5))
-            for _ in range(chance.randint(500, 5000))
+            point(step := step + rng.randint(1, 9), rng.gauss(0, 1), samples=rng.randint(1, 5))
+            for _ in range(rng.randint(500, 5000))
         ]
         record_points(session, run_id, fresh)
         raw += fresh
-        if chance.random() < 0.4:
-            cut = chance.randint(step // 2, step)
+        if rng.random() < 0.4:
+            cut = rng.randint(step // 2, step)
             series.rewind(session, session.get(RunRow, run_id), cut)
             raw = [kept for kept in raw if kept.step <= cut]
         for most in (1, 2, 7, 100, 1000):
-            start, end = sorted(chance.choices(range(step + 50), k=2))
+            start, end = sorted(rng.choices(range(step + 50), k=2))
             check_summarises(series.read(session, run_id, "loss", most), raw, most)
             zoomed = series.read(session, run_id, "loss", most, start, end)
             check_summarises(zoomed, [inside for inside in raw if start <= inside.step <= end], most)

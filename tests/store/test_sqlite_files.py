@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from qscope.service.settings import Settings
 from qscope.store import audience
-from qscope.store.database import Database
-from qscope.store.sqlite_files import recover_misplaced
+from qscope.store.engine.database import Database
+from qscope.store.engine.sqlite_files import recover_misplaced
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs file modes, and a ? in a name")
 

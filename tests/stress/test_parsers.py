@@ -10,11 +10,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed
 
-from qscope.schema.files import apply_setting, parse_config
-from qscope.schema.merging import KINDS
-from qscope.schema.paths import flatten
-from qscope.schema.problems import InputError
-from qscope.schema.resolving import check_plain_data
+from qscope.config.merging import KINDS
+from qscope.config.paths import flatten
+from qscope.config.reading.files import apply_setting, parse_config
+from qscope.config.resolving import check_plain_data
+from qscope.errors import InputError
 from tests.exchange.zips import member, rewritten, upload
 from tests.support.streams import next_of
 

@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv
 
-from qscope.schema.scoring import FIRST_TRAINING_SEED, PERIODIC_SEED
+from qscope.config.scoring import FIRST_TRAINING_SEED, PERIODIC_SEED
 
 
 class Faulty(gymnasium.Env):

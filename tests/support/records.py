@@ -6,12 +6,16 @@ from uuid import uuid4
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from qscope.schema.config import RunConfig
-from qscope.schema.events import Checkpointed, Episode, MetricPoint, Progress
-from qscope.schema.manifest import WEIGHTS, Manifest, split_file
-from qscope.schema.plan import Environment, Plan
-from qscope.store import blobs, checkpoints, lifecycle, progress, runs
+from qscope.config.run import RunConfig
+from qscope.formats.blobs import split_file
+from qscope.protocol.rest.plan import Environment, Plan
+from qscope.protocol.workers.events import Checkpointed, Episode, MetricPoint, Progress
+from qscope.protocol.workers.manifest import WEIGHTS, Manifest
+from qscope.service.runs import lifecycle
+from qscope.store import runs
 from qscope.store.models import CheckpointRow
+from qscope.store.records import progress
+from qscope.store.saved import blobs, checkpoints
 
 
 def make_plan(

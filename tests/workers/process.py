@@ -2,9 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from qscope.schema.commands import Ask
-from qscope.schema.events import Answer, Crashed, Failure, FetchBlob, NeedWeights, Refusal
-from qscope.schema.manifest import Blob, join_file
+from qscope.formats.blobs import join_file
+from qscope.protocol.workers.commands import Ask
+from qscope.protocol.workers.events import Answer, Crashed, Failure, FetchBlob, NeedWeights, Refusal
+from qscope.protocol.workers.manifest import Blob
 from qscope.workers.entry import start_worker
 
 ROOT = Path(__file__).parents[2]
@@ -34,9 +35,11 @@ class Worker:
     def seen(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
 
-    def ask(self, question, ticket=0):
-        self.send(Ask(ticket, question))
-        return self.until(Answer, Refusal, Failure, NeedWeights, where=lambda reply: reply.ticket == ticket)
+    def ask(self, request, request_id=0):
+        self.send(Ask(request_id, request))
+        return self.until(
+            Answer, Refusal, Failure, NeedWeights, where=lambda reply: reply.request_id == request_id
+        )
 
     def read(self, manifest, name):
         return join_file(self.blobs[digest].data for digest in manifest.files[name])

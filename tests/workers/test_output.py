@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qscope.schema.events import Log
-from qscope.service.output import MAX_LINES, LineLimit
+from qscope.protocol.workers.events import Log
+from qscope.service.scheduling.output import MAX_LINES, LineLimit
 from qscope.workers.output import OutputParser
 from tests.learning.helpers import quickly
 

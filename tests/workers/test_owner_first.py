@@ -1,8 +1,8 @@
 from queue import SimpleQueue
 from types import SimpleNamespace
 
-from qscope.schema.commands import Advance, Play, Policy
-from qscope.workers.player import Player
+from qscope.protocol.workers.commands import Advance, Play, Policy
+from qscope.workers.inference.process import InferenceWorker
 from tests.learning.helpers import config_of
 
 
@@ -11,7 +11,7 @@ def test_the_owners_game_waits_for_at_most_one_of_the_audiences_and_those_take_t
     channel = SimpleNamespace(
         receive=lambda timeout: None if inbox.empty() else inbox.get(), send=frames.append
     )
-    player, untrained = Player(channel), Policy(config_of(), 0, None, None)
+    player, untrained = InferenceWorker(channel), Policy(config_of(), 0, None, None)
     for name in "abcO":
         inbox.put(Play(name, untrained, speed=0, for_owner=name == "O"))
         for _ in range(4):

@@ -6,9 +6,18 @@ import pytest
 import safetensors.torch
 
 from qscope.learning.training import Training
-from qscope.schema.commands import Advance, Halt, Pace, Train, Watch
-from qscope.schema.events import Checkpointed, Crashed, Ended, Frame, LiveWeights, Log, Progress, Ready
-from qscope.schema.manifest import WEIGHTS, Blob
+from qscope.protocol.workers.commands import Advance, Halt, Pace, Train, Watch
+from qscope.protocol.workers.events import (
+    Checkpointed,
+    Crashed,
+    Ended,
+    Frame,
+    LiveWeights,
+    Log,
+    Progress,
+    Ready,
+)
+from qscope.protocol.workers.manifest import WEIGHTS, Blob
 from tests.learning.helpers import SMALL_PONG, advance, config_of, weights_of
 from tests.workers.frames import unpack
 from tests.workers.process import worker

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from qscope.analysis.grouping import Variant, never_trained
 from qscope.analysis.intervals import Array, t_margins
-from qscope.schema.comparison import Axis, Curve, Ending, SeedCurve
-from qscope.schema.resources import Run, Series
+from qscope.protocol.rest.comparison import Axis, Curve, Ending, SeedCurve
+from qscope.protocol.rest.resources import Run, Series
 
 Clock = Sequence[tuple[int, float]]  # steps, in order, and the seconds of training by each
 

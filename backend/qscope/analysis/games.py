@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from qscope.analysis import seeds
 from qscope.analysis.grouping import Settings, Variant, differing, identity, rivals, settings_of, unused
-from qscope.schema.comparison import AcrossGames, Outcome, Pair
-from qscope.schema.paths import describe_settings
+from qscope.config.paths import describe_settings
+from qscope.protocol.rest.comparison import AcrossGames, Outcome, Pair
 
 # These change what a score means, where the other `atari` settings only change how the agent learns.
 _PROTOCOL = ("sticky_actions", "frame_skip", "noop_max", "max_frames", "full_action_space")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import chain, combinations, count
 from typing import Any, TypeVar
 
-from qscope.schema.paths import describe_settings, flatten
-from qscope.schema.resources import Experiment, Run
+from qscope.config.paths import describe_settings, flatten
+from qscope.protocol.rest.resources import Experiment, Run
 
 Settings = dict[str, Any]  # by dotted path
 Item = TypeVar("Item")

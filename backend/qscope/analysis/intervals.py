@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qscope.schema.comparison import Interval
+from qscope.protocol.rest.comparison import Interval
 
 Array = NDArray[np.float64]
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from qscope.analysis.intervals import Array, t_interval, wilson_interval
-from qscope.schema.comparison import Aggregate, Estimate
-from qscope.schema.experiments import Direction
+from qscope.config.experiments.request import Direction
+from qscope.protocol.rest.comparison import Aggregate, Estimate
 
 ENOUGH_SEEDS = 5  # to rank variants by
 

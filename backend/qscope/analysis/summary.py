@@ -7,11 +7,11 @@ import numpy as np
 
 from qscope.analysis import games, notes, seeds
 from qscope.analysis.grouping import Variant, differing, rivals, score_of, settings_of, unused
-from qscope.schema.comparison import Member, Pair, Summary, Sweep, SweepPoint, VariantSummary
-from qscope.schema.metrics import Metric
-from qscope.schema.paths import describe_settings
-from qscope.schema.plan import Environment
-from qscope.schema.resources import ExperimentHeading
+from qscope.config.paths import describe_settings
+from qscope.metrics import Metric
+from qscope.protocol.rest.comparison import Member, Pair, Summary, Sweep, SweepPoint, VariantSummary
+from qscope.protocol.rest.plan import Environment
+from qscope.protocol.rest.resources import ExperimentHeading
 
 
 def summarise(

@@ -9,10 +9,10 @@ from qscope.analysis.figures import figure
 from qscope.analysis.grouping import Variant, never_trained, score_of
 from qscope.analysis.notes import irregularities
 from qscope.analysis.seeds import direction, mean_of_means, welch_difference
-from qscope.schema.comparison import Estimate, Judgement, Outcome, Side
-from qscope.schema.experiments import TOTALS, Claim
-from qscope.schema.metrics import describe_metric
-from qscope.schema.resources import Run, Series
+from qscope.config.experiments.request import TOTALS, Claim
+from qscope.metrics import describe_metric, is_built_in
+from qscope.protocol.rest.comparison import Estimate, Judgement, Outcome, Side
+from qscope.protocol.rest.resources import Run, Series
 
 Records = Mapping[int, Mapping[str, Series]]  # the curves of each run that has ended, by id and metric
 
@@ -55,8 +55,9 @@ def measure(claim: Claim, run: Run, curves: Mapping[str, Series]) -> float | Non
 def _describe_measure(claim: Claim) -> str:
     def title(name: str) -> str:
         metric = TOTALS.get(name) or describe_metric(name)
-        assert metric
         layer = name.partition(".")[2]
+        if not is_built_in(name):
+            return metric.title if name in TOTALS else name
         return metric.title.replace("by layer", f"of {layer}") if layer else metric.title
 
     text = title(claim.metric)

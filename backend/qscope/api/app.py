@@ -21,7 +21,7 @@ from qscope.api.routers import (
     runs,
     stream,
 )
-from qscope.schema.stream import FrameHeader, ServerMessage, ViewerMessage
+from qscope.protocol.stream import FrameHeader, ServerMessage, ViewerMessage
 from qscope.service.service import VERSION
 
 _ROUTES = (

@@ -38,7 +38,7 @@ def make_room_for_requests() -> int:
 
 
 @dataclass(eq=False)
-class Connection:
+class TrackedConnection:
     """It is idle unless a request with a token is being answered, however much a stranger sends on it."""
 
     peer: socket.socket
@@ -53,10 +53,10 @@ class Connections:
     def __init__(self, most_requests: int) -> None:
         self._most_requests = most_requests
         self._requests = 0
-        self._open: list[Connection] = []
+        self._open: list[TrackedConnection] = []
 
     @contextmanager
-    def answering(self, connection: Connection, role: Role) -> Iterator[None]:
+    def answering(self, connection: TrackedConnection, role: Role) -> Iterator[None]:
         """The audience stops short of the limit, so that it can never lock the owner out."""
         if self._requests >= (self._most_requests if role == "owner" else self._most_requests * 3 // 4):
             raise HTTPException(503, "the server has too many requests at once; try again")
@@ -70,7 +70,7 @@ class Connections:
             connection.last_answered = time.monotonic()
 
     async def accept(self, listener: socket.socket, make_protocol: Callable[..., Any]) -> None:
-        """Each request finds its `Connection` in its ASGI state.
+        """Each request finds its `TrackedConnection` in its ASGI state.
 
         asyncio's own server would accept without limit, and on Windows it stops listening for good after
         one aborted connection (https://github.com/python/cpython/issues/93821).
@@ -79,7 +79,7 @@ class Connections:
         listener.setblocking(False)
         while True:
             try:
-                connection = Connection((await loop.sock_accept(listener))[0])
+                connection = TrackedConnection((await loop.sock_accept(listener))[0])
                 protocol = partial(make_protocol, app_state={"connection": connection})
                 connection.transport, _ = await loop.connect_accepted_socket(protocol, connection.peer)
             except OSError:  # the client has gone already, or no file can be opened just now
@@ -97,6 +97,6 @@ class Connections:
                 if time.monotonic() - connection.last_answered > IDLE_SECONDS:
                     connection.transport.close()  # once what it was sent has gone out
 
-    def _idle(self) -> list[Connection]:
+    def _idle(self) -> list[TrackedConnection]:
         self._open = [each for each in self._open if each.peer.fileno() != -1]
         return [each for each in self._open if not each.requests]

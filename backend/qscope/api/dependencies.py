@@ -7,10 +7,10 @@ from pydantic import BeforeValidator
 from starlette.requests import HTTPConnection
 
 from qscope.api.credentials import Credentials
-from qscope.schema.files import parse_config
+from qscope.config.reading.files import parse_config
 from qscope.service.service import Service
 from qscope.store.columns import MAX_INTEGER
-from qscope.store.database import Database
+from qscope.store.engine.database import Database
 from qscope.store.queries import Slice
 
 MAX_PAGE = 10_000

@@ -10,13 +10,11 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from qscope.api.audience.redaction import NO_REASON
-from qscope.schema.files import locate
-from qscope.schema.hints import explain_unknown_key
-from qscope.schema.inspection.parts import InapplicableError
-from qscope.schema.problems import InputError
-from qscope.schema.uploads import TooLargeError
-from qscope.service.player import PlayerError
-from qscope.store.errors import ConflictError, NotFoundError, UnavailableError
+from qscope.config.hints import explain_unknown_key
+from qscope.config.reading.files import locate
+from qscope.errors import ConflictError, InapplicableError, InputError, NotFoundError, UnavailableError
+from qscope.formats.uploads import TooLargeError
+from qscope.service.inference.client import InferenceError
 
 _STATUS_CODES = {
     NotFoundError: 404,
@@ -68,7 +66,7 @@ async def _explain(request: Request, error: Exception) -> Response:
             return _unprocessable(
                 *((list(e["loc"]), _message(request, e), e["type"]) for e in error.errors())
             )
-        case PlayerError():
+        case InferenceError():
             return _unprocessable((["body", "env"], f"the environment failed: {error}", "environment_error"))
         case ConflictError() | InapplicableError() if request.headers.get("prefer") == "quiet":
             # For the dashboard, since a browser writes every 4xx to its console as an error.
@@ -95,5 +93,12 @@ async def _handle(request: Request, error: Exception) -> Response:
 
 
 def install(app: FastAPI) -> None:
-    for kind in (InputError, RequestValidationError, PlayerError, HTTPException, *_STATUS_CODES, Exception):
+    for kind in (
+        InputError,
+        RequestValidationError,
+        InferenceError,
+        HTTPException,
+        *_STATUS_CODES,
+        Exception,
+    ):
         app.add_exception_handler(kind, _handle)

@@ -12,9 +12,9 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from qscope.api.connections import Connection, Connections
+from qscope.api.connections import Connections, TrackedConnection
 from qscope.api.credentials import REFUSED_TOKEN, Credentials, Role
-from qscope.schema.problems import in_bytes
+from qscope.errors import in_bytes
 
 OPEN_ROUTES = ("/api/health", "/api/session")
 _NO_TOKEN = "a token is needed: open the link that the server printed, or send a bearer token"
@@ -81,7 +81,7 @@ def _limit_body(receive: Receive, connection: HTTPConnection, max_import: int) -
     return counting
 
 
-def _noting_progress(send: Send, connection: Connection) -> Send:
+def _noting_progress(send: Send, connection: TrackedConnection) -> Send:
     """A slow download of the dashboard needs no token, and is not idle."""
 
     async def noting(message: Message) -> None:

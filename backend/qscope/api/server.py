@@ -25,15 +25,16 @@ from qscope.api.bursts import BurstingProtocol
 from qscope.api.connections import MAX_REQUESTS, Connections, make_room_for_requests
 from qscope.api.credentials import Credentials, Role, owner_token
 from qscope.api.guard import Guard, Hosts, is_loopback
+from qscope.errors import StartupError
 from qscope.executors.interface import Executor, ExecutorError
 from qscope.executors.local import LocalExecutor
 from qscope.service.address import advertising, has_been_served, link
+from qscope.service.background import logger
 from qscope.service.service import Service
 from qscope.service.settings import Settings
-from qscope.service.tasks import logger
-from qscope.store import audience, sqlite_files
-from qscope.store.database import Database
-from qscope.store.errors import StartupError
+from qscope.store import audience
+from qscope.store.engine import sqlite_files
+from qscope.store.engine.database import Database
 
 MAX_VIEWER_MESSAGE_BYTES = 4096
 

@@ -22,7 +22,7 @@ def variable_option(name: str, text: str, **more: Any) -> Any:
 
 
 def _read_at(text: str) -> int | str:
-    from qscope.schema.numerals import read_number  # only now, so that --help stays quick
+    from qscope.config.reading.numerals import read_number  # only now, so that --help stays quick
 
     if text in ("last", "best"):
         return text

@@ -10,7 +10,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from qscope.cli.session import Session
 from qscope.cli.tables import duration, number
 from qscope.client.waiting import wait_until
-from qscope.schema.resources import Run
+from qscope.protocol.rest.resources import Run
 
 _ENDED = ("completed", "stopped", "failed")
 _SECONDS_BETWEEN_LINES = 10

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from qscope.client import ApiError, ClientError
-from qscope.schema.files import apply_setting, locate, parse_config
-from qscope.schema.limits import MAX_YAML_BYTES
-from qscope.schema.problems import InputError, Problem
-from qscope.schema.resolving import check_plain_data
+from qscope.config.limits import MAX_YAML_BYTES
+from qscope.config.reading.files import apply_setting, locate, parse_config
+from qscope.config.resolving import check_plain_data
+from qscope.errors import InputError, Problem
 
 
 class Request:

@@ -44,8 +44,8 @@ def serve(
     given = {name: value for name, value in locals().items() if value is not None and value is not False}
 
     from qscope.api import server
+    from qscope.errors import StartupError
     from qscope.service.settings import Settings
-    from qscope.store.errors import StartupError
 
     try:
         with explaining_bad_settings():

@@ -7,9 +7,9 @@ from datetime import timedelta
 from rich.console import Group
 from rich.table import Column, Table
 
-from qscope.schema.comparison import Summary
-from qscope.schema.paths import flatten
-from qscope.schema.resources import Checkpoint, Evaluation, Run
+from qscope.config.paths import flatten
+from qscope.protocol.rest.comparison import Summary
+from qscope.protocol.rest.resources import Checkpoint, Evaluation, Run
 
 
 def printable(text: str) -> str:

@@ -9,7 +9,7 @@ from qscope.client.connection import Connection, OwnServer
 from qscope.client.errors import ClientError
 from qscope.client.experiment import ExperimentHandle
 from qscope.client.run import RunHandle
-from qscope.schema.resources import Experiment, Run, Status
+from qscope.protocol.rest.resources import Experiment, Run, Status
 from qscope.service.settings import Settings
 
 Place = str | PathLike[str]

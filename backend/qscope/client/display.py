@@ -6,8 +6,8 @@ from html import escape
 from os import PathLike
 from pathlib import Path
 
-from qscope.schema.exchange import VideoFormat
-from qscope.schema.resources import Run, Series
+from qscope.protocol.rest.resources import Run, Series
+from qscope.protocol.workers.requests import VideoFormat
 
 _WIDTH, _HEIGHT, _LEFT, _EDGE = 520, 150, 52, 18
 
@@ -60,7 +60,7 @@ def _curve(series: Series) -> str:
     )
 
 
-def run_card(run: Run, scores: Series, url: str) -> str:
+def run_gpu(run: Run, scores: Series, url: str) -> str:
     facts = [run.config.env, run.shown_status, f"step {run.step:,} of {run.config.total_steps:,}"]
     if run.final_score is not None:
         facts.append(f"final score {run.final_score:,.6g}")

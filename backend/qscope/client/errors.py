@@ -2,7 +2,7 @@
 
 import httpx
 
-from qscope.schema.problems import Problem
+from qscope.errors import Problem
 
 REFUSED_TOKEN = (
     "the server did not accept the token: it is another server's, or its link has been revoked; "

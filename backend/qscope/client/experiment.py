@@ -5,8 +5,8 @@ from typing import Self
 from qscope.client.handle import Handle
 from qscope.client.run import Columns, RunHandle
 from qscope.client.waiting import is_at_rest, wait_until
-from qscope.schema.comparison import Axis, Curves, Summary
-from qscope.schema.resources import Experiment
+from qscope.protocol.rest.comparison import Axis, Curves, Summary
+from qscope.protocol.rest.resources import Experiment
 
 _CURVE_COLUMNS = ("x", "count", "mean", "low", "high")
 
@@ -22,11 +22,11 @@ class ExperimentHandle(Handle[Experiment]):
     def wait(self, timeout: float | None = None) -> Self:
         """Until no run is queued, training or being scored. Failed runs are reported by `summary`."""
 
-        def is_over() -> bool:
+        def is_done() -> bool:
             runs = self.refresh().runs
             return all(is_at_rest(run.info) for run in runs) and not any(run.awaits_score() for run in runs)
 
-        wait_until(is_over, f"experiment {self.id}", timeout)
+        wait_until(is_done, f"experiment {self.id}", timeout)
         return self.refresh()
 
     def summary(self) -> Summary:

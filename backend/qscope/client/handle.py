@@ -3,7 +3,7 @@
 from typing import Generic, Self, TypeVar
 
 from qscope.client.connection import Connection
-from qscope.schema.resources import Experiment, Run
+from qscope.protocol.rest.resources import Experiment, Run
 from qscope.service.address import link
 
 Info = TypeVar("Info", bound=Run | Experiment)

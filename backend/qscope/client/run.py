@@ -6,14 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from qscope.client.display import Video, run_card
+from qscope.client.display import Video, run_gpu
 from qscope.client.errors import ClientError, RunFailedError
 from qscope.client.handle import Handle
 from qscope.client.stream import Frame, View, messages
 from qscope.client.waiting import PENDING, is_at_rest, wait_until
-from qscope.schema.exchange import VideoFormat
-from qscope.schema.resources import Checkpoint, Evaluation, Run, Series
-from qscope.schema.stream import ServerMessage
+from qscope.protocol.rest.resources import Checkpoint, Evaluation, Run, Series
+from qscope.protocol.stream import ServerMessage
+from qscope.protocol.workers.requests import VideoFormat
 
 if TYPE_CHECKING:
     from qscope.agent import TrainedAgent
@@ -53,7 +53,7 @@ class RunHandle(Handle[Run]):
 
     def _repr_html_(self) -> str:
         scores = self._series("episode_return", points=200)
-        return run_card(self.refresh().info, scores, self._connection.url + self._path)
+        return run_gpu(self.refresh().info, scores, self._connection.url + self._path)
 
     def extend(self, total_steps: int) -> Self:
         return self._update("POST", "/extend", {"total_steps": total_steps})

@@ -12,7 +12,7 @@ from websockets.sync.client import connect
 from qscope.client.connection import Connection
 from qscope.client.errors import REFUSED_TOKEN, ClientError, NoServerError
 from qscope.client.waiting import is_at_rest
-from qscope.schema.stream import FrameHeader, MetricsMessage, RewindMessage, ServerMessage, StatusMessage
+from qscope.protocol.stream import FrameHeader, MetricsMessage, RewindMessage, ServerMessage, StatusMessage
 
 View = Literal["none", "play", "train"]
 _MESSAGES: TypeAdapter[ServerMessage] = TypeAdapter(ServerMessage)

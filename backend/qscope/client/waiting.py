@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from qscope.client.errors import NoServerError
-from qscope.schema.resources import Run
+from qscope.protocol.rest.resources import Run
 
 PENDING = ("queued", "running")
 _POLL_SECONDS = 0.2

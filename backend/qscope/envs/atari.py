@@ -8,14 +8,14 @@ import numpy as np
 from ale_py import Action, ALEInterface, LoggerMode, roms
 from gymnasium.envs.registration import EnvSpec
 
+from qscope.config.run import PixelObservation, RunConfig
+from qscope.envs.base import Env, Feature, Observation, ObservationSpec, Picture
 from qscope.envs.pictures import picture_spec, shrink
 from qscope.envs.spaces import as_array
-from qscope.envs.world import Feature, Frame, FrameSpec, Picture, World
-from qscope.schema.config import PixelObservation, RunConfig
-from qscope.schema.problems import refuse, unknown
+from qscope.errors import refuse, unknown
 
 FRAMES_PER_SECOND = 60
-RAM = FrameSpec((128,), np.uint8, 1 / 255, (Feature(0, 255),) * 128)
+RAM = ObservationSpec((128,), np.uint8, 1 / 255, (Feature(0, 255),) * 128)
 
 ALEInterface.setLoggerMode(LoggerMode.Error)
 
@@ -25,8 +25,8 @@ def registered_stickiness(spec: EnvSpec) -> float:
     return float(spec.kwargs.get("repeat_action_probability", 0.25))
 
 
-class AtariWorld(World):
-    """Chance comes only from the episode's seed, through no-ops and sticky actions.
+class AtariEnv(Env):
+    """Randomness comes only from the episode's seed, through no-ops and sticky actions.
 
     The emulator's own stickiness is off, because its saved state leaves out the previous action.
     Each episode starts from one saved state, which is far quicker than reloading the ROM.
@@ -52,7 +52,7 @@ class AtariWorld(World):
         self._grab = ale.getScreenGrayscale if grey else ale.getScreenRGB
         self._screens = np.zeros((2, *ale.getScreenDims(), *(() if grey else (3,))), np.uint8)
 
-        self.frame_spec = picture_spec(self._pixels) if self._pixels else RAM
+        self.observation_spec = picture_spec(self._pixels) if self._pixels else RAM
         self.actions = [action.name for action in self._joystick]
         self.steps_per_second = FRAMES_PER_SECOND / protocol.frame_skip
         self.max_steps = config.max_episode_steps or protocol.max_frames
@@ -71,7 +71,7 @@ class AtariWorld(World):
                 raise refuse(f"env_kwargs.{key}", f"should be one of {available}, not {value!r:.60}")
             choose(value)
 
-    def reset(self, seed: int) -> Frame:
+    def reset(self, seed: int) -> Observation:
         self.ale.restoreState(self._power_on)
         self.ale.reset_game()  # also redraws the screen, which a restore leaves stale
         self._chance = random.Random(seed)
@@ -81,7 +81,7 @@ class AtariWorld(World):
         self._lives = self.ale.lives()
         return self._frame()
 
-    def step(self, action: int) -> tuple[Frame, float, bool, bool, bool]:
+    def step(self, action: int) -> tuple[Observation, float, bool, bool, bool]:
         reward = self._early_reward + self._hold(self._joystick[action], self._protocol.frame_skip)
         self._early_reward = 0.0
         life_lost = self.ale.lives() < self._lives
@@ -110,7 +110,7 @@ class AtariWorld(World):
             self._grab(self._screens[0])
         return reward
 
-    def _frame(self) -> Frame:
+    def _frame(self) -> Observation:
         if not self._pixels:
             return self.ale.getRAM()
         # Some sprites are drawn only on every other frame.
@@ -125,11 +125,11 @@ class AtariWorld(World):
         return state, copy(self._chance), self._held, self._lives, self._early_reward
 
     def go_to(self, bookmark: Any) -> None:
-        state, chance, self._held, self._lives, self._early_reward = bookmark
+        state, rng, self._held, self._lives, self._early_reward = bookmark
         self.ale.restoreState(state)
-        self._chance = copy(chance)
+        self._chance = copy(rng)
 
-    def frame_of(self, observation: Any) -> Frame:
+    def frame_of(self, observation: Any) -> Observation:
         if not self._pixels:
             return np.asarray(as_array(observation, RAM.shape, np.uint8))
         return shrink(as_array(observation, (*self.ale.getScreenDims(), 3), np.uint8), self._pixels)

@@ -4,12 +4,12 @@ import re
 
 from gymnasium.envs.registration import EnvSpec
 
+from qscope.config.run import RunConfig
 from qscope.envs.notes import NOTES, Notes
 from qscope.envs.reference_scores import reference_scores
-from qscope.envs.registry import MissingExtraError, family_of, make_env, registered
-from qscope.schema.config import RunConfig
-from qscope.schema.plan import Environment
-from qscope.schema.problems import InputError
+from qscope.envs.registry import MissingExtraError, family_of, make_gym_env, registered
+from qscope.errors import InputError
+from qscope.protocol.rest.plan import Environment
 
 _JAX_TWINS = ("phys2d", "tabular")  # namespaces that repeat other environments
 
@@ -46,7 +46,7 @@ def _is_learnable(spec: EnvSpec, entry: Environment) -> bool:
     if entry.family == "box2d" and spec.name not in NOTES:
         return False
     try:
-        make_env(spec, {"continuous": False} if spec.name == "CarRacing" else {}).close()
+        make_gym_env(spec, {"continuous": False} if spec.name == "CarRacing" else {}).close()
     except InputError as error:
         entry.unavailable = error.problems[0].cause
         return isinstance(error.__cause__, MissingExtraError)

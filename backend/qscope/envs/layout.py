@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qscope.envs.gym_world import GymWorld
-from qscope.envs.world import Frame, Picture, World
-from qscope.schema.inspection.value_map import Direction, Grid, Terrain
+from qscope.envs.base import Env, Observation, Picture
+from qscope.envs.gym_env import GymEnv
+from qscope.protocol.rest.inspection import Direction, Grid, Terrain
 
 Positions = NDArray[np.float64]  # a row for each state, and a column for each dimension
 
@@ -21,13 +21,13 @@ _DIRECTIONS: dict[str, Direction] = {
     **dict.fromkeys(("down", "south"), "down"),
 }
 # Gymnasium's classic environments draw themselves from `state`, which these work out from an observation.
-_STATE_OF: dict[str, Callable[[Frame], Any]] = {
+_STATE_OF: dict[str, Callable[[Observation], Any]] = {
     "CartPoleEnv": np.array,
     "MountainCarEnv": np.array,
     "AcrobotEnv": lambda seen: np.array([*np.arctan2(seen[[1, 3]], seen[[0, 2]]), *seen[4:]]),
 }
 _DRAWN_FROM_CELL = ("FrozenLakeEnv", "CliffWalkingEnv", "TaxiEnv")
-_TELLING_AXES = {"CartPoleEnv": (2, 3)}  # the pole decides a move far more than the cart does
+_TELLING_AXES = {"CartPoleEnv": (2, 3)}  # the pole decides an action far more than the cart does
 
 
 class Axis(NamedTuple):
@@ -40,14 +40,14 @@ class Axis(NamedTuple):
 class Layout:
     """Turns frames into positions and back. A picture has no dimensions."""
 
-    def __init__(self, world: World) -> None:
-        self._world, self.spec = world, world.frame_spec
-        self.env: Any = world.env.unwrapped if isinstance(world, GymWorld) else None
+    def __init__(self, env: Env) -> None:
+        self._env, self.spec = env, env.observation_spec
+        self.gym_env: Any = env.gym_env.unwrapped if isinstance(env, GymEnv) else None
         self.crop = self.spec.crop
         self.features = features = self.spec.features
         self.feature_names = (
-            world.feature_names
-            if isinstance(world, GymWorld)
+            env.feature_names
+            if isinstance(env, GymEnv)
             else [f"byte {index}" for index in range(len(features))]
         )
         ends = np.cumsum([feature.categories or 1 for feature in features]).tolist()
@@ -63,7 +63,7 @@ class Layout:
     @property
     def _kind(self) -> str:
         """The class of one of Gymnasium's own environments."""
-        kind = type(self.env)
+        kind = type(self.gym_env)
         return kind.__name__ if kind.__module__.startswith("gymnasium.") else ""
 
     @property
@@ -75,14 +75,14 @@ class Layout:
         if self._kind == "TaxiEnv":
             factors = {"row": 5, "column": 5, "passenger": 5, "destination": 4}
         else:
-            sides = getattr(self.env, "nrow", None), getattr(self.env, "ncol", None)
-            shape = getattr(self.env, "shape", sides)
+            sides = getattr(self.gym_env, "nrow", None), getattr(self.gym_env, "ncol", None)
+            shape = getattr(self.gym_env, "shape", sides)
             if not (isinstance(shape, tuple) and [type(side) for side in shape] == [int, int]):
                 return {}
             factors = {"row": shape[0], "column": shape[1]}
         return factors if math.prod(factors.values()) == self.cells else {}
 
-    def positions(self, frames: Frame) -> Positions:
+    def positions(self, frames: Observation) -> Positions:
         features = [
             frames[:, columns].argmax(1) if feature.categories else frames[:, columns.start]
             for feature, columns in zip(self.features, self.columns, strict=True)
@@ -90,7 +90,7 @@ class Layout:
         digits = np.unravel_index(features[0], tuple(self._factors.values())) if self._factors else features
         return np.array(digits, np.float64).T
 
-    def frames(self, positions: Positions) -> Frame:
+    def frames(self, positions: Positions) -> Observation:
         features = [self.cell_of(positions)] if self._factors else positions.T
         frames = np.zeros((len(positions), *self.spec.shape), self.spec.dtype)
         for feature, columns, values in zip(self.features, self.columns, features, strict=True):
@@ -109,21 +109,21 @@ class Layout:
             return None
         letters = np.full((self._factors["row"], self._factors["column"]), "F")
         if self._kind == "FrozenLakeEnv":
-            letters = self.env.desc.astype(str)
+            letters = self.gym_env.desc.astype(str)
         elif self._kind == "CliffWalkingEnv":
             letters[-1] = ["S", *"H" * (letters.shape[1] - 2), "G"]
         return Grid(
             terrain=[[_TERRAIN.get(letter, "floor") for letter in row] for row in letters.tolist()],
-            directions=[_DIRECTIONS.get(action.lower()) for action in self._world.actions],
+            directions=[_DIRECTIONS.get(action.lower()) for action in self._env.actions],
         )
 
-    def pose(self, frame: Frame) -> Picture | None:
+    def pose(self, frame: Observation) -> Picture | None:
         """The environment drawn in a given state, where it is known how. It ends any episode in play."""
         if self._kind not in (*_STATE_OF, *_DRAWN_FROM_CELL) or not np.isfinite(frame).all():
             return None
-        self._world.reset(0)
+        self._env.reset(0)
         if self._kind in _STATE_OF:
-            self.env.state = _STATE_OF[self._kind](frame)
+            self.gym_env.state = _STATE_OF[self._kind](frame)
         else:
-            self.env.s = int(frame.argmax())
-        return self._world.render()
+            self.gym_env.s = int(frame.argmax())
+        return self._env.render()

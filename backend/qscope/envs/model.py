@@ -12,7 +12,7 @@ _SETTLED = 1e-10
 
 class Solution(NamedTuple):
     q: NDArray[np.float64]
-    reachable: NDArray[np.bool_]  # the states that a move can ever be made from
+    reachable: NDArray[np.bool_]  # the states that an action can ever be taken in
 
 
 def solve(env: Any, cells: int, actions: int, gamma: float) -> Solution | None:

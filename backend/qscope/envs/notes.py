@@ -51,7 +51,7 @@ NOTES = {
         ("paddle x", "ball x", "ball height", "ball velocity"),
     ),
     "NoisyMaze": Notes(
-        "Find the coin, while every move wins or loses a random amount.",
+        "Find the coin, while every step wins or loses a random amount.",
         ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"),
     ),
     "Bridge": Notes(

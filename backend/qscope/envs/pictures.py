@@ -6,20 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from qscope.envs.world import Feature, Frame, FrameSpec, Picture
-from qscope.schema.config import PixelObservation
+from qscope.config.run import PixelObservation
+from qscope.envs.base import Feature, Observation, ObservationSpec, Picture
 
 _MOST_BARS = 32
 _FONT = ImageFont.load_default(12)
 _LARGEST_PNG = 100_000  # pixels; beyond this JPEG encodes several times faster
 
 
-def picture_spec(observation: PixelObservation) -> FrameSpec:
+def picture_spec(observation: PixelObservation) -> ObservationSpec:
     shape = (observation.size, observation.size, *(() if observation.grayscale else (3,)))
-    return FrameSpec(shape, np.uint8, 1 / 255, crop=(observation.crop_top, observation.crop_bottom))
+    return ObservationSpec(shape, np.uint8, 1 / 255, crop=(observation.crop_top, observation.crop_bottom))
 
 
-def shrink(picture: Picture, observation: PixelObservation) -> Frame:
+def shrink(picture: Picture, observation: PixelObservation) -> Observation:
     """Average over areas, so that a ball smaller than a new pixel still leaves a trace."""
     image = Image.fromarray(picture[..., 0] if picture.shape[2:] == (1,) else picture)
     mode = "L" if observation.grayscale else "RGB"
@@ -29,7 +29,7 @@ def shrink(picture: Picture, observation: PixelObservation) -> Frame:
     return np.asarray(image.resize((observation.size, observation.size), Image.Resampling.BOX, kept))
 
 
-def draw_frame(frame: Frame, features: Sequence[Feature] = (), names: Sequence[str] = ()) -> Picture:
+def draw_frame(frame: Observation, features: Sequence[Feature] = (), names: Sequence[str] = ()) -> Picture:
     """Show what the agent sees, for an environment that cannot render itself."""
     if frame.ndim > 1:
         return np.asarray(Image.fromarray(frame).convert("RGB"))

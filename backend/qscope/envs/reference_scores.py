@@ -13,9 +13,9 @@ from importlib.resources import files
 
 from gymnasium.envs.registration import EnvSpec
 
+from qscope.config.run import AtariConfig, RunConfig
 from qscope.envs.atari import registered_stickiness
-from qscope.schema.config import AtariConfig, RunConfig
-from qscope.schema.plan import ReferenceScores
+from qscope.protocol.rest.plan import ReferenceScores
 
 _RANDOM_AND_HUMAN = {
     "alien": (227.8, 7127.7),

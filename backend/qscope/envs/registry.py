@@ -9,8 +9,8 @@ import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
 import qscope.envs.small  # noqa: F401  (registers them)
-from qscope.schema.limits import MAX_ACTIONS
-from qscope.schema.problems import nearest, not_known, refuse
+from qscope.config.limits import MAX_ACTIONS
+from qscope.errors import nearest, not_known, refuse
 
 gym.register_envs(ale_py)
 
@@ -80,7 +80,7 @@ class MissingExtraError(Exception):
     """The environment needs a package that is not installed."""
 
 
-def make_env(spec: EnvSpec, kwargs: dict[str, Any]) -> gym.Env[Any, Any]:
+def make_gym_env(spec: EnvSpec, kwargs: dict[str, Any]) -> gym.Env[Any, Any]:
     """An environment with discrete actions and no time limit, which can render if it knows how."""
     for key in _SET_BY_QSCOPE:
         if key in kwargs:

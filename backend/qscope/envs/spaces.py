@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from qscope.envs.world import Feature, FrameSpec, Picture
-from qscope.schema.problems import refuse
+from qscope.envs.base import Feature, ObservationSpec, Picture
+from qscope.errors import refuse
 
 
 def is_image(space: Space[Any]) -> bool:
@@ -24,7 +24,7 @@ def as_picture(image: Any) -> Picture:
     return picture if picture.ndim == 2 or picture.shape[2] in (1, 3) else np.moveaxis(picture, 0, 2)
 
 
-def flat_spec(space: Space[Any]) -> FrameSpec:
+def flat_spec(space: Space[Any]) -> ObservationSpec:
     if not space.is_np_flattenable:
         raise refuse("env", f"its observations ({space}) vary in size, and a Q-network needs a fixed input")
     flat = spaces.flatten_space(space)
@@ -32,8 +32,8 @@ def flat_spec(space: Space[Any]) -> FrameSpec:
     features = tuple(_features(space))
     # Other integers are not squeezed into bytes: environments overstep their bounds, and bytes would wrap.
     if flat.dtype in (np.uint8, np.bool_) or all(feature.categories for feature in features):
-        return FrameSpec(flat.shape, np.uint8, 1 / 255 if flat.high.max() == 255 else 1.0, features)
-    return FrameSpec(flat.shape, np.float32, 1.0, features)
+        return ObservationSpec(flat.shape, np.uint8, 1 / 255 if flat.high.max() == 255 else 1.0, features)
+    return ObservationSpec(flat.shape, np.float32, 1.0, features)
 
 
 def _features(space: Space[Any]) -> list[Feature]:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from qscope.schema.events import Heartbeat, Task
+from qscope.protocol.workers.events import Heartbeat, TaskId
 from qscope.workers.entry import Role
 
 BUFFERED_EVENTS = 8  # each may be a blob of a few MB
@@ -44,7 +44,7 @@ class Worker(Protocol):
         """How it ended, to follow "the worker", as in "was killed by SIGKILL". None while it lives."""
 
     @property
-    def task(self) -> Task | None:
+    def task(self) -> TaskId | None:
         """What a player is working on, or was when it ended."""
 
     @property

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from qscope.executors.interface import BUFFERED_EVENTS, Needs
-from qscope.schema.events import Crashed, Ended, Heartbeat, Ready, Task
+from qscope.protocol.workers.events import Crashed, Ended, Heartbeat, Ready, TaskId
 from qscope.workers.entry import Role, start_worker
 from qscope.workers.output import OutputParser
 
@@ -52,7 +52,7 @@ class LocalWorker:
         self._reader.start()
 
     @property
-    def task(self) -> Task | None:
+    def task(self) -> TaskId | None:
         return self._output.task
 
     @property

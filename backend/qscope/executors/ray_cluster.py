@@ -21,7 +21,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from qscope.executors.interface import BUFFERED_EVENTS, ExecutorError, Needs, Node
 from qscope.executors.local import LocalWorker
 from qscope.executors.shipping import gather_code
-from qscope.schema.events import Heartbeat, Log, Ready, Task
+from qscope.protocol.workers.events import Heartbeat, Log, Ready, TaskId
 from qscope.workers.entry import Role
 
 _POLL_SECONDS = 0.5
@@ -31,10 +31,10 @@ _PLACEMENTS = 3  # Ray goes on choosing a dead node until it has missed enough h
 _PLAYER_GPU_SHARE, _MOST_GPU_SHARE = 0.01, 0.95
 
 
-class Report(NamedTuple):
+class NodeReport(NamedTuple):
     events: list[object]
     heartbeat: Heartbeat | None
-    task: Task | None
+    task: TaskId | None
     fate: str | None
 
 
@@ -50,13 +50,13 @@ class Host:
     async def deliver(self, commands: list[object]) -> None:
         await asyncio.gather(*map(self._worker.send, commands))
 
-    async def collect(self) -> Report:
+    async def collect(self) -> NodeReport:
         events, fate = [], None
         with suppress(TimeoutError):
             async with asyncio.timeout(_POLL_SECONDS):
                 events = await self._worker.receive()
             fate = None if events else self._worker.fate
-        return Report(events, self._worker.take_heartbeat(), self._worker.task, fate)
+        return NodeReport(events, self._worker.take_heartbeat(), self._worker.task, fate)
 
 
 def _cause(error: BaseException) -> str:
@@ -71,7 +71,7 @@ class RayWorker:
         self._node = ""
         self.pid = 0
         self.ready = self.is_placed = False
-        self.task: Task | None = None
+        self.task: TaskId | None = None
         self.fate: str | None = None
         self._heartbeat: Heartbeat | None = None
         self._events: list[object] = []
@@ -112,7 +112,7 @@ class RayWorker:
             while self.is_held_up:
                 self._has_room.clear()
                 await self._has_room.wait()
-            report: Report = await self._host.collect.remote()
+            report: NodeReport = await self._host.collect.remote()
             self._heartbeat, self.task = report.heartbeat or self._heartbeat, report.task
             self.ready = self.ready or any(isinstance(event, Ready) for event in report.events)
             self._events += report.events

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
+from qscope.errors import in_bytes
 from qscope.executors.interface import ExecutorError
-from qscope.schema.problems import in_bytes
 
 MAX_SHIPPED_BYTES = 100 * 2**20
 

@@ -2,21 +2,21 @@
 
 import math
 
-from qscope.envs.world import FrameSpec
-from qscope.learning.hardware import memory_device
+from qscope.config.methods import PrioritizedReplay
+from qscope.config.run import RunConfig
+from qscope.envs.base import ObservationSpec
+from qscope.learning.hardware import replay_device
 from qscope.learning.networks.building import Blueprint
-from qscope.learning.replay.memory import MemoryLayout
-from qscope.schema.config import RunConfig
-from qscope.schema.methods import PrioritizedReplay
-from qscope.schema.plan import CostPart, Costs
+from qscope.learning.replay.buffer import BufferLayout
+from qscope.protocol.rest.plan import CostPart, Costs
 
 _PROCESS_BYTES = 400 * 2**20  # Python, torch and an environment, before anything is stored
 _CUDA_CONTEXT_BYTES = 700 * 2**20
 _EMULATOR_PROCESS_BYTES = 80 * 2**20
 
 
-def estimate_costs(config: RunConfig, spec: FrameSpec, blueprint: Blueprint) -> Costs:
-    layout = MemoryLayout(config, spec)
+def estimate_costs(config: RunConfig, spec: ObservationSpec, blueprint: Blueprint) -> Costs:
+    layout = BufferLayout(config, spec)
     replay = layout.bytes + (24 * layout.capacity if isinstance(config.replay, PrioritizedReplay) else 0)
     learner: dict[CostPart, int] = {
         # Two networks with their gradients, the optimiser's averages, and a snapshot's copies of those.
@@ -27,7 +27,7 @@ def estimate_costs(config: RunConfig, spec: FrameSpec, blueprint: Blueprint) -> 
     memory = learner | {"libraries": _PROCESS_BYTES, "replay": replay, "environments": environments}
     gpu_memory: dict[CostPart, int] = {}
     if config.device.startswith("cuda"):
-        on_gpu = memory_device(config, layout.bytes).type == "cuda"
+        on_gpu = replay_device(config, layout.bytes).type == "cuda"
         gpu_memory = learner | {"libraries": _CUDA_CONTEXT_BYTES, "replay": replay * on_gpu}
 
     assert config.checkpoint.every

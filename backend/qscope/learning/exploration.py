@@ -1,30 +1,67 @@
-"""Choosing actions. Each rule spends one uniform number a move, so that the numbers can be made ahead."""
+"""Choosing actions. Our own rules spend one uniform number an action, so the numbers can be made ahead."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-Move = tuple[int, bool]  # the action, and whether it was exploratory
-QValues = Callable[[], NDArray[np.float32]]  # a row for each move; only called when it is needed
+from qscope.config.run import RunConfig
+from qscope.envs.base import Observation
+from qscope.learning import schedules
+from qscope.learning.custom.parts import UserPart
+from qscope.learning.rng import Purpose, Uniforms
+
+Choice = tuple[int, bool]  # the action, and whether it was exploratory
+QValues = Callable[[], NDArray[np.float32]]  # a row for each environment; only called when it is needed
 
 
-def epsilon_greedy(q_values: QValues, actions: int, epsilon: float, chances: Sequence[float]) -> list[Move]:
-    best = q_values().argmax(1).tolist() if max(chances) >= epsilon else []
+def epsilon_greedy(
+    q_values: QValues, actions: int, epsilon: float, uniforms: Sequence[float]
+) -> list[Choice]:
+    best = q_values().argmax(1).tolist() if max(uniforms) >= epsilon else []
     # A number below ε is still uniform below ε, so it picks the random action too.
     return [
-        (int(chance / epsilon * actions) % actions, True) if chance < epsilon else (best[index], False)
-        for index, chance in enumerate(chances)
+        (int(uniform / epsilon * actions) % actions, True) if uniform < epsilon else (best[index], False)
+        for index, uniform in enumerate(uniforms)
     ]
 
 
-def softmax(q_values: QValues, actions: int, temperature: float, chances: Sequence[float]) -> list[Move]:
-    """Boltzmann exploration. A move counts as exploratory when it is not the greedy one."""
+def softmax(q_values: QValues, actions: int, temperature: float, uniforms: Sequence[float]) -> list[Choice]:
+    """Boltzmann exploration. An action counts as exploratory when it is not the greedy one."""
     q = q_values().astype(np.float64)
     with np.errstate(over="ignore", invalid="ignore"):
         cumulative = np.exp((q - q.max(1, keepdims=True)) / max(temperature, 1e-12)).cumsum(1)
-    drawn = (cumulative[:, :-1] <= cumulative[:, -1:] * np.array(chances)[:, None]).sum(1)
+    drawn = (cumulative[:, :-1] <= cumulative[:, -1:] * np.array(uniforms)[:, None]).sum(1)
     return list(zip(drawn.tolist(), (drawn != q.argmax(1)).tolist(), strict=True))
 
 
+def explore_with(
+    part: UserPart, states: Observation, q_values: NDArray[np.float32], level: float, rng: np.random.Generator
+) -> list[Choice]:
+    greedy, count = q_values.argmax(1).tolist(), q_values.shape[1]
+    actions = part(states.copy(), q_values.copy(), level, rng).tolist()
+    for action in actions:
+        if type(action) is not int or not 0 <= action < count:
+            raise part.error(f"chose {action!r}, and an action is a whole number from 0 to {count - 1}")
+    return [(action, action != best) for action, best in zip(actions, greedy, strict=True)]
+
+
 RULES = {"epsilon_greedy": epsilon_greedy, "softmax": softmax}
+
+
+class Explorer:
+    """A run's way to explore, at the level that its schedule gives."""
+
+    def __init__(self, config: RunConfig, actions: int) -> None:
+        self._config, self._seed, self._actions = config.exploration, config.seed, actions
+        self._steps_per_draw = config.num_envs * config.exploration.repeat
+        self._uniforms = Uniforms(config.seed, Purpose.EXPLORATION, config.num_envs)
+        custom = config.custom_parts().get("exploration")
+        self.part = UserPart("exploration", custom) if custom else None
+
+    def choose(self, step: int, states: Callable[[], Observation], q_values: QValues) -> list[Choice]:
+        level, draw = schedules.exploration_level(self._config, step), step // self._steps_per_draw
+        if self.part:
+            rng = np.random.default_rng((self._seed, Purpose.EXPLORATION, draw))
+            return explore_with(self.part, states(), q_values(), level, rng)
+        return RULES[self._config.kind](q_values, self._actions, level, self._uniforms.row(draw).tolist())

@@ -12,10 +12,10 @@ import pynvml
 import torch
 from threadpoolctl import ThreadpoolController
 
-from qscope.schema.config import RunConfig
-from qscope.schema.networks import CnnNetwork
-from qscope.schema.plan import Gpu
-from qscope.schema.problems import refuse
+from qscope.config.networks import CnnNetwork
+from qscope.config.run import RunConfig
+from qscope.errors import refuse
+from qscope.protocol.rest.plan import Gpu
 
 _GPU_SHARE_FOR_REPLAY = 0.6
 _PARAMETERS_WORTH_THREADS = 1_000_000
@@ -114,8 +114,8 @@ def _has_bfloat16(device: str) -> bool:
     return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def memory_device(config: RunConfig, replay_bytes: int) -> torch.device:
-    """The replay lives on the card when it fits there with room to spare."""
+def replay_device(config: RunConfig, replay_bytes: int) -> torch.device:
+    """The replay lives on the GPU when it fits there with room to spare."""
     if config.device.startswith("cuda"):
         total = torch.cuda.get_device_properties(config.device).total_memory
         if replay_bytes <= _GPU_SHARE_FOR_REPLAY * total:
@@ -133,12 +133,12 @@ def describe_hardware(config: RunConfig) -> str:
 
 def explain_out_of_memory(config: RunConfig, error: Exception) -> str | None:
     """What to change, if that is what the error says. Each library has its own words for it."""
-    on_card = any(words in str(error) for words in ("out of memory", "ALLOC_FAILED", "ALLOCATION_FAILED"))
-    if not on_card and not isinstance(error, MemoryError) and "can't allocate memory" not in str(error):
+    on_gpu = any(words in str(error) for words in ("out of memory", "ALLOC_FAILED", "ALLOCATION_FAILED"))
+    if not on_gpu and not isinstance(error, MemoryError) and "can't allocate memory" not in str(error):
         return None
     sizes = f"replay.capacity, batch_size (now {config.batch_size:,}) or the network's size"
-    if on_card and config.device != "cpu":
-        return f"{config.device} ran out of memory. Free the card, set device to cpu, or lower {sizes}."
+    if on_gpu and config.device != "cpu":
+        return f"{config.device} ran out of memory. Free the GPU, set device to cpu, or lower {sizes}."
     return f"The machine ran out of memory. Close other programs, or lower {sizes}."
 
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor
 
-from qscope.schema import methods
+from qscope.config import methods
 
 
 class Optimizer(ABC):

@@ -8,31 +8,32 @@ from typing import Any
 
 import torch
 
+from qscope.config.forking import restart_schedules, weight_conflicts
+from qscope.config.merging import merge
+from qscope.config.presets import preset_values
+from qscope.config.presets.task import Task
+from qscope.config.reading.requests import read_request
+from qscope.config.resolving import resolve, validate
+from qscope.config.run import RunConfig
 from qscope.envs.atari import registered_stickiness
+from qscope.envs.base import ObservationSpec
 from qscope.envs.catalogue import describe
-from qscope.envs.game import make_world, settings_of
-from qscope.envs.registry import family_of, find_spec, make_env
+from qscope.envs.registry import family_of, find_spec, make_gym_env
+from qscope.envs.runner import make_env, settings_of
 from qscope.envs.spaces import flat_spec, is_image
-from qscope.envs.world import FrameSpec
+from qscope.errors import InputError, refuse
 from qscope.learning.costs import estimate_costs
+from qscope.learning.custom.trial import resolve_parts, try_parts
 from qscope.learning.hardware import resolve_device, resolve_hardware
 from qscope.learning.networks.building import Blueprint
-from qscope.schema.config import RunConfig
-from qscope.schema.forking import restart_schedules, weight_conflicts
-from qscope.schema.merging import merge
-from qscope.schema.plan import Plan
-from qscope.schema.presets import preset_values
-from qscope.schema.problems import InputError, refuse
-from qscope.schema.reading import read_request
-from qscope.schema.resolving import resolve, validate
-from qscope.schema.task import Task
+from qscope.protocol.rest.plan import Plan
 
 
 @dataclass(frozen=True)
 class _Interface:
     """How an environment meets a network."""
 
-    spec: FrameSpec
+    spec: ObservationSpec
     actions: list[str]
     max_steps: int
 
@@ -100,15 +101,15 @@ def _task(env: str, basics: RunConfig, request: Mapping[str, Any]) -> Task:
         has_pixels, discrete_states = _probe_observations(env, json.dumps(kwargs))
     pixels = (given("observation", "kind", str) or ("pixels" if has_pixels else "state")) == "pixels"
     frame_size, approximator = given("observation", "size", int), given("network", "kind", str)
-    on_card = resolve_device(basics.device).startswith("cuda")
+    on_gpu = resolve_device(basics.device).startswith("cuda")
     sticky = registered_stickiness(find_spec(env)) if atari else 0.0
-    return Task(env, atari, pixels, discrete_states, frame_size, approximator, on_card, sticky)
+    return Task(env, atari, pixels, discrete_states, frame_size, approximator, on_gpu, sticky)
 
 
 @lru_cache(maxsize=256)
 def _probe_observations(env: str, kwargs: str) -> tuple[bool, bool]:
     """Whether they are pictures, and whether they are wholly discrete."""
-    with make_env(find_spec(env), json.loads(kwargs)) as made:
+    with make_gym_env(find_spec(env), json.loads(kwargs)) as made:
         space = made.observation_space
     if is_image(space):
         return True, False
@@ -121,9 +122,9 @@ def _interface(config: RunConfig) -> _Interface:
 
 @lru_cache(maxsize=256)  # an experiment asks about one environment many times, and a ROM loads slowly
 def _probe(settings: str) -> _Interface:
-    world = make_world(RunConfig.model_validate_json(settings))
-    world.close()
-    return _Interface(world.frame_spec, world.actions, world.max_steps)
+    env = make_env(RunConfig.model_validate_json(settings))
+    env.close()
+    return _Interface(env.observation_spec, env.actions, env.max_steps)
 
 
 def _finish(config: RunConfig, cores: int | None) -> Plan:
@@ -136,6 +137,8 @@ def _finish(config: RunConfig, cores: int | None) -> Plan:
         raise refuse("atari", "cannot be null for an Atari game")
 
     interface = _interface(config)
+    config = resolve_parts(config)
+    try_parts(config, interface.spec, len(interface.actions))
     blueprint = Blueprint(config, interface.spec, len(interface.actions))
     config = resolve_hardware(config, blueprint.parameters, cores or torch.get_num_threads())
     if not config.atari:

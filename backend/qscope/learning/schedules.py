@@ -1,6 +1,6 @@
 """Values that change with the step count, and with nothing else."""
 
-from qscope.schema.methods import ExplorationConfig, LearningRate, PrioritizedReplay
+from qscope.config.methods import ExplorationConfig, LearningRate, PrioritizedReplay
 
 
 def linear(start: float, end: float, steps: int, step: int) -> float:

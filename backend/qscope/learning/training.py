@@ -1,76 +1,55 @@
 """Deep Q-learning with experience replay: Algorithm 1 of Mnih et al. (2015)."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from qscope.envs.game import Game, Outcome
-from qscope.envs.parallel import make_worlds
-from qscope.envs.world import Frame, FrameSpec
-from qscope.learning import schedules
-from qscope.learning.agent import Agent, Report
-from qscope.learning.chance import Purpose, Uniforms, episode_seed
-from qscope.learning.cuda_graph import GraphedQValues, graphed_update
-from qscope.learning.exploration import RULES, Move
-from qscope.learning.hardware import computing, memory_device
-from qscope.learning.networks.approximator import Explicit
-from qscope.learning.replay.memory import Batch, Memory, MemoryLayout
-from qscope.learning.replay.samplers import SAMPLERS, Uniform
-from qscope.schema.config import RunConfig
-from qscope.schema.events import Episode
+from qscope.config.run import RunConfig
+from qscope.envs.base import Observation
+from qscope.envs.parallel import make_envs
+from qscope.envs.runner import Outcome, Runner
+from qscope.learning.agent import UpdateStats
+from qscope.learning.exploration import Choice, Explorer
+from qscope.learning.fast.cuda_graph import GraphedQValues
+from qscope.learning.fast.explicit import Explicit
+from qscope.learning.hardware import computing
+from qscope.learning.learner import Learner
+from qscope.learning.rng import episode_seed
+from qscope.protocol.workers.events import Episode
 
 
 class Step(NamedTuple):
-    move: Move
+    choice: Choice
     outcome: Outcome
     episode: Episode | None  # the one that this step ended
-    reports: Sequence[Report]  # one for each update that followed
+    updates: Sequence[UpdateStats]  # those that followed it
 
 
-class Learner(Protocol):
-    """A `Training` less its games, which is all that an update needs."""
-
-    config: RunConfig
-    agent: Agent
-    memory: Memory
-    sampler: Uniform
-    step: int
-    updates: int
-
-
-class Training:
-    """All that a run is. Between any two steps it can be saved, looked at or left."""
+class Training(Learner):
+    """A learner with its environments. Between any two steps it can be saved, looked at or left."""
 
     def __init__(self, config: RunConfig) -> None:
-        self.config = config
-        self.games = [Game(config, world) for world in make_worlds(config)]
-        spec, self.actions = self.games[0].world.frame_spec, self.games[0].world.actions
-        with computing(config):
-            self.agent = Agent(config, spec, len(self.actions))
-        self.memory = Memory(config, spec, memory_device(config, MemoryLayout(config, spec).bytes))
-        self.sampler = SAMPLERS[config.replay.kind](config, self.memory)
-        self.step = self.updates = 0
-        self.first_step = 0  # where this memory began to fill: later than 0 in a fork of weights alone
-        self.moves: list[Move] = []  # chosen for this round, and not made yet
+        self.runners = [Runner(config, env) for env in make_envs(config)]
+        spec, self.actions = self.runners[0].env.observation_spec, self.runners[0].env.actions
+        super().__init__(config, spec, len(self.actions))
+        self.explorer = Explorer(config, len(self.actions))
+        self.user_parts += [self.explorer.part] if self.explorer.part else []
+        self.choices: list[Choice] = []  # chosen for this round, and not taken yet
 
-        self._explore = RULES[config.exploration.kind]
-        self._chances = Uniforms(config.seed, Purpose.EXPLORATION, config.num_envs)
-        # An inspector may wrap this, to take copies on either side of an update.
-        self.make_update: Callable[[], Report] = self.update
-        self._rate_states: Callable[[Frame], NDArray[np.float32]] = self.agent.online.q_values
-        is_explicit = isinstance(self.agent.online, Explicit)
-        self._bookkeeping = torch.inference_mode(is_explicit)  # autograd's costs time even when unused
-        if is_explicit and self.agent.online.device.type == "cuda":
-            self._use_cuda_graphs(spec)
+        online = self.agent.online
+        self._q_of_states: Callable[[Observation], NDArray[np.float32]] = online.q_values
+        if isinstance(online, Explicit) and online.device.type == "cuda":
+            states = np.zeros((config.num_envs, config.observation.frame_stack, *spec.shape), spec.dtype)
+            self._q_of_states = GraphedQValues(online, states, len(self.actions))
         # With several environments, an update follows a round's first step, and runs while the others play.
         self._update_phase = int(config.num_envs > 1) % config.train_every
-        # With one, a card chooses the next move first, and then updates while that move is played.
+        # With one, on a GPU, pick the next action before updating, so that the environment runs meanwhile.
         self._chooses_early = config.num_envs == 1 and not config.env_processes and config.device != "cpu"
         self._has_learned = False
-        torch.manual_seed(config.seed)  # for a custom network's dropout
+        torch.manual_seed(config.seed)  # for users' parts, such as a network with dropout
 
     def run(self) -> Iterator[Step]:
         """`steps` for any caller. Between two steps, the caller has its own threads and NumPy warnings."""
@@ -87,102 +66,73 @@ class Training:
 
         Call it within `computing(config)`.
         """
-        config, agent, memory = self.config, self.agent, self.memory
+        config, agent, replay_buffer = self.config, self.agent, self.replay_buffer
         self.begin()
         while self.step < config.total_steps:
-            seat = self.seat
-            game = self.games[seat]
+            env_index = self.env_index
+            runner = self.runners[env_index]
 
             # With probability ε take a random action, and otherwise the one with the largest Q(s, a; θ).
-            self.moves = self.moves or self.choose_moves()
-            action, explored = move = self.moves.pop(0)
+            self.choices = self.choices or self.choose_actions()
+            action, explored = choice = self.choices.pop(0)
 
-            # Make the move, and store the transition (s, a, r, s′).
-            outcome = game.step(action, explored)
-            memory.add(seat, action, outcome)
+            # Take the action, and store the transition (s, a, r, s′).
+            outcome = runner.step(action, explored)
+            replay_buffer.add(env_index, action, outcome)
             self.step += 1
 
             episode = None
-            if outcome.over:
-                episode = game.record(self.step)
-                self.begin_episode(seat)
+            if outcome.done:
+                episode = runner.record(self.step)
+                self.begin_episode(env_index)
 
             # Draw a minibatch, and take a gradient step on the loss of y − Q(s, a; θ).
-            reports = self.learn() if self.step % config.train_every == self._update_phase else ()
+            updates = self.learn() if self.step % config.train_every == self._update_phase else ()
 
             # Every C steps, θ⁻ ← θ.
             agent.sync_target(self.step)
-            yield Step(move, outcome, episode, reports)
+            yield Step(choice, outcome, episode, updates)
 
     @property
-    def seat(self) -> int:
-        """Whose turn it is."""
-        return (self.step - self.first_step) % len(self.games)
+    def env_index(self) -> int:
+        """The environment that steps next."""
+        return (self.step - self.first_step) % len(self.runners)
 
     def begin(self) -> None:
         """Begin the first episodes, unless a restored run is in the middle of some."""
-        if not self.memory.frames.count:
-            for seat in range(len(self.games)):
-                self.begin_episode(seat)
+        if not self.replay_buffer.frames.count:
+            for env_index in range(len(self.runners)):
+                self.begin_episode(env_index)
 
-    def begin_episode(self, seat: int) -> None:
-        frame = self.games[seat].reset(episode_seed(self.config.seed, self.step, seat))
-        self.memory.begin_episode(seat, frame)
+    def begin_episode(self, env_index: int) -> None:
+        frame = self.runners[env_index].reset(episode_seed(self.config.seed, self.step, env_index))
+        self.replay_buffer.begin_episode(env_index, frame)
 
-    def choose_moves(self) -> list[Move]:
-        """A move for every environment, from at most one forward pass."""
-        exploration = self.config.exploration
-        level = schedules.exploration_level(exploration, self.step)
-        chances = self._chances.row(self.step // (len(self.games) * exploration.repeat)).tolist()
-        moves = self._explore(self._q_values, len(self.actions), level, chances)
+    def choose_actions(self) -> list[Choice]:
+        """An action for every environment, from at most one forward pass."""
+        choices = self.explorer.choose(self.step, self._states, self._q_values)
         if self.config.env_processes:
-            for game, (action, _) in zip(self.games, moves, strict=True):
-                game.world.anticipate(action)
-        return moves
+            for runner, (action, _) in zip(self.runners, choices, strict=True):
+                runner.env.anticipate(action)
+        return choices
+
+    def _states(self) -> Observation:
+        runners = self.runners
+        return runners[0].state[None] if len(runners) == 1 else np.array([runner.state for runner in runners])
 
     def _q_values(self) -> NDArray[np.float32]:
-        games = self.games
-        states = games[0].state[None] if len(games) == 1 else np.array([game.state for game in games])
-        return self._rate_states(states)
+        return self._q_of_states(self._states())
 
-    def learn(self) -> list[Report]:
-        config = self.config
-        if (
-            self.step - self.first_step < config.learning_starts
-            or len(self.memory.live()) < self.sampler.least
-        ):
+    def learn(self) -> list[UpdateStats]:
+        if not self.can_learn:
             return []
         if not self._has_learned:
-            self.agent.fit_input(self.memory.frames_for_statistics())
+            self.agent.fit_input(self.replay_buffer.frames_for_statistics())
             self._has_learned = True
         if self._chooses_early:
-            self.moves = self.choose_moves()
-        self.memory.mirror()
-        self.agent.optimizer.set_rate(schedules.learning_rate(config.optimizer, self.step))
-        reports = []
-        with self._bookkeeping:
-            for _ in range(config.gradient_steps):
-                self.sampler.prepare(self.step, self.updates)
-                reports.append(self.make_update())
-                self.updates += 1
-        return reports
-
-    def update(self) -> Report:
-        """Sample, learn, reprioritise: tensors of fixed shape throughout, so a CUDA graph can capture it."""
-        slots, shares = self.sampler.draw()
-        batch = self.memory.gather(slots)
-        if (device := self.agent.online.device) != self.memory.device:
-            batch, shares = Batch(*(part.to(device) for part in batch)), shares.to(device)
-        report = self.agent.learn(batch, shares)
-        self.sampler.feed_back(slots, report.errors)
-        return report
-
-    def _use_cuda_graphs(self, spec: FrameSpec) -> None:
-        shape = (self.config.num_envs, self.config.observation.frame_stack, *spec.shape)
-        self._rate_states = GraphedQValues(self.agent.online, np.zeros(shape, spec.dtype), len(self.actions))
-        if self.memory.device.type == "cuda":
-            self.make_update = graphed_update(self.update, self.memory.device)
+            self.choices = self.choose_actions()
+        return self.update(self.config.gradient_steps)
 
     def close(self) -> None:
-        for game in self.games:
-            game.world.close()
+        for runner in self.runners:
+            runner.env.close()

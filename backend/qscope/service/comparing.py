@@ -7,12 +7,11 @@ from functools import cache, partial
 from sqlalchemy.orm import Session
 
 from qscope.analysis import curves, grouping, summary, verdicts
-from qscope.schema.comparison import Curves, Summary, Verdict
-from qscope.schema.metrics import METRICS, describe_metric
-from qscope.schema.problems import unknown
-from qscope.schema.resources import Experiment, ExperimentHeading
-from qscope.store import comparisons, experiments, series
-from qscope.store.errors import NotFoundError
+from qscope.metrics import METRICS, describe_metric
+from qscope.protocol.rest.comparison import Curves, Summary, Verdict
+from qscope.protocol.rest.resources import Experiment, ExperimentHeading
+from qscope.store import experiments
+from qscope.store.records import comparisons, series
 
 Subject = int | Sequence[int]  # an experiment's id, or the ids of some runs
 
@@ -43,10 +42,10 @@ def summarise(session: Session, subject: Subject) -> Summary:
 def average_curves(
     session: Session, subject: Subject, name: str, env: str | None, view: curves.View
 ) -> Curves:
-    if not (metric := describe_metric(name)):
-        raise NotFoundError(unknown("metric", name, METRICS))
     variants = [each for each in _variants(session, subject)[0] if each.runs and env in (None, each.env)]
     members = [run for variant in variants for run in variant.runs]
+    if not any(run.config.custom_parts() for run in members):  # those may report it later
+        series.check_metric(session, [run.id for run in members], name)
     points = _FINEST if view.start or view.end else min(_FINEST, view.points * _READ_FOR_EACH_DRAWN)
     read = {run.id: series.read(session, run.id, name, points) for run in members}
     clocks = comparisons.read_clocks(session, members) if view.axis == "seconds" else {}
@@ -56,7 +55,7 @@ def average_curves(
         is_evaluation=name in series.LATE_METRICS,
     )
     averaged = {variant.label: curves.average(variant, read, clocks, view) for variant in variants}
-    return Curves(metric=metric, variants=averaged)
+    return Curves(metric=describe_metric(name), variants=averaged)
 
 
 def reach_verdict(session: Session, experiment_id: int) -> Verdict:

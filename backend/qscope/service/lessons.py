@@ -9,12 +9,12 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from qscope.schema.files import parse_config
-from qscope.schema.hints import explain_unknown_key
-from qscope.schema.lessons import Lesson, LessonFile, Lessons
-from qscope.schema.limits import MAX_YAML_BYTES
-from qscope.schema.problems import unknown
-from qscope.store.errors import NotFoundError
+from qscope.config.experiments.lesson import LessonFile
+from qscope.config.hints import explain_unknown_key
+from qscope.config.limits import MAX_YAML_BYTES
+from qscope.config.reading.files import parse_config
+from qscope.errors import NotFoundError, unknown
+from qscope.protocol.rest.lessons import Lesson, Lessons
 
 BUILT_IN = Path(__file__).resolve().parents[1] / "lessons"
 SUFFIXES = (".yaml", ".yml")

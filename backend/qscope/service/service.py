@@ -9,29 +9,30 @@ from typing import IO, ParamSpec, TypeVar, get_args
 
 import psutil
 
+from qscope.errors import ConflictError, InputError, NotFoundError, UnavailableError
 from qscope.executors.interface import ClusterExecutor, Executor
-from qscope.schema.commands import BuildFirstWeights, ExplainUnusableGpu, ListGpus
-from qscope.schema.problems import InputError
-from qscope.schema.resources import Experiment, Purpose, Run, System
-from qscope.service import machine
-from qscope.service.board import Board
-from qscope.service.catalogue import Catalogue
-from qscope.service.cluster import ClusterWorkers
-from qscope.service.evaluator import Evaluator
-from qscope.service.hub import Hub
-from qscope.service.importer import Importer
-from qscope.service.inspector import Inspector
-from qscope.service.janitor import Janitor
-from qscope.service.launcher import Launcher
-from qscope.service.player import Player, PlayerError
+from qscope.protocol.rest.resources import Experiment, Purpose, Run, System
+from qscope.protocol.workers.requests import BuildFirstWeights, ExplainUnusableGpu, ListGpus
+from qscope.service.background import BackgroundTask, Tasks, logger, retry
+from qscope.service.inference.catalogue import Catalogue
+from qscope.service.inference.client import InferenceClient, InferenceError
+from qscope.service.inference.inspector import Inspector
+from qscope.service.runs import controls, experiment_controls, lifecycle
+from qscope.service.runs.evaluator import Evaluator
+from qscope.service.runs.importer import Importer
+from qscope.service.runs.janitor import Janitor
+from qscope.service.runs.launcher import Launcher
+from qscope.service.runs.runtime_status import RuntimeStatus
+from qscope.service.scheduling import machine
+from qscope.service.scheduling.cluster import ClusterWorkers
+from qscope.service.scheduling.supervisor import Supervisor
+from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
-from qscope.service.supervisor import Supervisor
-from qscope.service.tasks import Chore, Tasks, logger, patiently
-from qscope.service.workers import Workers
-from qscope.store import checkpoints, controls, experiments, lifecycle, runs
-from qscope.store.database import Database, Work
-from qscope.store.errors import ConflictError, NotFoundError, UnavailableError
+from qscope.service.streaming.hub import Hub
+from qscope.store import experiments, runs
+from qscope.store.engine.database import Database, Work
 from qscope.store.models import HaltStatus
+from qscope.store.saved import checkpoints
 
 _DEMO = {"env": "CartPole-v1", "preset": "quick"}
 
@@ -53,19 +54,21 @@ class Service:
         self._capacity = self._workers.for_one_run
         self._gpu_problem: str | None = None
         self.database = database
-        self.board = Board()
-        self.player = Player(self._workers, database)
-        self.catalogue = Catalogue(self.player)
-        self.launcher = Launcher(database, self.player, self._capacity)
-        self.hub = Hub(database, self._workers, self.board, self._tasks, settings)
-        self.inspector = Inspector(database, self.player, self.hub)
+        self.runtime_status = RuntimeStatus()
+        self.inference = InferenceClient(self._workers, database)
+        self.catalogue = Catalogue(self.inference)
+        self.launcher = Launcher(database, self.inference, self._capacity)
+        self.hub = Hub(database, self._workers, self.runtime_status, self._tasks, settings)
+        self.inspector = Inspector(database, self.inference, self.hub)
         self.janitor = Janitor(database)
-        self.importer = Importer(database, self.player, self._workers, self.janitor, settings.max_import)
+        self.importer = Importer(database, self.inference, self._workers, self.janitor, settings.max_import)
         # However many people ask, these long reads leave the rest of the database's few readers free.
         self._comparing, self._exporting = asyncio.Lock(), asyncio.Lock()
-        self.supervisor = Supervisor(database, self._workers, self.hub, self.board, self._tasks, settings)
+        self.supervisor = Supervisor(
+            database, self._workers, self.hub, self.runtime_status, self._tasks, settings
+        )
         self._evaluators = [
-            Evaluator(database, self.player, self._tasks, purpose) for purpose in get_args(Purpose)
+            Evaluator(database, self.inference, self._tasks, purpose) for purpose in get_args(Purpose)
         ]
 
     @asynccontextmanager
@@ -73,13 +76,13 @@ class Service:
         """On the way out, runs save themselves, and no worker is left behind."""
         for work in (
             self._workers.watch(),
-            self.player.run(),
+            self.inference.run(),
             self._take_up_stored_work(),
-            Chore(self._find_gpus).run(),
+            BackgroundTask(self._find_gpus).run(),
         ):
             self._tasks.start(work)
         if self.settings.temporary != "idle":
-            self._tasks.start(self.hub.playback.player.run())
+            self._tasks.start(self.hub.sessions.inference.run())
             self._tasks.start(self._workers.keep_ready())
         try:
             yield
@@ -94,25 +97,25 @@ class Service:
 
     async def _take_up_stored_work(self) -> None:
         # Patiently, as pages must be served on a full disk, or nobody could delete anything.
-        await patiently(lambda: self.database.write(lifecycle.recover_interrupted))
+        await retry(lambda: self.database.write(lifecycle.recover_interrupted))
         if self.settings.temporary != "idle":
             self.supervisor.open()
-        evaluating = (evaluator.chore for evaluator in self._evaluators)
-        for chore in (self.supervisor.chore, self.janitor.chore, *evaluating):
-            self._tasks.start(chore.run())
-        if self.settings.demo and not await patiently(lambda: self.database.read(runs.count_by_status)):
-            await patiently(lambda: self.launcher.create_run(_DEMO))
+        evaluating = (evaluator.task for evaluator in self._evaluators)
+        for task in (self.supervisor.task, self.janitor.task, *evaluating):
+            self._tasks.start(task.run())
+        if self.settings.demo and not await retry(lambda: self.database.read(runs.count_by_status)):
+            await retry(lambda: self.launcher.create_run(_DEMO))
 
     async def _find_gpus(self) -> None:
-        self._capacity.gpus = await self.player.ask(ListGpus())
-        self.supervisor.chore.request()
+        self._capacity.gpus = await self.inference.ask(ListGpus())
+        self.supervisor.task.request()
         if not self._capacity.gpus:
-            self._gpu_problem = await self.player.ask(ExplainUnusableGpu())
+            self._gpu_problem = await self.inference.ask(ExplainUnusableGpu())
         if self._gpu_problem and self.settings.temporary != "idle":
             logger.warning("Runs will use the CPU. %s", self._gpu_problem)
 
     async def get_run(self, run_id: int) -> Run:
-        return self.board.annotate(await self.database.read(runs.get, run_id))
+        return self.runtime_status.annotate(await self.database.read(runs.get, run_id))
 
     async def get_run_once_scheduled(self, run_id: int) -> Run:
         """For a run that has just joined the queue: it has started by now, or says what it waits for."""
@@ -129,20 +132,24 @@ class Service:
     async def _save_untrained(self, run_id: int) -> None:
         """A stopped run ends on a checkpoint, even one that never left the queue."""
         if config := await self.database.read(checkpoints.config_if_unsaved, run_id):
-            with suppress(InputError, PlayerError, UnavailableError):  # broken code must not prevent a stop
-                weights = await self.player.ask(BuildFirstWeights(config))
+            with suppress(
+                InputError, InferenceError, UnavailableError
+            ):  # broken code must not prevent a stop
+                weights = await self.inference.ask(BuildFirstWeights(config))
                 await self.database.write(checkpoints.record_untrained, run_id, weights)
 
     async def get_experiment(self, experiment_id: int) -> Experiment:
         experiment = await self.database.read(experiments.get, experiment_id)
-        return experiment.model_copy(update={"runs": list(map(self.board.annotate, experiment.runs))})
+        return experiment.model_copy(
+            update={"runs": list(map(self.runtime_status.annotate, experiment.runs))}
+        )
 
     async def get_experiment_once_scheduled(self, experiment_id: int) -> Experiment:
         await self.supervisor.schedule()
         return await self.get_experiment(experiment_id)
 
     async def halt_experiment(self, experiment_id: int, status: HaltStatus) -> Experiment:
-        halting, paused = await self.database.write(experiments.halt, experiment_id, status)
+        halting, paused = await self.database.write(experiment_controls.halt, experiment_id, status)
         for run_id in paused if status == "stopped" else ():
             with suppress(ConflictError, NotFoundError):  # someone else has dealt with it meanwhile
                 await self.halt(run_id, status)

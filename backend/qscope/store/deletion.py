@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, delete, exists, select, tuple_, update
 from sqlalchemy.orm import Session
 
-from qscope.store import blobs, series
+from qscope.store.events import EvaluationsChanged, RunDeleted, publish
 from qscope.store.models import (
     Base,
     CheckpointRow,
@@ -14,8 +14,9 @@ from qscope.store.models import (
     PointRow,
     RunRow,
 )
-from qscope.store.news import EvaluationsChanged, RunDeleted, announce
 from qscope.store.queries import fetch
+from qscope.store.records import series
+from qscope.store.saved import blobs
 
 _ROWS_AT_ONCE = 10_000
 
@@ -27,8 +28,8 @@ def mark(session: Session, run_id: int) -> None:
     session.execute(delete(EvaluationRow).filter_by(run_id=run_id))
     is_empty = ~exists().where(RunRow.experiment_id == experiment_id)
     session.connection().execute(delete(ExperimentRow).filter_by(id=experiment_id).where(is_empty))
-    announce(session, RunDeleted(run_id))
-    announce(session, EvaluationsChanged())
+    publish(session, RunDeleted(run_id))
+    publish(session, EvaluationsChanged())
 
 
 def _delete_some(session: Session, table: type[Base], which: ColumnElement[bool]) -> bool:

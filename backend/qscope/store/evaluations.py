@@ -6,16 +6,18 @@ from typing import get_args
 from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
-from qscope.schema.events import EvaluationResult, MetricPoint
-from qscope.schema.requests import EvaluationRequest
-from qscope.schema.resources import Evaluation, Page, Purpose
-from qscope.schema.scoring import FINAL_SEED, final_episodes
-from qscope.store import checkpoints, episodes, lineage, log, manifests, runs, series
-from qscope.store.checkpoints import IS_PENDING
+from qscope.config.scoring import FINAL_SEED, final_episodes
+from qscope.protocol.rest.requests import EvaluationRequest
+from qscope.protocol.rest.resources import Evaluation, Page, Purpose
+from qscope.protocol.workers.events import EvaluationResult, MetricPoint
+from qscope.store import runs
 from qscope.store.columns import finite
+from qscope.store.events import CheckpointChanged, EvaluationsChanged, HaltRequested, RunChanged, publish
 from qscope.store.models import CheckpointRow, EvaluationRow, RunRow
-from qscope.store.news import CheckpointChanged, EvaluationsChanged, HaltRequested, RunChanged, announce
 from qscope.store.queries import Slice, fetch, page
+from qscope.store.records import episodes, lineage, log, series
+from qscope.store.saved import checkpoints, manifests
+from qscope.store.saved.checkpoints import IS_PENDING
 
 _FINAL = aliased(EvaluationRow)
 _PAUSED_IN_SCORING = (
@@ -46,7 +48,7 @@ def list_evaluations(session: Session, run_id: int, part: Slice) -> Page[Evaluat
 
 def request(session: Session, checkpoint_id: int, asked: EvaluationRequest) -> Evaluation:
     checkpoint, run = checkpoints.fetch_with_run(session, checkpoint_id)
-    announce(session, CheckpointChanged(checkpoints.describe(checkpoint, run)))  # for other open tabs
+    publish(session, CheckpointChanged(checkpoints.describe(checkpoint, run)))  # for other open tabs
     settings = _final_settings(run) | asked.model_dump(exclude_none=True)
     return _describe(checkpoints.queue_evaluation(session, checkpoint, purpose="requested", **settings), run)
 
@@ -80,7 +82,7 @@ def _last_scheduled(session: Session, run: RunRow) -> CheckpointRow | None:
 def withdraw_final(session: Session, run: RunRow) -> None:
     run.final_score = run.final_distinct_episodes = None
     session.execute(delete(EvaluationRow).filter_by(run_id=run.id, purpose="final"))
-    announce(session, EvaluationsChanged())
+    publish(session, EvaluationsChanged())
 
 
 def awaits_final(session: Session, run: RunRow) -> bool:
@@ -95,7 +97,7 @@ def rewind(session: Session, run: RunRow, step: int) -> None:
     is_pinned = exists().where(CheckpointRow.id == EvaluationRow.checkpoint_id, CheckpointRow.pinned)
     lost = update(EvaluationRow).where(*later, IS_PENDING, ~is_pinned)
     session.execute(lost.values(status="failed", error=error))
-    announce(session, EvaluationsChanged())
+    publish(session, EvaluationsChanged())
 
 
 def find_next(
@@ -137,7 +139,7 @@ def pause(session: Session, run: RunRow) -> None:
     """For a run that is paused as it awaits its final score. Its evaluations begin again on resuming."""
     under_way = update(EvaluationRow).filter_by(run_id=run.id, status="running")
     session.execute(under_way.where(EvaluationRow.purpose != "requested").values(status="queued"))
-    announce(session, EvaluationsChanged())
+    publish(session, EvaluationsChanged())
 
 
 def stop(session: Session, run: RunRow, purposes: Collection[Purpose] = get_args(Purpose)) -> None:
@@ -148,8 +150,8 @@ def stop(session: Session, run: RunRow, purposes: Collection[Purpose] = get_args
     if count := len(session.scalars(pending.values(status="stopped").returning(EvaluationRow.id)).all()):
         log.note(session, run, "note", f"Stopped {count:,} unfinished evaluation{'s' * (count > 1)}.")
         checkpoints.review(session, run)
-        announce(session, EvaluationsChanged())
-        announce(session, RunChanged(run.id))
+        publish(session, EvaluationsChanged())
+        publish(session, RunChanged(run.id))
 
 
 def complete(session: Session, evaluation_id: int, result: EvaluationResult) -> None:
@@ -168,7 +170,7 @@ def complete(session: Session, evaluation_id: int, result: EvaluationResult) -> 
         lineage.hand_down(session, run, row.step)
     checkpoints.review(session, run)
     if row.purpose == "periodic":
-        announce(session, CheckpointChanged(checkpoints.describe(checkpoint, run)))
+        publish(session, CheckpointChanged(checkpoints.describe(checkpoint, run)))
 
 
 def _as_points(step: int, result: EvaluationResult) -> list[MetricPoint]:
@@ -193,7 +195,7 @@ def _set_final_score(session: Session, run: RunRow, row: EvaluationRow) -> None:
         runs.set_status(session, run, "completed", "completed", text)
     else:
         log.note(session, run, "scored", text)
-        announce(session, RunChanged(run.id))
+        publish(session, RunChanged(run.id))
 
 
 def fail(session: Session, evaluation_id: int, reason: str, traceback: str = "") -> None:
@@ -221,6 +223,6 @@ def _fail(session: Session, row: EvaluationRow, reason: str, traceback: str, *, 
     log.note(session, run, None, f"{text}\n{traceback}".strip(), "error")
     if fails_run and run.status in ("queued", "running"):
         runs.set_failed(session, run, text)
-        announce(session, HaltRequested(run.id))  # so that a trainer saves the run, and ends
+        publish(session, HaltRequested(run.id))  # so that a trainer saves the run, and ends
     checkpoints.review(session, run)
     return run

@@ -12,8 +12,8 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from qscope.schema import archive, event_file
-from qscope.schema.archive import (
+from qscope.formats import archive, tensorboard
+from qscope.formats.archive import (
     CheckpointRecord,
     EpisodeLine,
     EvaluationRecord,
@@ -22,10 +22,10 @@ from qscope.schema.archive import (
     PointLine,
     RunRecord,
 )
-from qscope.store import blobs, manifests
 from qscope.store.models import CheckpointRow, EpisodeRow, EvaluationRow, LogRow, PointRow, RunRow, SeriesRow
 from qscope.store.queries import fetch
-from qscope.store.series import first_own_step
+from qscope.store.records.series import first_own_step
+from qscope.store.saved import blobs, manifests
 
 _IN_BATCHES = {"yield_per": 2000}
 
@@ -81,9 +81,9 @@ def write_tensorboard(session: Session, run_id: int, file: IO[bytes]) -> None:
 
     def write_scalar(tag: str, step: int, value: float | None) -> None:
         wall_time = began + np.interp(step, steps, seconds)
-        file.write(event_file.scalar_event(wall_time, step, tag, np.nan if value is None else value))
+        file.write(tensorboard.scalar_event(wall_time, step, tag, np.nan if value is None else value))
 
-    file.write(event_file.first_event(began))
+    file.write(tensorboard.first_event(began))
     for point in _points(session, run_id):
         write_scalar(point.name.replace(".", "/", 1), point.step, point.mean)
     for step, score, length in _episodes(session, run_id, "step", "score", "length"):

@@ -9,16 +9,18 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from qscope.schema.archive import Header
-from qscope.schema.events import Episode, MetricPoint
-from qscope.schema.exchange import ConvertedModel
-from qscope.schema.manifest import WEIGHTS
-from qscope.schema.plan import Plan
-from qscope.schema.requests import RunLabels
-from qscope.schema.resources import Status
-from qscope.store import checkpoints, episodes, evaluations, log, manifests, runs, series
+from qscope.formats.archive import Header
+from qscope.protocol.rest.plan import Plan
+from qscope.protocol.rest.requests import RunLabels
+from qscope.protocol.rest.resources import Status
+from qscope.protocol.workers.events import Episode, MetricPoint
+from qscope.protocol.workers.manifest import WEIGHTS
+from qscope.protocol.workers.requests import ConvertedModel
+from qscope.store import evaluations, runs
+from qscope.store.events import EvaluationsChanged, publish
 from qscope.store.models import CheckpointRow, EvaluationRow, LogRow, RunRow
-from qscope.store.news import EvaluationsChanged, announce
+from qscope.store.records import episodes, log, series
+from qscope.store.saved import checkpoints, manifests
 
 _UNFINISHED = ("queued", "running")
 
@@ -85,4 +87,4 @@ def reveal(session: Session, run_id: int, header: Header, notes: Sequence[str]) 
         log.note(session, run, "note", text, "warning")
     runs.relabel(session, run_id, RunLabels(notes=header.run.notes.replace("\0", ""), tags=header.run.tags))
     checkpoints.review(session, run)
-    announce(session, EvaluationsChanged())
+    publish(session, EvaluationsChanged())

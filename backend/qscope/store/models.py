@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Literal
 from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from qscope.schema.config import RunConfig
-from qscope.schema.experiments import ExperimentRequest
-from qscope.schema.plan import Environment, Provenance
-from qscope.schema.resources import Level, Purpose, Status
+from qscope.config.experiments.request import ExperimentRequest
+from qscope.config.run import RunConfig
+from qscope.protocol.rest.plan import Environment, Provenance
+from qscope.protocol.rest.resources import Level, Purpose, Status
 from qscope.store.columns import AnyText, Document, Integer64, UtcTime, now
 
 HaltStatus = Literal["paused", "stopped"]

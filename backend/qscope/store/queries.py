@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from sqlalchemy import Select, func
 from sqlalchemy.orm import Session
 
-from qscope.schema.resources import Page
+from qscope.errors import NotFoundError
+from qscope.protocol.rest.resources import Page
 from qscope.store.columns import MAX_INTEGER
-from qscope.store.errors import NotFoundError
 from qscope.store.models import Base, RunRow
 
 Row = TypeVar("Row", bound=Base)

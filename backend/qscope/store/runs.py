@@ -7,15 +7,15 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from qscope.schema.plan import Plan
-from qscope.schema.requests import RunLabels
-from qscope.schema.resources import Activity, Level, Lineage, Order, Page, Run, Status
-from qscope.schema.scoring import final_episodes
-from qscope.store import log
+from qscope.config.scoring import final_episodes
+from qscope.protocol.rest.plan import Plan
+from qscope.protocol.rest.requests import RunLabels
+from qscope.protocol.rest.resources import Activity, Level, Lineage, Order, Page, Run, Status
 from qscope.store.columns import AnyText, finite
+from qscope.store.events import RunChanged, publish
 from qscope.store.models import RunRow
-from qscope.store.news import RunChanged, announce
 from qscope.store.queries import Slice, fetch, page
+from qscope.store.records import log
 
 SortKey = Literal[
     "id", "created_at", "name", "env", "status", "step", "recent_return", "final_score", "size_bytes"
@@ -137,7 +137,7 @@ def set_status(
     """Every change of status comes through here, so each one is on the timeline and reaches viewers."""
     run.status, run.halt_request = status, None
     log.note(session, run, event, text, level)
-    announce(session, RunChanged(run.id))
+    publish(session, RunChanged(run.id))
 
 
 def set_failed(session: Session, run: RunRow, reason: str, event: str = "failed") -> None:
@@ -155,7 +155,7 @@ def relabel(session: Session, run_id: int, labels: RunLabels) -> None:
     if labels.tags is not None:
         run.tags = list(dict.fromkeys(labels.tags))
     _index_text(run)
-    announce(session, RunChanged(run_id))
+    publish(session, RunChanged(run_id))
 
 
 @dataclass(frozen=True)

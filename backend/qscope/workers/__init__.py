@@ -1,1 +1,1 @@
-"""What runs in a child process: the trainer, and the player that answers everything else."""
+"""What runs in a child process: a trainer, or an inference worker."""

@@ -1,4 +1,4 @@
-"""A worker's line to the server. Threads do the waiting, so that the work itself seldom has to."""
+"""A worker's pipe to the server. Background threads read and write it, so the main thread seldom blocks."""
 
 import math
 import os
@@ -10,8 +10,8 @@ from threading import Event, Thread
 from typing import Any
 
 from qscope.child_process import Pipe
-from qscope.schema.events import FetchBlob, Heartbeat
-from qscope.schema.manifest import Blob
+from qscope.protocol.workers.events import FetchBlob, Heartbeat
+from qscope.protocol.workers.manifest import Blob
 
 _MOST_UNSENT = 256
 

@@ -11,12 +11,12 @@ from importlib import import_module
 from typing import Literal
 
 from qscope.child_process import Pipe, connect_to_parent, start_child
-from qscope.schema.events import Crashed, Ready
+from qscope.protocol.workers.events import Crashed, Ready
 from qscope.workers.channel import Channel
 from qscope.workers.output import capture_output
 from qscope.workers.user_code import import_user_code, summarize
 
-Role = Literal["trainer", "player"]
+Role = Literal["trainer", "inference"]
 
 _ENVIRONMENT = {
     "SDL_VIDEODRIVER": "dummy",
@@ -51,7 +51,7 @@ def _main() -> None:
     channel = Channel(pipe)
     status = 0
     try:
-        worker = import_module(f"qscope.workers.{role}")
+        worker = import_module(f"qscope.workers.{role}.process")
         code_hash = import_user_code(imports)
         gc.freeze()  # or each full collection would walk all of torch
         channel.send(Ready())

@@ -1,6 +1,6 @@
 """What a worker prints, from Python or from C. It goes down one pipe to the server, to become a run's log.
 
-A player also writes there which task it is turning to. So the server knows whose output it reads,
+An inference worker also writes there which task it is turning to. So the server knows whose output it reads,
 and whose environment was running if the process hangs or dies.
 """
 
@@ -14,7 +14,7 @@ from collections import Counter
 from itertools import groupby
 from operator import itemgetter
 
-from qscope.schema.events import Log, Printed, Task
+from qscope.protocol.workers.events import Log, Printed, TaskId
 
 _LINES_PER_MINUTE = 300  # for each run, so that an environment that prints at every step floods nothing
 _LONGEST_LINE = 2000
@@ -40,7 +40,7 @@ def capture_output() -> None:
     )
 
 
-def announce_task(task: Task | None, run_id: int | None) -> None:
+def announce_task(task: TaskId | None, run_id: int | None) -> None:
     os.write(2, f"\n{_TASK_MARK}{json.dumps([task, run_id])}\n".encode())
 
 
@@ -48,7 +48,7 @@ class OutputParser:
     """The server's end of the pipe."""
 
     def __init__(self) -> None:
-        self.task: Task | None = None
+        self.task: TaskId | None = None
         self._run_id: int | None = None
         self._unfinished = b""
         self._lines: Counter[int | None] = Counter()

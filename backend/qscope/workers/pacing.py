@@ -1,11 +1,11 @@
-"""Holding a game to a speed that people can follow."""
+"""Holding an episode to a speed that people can follow."""
 
 import math
 import time
 
-from qscope.schema.commands import Advance, Pace
+from qscope.protocol.workers.commands import Advance, Pace
 
-_MOST_LAG = 0.1  # seconds that are made up for; after a longer delay the game goes on from where it is
+_MOST_LAG = 0.1  # seconds that are made up for; after a longer delay it goes on from where it is
 
 
 class Pacer:
@@ -15,7 +15,7 @@ class Pacer:
         self._due = 0.0
         self._granted = 0
 
-    def obey(self, command: Pace | Advance) -> None:
+    def handle_command(self, command: Pace | Advance) -> None:
         if isinstance(command, Advance):
             self.speed, self._granted = 0, self._granted + 1
         else:
@@ -23,12 +23,12 @@ class Pacer:
             self._due, self._granted = 0.0, 0
 
     def wait(self) -> float:
-        """Seconds until the next move may be made."""
+        """Seconds until the next step may be taken."""
         if self.speed == 0:
             return 0 if self._granted else math.inf
         return min(3600, max(0, self._due - time.monotonic()))
 
-    def moved(self) -> None:
+    def stepped(self) -> None:
         if self.speed == 0:
             self._granted -= 1
             return

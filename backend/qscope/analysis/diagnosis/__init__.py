@@ -1,11 +1,11 @@
 """Plain findings about a run, each with its evidence and a change to try."""
 
 from qscope.analysis.diagnosis import behaviour, gradients, settings, values
-from qscope.analysis.diagnosis.case import Case, Sign, Test
-from qscope.schema.inspection.diagnosis import Ailment, Check, Diagnosis, Finding, History
+from qscope.analysis.diagnosis.history import History, Symptom, Test
+from qscope.protocol.rest.diagnosis import Check, Diagnosis, Finding, FindingKind, RunRecords
 
 # Causes come before what they lead to.
-_TESTS: dict[Ailment, tuple[str, Test]] = {
+_TESTS: dict[FindingKind, tuple[str, Test]] = {
     "constant_input": ("An input that never changes", settings.constant_input),
     "no_exploration": ("Too little exploration", settings.no_exploration),
     "rate_too_high": ("Too high a learning rate", settings.rate_too_high),
@@ -22,29 +22,29 @@ _TESTS: dict[Ailment, tuple[str, Test]] = {
 }
 
 
-def examine(history: History) -> Diagnosis:
-    case, clear = Case(history), []
-    signs: dict[Ailment, Sign] = {}
+def examine(records: RunRecords) -> Diagnosis:
+    history, clear = History(records), []
+    signs: dict[FindingKind, Symptom] = {}
     for kind, (title, test) in _TESTS.items():
-        if (sign := test(case)) is None:
+        if (symptom := test(history)) is None:
             clear.append(Check(kind=kind, title=title))
-        elif not any(_makes_needless(earlier, kind, sign) for earlier in signs.values()):
-            signs[kind] = sign
+        elif not any(_makes_needless(earlier, kind, symptom) for earlier in signs.values()):
+            signs[kind] = symptom
     findings = [
         Finding(
             kind=kind,
             title=_TESTS[kind][0],
-            severity="warning" if sign.is_serious else "note",
-            explanation=sign.explanation,
-            evidence=sign.evidence,
-            remedy=sign.remedy,
+            severity="warning" if symptom.is_serious else "note",
+            explanation=symptom.explanation,
+            evidence=symptom.evidence,
+            remedy=symptom.remedy,
         )
-        for kind, sign in signs.items()
+        for kind, symptom in signs.items()
     ]
     findings.sort(key=lambda finding: finding.severity == "note")
-    return Diagnosis(step=history.step, findings=findings, clear=clear)
+    return Diagnosis(step=records.step, findings=findings, clear=clear)
 
 
-def _makes_needless(earlier: Sign, kind: Ailment, sign: Sign) -> bool:
+def _makes_needless(earlier: Symptom, kind: FindingKind, symptom: Symptom) -> bool:
     """A note never hides a warning."""
-    return earlier.is_serious >= sign.is_serious and (sign.is_last_resort or kind in earlier.explains)
+    return earlier.is_serious >= symptom.is_serious and (symptom.is_last_resort or kind in earlier.explains)

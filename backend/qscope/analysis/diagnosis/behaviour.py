@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from qscope.analysis.diagnosis import remedies
-from qscope.analysis.diagnosis.case import Case, Curve, Sign, cite
+from qscope.analysis.diagnosis.history import History, MetricCurve, Symptom, cite
 from qscope.analysis.diagnosis.remedies import Change
 from qscope.analysis.figures import figure
-from qscope.schema.inspection.diagnosis import Remedy
-from qscope.schema.methods import UniformReplay
+from qscope.config.methods import UniformReplay
+from qscope.protocol.rest.diagnosis import Remedy
 
 _ONE_ACTION = 0.98
 _HELD_MOVES = 30
@@ -20,10 +20,10 @@ _SHORT_SIGHTED = 0.8  # a γ that looks five steps ahead
 _CRAWLING = 50  # times below the usual rate
 
 
-def no_reward(case: Case) -> Sign | None:
-    reward, lengths, config = case.curve("reward"), case.curve("episode_length"), case.config
-    taken = case.step - case.first_step
-    if not reward or np.ptp([reward.low, reward.high]) or not case.has_had_time:
+def no_reward(history: History) -> Symptom | None:
+    reward, lengths, config = history.curve("reward"), history.curve("episode_length"), history.config
+    taken = history.step - history.first_step
+    if not reward or np.ptp([reward.low, reward.high]) or not history.has_had_time:
         return None
     # With one and the same reward at every step, an episode's end is the signal: a goal, or a fall.
     always_timed_out = bool(lengths) and lengths.low.min() == config.max_episode_steps
@@ -35,51 +35,57 @@ def no_reward(case: Case) -> Sign | None:
     else:
         return None
     # On a grid, a held move only leans on a wall.
-    holding_may_help = case.run.environment.family != "toy_text" and config.exploration.repeat < _HELD_MOVES
+    holding_may_help = (
+        history.run.environment.family != "toy_text" and config.exploration.repeat < _HELD_MOVES
+    )
     factor, repeat = (2, _HELD_MOVES) if holding_may_help else (5, None)
-    exploring = remedies.more_exploration(case, factor * config.total_steps // 2, repeat)
-    return Sign(
+    exploring = remedies.more_exploration(history, factor * config.total_steps // 2, repeat)
+    return Symptom(
         "Nothing that the agent has tried has gone better than anything else, so it has nothing to learn "
         "from. It has to stumble on a reward first.",
         [evidence],
-        remedies.fork(case, case.first_step, exploring, remedies.longer(case, factor)),
+        remedies.fork(history, history.first_step, exploring, remedies.longer(history, factor)),
     )
 
 
-def one_action(case: Case) -> Sign | None:
-    shares = case.curve("top_action_share")
-    if len(case.run.actions) == 1 or len(shares) < _SLUMP or case.is_early:
+def one_action(history: History) -> Symptom | None:
+    shares = history.curve("top_action_share")
+    if len(history.run.actions) == 1 or len(shares) < _SLUMP or history.is_early:
         return None
     if shares.recent.min() < _ONE_ACTION:
         return None
     share = shares.recent.mean()
     evidence = f"Lately, one and the same action has been greedy in {share:.0%} of replayed states."
-    exploring = remedies.more_exploration(case, (case.config.total_steps - case.first_step) // 2)
-    return Sign(
+    exploring = remedies.more_exploration(history, (history.config.total_steps - history.first_step) // 2)
+    return Symptom(
         "The agent makes the same move whatever it sees. Unless that is the way to play this game, its "
         "network is ignoring the state, and its replay is filling with that one move.",
         [cite(evidence, "top_action_share")],
-        remedies.fork(case, case.first_step, exploring, remedies.lower_rate(case, 3)),
-        is_serious=not (case.is_solved or case.has_improved),
+        remedies.fork(history, history.first_step, exploring, remedies.lower_rate(history, 3)),
+        is_serious=not (history.is_solved or history.has_improved),
     )
 
 
-def _scores(case: Case) -> tuple[str, Curve, int]:
+def _scores(history: History) -> tuple[str, MetricCurve, int]:
     """The best measure of play that the run has, and about how many games are in each point."""
-    if episodes := case.config.evaluation.episodes:
-        return "eval_return", case.curve("eval_return"), episodes
-    scores = case.curve("episode_return")
+    if episodes := history.config.evaluation.episodes:
+        return "eval_return", history.curve("eval_return"), episodes
+    scores = history.curve("episode_return")
     if not scores:
         return "episode_return", scores, 1
     starts = np.arange(0, len(scores), max(1, len(scores) // _SCORE_POINTS))
     counts = np.diff([*starts, len(scores)])
     means = np.add.reduceat(scores.mean, starts) / counts
     low, high = np.minimum.reduceat(scores.low, starts), np.maximum.reduceat(scores.high, starts)
-    return "episode_return", Curve(scores.steps[starts + counts - 1], means, low, high, None), int(counts[0])
+    return (
+        "episode_return",
+        MetricCurve(scores.steps[starts + counts - 1], means, low, high, None),
+        int(counts[0]),
+    )
 
 
-def forgetting(case: Case) -> Sign | None:
-    metric, scores, games = _scores(case)
+def forgetting(history: History) -> Symptom | None:
+    metric, scores, games = _scores(history)
     if len(scores) < _SLUMP + 2:
         return None
     before, since = scores.mean[:-_SLUMP], scores.mean[-_SLUMP:]
@@ -90,103 +96,103 @@ def forgetting(case: Case) -> Sign | None:
     if climb <= luck or held.max() - since.max() <= max(climb / 2, luck):
         return None
     # A rise of a small part of the way to the solved score is nothing to forget.
-    if case.solved_score is not None and climb < _REAL_CLIMB * (case.solved_score - before.min()):
+    if history.solved_score is not None and climb < _REAL_CLIMB * (history.solved_score - before.min()):
         return None
     best = int(before.argmax())
     evidence = (
         f"It scored {figure(before[best])} at step {scores.steps[best]:,.0f}, and at most "
         f"{figure(since.max())} since step {scores.steps[-_SLUMP]:,.0f}."
     )
-    changes, replay = remedies.missing_stabilisers(case), case.config.replay
-    if isinstance(replay, UniformReplay) and replay.capacity < min(50_000, case.config.total_steps // 2):
-        capacity = min(100_000, case.config.total_steps)
+    changes, replay = remedies.missing_stabilisers(history), history.config.replay
+    if isinstance(replay, UniformReplay) and replay.capacity < min(50_000, history.config.total_steps // 2):
+        capacity = min(100_000, history.config.total_steps)
         changes.append(Change(f"keep {capacity:,} transitions", {"replay": {"capacity": capacity}}))
     by = int(scores.steps[best])
-    return Sign(
+    return Symptom(
         "The agent played far better than it does now. Once it succeeds, its replay holds fewer of the "
         "mistakes that taught it, and large steps wear away what it knew.",
         [cite(evidence, metric)],
-        remedies.fork(case, by, *changes, remedies.lower_rate(case, 4, by)),
+        remedies.fork(history, by, *changes, remedies.lower_rate(history, 4, by)),
     )
 
 
-def not_started(case: Case) -> Sign | None:
-    return _no_better(case) if case.curve("q_value") or case.run.diverged else _warming_up(case)
+def not_started(history: History) -> Symptom | None:
+    return _no_better(history) if history.curve("q_value") or history.run.diverged else _warming_up(history)
 
 
-def _warming_up(case: Case) -> Sign | None:
-    config = case.config
-    own_steps = config.total_steps - case.first_step
+def _warming_up(history: History) -> Symptom | None:
+    config = history.config
+    own_steps = config.total_steps - history.first_step
     # A fork that took its parent's replay has been through the warm-up already.
-    if case.run.parent and case.run.parent.with_replay and case.step >= config.learning_starts:
+    if history.run.parent and history.run.parent.with_replay and history.step >= config.learning_starts:
         return None
     shorter = min(config.learning_starts // 2, own_steps // 20)
     change = Change(f"start learning after {shorter:,} steps", {"learning_starts": shorter})
-    return Sign(
+    return Symptom(
         "No update has been made. The agent is gathering experience with its first, random weights, so that "
         "its first batches will be varied.",
         [
             cite(
                 f"Learning starts after {config.learning_starts:,} steps. The run has taken "
-                f"{case.step - case.first_step:,} of its {own_steps:,}.",
+                f"{history.step - history.first_step:,} of its {own_steps:,}.",
                 "episode_return",
             )
         ],
-        remedies.fork(case, case.first_step, change),
+        remedies.fork(history, history.first_step, change),
         is_serious=config.learning_starts > own_steps / 2,
     )
 
 
-def _no_better(case: Case) -> Sign | None:
-    scores, evaluated = case.curve("episode_return"), case.curve("eval_return")
+def _no_better(history: History) -> Symptom | None:
+    scores, evaluated = history.curve("episode_return"), history.curve("eval_return")
     if (
-        case.run.parent
-        or case.run.diverged
+        history.run.parent
+        or history.run.diverged
         or len(scores) < 2 * _SLUMP
-        or case.has_improved
-        or case.is_solved
+        or history.has_improved
+        or history.is_solved
     ):
         return None
     if len(evaluated) > _SLUMP and np.median(evaluated.recent) > evaluated.high[0]:
         return None
     evidence = (
-        f"Its first games scored {figure(case.early_scores.mean())} on average, and its latest "
+        f"Its first games scored {figure(history.early_scores.mean())} on average, and its latest "
         f"{figure(scores.recent.mean())}."
     )
-    return Sign(
+    return Symptom(
         "Updates are being made, but the agent plays no better than it did at first. That is usual early on: "
         "values have to spread back from each reward before any move changes.",
         [cite(evidence, "episode_return")],
-        _keep_going(case),
-        is_serious=case.progress >= 1,
+        _keep_going(history),
+        is_serious=history.progress >= 1,
         is_last_resort=True,
     )
 
 
-def unsolved(case: Case) -> Sign | None:
-    if not case.is_far_below:
+def unsolved(history: History) -> Symptom | None:
+    if not history.is_far_below:
         return None
-    assert case.score is not None and case.solved_score is not None
-    is_finished = case.progress >= 1
-    evidence = f"It scores {figure(case.score)}, and {figure(case.solved_score)} counts as solved."
-    return Sign(
+    assert history.score is not None and history.solved_score is not None
+    is_finished = history.progress >= 1
+    evidence = f"It scores {figure(history.score)}, and {figure(history.solved_score)} counts as solved."
+    return Symptom(
         "The agent has not learned the task, and none of the usual causes shows. It may need more steps."
         if is_finished
         else "The agent has not learned the task yet. That is usual while it is still training.",
-        [cite(evidence, case.score_metric)],
-        _keep_going(case),
+        [cite(evidence, history.score_metric)],
+        _keep_going(history),
         is_serious=is_finished,
         is_last_resort=True,
     )
 
 
-def _keep_going(case: Case) -> Remedy:
+def _keep_going(history: History) -> Remedy:
     """Put right any setting that is far from the usual, or else give the run more time."""
-    changes = remedies.missing_stabilisers(case)
-    if case.config.gamma < _SHORT_SIGHTED:
+    changes = remedies.missing_stabilisers(history)
+    if history.config.gamma < _SHORT_SIGHTED:
         changes.append(Change("look further ahead, with γ = 0.99", {"gamma": 0.99}))
-    if case.config.optimizer.lr < (usual := remedies.usual_rate(case)) / _CRAWLING:
-        changes.append(remedies.rate(case.config.optimizer.lr, usual))
+    if history.config.optimizer.lr < (usual := remedies.usual_rate(history)) / _CRAWLING:
+        changes.append(remedies.rate(history.config.optimizer.lr, usual))
     if changes:
-        return remedies.fork(case, case.first_step, *changes)
-    return remedies.fork(case, case.step, remedies.longer(case, 3))
+        return remedies.fork(history, history.first_step, *changes)
+    return remedies.fork(history, history.step, remedies.longer(history, 3))

@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from qscope.analysis.diagnosis.case import Case
-from qscope.schema.inspection.diagnosis import Remedy
-from qscope.schema.limits import MAX_STEPS
-from qscope.schema.merging import merge
+from qscope.analysis.diagnosis.history import History
+from qscope.config.limits import MAX_STEPS
+from qscope.config.merging import merge
+from qscope.protocol.rest.diagnosis import Remedy
 
 
 class Change(NamedTuple):
@@ -25,19 +25,23 @@ def afresh(*changes: Change) -> Remedy:
     return _remedy(list(changes), "Start afresh", None, 0)
 
 
-def fork(case: Case, by: int, *changes: Change) -> Remedy:
+def fork(history: History, by: int, *changes: Change) -> Remedy:
     """From the last checkpoint at or before a step, or else the first."""
-    if not case.checkpoints:
+    if not history.checkpoints:
         return afresh(*changes)
-    start = next((point for point in reversed(case.checkpoints) if point.step <= by), case.checkpoints[0])
-    needs_room = start.step >= case.config.total_steps and all("total_steps" not in c.config for c in changes)
-    more = [longer(case, 2)] if needs_room else []
+    start = next(
+        (point for point in reversed(history.checkpoints) if point.step <= by), history.checkpoints[0]
+    )
+    needs_room = start.step >= history.config.total_steps and all(
+        "total_steps" not in c.config for c in changes
+    )
+    more = [longer(history, 2)] if needs_room else []
     return _remedy([*changes, *more], f"Fork at step {start.step:,}", start.id, start.step)
 
 
-def longer(case: Case, factor: int) -> Change:
+def longer(history: History, factor: int) -> Change:
     """What was worked out from the old length is worked out again."""
-    total = min(MAX_STEPS, factor * case.config.total_steps)
+    total = min(MAX_STEPS, factor * history.config.total_steps)
     config = {"total_steps": total, "checkpoint": {"every": None}, "optimizer": {"decay_steps": None}}
     return Change(f"train to step {total:,}", config)
 
@@ -48,25 +52,25 @@ def rate(old: float, new: float) -> Change:
     return Change(f"{verb} the learning rate from {old:.3g} to {new:g}", {"optimizer": {"lr": new}})
 
 
-def usual_rate(case: Case) -> float:
+def usual_rate(history: History) -> float:
     """One that suits the optimiser and the kind of network."""
-    config, is_sgd = case.config, case.config.optimizer.kind == "sgd"
+    config, is_sgd = history.config, history.config.optimizer.kind == "sgd"
     if config.network.kind == "tabular":
         # A batch's loss is a mean, and an entry of a table is in few of its transitions.
         return min(1, max(0.1, config.batch_size / 64)) if is_sgd else 0.1
     return 1e-2 if is_sgd or config.network.kind == "linear" else 1e-3
 
 
-def lower_rate(case: Case, factor: float, step: int = 0) -> Change:
+def lower_rate(history: History, factor: float, step: int = 0) -> Change:
     """From where its schedule stood at a step, and at least as far as the usual rate."""
-    rates = case.curve("learning_rate")
-    old = float(rates.mean[rates.steps <= step].min(initial=case.config.optimizer.lr))
-    return rate(old, min(old / factor, usual_rate(case)))
+    rates = history.curve("learning_rate")
+    old = float(rates.mean[rates.steps <= step].min(initial=history.config.optimizer.lr))
+    return rate(old, min(old / factor, usual_rate(history)))
 
 
-def missing_stabilisers(case: Case) -> list[Change]:
+def missing_stabilisers(history: History) -> list[Change]:
     """Those of DQN's own cures for instability that the run does without."""
-    config = case.config
+    config = history.config
     wanted = [
         (config.target.kind == "none", Change("use a target network", {"target": {"kind": "hard"}})),
         (config.replay.kind == "none", Change("use replay", {"replay": {"kind": "uniform"}})),
@@ -75,12 +79,12 @@ def missing_stabilisers(case: Case) -> list[Change]:
     return [change for is_missing, change in wanted if is_missing]
 
 
-def clipping(case: Case) -> list[Change]:
-    limit = case.config.max_grad_norm
+def clipping(history: History) -> list[Change]:
+    limit = history.config.max_grad_norm
     return [Change("clip the gradient to 10", {"max_grad_norm": 10})] if limit is None or limit > 10 else []
 
 
-def more_exploration(case: Case, steps: int, repeat: int | None = None) -> Change:
+def more_exploration(history: History, steps: int, repeat: int | None = None) -> Change:
     """A fork that is given `start` begins the schedule again at its own first step."""
     schedule = {"start": 1.0, "end": 0.1, "steps": steps}
     held = f", holding each random move for {repeat} steps" if repeat else ""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from qscope.analysis.diagnosis import remedies
-from qscope.analysis.diagnosis.case import Case, Sign, cite
+from qscope.analysis.diagnosis.history import History, Symptom, cite
 from qscope.analysis.diagnosis.remedies import Change
 from qscope.analysis.figures import figure
 
@@ -14,49 +14,54 @@ _EVALUATIONS = 5
 _LEAST_GAP = 1 / 3
 
 
-def diverging(case: Case) -> Sign | None:
-    q, reach = case.curve("q_value"), case.largest_return
+def diverging(history: History) -> Symptom | None:
+    q, reach = history.curve("q_value"), history.largest_return
     level = float(np.median(q.recent)) if q else 0
-    if q.broke_at or (case.run.diverged and case.step == case.run.step):
-        began = q.broke_at or case.step
+    if q.broke_at or (history.run.diverged and history.step == history.run.step):
+        began = q.broke_at or history.step
         evidence = f"By step {began:,} the numbers were no longer finite."
     elif abs(level) > _BEYOND_REACH * reach:
-        began = case.step
+        began = history.step
         evidence = (
-            f"Q is now about {figure(level)}. No reward has been larger than {figure(case.largest_reward)}, "
-            f"so at γ = {case.config.gamma:g} no return can be larger than {figure(reach)}."
+            f"Q is now about {figure(level)}. "
+            f"No reward has been larger than {figure(history.largest_reward)}, "
+            f"so at γ = {history.config.gamma:g} no return can be larger than {figure(reach)}."
         )
     else:
         return None
     if (is_beyond := np.abs(q.mean) > reach).any():
         began = q.first_step(is_beyond)
-    changes = [*remedies.missing_stabilisers(case), remedies.lower_rate(case, 10), *remedies.clipping(case)]
-    return Sign(
+    changes = [
+        *remedies.missing_stabilisers(history),
+        remedies.lower_rate(history, 10),
+        *remedies.clipping(history),
+    ]
+    return Symptom(
         "Each update moves Q towards a target that is made from Q itself. Here the two are chasing each "
         "other away from any return that the game can give.",
         [cite(evidence, "q_value")],
-        remedies.fork(case, (case.first_step + began) // 2, *changes),
+        remedies.fork(history, (history.first_step + began) // 2, *changes),
     )
 
 
-def overestimation(case: Case) -> Sign | None:
-    predicted, actual = case.curve("predicted_q"), case.curve("actual_return")
+def overestimation(history: History) -> Symptom | None:
+    predicted, actual = history.curve("predicted_q"), history.curve("actual_return")
     # The first checkpoint has learned nothing, and neither has a run that is still in its warm-up.
-    if min(len(predicted), len(actual)) <= _EVALUATIONS or not (q := case.curve("q_value")):
+    if min(len(predicted), len(actual)) <= _EVALUATIONS or not (q := history.curve("q_value")):
         return None
-    if (since := int(predicted.steps[-_EVALUATIONS])) < q.steps[0] or not case.largest_reward:
+    if (since := int(predicted.steps[-_EVALUATIONS])) < q.steps[0] or not history.largest_reward:
         return None
     promised, got = predicted.mean[-_EVALUATIONS:], actual.mean[-_EVALUATIONS:]
-    reward, episodes = case.curve("reward"), max(1, case.config.evaluation.episodes)
+    reward, episodes = history.curve("reward"), max(1, history.config.evaluation.episodes)
     luck = float(np.ptp([reward.low, reward.high])) / 2 / math.sqrt(episodes)
     is_wide = promised - got > np.maximum(_LEAST_GAP * np.maximum(abs(promised), abs(got)), luck)
     is_catching_up = got[-1] - got[0] > (promised[0] - got[0]) / 2
     if not is_wide.all() or is_catching_up:
         return None
-    changes = remedies.missing_stabilisers(case)
-    if not case.config.double:
+    changes = remedies.missing_stabilisers(history)
+    if not history.config.double:
         changes.append(Change("use Double DQN", {"double": True}))
-    return Sign(
+    return Symptom(
         "The agent expects much more than it gets. A target takes the largest of several noisy Q-values, "
         "which is too high on average, and bootstrapping passes the excess on.",
         [
@@ -68,6 +73,6 @@ def overestimation(case: Case) -> Sign | None:
                 "actual_return",
             )
         ],
-        remedies.fork(case, case.first_step, *changes, remedies.lower_rate(case, 3)),
-        is_serious=not case.is_solved,
+        remedies.fork(history, history.first_step, *changes, remedies.lower_rate(history, 3)),
+        is_serious=not history.is_solved,
     )

@@ -16,7 +16,7 @@ _SHOWN_BY_MODEL = {
     # Runs
     "Run": "actions waiting_for",
     "RunConfig": "env device",
-    "CustomNetwork": "name",
+    "CustomPart": "name",
     "MetricsMessage": "series",
     # The machine, and what there is to choose from
     "System": "version",

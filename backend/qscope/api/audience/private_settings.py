@@ -10,8 +10,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from qscope.api.audience.fields import SHOWN, listing, text_fields
-from qscope.schema.config import RunConfig
-from qscope.schema.limits import MAX_NAME_LENGTH
+from qscope.config.limits import MAX_NAME_LENGTH
+from qscope.config.run import RunConfig
 
 HIDDEN = "(hidden)"
 

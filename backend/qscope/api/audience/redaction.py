@@ -15,8 +15,8 @@ from qscope.api.audience.private_settings import (
     hide_values,
     is_private,
 )
-from qscope.schema.comparison import Judgement, Summary, Sweep
-from qscope.schema.experiments import ExperimentRequest
+from qscope.config.experiments.request import ExperimentRequest
+from qscope.protocol.rest.comparison import Judgement, Summary, Sweep
 
 T = TypeVar("T")
 Edit = Callable[[Any, Any], Any]  # (a field's value, the model that holds it) → what the audience gets
@@ -93,7 +93,7 @@ _FIELDS_BY_EDIT: dict[Edit, str] = {
         Provenance.versions Environment.unavailable Gpu.uuid System.gpu_problem Lessons.problems""",
     _error: "Run.error Evaluation.error StatusMessage.playback_error",
     _name: "Run.name RunConfig.name Lineage.name",
-    _arguments: "RunConfig.env_kwargs CustomNetwork.kwargs",
+    _arguments: "RunConfig.env_kwargs CustomPart.kwargs",
     _settings: """ExperimentRequest.base ExperimentRequest.variants ExperimentRequest.grid Remedy.changes
         Summary.differences""",
     _outline: "Experiment.request",

@@ -8,12 +8,14 @@ from typing import Any
 from fastapi import APIRouter
 from fastapi.routing import APIRoute, APIWebSocketRoute
 from pydantic import TypeAdapter
+from pydantic.alias_generators import to_snake
 from starlette.routing import BaseRoute
 
 from qscope.api.audience.redaction import redact
 from qscope.api.dependencies import MAX_PAGE
-from qscope.schema.resources import Page, Run
-from qscope.schema.stream import ServerMessage
+from qscope.inspection.view import all_views
+from qscope.protocol.rest.resources import Page, Run
+from qscope.protocol.stream import ServerMessage
 from qscope.store.queries import Slice
 
 Endpoint = Callable[..., Awaitable[Any]]
@@ -25,9 +27,12 @@ _QUICK_READS = """get_system list_environments list_presets list_metrics get_con
     list_experiments get_experiment"""
 _LONG_READS = """list_episodes find_episode get_diagnosis summarise_experiment average_experiment
     judge_experiment summarise_runs average_runs"""
-_ASKING_A_WORKER = """get_thumbnail trace_episode get_moment get_network get_value_map get_update get_backprop
-    get_replay list_lessons"""
-QUEUES = [(2, _QUICK_READS.split()), (1, _LONG_READS.split()), (2, _ASKING_A_WORKER.split())]
+_VIEWS = [to_snake(view.__name__) for view in all_views() if view.method == "GET"]
+QUEUES = [
+    (2, _QUICK_READS.split()),
+    (1, _LONG_READS.split()),
+    (2, ["get_thumbnail", "list_lessons", *_VIEWS]),
+]
 _STREAM = "stream_run"
 
 _MESSAGES: TypeAdapter[ServerMessage] = TypeAdapter(ServerMessage)

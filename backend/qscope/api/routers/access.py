@@ -4,8 +4,8 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from qscope.api.credentials import REFUSED_TOKEN, Credentials, new_token
 from qscope.api.dependencies import TheCredentials, TheService
-from qscope.schema.requests import SignIn
-from qscope.schema.resources import AudienceLink
+from qscope.protocol.rest.requests import SignIn
+from qscope.protocol.rest.resources import AudienceLink
 from qscope.service.service import Service
 from qscope.service.settings import token_in
 from qscope.store import audience

@@ -7,12 +7,13 @@ from fastapi import APIRouter, Query, Response
 
 from qscope.api.dependencies import ConfigBody, IsOwner, TheService
 from qscope.api.downloads import gives
-from qscope.schema.config import RunConfig
-from qscope.schema.metrics import METRICS, Metric
-from qscope.schema.plan import Environment
-from qscope.schema.presets import PRESET_DESCRIPTIONS
-from qscope.schema.previews import Preview
-from qscope.schema.resources import Health, Preset, System
+from qscope.config.presets import PRESET_DESCRIPTIONS
+from qscope.config.run import RunConfig
+from qscope.metrics import METRICS, Metric
+from qscope.protocol.rest.plan import Environment, RegisteredPart
+from qscope.protocol.rest.previews import Preview
+from qscope.protocol.rest.resources import Health, Preset, System
+from qscope.protocol.workers.requests import ListParts
 
 router = APIRouter(tags=["catalogue"])
 _config_schema = cache(RunConfig.model_json_schema)
@@ -39,6 +40,12 @@ async def get_thumbnail(
 ) -> Response:
     picture = await service.catalogue.thumbnail(env)
     return Response(picture, headers={"Cache-Control": "private, max-age=86400"}, media_type="image/png")
+
+
+@router.get("/parts")
+async def list_parts(service: TheService) -> list[RegisteredPart]:
+    """Your own rules, losses, ways to explore and networks, each with the schema of its settings."""
+    return await service.inference.ask(ListParts())
 
 
 @router.get("/presets")

@@ -7,11 +7,12 @@ from fastapi import APIRouter, Body, Response
 
 from qscope.api.dependencies import TheDatabase, TheService
 from qscope.api.downloads import BINARY, download, gives
-from qscope.schema.commands import ComputeQValues
-from qscope.schema.requests import EvaluationRequest, Observations, Pin
-from qscope.schema.resolving import check_plain_data
-from qscope.schema.resources import Checkpoint, Evaluation, QValues, Run
-from qscope.store import checkpoints, evaluations, manifests
+from qscope.config.resolving import check_plain_data
+from qscope.protocol.rest.requests import EvaluationRequest, Observations, Pin
+from qscope.protocol.rest.resources import Checkpoint, Evaluation, QValues, Run
+from qscope.protocol.workers.requests import ComputeQValues
+from qscope.store import evaluations
+from qscope.store.saved import checkpoints, manifests
 
 router = APIRouter(tags=["checkpoints"])
 
@@ -38,7 +39,7 @@ async def get_weights(checkpoint_id: int, database: TheDatabase) -> Response:
 @router.post("/checkpoints/{checkpoint_id}/q-values")
 async def compute_q_values(checkpoint_id: int, given: Observations, service: TheService) -> QValues:
     await asyncio.to_thread(check_plain_data, dict(given))
-    values = await service.player.ask_of_checkpoint(
+    values = await service.inference.ask_of_checkpoint(
         service.database, checkpoint_id, lambda policy: ComputeQValues(policy, given.observations)
     )
     return QValues.model_validate({"q_values": values})

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Depends, Query
 
 from qscope.analysis.curves import View
 from qscope.api.dependencies import TheService
-from qscope.schema.comparison import Axis, Curves, Summary, Verdict
-from qscope.schema.experiments import MAX_EXPERIMENT_RUNS
-from qscope.schema.limits import MAX_STEPS
-from qscope.schema.problems import refuse
+from qscope.config.experiments.request import MAX_EXPERIMENT_RUNS
+from qscope.config.limits import MAX_STEPS
+from qscope.errors import refuse
+from qscope.protocol.rest.comparison import Axis, Curves, Summary, Verdict
 from qscope.service import comparing
 
 MAX_CURVE_POINTS = 500

@@ -7,14 +7,16 @@ from fastapi import APIRouter, Query, Request, Response, UploadFile
 
 from qscope.api.dependencies import Count, OptionalCount, TheDatabase, TheService
 from qscope.api.downloads import BINARY, download, gives
-from qscope.schema.agent_file import pack_agent
-from qscope.schema.events import Episode
-from qscope.schema.exchange import RecordVideo, VideoFormat
-from qscope.schema.limits import MAX_SEED
-from qscope.schema.resources import Run
+from qscope.config.limits import MAX_SEED
+from qscope.errors import ConflictError
+from qscope.formats.agent_file import pack_agent
+from qscope.protocol.rest.resources import Run
+from qscope.protocol.workers.events import Episode
+from qscope.protocol.workers.requests import RecordVideo, VideoFormat
 from qscope.service.service import Service
-from qscope.store import checkpoints, episodes, exports, manifests
-from qscope.store.errors import ConflictError
+from qscope.store import exports
+from qscope.store.records import episodes
+from qscope.store.saved import checkpoints, manifests
 
 router = APIRouter(tags=["exchange"])
 
@@ -78,7 +80,7 @@ async def _video(
     part: tuple[int, int | None],
     name: str,
 ) -> Response:
-    content = await service.player.ask_of_checkpoint(
+    content = await service.inference.ask_of_checkpoint(
         service.database, checkpoint_id, lambda policy: RecordVideo(policy, episode, kind, *part)
     )
     return download(content, f"{name}.{kind}", _VIDEO_TYPES[kind])

@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query
 
 from qscope.api.dependencies import JSON_OR_YAML, Paging, TheDatabase, TheService
-from qscope.schema.experiments import MoreSeeds
-from qscope.schema.new_experiment import NewExperiment
-from qscope.schema.previews import ExperimentPreview
-from qscope.schema.resources import Experiment, ExperimentHeading, Page
+from qscope.config.experiments.new import NewExperiment
+from qscope.config.experiments.request import MoreSeeds
+from qscope.protocol.rest.previews import ExperimentPreview
+from qscope.protocol.rest.resources import Experiment, ExperimentHeading, Page
+from qscope.service.runs import experiment_controls
 from qscope.store import experiments
 
 router = APIRouter(tags=["experiments"])
@@ -61,7 +62,7 @@ async def stop_experiment(experiment_id: int, service: TheService) -> Experiment
 @router.post("/experiments/{experiment_id}/resume")
 async def resume_experiment(experiment_id: int, service: TheService) -> Experiment:
     """Queues every run again that is paused, stopped or failed, but for those that diverged."""
-    await service.database.write(experiments.resume, experiment_id)
+    await service.database.write(experiment_controls.resume, experiment_id)
     return await service.get_experiment_once_scheduled(experiment_id)
 
 

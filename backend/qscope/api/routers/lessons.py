@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from qscope.api.dependencies import TheService
-from qscope.schema.lessons import Lesson, Lessons, LessonStart
-from qscope.schema.resources import Experiment
+from qscope.protocol.rest.lessons import Lesson, Lessons, LessonStart
+from qscope.protocol.rest.resources import Experiment
 from qscope.service import lessons
 
 router = APIRouter(prefix="/lessons", tags=["lessons"])

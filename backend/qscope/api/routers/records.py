@@ -6,10 +6,21 @@ from fastapi import APIRouter, Query
 
 from qscope.api.dependencies import MAX_PAGE, Count, OptionalCount, Paging, TheDatabase
 from qscope.learning import schedules
-from qscope.schema.metrics import Metric
-from qscope.schema.plan import ScheduledValues
-from qscope.schema.resources import Checkpoint, EpisodeSummary, Evaluation, LogEntry, Order, Page, Series
-from qscope.store import checkpoints, episodes, evaluations, lifecycle, log, runs, series
+from qscope.metrics import Metric, is_built_in
+from qscope.protocol.rest.plan import ScheduledValues
+from qscope.protocol.rest.resources import (
+    Checkpoint,
+    EpisodeSummary,
+    Evaluation,
+    LogEntry,
+    Order,
+    Page,
+    Series,
+)
+from qscope.service.runs import lifecycle
+from qscope.store import evaluations, runs
+from qscope.store.records import episodes, log, series
+from qscope.store.saved import checkpoints
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["records"])
 
@@ -19,7 +30,7 @@ async def list_run_metrics(run_id: int, database: TheDatabase) -> list[Metric]:
     return await database.read(series.list_metrics, run_id)
 
 
-@router.get("/metrics/{name}")
+@router.get("/metrics/{name:path}")
 async def get_series(
     run_id: int,
     name: str,
@@ -32,6 +43,8 @@ async def get_series(
     inherited: Annotated[bool, Query(description="A fork's ancestors' points, in place of its own.")] = False,
 ) -> Series:
     """Each point keeps its window's minimum and maximum, so a spike shows at every zoom."""
+    if not is_built_in(name):
+        await database.read(series.check_metric, [run_id], name)
     return await database.read(series.read, run_id, name, min(points, MAX_PAGE), start, end, inherited)
 
 

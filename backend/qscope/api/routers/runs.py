@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from qscope.api.dependencies import ConfigBody, OptionalCount, Paging, TheService
-from qscope.schema.requests import Extension, RunLabels
-from qscope.schema.resources import Order, Page, Run, Status
-from qscope.store import controls, runs
+from qscope.protocol.rest.requests import Extension, RunLabels
+from qscope.protocol.rest.resources import Order, Page, Run, Status
+from qscope.service.runs import controls
+from qscope.store import runs
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
@@ -30,7 +31,7 @@ async def list_runs(
 ) -> Page[Run]:
     wanted = runs.RunFilter(status or (), q, experiment_id, sort, order)
     found = await service.database.read(runs.list_runs, wanted, part)
-    return Page[Run](items=[service.board.annotate(run) for run in found.items], total=found.total)
+    return Page[Run](items=[service.runtime_status.annotate(run) for run in found.items], total=found.total)
 
 
 @router.get("/{run_id}")

@@ -11,15 +11,15 @@ from pydantic import TypeAdapter, ValidationError
 from qscope.api.audience.routes import redact_message
 from qscope.api.bursts import send_burst
 from qscope.api.dependencies import IsOwner, OptionalCount, TheService
-from qscope.schema.inspection.moments import Extra
-from qscope.schema.limits import MAX_SEED
-from qscope.schema.stream import MAX_SPEED, Request, StatusMessage, ViewerMessage
-from qscope.service.hub import Hub
-from qscope.service.viewer import CLOSE_BAD_MESSAGE, StreamClosedError, Subscription, View, Viewer
-from qscope.store.errors import UnavailableError
+from qscope.config.limits import MAX_SEED
+from qscope.errors import UnavailableError
+from qscope.protocol.overlays import Extra
+from qscope.protocol.stream import MAX_SPEED, StatusMessage, ViewerMessage, ViewerRequest
+from qscope.service.streaming.hub import Hub
+from qscope.service.streaming.viewer import CLOSE_BAD_MESSAGE, StreamClosedError, Subscription, View, Viewer
 
 router = APIRouter()
-_REQUESTS: TypeAdapter[Request] = TypeAdapter(ViewerMessage)
+_REQUESTS: TypeAdapter[ViewerRequest] = TypeAdapter(ViewerMessage)
 _AUDIENCE_SECONDS_A_REQUEST = 0.04
 _CLOSE_TRY_LATER = 1013
 

@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 from PIL import Image
 
+from qscope.envs.base import Picture
 from qscope.envs.small.drawing import AGENT, GOOD, STONE, TILE, Pen, backdrop, paint, place
-from qscope.envs.world import Picture
 
 # The stone that holds in each pair. There is no pattern, so no lucky habit gets across.
 SAFE = (1, 0, 0, 1, 0, 1, 1, 1, 0, 1, 0, 0, 0, 1, 1, 0, 1, 0, 0, 1, 1, 1, 0, 0)
@@ -57,7 +57,7 @@ def _sprite(kind: str, side: int) -> Image.Image:
 
 
 class Bridge(gym.Env[Any, Any]):
-    """A wrong stone ends the game, and crossing earns 1: at the far bank, or with `hints` stone by stone."""
+    """A wrong stone ends the episode. Crossing earns 1: at the far bank, or with `hints` stone by stone."""
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from qscope.envs.base import Picture
 from qscope.envs.small.drawing import AGENT, BAD, GOLD, GOOD, NIGHT, STONE, TILE, Pen, backdrop, paint, place
-from qscope.envs.world import Picture
 
 # The court runs from −1 to 1.
 FALL_STEPS = 8

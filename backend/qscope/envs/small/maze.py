@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 from PIL import Image
 
+from qscope.envs.base import Picture
 from qscope.envs.small.drawing import BAD, GOOD, STONE, TILE, Pen, backdrop, paint, place
-from qscope.envs.world import Picture
 
 LAYOUT = (
     "...#.G",
@@ -30,7 +30,7 @@ def _centre(cell: tuple[int, int]) -> tuple[float, float]:
 
 
 @cache
-def _board() -> Image.Image:
+def _runtime_status() -> Image.Image:
     def draw(pen: Pen) -> None:
         for cell, mark in _CELLS.items():
             pen.slab(*_centre(cell), _CELL - 6, _CELL - 6, STONE if mark == "#" else TILE)
@@ -50,7 +50,7 @@ def _walker(luck: int) -> Image.Image:
 
 
 class NoisyMaze(gym.Env[Any, Any]):
-    """Each move earns a normal draw with deviation `noise`, which a green or red ring shows the sign of."""
+    """Each step earns a normal draw with deviation `noise`, which a green or red ring shows the sign of."""
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 5}  # noqa: RUF012
 
@@ -78,6 +78,6 @@ class NoisyMaze(gym.Env[Any, Any]):
         return _FLOOR.index(self._cell), self._luck + GOAL_REWARD * arrived, arrived, False, {}
 
     def render(self) -> Picture:
-        image = _board().copy()
+        image = _runtime_status().copy()
         place(image, _walker(int(np.sign(self._luck))), *_centre(self._cell))
         return np.asarray(image)

@@ -1,1 +1,1 @@
-"""What approximates Q, and how gradients flow through it."""
+"""The networks that approximate Q."""

@@ -8,15 +8,16 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from qscope.envs.world import FrameSpec
+from qscope.config.limits import MAX_PARAMETERS, MAX_STATE_VALUES
+from qscope.config.networks import CnnNetwork, CustomNetwork, LinearNetwork, MlpNetwork, TabularNetwork
+from qscope.config.run import RunConfig
+from qscope.envs.base import ObservationSpec
+from qscope.errors import refuse
+from qscope.learning.heads import make_head
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.custom import build_custom
-from qscope.learning.networks.layers import Contiguous, Dueling, FlattenImage, Input, LayerNorm, SharedBias
+from qscope.learning.networks.layers import Contiguous, FlattenImage, Input, LayerNorm
 from qscope.learning.networks.table import Table
-from qscope.schema.config import RunConfig
-from qscope.schema.limits import MAX_PARAMETERS, MAX_STATE_VALUES
-from qscope.schema.networks import CnnNetwork, CustomNetwork, LinearNetwork, MlpNetwork, TabularNetwork
-from qscope.schema.problems import refuse
 
 _POOLS = {"max": nn.MaxPool2d, "average": nn.AvgPool2d}
 _INITS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -28,7 +29,9 @@ _INITS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-def build_network(config: RunConfig, spec: FrameSpec, actions: int, *, blank: bool = False) -> nn.Sequential:
+def build_network(
+    config: RunConfig, spec: ObservationSpec, actions: int, *, blank: bool = False
+) -> nn.Sequential:
     """The same config always gives the same first weights. `blank` skips them, for weights to be loaded."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
@@ -52,7 +55,7 @@ def _initialize(layer: nn.Linear | nn.Conv2d, init: str) -> None:
 class Blueprint:
     """A network's layers with no storage for their weights, so that any size can be checked at once."""
 
-    def __init__(self, config: RunConfig, spec: FrameSpec, actions: int) -> None:
+    def __init__(self, config: RunConfig, spec: ObservationSpec, actions: int) -> None:
         network, stack = config.network, config.observation.frame_stack
         self.layers: OrderedDict[str, nn.Module] = OrderedDict()
         self.values_per_state = stack * math.prod(spec.shape)  # the input, and then every layer's output
@@ -76,7 +79,8 @@ class Blueprint:
                     "custom": build_custom(network, first.shape, actions),
                 }
             else:
-                self._add_layers(network, first.shape, actions)
+                width = self._add_hidden_layers(network, first.shape)
+                self.layers |= make_head(config).layers(network, width, actions)
 
         self.parameters = sum(p.numel() for layer in self.layers.values() for p in layer.parameters())
         if self.parameters > MAX_PARAMETERS:
@@ -84,18 +88,14 @@ class Blueprint:
                 "network", f"has {self.parameters:,} parameters, and the limit is {MAX_PARAMETERS:,}"
             )
 
-    def _add_layers(self, network: LinearNetwork, shape: tuple[int, ...], actions: int) -> None:
+    def _add_hidden_layers(self, network: LinearNetwork, shape: tuple[int, ...]) -> int:
+        """Returns the width of the last."""
         width = self._add_convolutions(network, shape) if isinstance(network, CnnNetwork) else shape[0]
         if isinstance(network, MlpNetwork):
             for number, units in enumerate(network.hidden, 1):
                 self._add_hidden(f"dense{number}", nn.Linear(width, units, device="meta"), network, units)
                 width = units
-        outputs = actions + network.dueling
-        self.layers["head"] = nn.Linear(width, outputs, bias=not network.shared_bias, device="meta")
-        if network.dueling:
-            self.layers["dueling"] = Dueling(actions)
-        if network.shared_bias:
-            self.layers["shared"] = SharedBias()
+        return width
 
     def _add_convolutions(self, network: CnnNetwork, shape: tuple[int, ...]) -> int:
         channels, side, _ = shape

@@ -1,39 +1,29 @@
 """Networks of the user's own."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import torch
 from torch import nn
 
-from qscope.schema.networks import CustomNetwork
-from qscope.schema.problems import refuse, unknown
+from qscope.config.networks import CustomNetwork
+from qscope.errors import refuse
+from qscope.learning.custom.parts import find_part, read_settings
+from qscope.registry import Part, register
 
-Factory = TypeVar("Factory", bound=Callable[..., nn.Module])
-_registered: dict[str, Callable[..., nn.Module]] = {}
 
-
-def register_network(name: str) -> Callable[[Factory], Factory]:
+def register_network(name: str) -> Callable[[Part], Part]:
     """Offer a module as `network: {kind: custom, name: ...}`.
 
     It is built as `factory(input_shape, actions, **kwargs)`, and maps floats of shape
     [batch, *input_shape] to Q-values of shape [batch, actions].
     """
-
-    def register(factory: Factory) -> Factory:
-        _registered[name] = factory
-        return factory
-
-    return register
+    return register("network", name)
 
 
 def build_custom(config: CustomNetwork, input_shape: tuple[int, ...], actions: int) -> nn.Module:
-    if config.name not in _registered:
-        raise refuse(
-            "network.name", f"{unknown('network', config.name, _registered)} Register it with --import."
-        )
+    factory, settings = find_part("network", config.name), read_settings("network", config)
     try:
-        module = _registered[config.name](input_shape, actions, **config.kwargs).float().eval()
+        module: nn.Module = factory(input_shape, actions, **settings).float().eval()
         with torch.no_grad():
             shape = list(module(torch.zeros(2, *input_shape)).shape)
     except Exception as error:

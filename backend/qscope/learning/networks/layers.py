@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from qscope.envs.world import Frame, FrameSpec
-from qscope.schema.config import PixelObservation, StateObservation
+from qscope.config.run import PixelObservation, StateObservation
+from qscope.envs.base import Observation, ObservationSpec
 
 _NEWEST_FRAME_WEIGHT = 0.3
 
@@ -22,7 +22,7 @@ class Input(nn.Module):
     own_weight: Tensor
     next_weight: Tensor
 
-    def __init__(self, spec: FrameSpec, observation: StateObservation, *, as_image: bool) -> None:
+    def __init__(self, spec: ObservationSpec, observation: StateObservation, *, as_image: bool) -> None:
         super().__init__()
         stack, normalize = observation.frame_stack, observation.normalize
         self._spec, self._stack, self._as_image, self._normalize = spec, stack, as_image, normalize
@@ -63,7 +63,7 @@ class Input(nn.Module):
             states = torch.stack(frames, 3) if states.ndim == 4 else torch.cat(frames, 3)
         return states.flatten(1)
 
-    def fit(self, frames: Frame) -> None:
+    def fit(self, frames: Observation) -> None:
         """Take away each element's mean. Features then get unit variance, and pixels one common scale.
 
         Most of a screen is still background. With it gone, the few pixels that move are all that is left.
@@ -104,6 +104,11 @@ class LayerNorm(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = x.movedim(1, -1)  # an image lies in memory with its channels last
         return functional.layer_norm(x, x.shape[1:], eps=self.eps).movedim(-1, 1)
+
+
+def layer_name(path: str) -> str:
+    """What a module is called in metrics and views. An activation goes by the name of its layer."""
+    return path.removeprefix("custom.").removesuffix("_activation").replace(".", "_")
 
 
 class Dueling(nn.Module):

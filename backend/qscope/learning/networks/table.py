@@ -5,10 +5,10 @@ import math
 import torch
 from torch import Tensor, nn
 
-from qscope.envs.world import FrameSpec
-from qscope.schema.limits import MAX_TABLE_ENTRIES
-from qscope.schema.networks import TabularNetwork
-from qscope.schema.problems import refuse
+from qscope.config.limits import MAX_TABLE_ENTRIES
+from qscope.config.networks import TabularNetwork
+from qscope.envs.base import ObservationSpec
+from qscope.errors import refuse
 
 UNBOUNDED_RANGE = 3.0
 
@@ -21,7 +21,7 @@ class Table(nn.Module):
     last_bin: Tensor
     place: Tensor
 
-    def __init__(self, config: TabularNetwork, spec: FrameSpec, stack: int, actions: int) -> None:
+    def __init__(self, config: TabularNetwork, spec: ObservationSpec, stack: int, actions: int) -> None:
         super().__init__()
         _check_size(config, spec, stack, actions)
         ranges = iter(_ranges(config, spec) * stack)
@@ -48,7 +48,7 @@ class Table(nn.Module):
         return self.weight.index_select(0, self.rows_of(states))
 
 
-def _ranges(config: TabularNetwork, spec: FrameSpec) -> list[tuple[float, float]]:
+def _ranges(config: TabularNetwork, spec: ObservationSpec) -> list[tuple[float, float]]:
     continuous = [feature for feature in spec.features if not feature.categories]
     if config.ranges is None:
         ranges = []
@@ -65,7 +65,7 @@ def _ranges(config: TabularNetwork, spec: FrameSpec) -> list[tuple[float, float]
     return config.ranges
 
 
-def _check_size(config: TabularNetwork, spec: FrameSpec, stack: int, actions: int) -> None:
+def _check_size(config: TabularNetwork, spec: ObservationSpec, stack: int, actions: int) -> None:
     radixes = [256] * spec.bytes if spec.is_picture else [f.categories or config.bins for f in spec.features]
     digits = stack * sum(map(math.log10, radixes))
     if digits + math.log10(actions) > math.log10(MAX_TABLE_ENTRIES) or spec.is_picture:

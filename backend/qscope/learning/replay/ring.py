@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from qscope.schema.manifest import BLOB_BYTES
+from qscope.protocol.workers.manifest import BLOB_BYTES
 
 _MOST_CHUNK_ROWS = 16_384
 _SPARE_CHUNKS = 2  # the writer can go on for a whole chunk before it meets one that is being saved

@@ -1,0 +1,1 @@
+"""What an experiment or a lesson asks for."""

@@ -1,0 +1,157 @@
+"""The `quick` preset: qscope's own settings, tuned for wall time. benchmarks/ measures them."""
+
+from typing import Any
+
+from qscope.config.merging import Share, merge
+from qscope.config.networks import NATURE_CONV, NATURE_SMALLEST_FRAME
+from qscope.config.presets.task import Task
+
+# MSE, because Huber learns a median, and shrugs off the rare fall that a policy most needs to know about.
+# The rate falls to almost nothing, because it is the last checkpoint that is scored.
+_STATE: dict[str, Any] = {
+    "total_steps": 150_000,
+    "double": True,
+    "n_step": 3,
+    "loss": "mse",
+    "batch_size": 64,
+    "learning_starts": 2000,
+    "train_every": 4,
+    "max_grad_norm": 10,
+    "precision": "auto",
+    "network": {"kind": "mlp", "hidden": [64, 64], "dueling": True},
+    "optimizer": {"kind": "adam", "lr": 2e-3, "schedule": "linear"},
+    "replay": {"kind": "uniform", "capacity": 100_000},
+    "target": {"kind": "hard", "every": 200},
+    "exploration": {"kind": "epsilon_greedy", "end": 0.03, "steps": Share(0.2)},
+    "observation": {"kind": "state", "normalize": True},
+}
+
+# Grid worlds punish a wrong action at once, and multi-step returns would blame it on the actions before.
+_DISCRETE_STATES = merge(
+    _STATE,
+    {
+        "total_steps": 60_000,
+        "n_step": 1,
+        "network": {"hidden": [64]},
+        "optimizer": {"lr": 3e-3},
+        "exploration": {"end": 0.1},
+        "observation": {"normalize": False},
+    },
+)
+
+_BY_ENVIRONMENT: dict[str, dict[str, Any]] = {
+    "CartPole": {"total_steps": 60_000, "n_step": 5, "learning_starts": 1000},
+    # A good swing is many times as fast as any in the warm-up, whose statistics would blow it up.
+    "Acrobot": {
+        "total_steps": 100_000,
+        "loss": "huber",
+        "network": {"hidden": [128, 128]},
+        "exploration": {"end": 0.1},
+        "observation": {"normalize": False},
+    },
+    # Dithering never reaches the flag, so random pushes are held.
+    "MountainCar": {"total_steps": 80_000, "n_step": 5, "exploration": {"repeat": 30, "steps": Share(0.4)}},
+    # A long horizon, or hovering for ever looks as good as landing.
+    "LunarLander": {
+        "total_steps": 200_000,
+        "gamma": 0.995,
+        "n_step": 5,
+        "network": {"hidden": [128, 128]},
+        "target": {"every": 400},
+    },
+    # A short horizon widens the gap between driving on and standing still.
+    "Taxi": {"total_steps": 100_000, "gamma": 0.9},
+}
+
+_TABLE = {"optimizer": {"lr": 0.1}}
+_LINEAR = {"optimizer": {"lr": 0.02}}
+
+# Small frames and a small network, as a CPU learns more in a minute from many cheap updates.
+_PIXELS = merge(
+    _STATE,
+    {
+        "total_steps": 300_000,
+        "num_envs": 8,
+        "n_step": 5,
+        "loss": "huber",
+        "batch_size": 32,
+        "learning_starts": 5000,
+        "network": {
+            "kind": "cnn",
+            "conv": [
+                {"channels": 16, "kernel": 4, "stride": 2},
+                {"channels": 32, "kernel": 4, "stride": 2},
+                {"channels": 32, "kernel": 3, "stride": 2},
+            ],
+            "hidden": [256],
+        },
+        "optimizer": {"lr": 6e-4, "eps": 1.5e-4, "final_fraction": 0.05},
+        "replay": {"kind": "prioritized", "alpha": 0.5},
+        "target": {"every": 1000},
+        "exploration": {"end": 0.01, "steps": Share(0.08)},
+        "observation": {"kind": "pixels", "size": 42, "frame_stack": 4, "normalize": True},
+        "evaluation": {"episodes": 2},
+    },
+)
+
+_ATARI = {
+    "total_steps": 1_000_000,
+    "atari": {"fire_to_start": True},
+    "evaluation": {"episodes": 2, "epsilon": 0.001},
+}
+_ATARI_PIXELS = {
+    "num_envs": 16,
+    "gamma": 0.97,
+    "batch_size": 64,
+    "train_every": 8,
+    "network": {"layer_norm": True},
+    "optimizer": {"lr": 5e-4},
+    "exploration": {"steps": Share(0.05)},
+    "observation": {"differences": True},
+}
+_ATARI_RAM = {"num_envs": 8, "observation": {"frame_stack": 2}}
+
+# Scoreboards and borders are cropped where their place is known.
+_BY_GAME: dict[str, dict[str, Any]] = {
+    # A rally is decided within a few seconds, and by where the paddles stand as much as by what moves.
+    # Long returns tie a point to the hit that won it, and only recent play is true to them.
+    "Pong": {
+        "total_steps": 320_000,
+        "gamma": 0.98,
+        "n_step": 10,
+        "replay": {"capacity": 50_000},
+        "observation": {"crop_top": 0.162, "crop_bottom": 0.076},
+    },
+    # One return of the ball is all that there is to plan for, and a longer horizon only adds noise.
+    "Breakout": merge(
+        _ATARI_PIXELS,
+        {"total_steps": 600_000, "gamma": 0.95, "observation": {"crop_top": 0.152, "crop_bottom": 0.067}},
+    ),
+}
+
+# A GPU has time to spare for the Nature network and a large batch, but needs more emulators to feed it.
+_ON_A_GPU = {
+    "num_envs": 32,
+    "batch_size": 128,
+    "train_every": 16,
+    "network": {"conv": [layer.model_dump() for layer in NATURE_CONV], "hidden": [512]},
+    "optimizer": {"lr": 5e-4},
+    "observation": {"size": 84},
+}
+_BY_GAME_ON_A_GPU = {
+    "Pong": {"total_steps": 320_000, "gamma": 0.97, "n_step": 5, "replay": {"capacity": 150_000}},
+}
+
+
+def quick(task: Task) -> dict[str, Any]:
+    name = task.env.removeprefix("ALE/").rpartition("-v")[0].removesuffix("NoFrameskip")
+    if task.pixels and task.atari:
+        values = merge(_PIXELS, _ATARI, _BY_GAME.get(name, _ATARI_PIXELS))
+        if task.on_gpu and (task.frame_size or 84) >= NATURE_SMALLEST_FRAME:
+            return merge(values, _ON_A_GPU, _BY_GAME_ON_A_GPU.get(name, {}))
+        return values
+    if task.pixels:
+        return _PIXELS
+    values = _DISCRETE_STATES if task.discrete_states else _STATE
+    specific = merge(_ATARI, _ATARI_RAM) if task.atari else _BY_ENVIRONMENT.get(name, {})
+    return merge(values, specific, {"tabular": _TABLE, "linear": _LINEAR}.get(task.approximator or "", {}))

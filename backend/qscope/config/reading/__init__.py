@@ -1,0 +1,1 @@
+"""Reading settings as people type them, in forms, files, JSON and `--set`."""

@@ -1,0 +1,79 @@
+"""A snapshot's transitions, put through its networks and the run's own rule again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from qscope.config.methods import CustomRule
+from qscope.config.run import RunConfig
+from qscope.envs.base import Env
+from qscope.envs.layout import Layout
+from qscope.inspection.drawing import view_state
+from qscope.learning import td
+from qscope.learning.heads import make_head
+from qscope.learning.networks.building import build_network
+from qscope.learning.replay.buffer import Batch
+from qscope.learning.saving.snapshot import read_state, restore_user_parts
+from qscope.protocol.rest.inspection import Source, Transition
+from qscope.protocol.workers.snapshots import BatchSnapshot
+
+
+class BatchAnalysis:
+    """On the CPU and in float32. The environment is only for drawing states."""
+
+    def __init__(self, config: RunConfig, env: Env, snapshot: BatchSnapshot, source: Source) -> None:
+        self.config, self.snapshot, self.source = config, snapshot, source
+        self._env, self.layout = env, Layout(env)
+        self.batch = batch = Batch(*map(torch.tensor, snapshot.transitions[: len(Batch._fields)]))
+        self.online = self.load(snapshot.online)
+        target = self.load(snapshot.target) if snapshot.target else self.online
+        head = make_head(config)
+        self.rule, self.loss = head.rule(), head.loss()
+        with self._as_in_training(), torch.no_grad():
+            self.targets = self.rule(batch, self.online, target)
+            self.random_state = torch.get_rng_state()  # as the loss found it
+            self.q: Tensor = self.online(batch.states)
+            self._next_q = target(batch.next_states)
+            self._next_q_online = (
+                self.online(batch.next_states) if self.rule is td.double_q_learning else None
+            )
+        self.td_errors = self.targets - td.q_of(self.q, batch.actions)
+
+    @contextmanager
+    def _as_in_training(self) -> Iterator[None]:
+        """Users' parts get the state, and the random numbers, that they had in the trainer."""
+        groups = read_state(self.snapshot.user_parts)
+        with torch.random.fork_rng(devices=[]):
+            restore_user_parts([self.rule, self.loss], groups)
+            torch.set_rng_state(groups["torch"]["random"])
+            yield
+
+    def load(self, weights: bytes) -> nn.Sequential:
+        network = build_network(self.config, self._env.observation_spec, len(self._env.actions), blank=True)
+        network.load_state_dict(safetensors.torch.load(weights))
+        return network
+
+    def transition(self, index: int) -> Transition:
+        rows, next_q = self.snapshot.transitions, self._next_q[index]
+        next_q_online = None if self._next_q_online is None else self._next_q_online[index]
+        best = int((next_q if next_q_online is None else next_q_online).argmax())
+        is_custom = isinstance(self.config.rule, CustomRule)
+        return Transition(
+            age=int(rows.ages[index]),
+            state=view_state(rows.states[index], self.layout, pose=True),
+            action=int(rows.actions[index]),
+            reward=float(rows.rewards[index]),
+            next_state=view_state(rows.next_states[index], self.layout, pose=True),
+            discount=float(rows.discounts[index]),
+            q_values=self.q[index].tolist(),
+            next_q_target=next_q.tolist(),
+            next_q_online=None if next_q_online is None else next_q_online.tolist(),
+            next_action=None if is_custom else best,
+            next_value=None if is_custom else float(next_q[best]),
+            target=float(self.targets[index]),
+            td_error=float(self.td_errors[index]),
+            priority=None if rows.priorities is None else float(rows.priorities[index]),
+        )

@@ -1,0 +1,1 @@
+"""Users' own parts: their settings, and the checks around them."""

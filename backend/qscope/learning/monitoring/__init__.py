@@ -1,0 +1,1 @@
+"""Measuring a run from outside its loop: metrics, divergence and evaluation."""

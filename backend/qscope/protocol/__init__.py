@@ -1,0 +1,1 @@
+"""What crosses a boundary: worker messages, and REST and stream bodies. Only types; no logic."""

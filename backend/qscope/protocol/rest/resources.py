@@ -1,0 +1,192 @@
+"""The bodies of the REST API."""
+
+from datetime import datetime
+from typing import Generic, Literal, TypeVar
+
+from pydantic import Field
+
+from qscope.config.experiments.request import ExperimentRequest
+from qscope.config.run import PresetName, RunConfig
+from qscope.protocol.response_model import ResponseModel
+from qscope.protocol.rest.plan import Environment, GpuUse, Provenance
+
+Status = Literal["queued", "running", "paused", "stopped", "completed", "failed"]
+Activity = Literal["held", "slowed", "pausing", "stopping", "scoring"]
+Level = Literal["info", "warning", "error"]
+Purpose = Literal["requested", "periodic", "final"]
+Order = Literal["asc", "desc"]
+Item = TypeVar("Item")
+
+
+class Page(ResponseModel, Generic[Item]):
+    items: list[Item]
+    total: int
+
+
+class Lineage(ResponseModel):
+    run_id: int | None
+    """Null when the parent is not on this server: it was deleted, or this run was imported."""
+    name: str
+    step: int
+    with_replay: bool
+
+
+class Run(ResponseModel):
+    id: int
+    name: str
+    status: Status
+    activity: Activity | None = None
+    """Why a `running` run is not training at full speed: a viewer has held or slowed its trainer, it is
+    saving itself to pause or stop, or it has finished training and awaits its final score."""
+    step: int
+    config: RunConfig
+    actions: list[str]
+    error: str | None
+    diverged: bool
+    notes: str
+    tags: list[str]
+    environment: Environment
+    created_at: datetime
+    train_seconds: float
+    steps_per_second: float | None
+    """The speed last measured. Null while `activity` is set."""
+    recent_return: float | None
+    """The mean score of the latest training episodes."""
+    final_score: float | None
+    final_episodes: int
+    """How many episodes the final score is the mean of."""
+    final_distinct_episodes: int | None = None
+    """How many of those differ from each other. Null where they were not counted."""
+    normalized_score: float | None
+    """The final score on Atari, where random play is 0 and the human is 1."""
+    best_checkpoint_id: int | None
+    parent: Lineage | None
+    experiment_id: int | None
+    variant: str | None
+    queue_position: int | None
+    waiting_for: str | None
+    """Why a queued run has not started."""
+    size_bytes: int
+    provenance: Provenance | None
+
+    @property
+    def shown_status(self) -> str:
+        return self.activity or self.status
+
+    def with_activity(self, activity: Activity | None) -> "Run":
+        return self.model_copy(update={"activity": activity, "steps_per_second": None}) if activity else self
+
+
+class Series(ResponseModel):
+    """Each point summarises a window, and sits at its last step. Null marks a non-finite value."""
+
+    step: list[int]
+    mean: list[float | None]
+    min: list[float | None]
+    max: list[float | None]
+
+
+class EpisodeSummary(ResponseModel):
+    index: int
+    step: int
+    score: float | None = Field(serialization_alias="return")
+    length: int
+
+
+class Checkpoint(ResponseModel):
+    id: int
+    run_id: int
+    step: int
+    created_at: datetime
+    full: bool
+    """It holds the optimiser and the replay as well as the weights."""
+    pinned: bool
+    rewound: bool = False
+    """A pinned checkpoint from steps that the run has since gone back over. It is kept as it was, and is
+    neither the best nor the newest."""
+    best: bool
+    score: float | None
+    """The mean of its periodic evaluation."""
+    normalized_score: float | None
+    size_bytes: int
+
+
+class Evaluation(ResponseModel):
+    id: int
+    checkpoint_id: int | None
+    step: int
+    purpose: Purpose
+    status: Status
+    episodes: int
+    distinct_episodes: int | None = None
+    """Episodes with the same observations and rewards count once. Null where they were not counted."""
+    seed: int
+    epsilon: float
+    returns: list[float | None]
+    mean: float | None
+    normalized_score: float | None
+    error: str | None
+
+
+class LogEntry(ResponseModel):
+    """A line of a run's log. Those with an `event` make up its timeline."""
+
+    id: int
+    time: datetime
+    step: int
+    level: Level
+    event: str | None
+    """Such as created, started, paused, crashed, resumed, extended or completed."""
+    text: str
+
+
+class QValues(ResponseModel):
+    q_values: list[list[float | None]]
+    """For each observation, the value of each action."""
+
+
+class ExperimentHeading(ResponseModel):
+    id: int
+    name: str
+    created_at: datetime
+    variants: list[str]
+    seeds: list[int]
+    lesson: str | None
+    """The id of the lesson that started it."""
+    statuses: dict[Status, int]
+    """How many of its runs have each status."""
+
+
+class Experiment(ExperimentHeading):
+    request: ExperimentRequest
+    runs: list[Run]
+
+
+class Health(ResponseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Preset(ResponseModel):
+    name: PresetName
+    description: str
+
+
+class System(ResponseModel):
+    version: str
+    read_only: bool
+    """Whether the caller holds the audience's token."""
+    cores: int
+    cpu_percent: float
+    memory_bytes: int
+    memory_used_bytes: int
+    disk_free_bytes: int | None
+    gpus: list[GpuUse]
+    gpu_problem: str | None
+    """Why runs use the CPU although the machine has an NVIDIA GPU."""
+    running: int
+    queued: int
+
+
+class AudienceLink(ResponseModel):
+    token: str | None
+    """Null while there is no link."""

@@ -1,0 +1,71 @@
+"""Background work on the event loop."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+from qscope.errors import UnavailableError
+
+logger = logging.getLogger("qscope")
+RETRY_SECONDS = 1
+T = TypeVar("T")
+
+
+class Tasks:
+    """Holds tasks until they end, reports those that raise, and cancels the rest at shutdown."""
+
+    def __init__(self) -> None:
+        self._running: set[asyncio.Task[Any]] = set()
+
+    def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    def _finished(self, task: asyncio.Task[Any]) -> None:
+        self._running.discard(task)
+        if not task.cancelled() and task.exception():
+            logger.error("A background task failed", exc_info=task.exception())
+
+    async def cancel_all(self) -> None:
+        while self._running:
+            for task in self._running:
+                task.cancel()
+            await asyncio.wait(self._running)
+
+
+class BackgroundTask:
+    """Work that is done once more after any number of requests, and retried until it succeeds."""
+
+    def __init__(self, work: Callable[[], Awaitable[object]]) -> None:
+        self._work = work
+        self._wanted = asyncio.Event()
+        self.request()
+
+    def request(self) -> None:
+        self._wanted.set()
+
+    async def run(self) -> None:
+        while await self._wanted.wait():
+            self._wanted.clear()
+            try:
+                await self._work()
+            except Exception as error:
+                if not isinstance(error, UnavailableError):
+                    logger.exception("A background task failed, and will be tried again")
+                await asyncio.sleep(RETRY_SECONDS)
+                self.request()
+
+
+async def retry(
+    attempt: Callable[[], Awaitable[T]], on_outage: Callable[[str], None] = lambda reason: None
+) -> T:
+    """Try until the database is back."""
+    while True:
+        try:
+            return await attempt()
+        except UnavailableError as outage:
+            on_outage(str(outage))
+            await asyncio.sleep(RETRY_SECONDS)

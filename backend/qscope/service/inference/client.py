@@ -1,0 +1,237 @@
+"""The server's handle on a player, which answers questions and plays live games.
+
+All runs share one process, which works on one task at a time. When an environment hangs or kills it, that
+run's tasks move to a second, isolated process, and everyone else's begin again in a new shared one.
+"""
+
+import asyncio
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from qscope.errors import ConflictError, InputError, NotFoundError, UnavailableError
+from qscope.protocol.workers.commands import (
+    Ask,
+    Cancel,
+    EndPlay,
+    Play,
+    PlayCommand,
+    Policy,
+    Supply,
+    WorkerRequest,
+)
+from qscope.protocol.workers.events import (
+    Answer,
+    Declined,
+    Failure,
+    Log,
+    NeedBlobs,
+    NeedWeights,
+    PlayFailed,
+    PlayInterrupted,
+    Printed,
+    Refusal,
+    TaskId,
+)
+from qscope.protocol.workers.requests import CheckConfig
+from qscope.service.background import logger
+from qscope.service.inference.process import IDLE_SECONDS, Death, InferenceProcess
+from qscope.service.scheduling.output import LineLimit
+from qscope.service.scheduling.workers import TICK_SECONDS, Workers
+from qscope.store.engine.database import Database
+from qscope.store.records import log
+from qscope.store.saved import blobs, checkpoints, manifests
+
+Result = TypeVar("Result")
+Reply = Answer | Refusal | Declined | Failure | NeedWeights | NeedBlobs
+
+_ATTEMPTS = 3  # a process may also die through no fault of its task, as when memory runs out
+
+
+class InferenceError(Exception):
+    """Answering raised, or killed the player. Most likely the environment's code is at fault."""
+
+    def __init__(self, reason: str, traceback: str = "") -> None:
+        super().__init__(reason)
+        self.traceback = traceback
+
+
+class WorkerLostError(InferenceError):
+    """The task hung its process, or killed one after another."""
+
+
+class _WeightsNeededError(Exception):
+    pass
+
+
+@dataclass
+class _Pending:
+    """An unanswered question, or a live game."""
+
+    origin: Hashable  # tasks of one origin run the same code, so they are isolated together
+    interrupt: Callable[[Exception | None], None]  # its process died: with None, it may begin again
+    deaths: int = 0
+
+
+def _origin_of(request: WorkerRequest[Any], run_id: int | None) -> Hashable:
+    if isinstance(request, CheckConfig):
+        return repr([request.request.get(key) for key in ("env", "env_kwargs", "network")])
+    return object() if run_id is None else run_id
+
+
+class InferenceClient:
+    def __init__(
+        self, workers: Workers, database: Database, on_event: Callable[[object], None] = lambda event: None
+    ) -> None:
+        self._database = database
+        self._on_event = on_event
+        self._shared = InferenceProcess(workers, self._handle, self._survive, is_kept_warm=True)
+        self._isolated = InferenceProcess(workers, self._handle, self._survive, is_kept_warm=False)
+        self._suspects: set[Hashable] = set()  # the origins whose tasks go to the isolated process
+        self._request_ids = itertools.count()
+        self._pending: dict[TaskId, _Pending] = {}
+        self._replies: dict[int, asyncio.Queue[Reply | Exception | None]] = {}
+        self._line_limits: defaultdict[int, LineLimit] = defaultdict(LineLimit)
+        self._output: asyncio.Queue[tuple[int, list[Log]]] = asyncio.Queue()
+
+    async def run(self) -> None:
+        await asyncio.gather(
+            self._shared.run(),
+            self._shared.replace_when_stuck(),
+            self._isolated.run(),
+            self._end_isolation_when_unused(),
+            self._store_output(),
+        )
+
+    def send(self, command: PlayCommand) -> None:
+        """To a live game. `on_event` hears its frames, and `PlayFailed` or `PlayInterrupted`."""
+        session = command.session
+
+        def interrupt(error: Exception | None) -> None:
+            self._on_event(PlayFailed(session, str(error)) if error else PlayInterrupted(session))
+
+        if isinstance(command, Play):
+            self._pending.setdefault(session, _Pending(command.run_id, interrupt))
+        self._send(session, command)
+        if isinstance(command, EndPlay):
+            self._pending.pop(session, None)
+
+    async def ask(self, request: WorkerRequest[Result], run_id: int | None = None) -> Result:
+        """Raises InputError for bad input, and PlayerError when answering went wrong.
+
+        What the environment prints goes to the log of `run_id`.
+        """
+        match reply := await self._exchange(request, run_id):
+            case Answer():
+                value: Result = reply.value
+                return value
+            case Refusal():
+                raise InputError(*reply.problems)
+            case Declined():
+                raise ConflictError(reply.reason)
+            case Failure():
+                raise InferenceError(reply.reason, reply.traceback)
+        raise _WeightsNeededError
+
+    async def ask_of_checkpoint(
+        self, database: Database, checkpoint_id: int, request: Callable[[Policy], WorkerRequest[Result]]
+    ) -> Result:
+        """Weights are read and sent only if the player does not have them already."""
+        run_id = (await database.read(checkpoints.get, checkpoint_id)).run_id
+
+        async def ask(with_weights: bool) -> Result:
+            policy = await database.read(manifests.read_policy, checkpoint_id, with_weights)
+            return await self.ask(request(policy), run_id)
+
+        try:
+            return await ask(with_weights=False)
+        except _WeightsNeededError:
+            return await ask(with_weights=True)
+
+    async def _exchange(self, request: WorkerRequest[Any], run_id: int | None) -> Reply:
+        replies: asyncio.Queue[Reply | Exception | None] = asyncio.Queue()
+        pending, reply = _Pending(_origin_of(request, run_id), replies.put_nowait), None
+        while reply is None:
+            request_id = next(
+                self._request_ids
+            )  # a new one each time, or a late `Supply` could answer the wrong need
+            self._pending[request_id], self._replies[request_id] = pending, replies
+            try:
+                self._send(request_id, Ask(request_id, request, run_id))
+                while isinstance(reply := await replies.get(), NeedBlobs):
+                    found = [(await self._database.read(blobs.get, digest)).data for digest in reply.digests]
+                    self._send(request_id, Supply(request_id, found))
+            finally:
+                self._send(request_id, Cancel(request_id))
+                self._pending.pop(request_id, None)
+                del self._replies[request_id]
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def _process_of(self, pending: _Pending) -> InferenceProcess:
+        return self._isolated if pending.origin in self._suspects else self._shared
+
+    def _tasks_of(self, process: InferenceProcess) -> dict[TaskId, _Pending]:
+        return {task: each for task, each in self._pending.items() if self._process_of(each) is process}
+
+    def _send(self, task: TaskId, command: object) -> None:
+        """Nothing is sent for a task that is over."""
+        if pending := self._pending.get(task):
+            process = self._process_of(pending)
+            if process.start_failure:
+                self._pending.pop(task).interrupt(UnavailableError(process.start_failure))
+            else:
+                process.send(command)
+
+    def _handle(self, event: object) -> None:
+        if isinstance(event, Reply) and event.request_id in self._replies:
+            self._replies[event.request_id].put_nowait(event)
+            if not isinstance(event, NeedBlobs):
+                self._pending.pop(event.request_id, None)
+        elif isinstance(event, Printed):
+            self._keep(event)
+        self._on_event(event)
+
+    def _keep(self, printed: Printed) -> None:
+        """What belongs to no run, as in a config check, is dropped."""
+        if printed.run_id is not None and (lines := self._line_limits[printed.run_id].admit(printed.lines)):
+            self._output.put_nowait((printed.run_id, lines))
+
+    def _survive(self, process: InferenceProcess, death: Death) -> None:
+        """Blame the task that the process was working on; or all of them, if it was on none."""
+        tasks = self._tasks_of(process)
+        if death.task in tasks:
+            logger.warning("A player %s. The task that it was on is set apart.", death.fate)
+            self._suspects.add(tasks[death.task].origin)
+        for task, pending in tasks.items():
+            pending.deaths += death.was_ready and death.task in (task, None)
+            error = None
+            if death.has_hung and death.task == task:
+                error = WorkerLostError(f"its process {death.fate}")
+            elif pending.deaths >= _ATTEMPTS:
+                error = WorkerLostError(f"it ended {_ATTEMPTS} processes in a row; the last {death.fate}")
+            if error or task in self._replies:  # a question is asked again under a new ticket
+                del self._pending[task]
+            pending.interrupt(error)
+
+    async def _end_isolation_when_unused(self) -> None:
+        idle_seconds = 0.0
+        while True:
+            await asyncio.sleep(TICK_SECONDS)
+            tasks = self._tasks_of(self._isolated)
+            idle_seconds = 0 if tasks else idle_seconds + TICK_SECONDS
+            if idle_seconds >= IDLE_SECONDS:
+                self._suspects.clear()
+                self._isolated.stop()
+            elif self._isolated.stuck_task not in (None, *tasks):  # nobody waits for that one any more
+                self._isolated.stop()
+
+    async def _store_output(self) -> None:
+        while True:
+            run_id, lines = await self._output.get()
+            with suppress(NotFoundError, UnavailableError):
+                await self._database.write(log.append_lines, run_id, lines)

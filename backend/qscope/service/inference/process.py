@@ -1,0 +1,111 @@
+"""One player process at a time: started when it is needed, and again whenever it dies."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from qscope.executors.interface import Worker
+from qscope.protocol.workers.events import Crashed, Printed, Ready, TaskId
+from qscope.service.background import logger
+from qscope.service.scheduling.workers import TICK_SECONDS, Workers
+
+IDLE_SECONDS = 60  # for which an extra process is kept with no use
+
+_FIRST_DELAY_SECONDS = 0.25
+_LONGEST_DELAY_SECONDS = 120
+_DELAY_OF_A_LOST_CAUSE = 4  # reached when three in a row have died while importing
+_LAST_LINES = 20
+
+
+class Death(NamedTuple):
+    fate: str
+    was_ready: bool
+    has_hung: bool  # for the whole of the stall timeout
+    task: TaskId | None  # that it was working on
+
+
+class InferenceProcess:
+    def __init__(
+        self,
+        workers: Workers,
+        on_event: Callable[[object], None],
+        on_death: Callable[["InferenceProcess", Death], None],
+        *,
+        is_kept_warm: bool,
+    ) -> None:
+        self._workers = workers
+        self._on_event = on_event
+        self._on_death = on_death
+        self._is_kept_warm = is_kept_warm
+        self._worker: Worker | None = None
+        self._successor: Worker | None = None
+        self._unsent: list[object] = []
+        self._has_work = asyncio.Event()
+        self.start_failure: str | None = None
+
+    @property
+    def stuck_task(self) -> TaskId | None:
+        return self._worker.task if self._worker and self._workers.is_stuck(self._worker) else None
+
+    def send(self, command: object) -> None:
+        if self._worker:
+            self._worker.send(command)
+        else:
+            self._unsent.append(command)
+            self._has_work.set()
+
+    def stop(self) -> None:
+        if self._worker and self._worker.ready:
+            self._worker.kill()
+
+    async def run(self) -> None:
+        delay = _FIRST_DELAY_SECONDS
+        while self._is_kept_warm or self.start_failure or await self._has_work.wait():
+            self._has_work.clear()
+            worker = self._worker = self._successor or self._workers.spawn("inference")
+            self._successor = None
+            while self._unsent:
+                worker.send(self._unsent.pop(0))
+            last_lines = await self._follow(worker)
+            self._worker, fate = None, str(worker.fate)
+            if not worker.ready and not self.start_failure and delay >= _DELAY_OF_A_LOST_CAUSE:
+                self._fail_to_start(f"the last {fate}", last_lines)
+            self._on_death(self, Death(fate, worker.ready, worker in self._workers.hung, worker.task))
+            delay = _FIRST_DELAY_SECONDS if worker.ready else min(delay * 4, _LONGEST_DELAY_SECONDS)
+            await asyncio.sleep(delay)
+
+    async def _follow(self, worker: Worker) -> str:
+        """Pass on its events until it ends. Returns the last that it printed."""
+        printed: deque[str] = deque(maxlen=_LAST_LINES)
+        while events := await worker.receive():
+            for event in events:
+                match event:
+                    case Crashed() if not worker.ready:
+                        self._fail_to_start(event.reason, event.traceback)
+                    case Crashed():
+                        logger.error("A player crashed: %s\n%s", event.reason, event.traceback)
+                    case Ready():
+                        self.start_failure = None
+                    case Printed():
+                        printed.extend(line.text for line in event.lines)
+                self._on_event(event)
+        return "\n".join(printed)
+
+    def _fail_to_start(self, cause: str, details: str) -> None:
+        before, self.start_failure = self.start_failure, f"workers cannot start: {cause}"
+        if self.start_failure != before:
+            logger.error("%s\n%s", self.start_failure, details)
+
+    async def replace_when_stuck(self) -> None:
+        """A stuck process is killed only once its successor is ready, so a busy machine is no hang."""
+        idle_seconds = 0.0
+        while True:
+            await asyncio.sleep(TICK_SECONDS)
+            if self._worker and self.stuck_task is not None:
+                idle_seconds, self._successor = 0, self._successor or self._workers.spawn("inference")
+                if self._successor.ready:
+                    self._worker.kill("held up other work, and was killed")
+            elif (idle_seconds := idle_seconds + TICK_SECONDS) >= IDLE_SECONDS and self._successor:
+                self._successor.kill()
+                self._successor = None

@@ -1,0 +1,1 @@
+"""A run's life cycle, from its request to its deletion."""

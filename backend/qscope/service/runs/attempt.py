@@ -1,0 +1,179 @@
+"""One stretch of a run: from leaving the queue until its trainer ends, one way or another."""
+
+import itertools
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
+from uuid import uuid4
+
+from qscope.config.run import RunConfig
+from qscope.errors import DamagedError, NotFoundError
+from qscope.executors.interface import Worker
+from qscope.protocol.workers.commands import Halt, Train
+from qscope.protocol.workers.events import (
+    Answer,
+    Checkpointed,
+    Crashed,
+    Declined,
+    Ended,
+    FetchBlob,
+    Frame,
+    LiveWeights,
+    Log,
+    Printed,
+    Progress,
+    Started,
+)
+from qscope.protocol.workers.manifest import Blob, Manifest
+from qscope.service.background import logger, retry
+from qscope.service.runs import lifecycle
+from qscope.service.scheduling.output import LineLimit
+from qscope.service.scheduling.workers import Workers
+from qscope.service.settings import Settings
+from qscope.service.streaming.hub import Hub
+from qscope.service.streaming.trainer_link import TrainerLink
+from qscope.store.engine.database import Database, Work
+from qscope.store.records import log, progress
+from qscope.store.saved import blobs, checkpoints, manifests
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Attempt:
+    def __init__(
+        self, run_id: int, database: Database, workers: Workers, hub: Hub, settings: Settings
+    ) -> None:
+        self._run_id = run_id
+        self._database = database
+        self._workers = workers
+        self._hub = hub
+        self._settings = settings
+        self._worker: Worker | None = None
+        self._halting = False
+        self._line_limit = LineLimit()
+
+    def halt(self) -> None:
+        self._halting = True
+        if self._worker:
+            self._worker.send(Halt())
+
+    async def run(self) -> None:
+        try:
+            if config := await self._write(lifecycle.begin, self._run_id):
+                await self._train(config, await self._recover())
+        except NotFoundError:
+            pass  # the run was deleted
+        except DamagedError as error:
+            reason = f"{error}. Fork a checkpoint's weights to go on from there."
+            await self._write(lifecycle.record_failure, self._run_id, reason)
+        except Exception as error:
+            logger.exception("Run %d failed in the server", self._run_id)
+            await self._write(lifecycle.record_failure, self._run_id, f"the server failed: {error!r}")
+        finally:
+            self._hub.set_outage(self._run_id, None)
+
+    async def _outlast(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Hold the run still for as long as storage is out of order. Nothing is dropped, and it says why."""
+        outages: list[str] = []
+
+        def on_outage(reason: str) -> None:
+            if not outages:
+                logger.warning("Run %d is paused: %s", self._run_id, reason)
+                outages.append(reason)
+            self._hub.set_outage(self._run_id, reason)
+
+        result = await retry(attempt, on_outage)
+        if outages:
+            text = f"Paused for a while, and lost nothing: {outages[0]}."
+            await retry(lambda: self._database.write(log.append, self._run_id, "outage", text, "warning"))
+            self._hub.set_outage(self._run_id, None)
+        return result
+
+    async def _read(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._outlast(lambda: self._database.read(work, *args, **kwargs))
+
+    async def _write(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        async def attempt() -> T:
+            self._database.room_for_runs()
+            return await self._database.write(work, *args, **kwargs)
+
+        return await self._outlast(attempt)
+
+    async def _recover(self) -> Manifest | None:
+        """Take the run back to its newest sound starting point."""
+        candidates = await self._read(checkpoints.list_starting_points, self._run_id)
+        for checkpoint in candidates:
+            try:
+                manifest = await self._read(manifests.read_verified, checkpoint.id)
+            except DamagedError as error:
+                await self._write(lifecycle.record_damage, checkpoint.id, error)
+                if checkpoint is candidates[-1]:
+                    raise
+            else:
+                await self._write(lifecycle.go_back_to, self._run_id, checkpoint.id)
+                return manifest
+        await self._write(lifecycle.go_back_to, self._run_id, None)
+        return None
+
+    async def _train(self, config: RunConfig, start: Manifest | None) -> None:
+        worker = self._worker = self._workers.take_trainer(self._run_id)
+        worker.send(Train(config, start))
+        if self._halting:
+            worker.send(Halt())
+        try:
+            with self._hub.attached(self._run_id, worker) as link:
+                last = await self._follow(worker, link, config)
+        finally:
+            worker.kill()
+        match last:
+            case Ended():
+                await self._write(lifecycle.record_end, self._run_id, last)
+            case Crashed():
+                await self._write(lifecycle.record_failure, self._run_id, last.reason, last.traceback)
+            case None:
+                await self._write(
+                    lifecycle.record_crash, self._run_id, str(worker.fate), self._settings.max_crashes
+                )
+
+    async def _follow(self, worker: Worker, link: TrainerLink, config: RunConfig) -> Ended | Crashed | None:
+        """Handle events until the last one, or until the trainer dies without a word."""
+        while events := await worker.receive():
+            to_store = [event for event in events if not self._show(event, link, config)]
+            for _, group in itertools.groupby(to_store, key=type):
+                alike = list(group)
+                if isinstance(alike[0], Ended | Crashed):
+                    return alike[0]
+                await self._store(worker, alike)
+        return None
+
+    def _show(self, event: object, link: TrainerLink, config: RunConfig) -> bool:
+        """Pass on an event that is for viewers. False for one that is to be stored."""
+        match event:
+            case Frame():
+                self._hub.show_training(self._run_id, event)
+            case LiveWeights():
+                self._hub.sessions.offer_weights(self._run_id, config, event)
+            case Answer() | Declined():
+                link.hear(event)
+            case _:
+                return False
+        return True
+
+    async def _store(self, worker: Worker, alike: Sequence[Any]) -> None:
+        """Reports that came while the last write was under way share one transaction."""
+        if isinstance(alike[0], Progress):
+            await self._write(progress.record, self._run_id, alike, uuid4().hex)
+            return
+        for event in alike:
+            match event:
+                case Blob():
+                    await self._write(blobs.upload, self._run_id, event)
+                case Checkpointed():
+                    await self._write(checkpoints.record, self._run_id, event)
+                case FetchBlob():
+                    await worker.send(await self._read(blobs.get, event.digest))
+                case Started():
+                    await self._write(lifecycle.record_start, self._run_id, event, worker.pid)
+                case Log() | Printed():
+                    if lines := self._line_limit.admit([event] if isinstance(event, Log) else event.lines):
+                        await self._write(log.append_lines, self._run_id, lines)

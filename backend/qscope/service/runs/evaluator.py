@@ -1,0 +1,121 @@
+"""Works through the stored evaluations of one purpose. Purposes never wait for each other."""
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from qscope.errors import ConflictError, DamagedError, InputError, NotFoundError, UnavailableError
+from qscope.protocol.rest.resources import Purpose
+from qscope.protocol.workers.commands import Policy
+from qscope.protocol.workers.requests import Evaluate
+from qscope.service.background import BackgroundTask, Tasks, logger, retry
+from qscope.service.inference.client import InferenceClient, InferenceError, WorkerLostError
+from qscope.store import evaluations
+from qscope.store.engine.database import Database
+from qscope.store.events import EvaluationsChanged, RunDeleted, StoreEvent
+from qscope.store.models import EvaluationRow
+
+MOST_AT_ONCE = 4  # each holds an environment and a network in the player
+_LEAST_TURN_SECONDS = 5
+# A checkpoint is kept until it is evaluated, so one endless episode would keep all of a run's later ones.
+_MOST_PERIODIC_EPISODE_STEPS = 250_000
+
+
+@dataclass(frozen=True)
+class _Running:
+    evaluation_id: int
+    task: asyncio.Task[None]
+    began: float = field(default_factory=time.monotonic)
+
+
+class Evaluator:
+    """Several runs are evaluated at once, and the player shares its time among them step by step."""
+
+    def __init__(
+        self, database: Database, inference: InferenceClient, tasks: Tasks, purpose: Purpose
+    ) -> None:
+        self._purpose = purpose
+        self._database = database
+        self._inference = inference
+        self._tasks = tasks
+        self._running: dict[int, _Running] = {}  # by run, in the order in which they began
+        self._seconds_spent: dict[int, float] = defaultdict(float)
+        self._timer: asyncio.TimerHandle | None = None
+        self.task = BackgroundTask(self._schedule)
+        database.listen(self._hear)
+
+    def _hear(self, news: StoreEvent) -> None:
+        if isinstance(news, EvaluationsChanged):
+            self.task.request()
+        elif isinstance(news, RunDeleted):
+            self._seconds_spent.pop(news.run_id, None)
+
+    async def _schedule(self) -> None:
+        for run_id, running in list(self._running.items()):
+            if running.task.done() or not await self._database.read(
+                evaluations.is_due, running.evaluation_id
+            ):
+                self._end(run_id)
+        while len(self._running) < MOST_AT_ONCE or await self._make_way():
+            evaluation = await self._database.write(
+                evaluations.take_next, self._purpose, self._seconds_spent, set(self._running)
+            )
+            if evaluation is None:
+                return
+            task = self._tasks.start(self._evaluate(evaluation))
+            task.add_done_callback(lambda _: self.task.request())
+            self._running[evaluation.run_id] = _Running(evaluation.id, task)
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(_LEAST_TURN_SECONDS, self.task.request)
+
+    def _end(self, run_id: int) -> None:
+        running = self._running.pop(run_id)
+        running.task.cancel()
+        self._seconds_spent[run_id] += time.monotonic() - running.began
+
+    async def _make_way(self) -> bool:
+        """Long evaluations may not take every place: the newest gives way to a run with half its time.
+
+        It begins again later. Its turns double, so it does finish.
+        """
+        run_id, newest = next(reversed(self._running.items()))
+        if (turn := time.monotonic() - newest.began) < _LEAST_TURN_SECONDS:
+            return False
+        waiting = await self._database.read(
+            evaluations.find_next, self._purpose, self._seconds_spent, set(self._running)
+        )
+        if waiting is None or 2 * self._seconds_spent[waiting.run_id] > self._seconds_spent[run_id] + turn:
+            return False
+        self._end(run_id)
+        await self._database.write(evaluations.put_back, newest.evaluation_id)
+        return True
+
+    async def _evaluate(self, evaluation: EvaluationRow) -> None:
+        def request(policy: Policy) -> Evaluate:
+            settings = policy, evaluation.episodes, evaluation.seed, evaluation.epsilon
+            if evaluation.purpose == "periodic":
+                return Evaluate(*settings, measure_bias=True, most_steps=_MOST_PERIODIC_EPISODE_STEPS)
+            return Evaluate(*settings)
+
+        async def attempt() -> None:
+            database, fail = self._database, evaluations.fail
+            try:
+                result = await self._inference.ask_of_checkpoint(
+                    database, evaluation.checkpoint_id or 0, request
+                )
+                await retry(lambda: database.write(evaluations.complete, evaluation.id, result))
+            except UnavailableError:
+                raise
+            except WorkerLostError as error:
+                await database.write(evaluations.fail_and_drop_others, evaluation.id, str(error))
+            except InferenceError as error:
+                await database.write(fail, evaluation.id, str(error), error.traceback)
+            except (InputError, ConflictError, DamagedError, NotFoundError) as error:
+                await database.write(fail, evaluation.id, str(error))
+            except Exception as error:
+                logger.exception("Evaluation %d failed in the server", evaluation.id)
+                await database.write(fail, evaluation.id, f"the server failed: {error!r}")
+
+        await retry(attempt)

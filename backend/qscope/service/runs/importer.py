@@ -1,0 +1,123 @@
+"""From an uploaded zip to a run."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from itertools import islice
+from pathlib import PureWindowsPath
+from typing import IO, TypeVar
+from uuid import uuid4
+
+from qscope.config.limits import MAX_NAME_LENGTH
+from qscope.config.run import RunConfig
+from qscope.errors import ConflictError, InputError, in_bytes, refuse
+from qscope.formats import archive
+from qscope.formats.uploads import RunArchive, TooLargeError, Upload, read_sb3
+from qscope.protocol.rest.plan import Plan
+from qscope.protocol.workers.commands import Policy
+from qscope.protocol.workers.requests import CheckConfig, CheckSb3, CheckWeights, ConvertSb3
+from qscope.service.inference.client import InferenceClient
+from qscope.service.runs.janitor import Janitor
+from qscope.service.scheduling.workers import Workers
+from qscope.store import imports
+from qscope.store.engine.database import Database
+from qscope.store.saved import blobs
+
+Item = TypeVar("Item")
+IsCancelled = Callable[[], Awaitable[bool]]
+_ROWS_AT_ONCE = 5000
+
+
+async def _give_up_if(is_cancelled: IsCancelled) -> None:
+    if await is_cancelled():
+        raise ConflictError("the import was cancelled")
+
+
+async def _batches(items: Iterator[Item], is_cancelled: IsCancelled) -> AsyncIterator[list[Item]]:
+    while batch := await asyncio.to_thread(lambda: list(islice(items, _ROWS_AT_ONCE))):
+        await _give_up_if(is_cancelled)
+        yield batch
+
+
+class Importer:
+    def __init__(
+        self,
+        database: Database,
+        inference: InferenceClient,
+        workers: Workers,
+        janitor: Janitor,
+        most_bytes: int,
+    ) -> None:
+        self._database = database
+        self._inference = inference
+        self._workers = workers
+        self._janitor = janitor
+        self._capacity = workers.for_one_run
+        self._most_bytes = most_bytes
+        self._one_process_at_a_time = asyncio.Lock()
+
+    async def bring_in(
+        self, file: IO[bytes], filename: str, env: str | None, is_cancelled: IsCancelled
+    ) -> int:
+        """Raises InputError, TooLargeError or, if cancelled, ConflictError. Then nothing is left behind."""
+        upload = await asyncio.to_thread(Upload, file, self._most_bytes)
+        room = self._database.room_for_runs()
+        if room is not None and upload.size > room:
+            raise TooLargeError(f"the file unpacks to {in_bytes(upload.size)}; the disk has {in_bytes(room)}")
+        if upload.has(archive.HEADER):
+            run_id = await self._restore(await asyncio.to_thread(RunArchive, upload), env, is_cancelled)
+        elif upload.has("data", "policy.pth"):
+            run_id = await self._convert(upload, filename, env)
+        else:
+            raise refuse("file", "the zip is neither a qscope export nor a Stable-Baselines3 model")
+        try:
+            await _give_up_if(is_cancelled)
+        except ConflictError:  # too late to keep the run from being stored
+            await self._janitor.delete_run(run_id)
+            raise
+        return run_id
+
+    async def _convert(self, upload: Upload, filename: str, env: str | None) -> int:
+        if not env:
+            raise refuse("env", "is needed, since a Stable-Baselines3 zip does not name its environment")
+        description, policy = await asyncio.to_thread(read_sb3, upload)
+        await self._inference.ask(CheckSb3(description, env))
+        stem = "".join(filter(str.isprintable, PureWindowsPath(filename).stem)).strip() or "model"
+        name = f"{stem[: MAX_NAME_LENGTH // 2]} · Stable-Baselines3"
+        async with self._one_process_at_a_time:
+            model = await self._workers.ask_once(
+                ConvertSb3(description, env, name, policy, self._capacity.cores)
+            )
+        return await self._database.write(imports.add_model, model)
+
+    async def _plan(self, config: RunConfig) -> tuple[Plan, list[str]]:
+        """The run's own settings, checked here. Only a device that this machine lacks is replaced."""
+        request = config.model_dump()
+        try:
+            return await self._inference.ask(CheckConfig(request, self._capacity.cores)), []
+        except InputError as error:
+            if [problem.field for problem in error.problems] != ["device"]:
+                raise
+        plan = await self._inference.ask(CheckConfig(request | {"device": "auto"}, self._capacity.cores))
+        return plan, [f"There is no {config.device} here, so further training uses {plan.config.device}."]
+
+    async def _restore(self, source: RunArchive, env: str | None, is_cancelled: IsCancelled) -> int:
+        header, write = source.header, self._database.write
+        if env and env.lower() != header.run.config.env.lower():
+            raise refuse(
+                "env", f"the archive does not match {env:.200}: it is a run on {header.run.config.env}"
+            )
+        plan, notes = await self._plan(header.run.config)
+        for newest in header.checkpoints[-1:]:
+            weights = await asyncio.to_thread(source.weights, newest)
+            await self._inference.ask(CheckWeights(Policy(plan.config, newest.step, uuid4().hex, weights)))
+        async with self._janitor.kept_away():
+            run_id = await write(imports.begin, header, plan)
+            for digest in header.digests():
+                await _give_up_if(is_cancelled)
+                await write(blobs.put, await asyncio.to_thread(source.blob, digest))
+            async for points in _batches(source.points(), is_cancelled):
+                await write(imports.add_points, run_id, points)
+            async for episodes in _batches(source.episodes(), is_cancelled):
+                await write(imports.add_episodes, run_id, episodes)
+            await write(imports.reveal, run_id, header, notes)
+        return run_id

@@ -1,0 +1,114 @@
+"""Starts queued runs as the machine has room, and keeps hold of those that are training."""
+
+import asyncio
+from dataclasses import dataclass
+
+from qscope.service.background import BackgroundTask, Tasks
+from qscope.service.runs.attempt import Attempt
+from qscope.service.runs.runtime_status import RuntimeStatus
+from qscope.service.scheduling.queue import Reservation, admit, describe_node_for
+from qscope.service.scheduling.workers import Workers
+from qscope.service.settings import Settings
+from qscope.service.streaming.hub import Hub
+from qscope.store import experiments, runs
+from qscope.store.engine.database import Database
+from qscope.store.events import HaltRequested, RunChanged, RunDeleted, StoreEvent
+
+_HALT_PATIENCE_SECONDS = 25  # under the time after which proxies and clients commonly give up
+
+
+@dataclass(frozen=True)
+class _Active:
+    reservation: Reservation
+    attempt: Attempt
+    task: asyncio.Task[None]
+
+
+class Supervisor:
+    def __init__(
+        self,
+        database: Database,
+        workers: Workers,
+        hub: Hub,
+        runtime_status: RuntimeStatus,
+        tasks: Tasks,
+        settings: Settings,
+    ) -> None:
+        self._database = database
+        self._workers = workers
+        self._hub = hub
+        self._runtime_status = runtime_status
+        self._tasks = tasks
+        self._settings = settings
+        self._active: dict[int, _Active] = {}
+        self._is_open = False
+        self._one_at_a_time = asyncio.Lock()
+        self.task = BackgroundTask(self.schedule)
+        workers.on_room = self.task.request
+        database.listen(self._hear)
+
+    def _hear(self, news: StoreEvent) -> None:
+        match news:
+            case HaltRequested() if news.run_id in self._active:
+                self._active[news.run_id].attempt.halt()
+            case RunDeleted() if news.run_id in self._active:
+                self._active[news.run_id].task.cancel()
+            case RunChanged() | RunDeleted():
+                self.task.request()
+
+    def open(self) -> None:
+        """Nothing starts before this, so that no live run is taken for one that an earlier server left."""
+        self._is_open = True
+
+    async def schedule(self) -> None:
+        async with self._one_at_a_time:
+            rows = await self._database.read(runs.in_queue_order, "queued")
+            of_lessons = await self._database.read(experiments.ids_of_lessons) if rows else ()
+            if not self._is_open:
+                return
+            queued = [Reservation.of(row, of_lessons) for row in rows if row.id not in self._active]
+            admitted, waiting = admit(
+                queued, (active.reservation for active in self._active.values()), self._workers.capacity
+            )
+            for reservation in self._workers.reserve(admitted, self._active):
+                self._start(reservation)
+            unplaced = (reservation for reservation in admitted if reservation.run_id not in self._active)
+            waiting = {
+                reservation.run_id: describe_node_for(reservation) for reservation in unplaced
+            } | waiting
+            before = self._runtime_status.waiting
+            self._runtime_status.waiting = {
+                key: (place, why) for place, (key, why) in enumerate(waiting.items(), 1)
+            }
+            for run_id, place in self._runtime_status.waiting.items():
+                if before.get(run_id) != place:
+                    self._hub.refresh(run_id)
+
+    def _start(self, reservation: Reservation) -> None:
+        def finished(_task: object) -> None:
+            del self._active[reservation.run_id]
+            self.task.request()
+
+        attempt = Attempt(reservation.run_id, self._database, self._workers, self._hub, self._settings)
+        task = self._tasks.start(attempt.run())
+        task.add_done_callback(finished)
+        self._active[reservation.run_id] = _Active(reservation, attempt, task)
+
+    async def wait_for_halt(self, run_id: int) -> None:
+        if (active := self._active.get(run_id)) and run_id not in self._runtime_status.outages:
+            await asyncio.wait([active.task], timeout=_HALT_PATIENCE_SECONDS)
+
+    def halt_all(self) -> int:
+        """Have every run save itself, to resume at the next start. Returns how many there are."""
+        if self._is_open:
+            self._is_open = False
+            for active in self._active.values():
+                active.attempt.halt()
+        return len(self._active)
+
+    async def wait_until_saved(self) -> None:
+        """A run that cannot be stored is not waited for: it resumes from its last checkpoint."""
+        if saving := [
+            active.task for key, active in self._active.items() if key not in self._runtime_status.outages
+        ]:
+            await asyncio.wait(saving, timeout=self._settings.shutdown_timeout)

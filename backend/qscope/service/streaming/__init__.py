@@ -1,0 +1,1 @@
+"""Frames and metrics on their way to viewers."""

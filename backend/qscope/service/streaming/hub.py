@@ -1,0 +1,280 @@
+"""Passes what happens in each run to its viewers, and what they want to its trainer."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from qscope.config.limits import MAX_PERIODIC_CHECKPOINTS
+from qscope.errors import NotFoundError, UnavailableError
+from qscope.executors.interface import Worker
+from qscope.protocol.rest.resources import Run
+from qscope.protocol.stream import (
+    PaceRequest,
+    SeekRequest,
+    ShowRequest,
+    StatusMessage,
+    SteerRequest,
+    StepRequest,
+    ViewerRequest,
+)
+from qscope.protocol.workers.commands import Watch
+from qscope.protocol.workers.events import Frame
+from qscope.service.background import Tasks
+from qscope.service.runs.runtime_status import RuntimeStatus
+from qscope.service.scheduling.workers import Workers
+from qscope.service.settings import Settings
+from qscope.service.streaming.sessions import Sessions
+from qscope.service.streaming.trainer_link import TrainerLink
+from qscope.service.streaming.viewer import (
+    CLOSE_BAD_MESSAGE,
+    CLOSE_NOT_FOUND,
+    CLOSE_REVOKED,
+    CLOSE_TOO_MANY,
+    Backlog,
+    EncodedProgress,
+    StreamClosedError,
+    Subscription,
+    Viewer,
+    extras_of,
+)
+from qscope.store import runs
+from qscope.store.engine.database import Database
+from qscope.store.events import (
+    CheckpointChanged,
+    HaltRequested,
+    Rewound,
+    RunChanged,
+    RunDeleted,
+    StoredProgress,
+    StoreEvent,
+)
+from qscope.store.queries import Slice
+from qscope.store.records import progress
+from qscope.store.saved import checkpoints
+
+_STATUS_SECONDS = 1
+
+
+@dataclass
+class _Channel:
+    """A run that has viewers."""
+
+    backlog: Backlog
+    viewers: set[Viewer] = field(default_factory=set)
+    run: Run | None = None  # as last read, to have something to say when the database is gone
+    refreshed_at: float = 0
+    refreshing: asyncio.Task[None] | None = None
+    is_stale: bool = False
+    pacer: Viewer | None = None  # who set the trainer's speed, which lasts until they leave
+
+
+def _within_bounds(request: ViewerRequest, wants: Subscription, run: Run | None) -> ViewerRequest:
+    match request:
+        case StepRequest() | SteerRequest() if run and (request.action or 0) >= len(run.actions):
+            raise StreamClosedError(CLOSE_BAD_MESSAGE, f"an action is a number below {len(run.actions)}")
+        case PaceRequest():
+            return PaceRequest(type="pace", speed=wants.allowed(request.speed))
+        case SeekRequest() if wants.view == "play" and not wants.is_owner:
+            return SeekRequest(type="seek", move=0)  # any other move would be played to at full speed
+    return request
+
+
+class Hub:
+    def __init__(
+        self,
+        database: Database,
+        workers: Workers,
+        runtime_status: RuntimeStatus,
+        tasks: Tasks,
+        settings: Settings,
+    ) -> None:
+        self._database = database
+        self._runtime_status = runtime_status
+        self._tasks = tasks
+        self._most_viewers = settings.max_viewers
+        self._channels: dict[int, _Channel] = {}
+        self._trainers: dict[int, TrainerLink] = {}
+        self.sessions = Sessions(database, workers, tasks, settings.max_playbacks, self.refresh)
+        database.listen(self._hear)
+
+    def _viewers(self, run_id: int) -> set[Viewer]:
+        return self._channels[run_id].viewers if run_id in self._channels else set()
+
+    def _hear(self, news: StoreEvent) -> None:
+        match news:
+            case StoredProgress() if channel := self._channels.get(news.run_id):
+                encoded = EncodedProgress(news)
+                for viewer in channel.viewers:
+                    viewer.offer_batch(encoded)
+                if time.monotonic() - channel.refreshed_at > _STATUS_SECONDS:
+                    self.refresh(news.run_id)
+            case HaltRequested():
+                self.refresh(news.run_id)
+            case RunChanged():
+                self.refresh(news.run_id)
+                self.sessions.reconsider(news.run_id)
+            case CheckpointChanged(checkpoint=checkpoint):
+                for viewer in self._viewers(checkpoint.run_id):
+                    viewer.offer_checkpoint(checkpoint)
+                if checkpoint.best:
+                    self.refresh(checkpoint.run_id)
+                    self.sessions.reconsider(checkpoint.run_id)
+            case Rewound() if channel := self._channels.get(news.run_id):
+                channel.backlog.forget()
+                for viewer in channel.viewers:
+                    viewer.rewind(news.step)
+                self.refresh(news.run_id)
+            case RunDeleted():
+                for viewer in self._viewers(news.run_id):
+                    viewer.close(CLOSE_NOT_FOUND, "the run was deleted")
+
+    @asynccontextmanager
+    async def join(self, wants: Subscription) -> AsyncIterator[tuple[Viewer, StatusMessage]]:
+        """The viewer, and its first message. It hears news from before the first read, so none is missed."""
+        limit = wants.share_of(self._most_viewers)
+        if sum(len(channel.viewers) for channel in self._channels.values()) >= limit:
+            raise StreamClosedError(CLOSE_TOO_MANY, f"too many viewers; the limit is {limit}")
+        channel = self._channels.setdefault(wants.run_id, _Channel(Backlog(self._database, wants.run_id)))
+        viewer = Viewer(wants, channel.backlog)
+        channel.viewers.add(viewer)
+        try:
+            run = await self._database.read(runs.get, wants.run_id)
+            channel.run = channel.run or run
+            if wants.after is not None:
+                await self._offer_missed(viewer, run, wants.after)
+            if wants.view in ("play", "episode"):
+                self.sessions.join(viewer)
+            elif wants.view == "train" and wants.speed is not None:
+                self._set_pace(viewer, wants.speed)
+                self.refresh(wants.run_id)
+            self._steer(wants.run_id)
+            yield viewer, self._status(viewer, run)
+        except NotFoundError as error:
+            raise StreamClosedError(CLOSE_NOT_FOUND, str(error)[:100]) from None
+        finally:
+            self._leave(viewer, channel)
+
+    async def _offer_missed(self, viewer: Viewer, run: Run, after: int) -> None:
+        if await self._database.read(progress.was_undone, run.id, after):
+            viewer.rewind(run.step)
+        everything = Slice(2 * MAX_PERIODIC_CHECKPOINTS)
+        for checkpoint in (
+            await self._database.read(checkpoints.list_checkpoints, run.id, everything, after)
+        ).items:
+            viewer.offer_checkpoint(checkpoint)
+
+    def _leave(self, viewer: Viewer, channel: _Channel) -> None:
+        run_id = viewer.wants.run_id
+        channel.viewers.discard(viewer)
+        self.sessions.leave(viewer)
+        was_pacer = channel.pacer is viewer
+        if was_pacer:
+            self._set_pace(viewer, None)
+        if not channel.viewers:
+            del self._channels[run_id]
+        elif was_pacer:
+            self.refresh(run_id)
+        self._steer(run_id)
+
+    def obey(self, viewer: Viewer, request: ViewerRequest) -> None:
+        wants, show = viewer.wants, self.sessions.show_of.get(viewer)
+        channel = self._channels[wants.run_id]
+        speed = show.speed if show else self._runtime_status.paces.get(wants.run_id)
+        request = _within_bounds(request, wants, channel.run)
+        if isinstance(request, ShowRequest):
+            viewer.extras = request.extras
+            if show:
+                self.sessions.reveal(show)
+            self._steer(wants.run_id)
+        elif wants.may_steer:
+            if show:
+                self.sessions.obey(viewer, request)
+            elif wants.view == "train" and isinstance(request, PaceRequest | StepRequest):
+                self._pace_trainer(viewer, request)
+            if isinstance(request, PaceRequest) or (isinstance(request, StepRequest) and speed != 0):
+                self.refresh(wants.run_id)
+
+    def _set_pace(self, viewer: Viewer, speed: float | None) -> None:
+        run_id = viewer.wants.run_id
+        self._channels[run_id].pacer = None if speed is None else viewer
+        if speed is None:
+            self._runtime_status.paces.pop(run_id, None)
+        else:
+            self._runtime_status.paces[run_id] = speed
+
+    def _pace_trainer(self, viewer: Viewer, request: PaceRequest | StepRequest) -> None:
+        run_id = viewer.wants.run_id
+        self._set_pace(viewer, request.speed if isinstance(request, PaceRequest) else 0)
+        self._steer(run_id)
+        if isinstance(request, StepRequest) and run_id in self._trainers:
+            self._trainers[run_id].advance()
+
+    def is_training(self, run_id: int) -> bool:
+        return run_id in self._trainers
+
+    async def look(self, run_id: int, at: Literal["weights", "update", "replay"], hurry: bool = False) -> Any:
+        """What the run's trainer answers; None if it has no trainer that can, or that one ends first."""
+        if run_id not in self._trainers or run_id in self._runtime_status.outages:
+            return None
+        return await self._trainers[run_id].look(at, hurry)
+
+    def dismiss_audience(self) -> None:
+        for channel in self._channels.values():
+            for viewer in channel.viewers:
+                if not viewer.wants.is_owner:
+                    viewer.close(CLOSE_REVOKED, "the link was revoked")
+
+    @contextmanager
+    def attached(self, run_id: int, worker: Worker) -> Iterator[TrainerLink]:
+        link = self._trainers[run_id] = TrainerLink(worker)
+        self._steer(run_id)
+        try:
+            yield link
+        finally:
+            self._trainers.pop(run_id).close()
+            self.sessions.forget_live_weights(run_id)
+
+    def show_training(self, run_id: int, frame: Frame) -> None:
+        for viewer in self._viewers(run_id):
+            if viewer.wants.view == "train":
+                viewer.offer_frame(frame)
+
+    def set_outage(self, run_id: int, reason: str | None) -> None:
+        if self._runtime_status.outages.get(run_id) != reason:
+            if reason is None:
+                del self._runtime_status.outages[run_id]
+            else:
+                self._runtime_status.outages[run_id] = reason
+            self._steer(run_id)
+            self.refresh(run_id)
+
+    def _steer(self, run_id: int) -> None:
+        if trainer := self._trainers.get(run_id):
+            viewers = [viewer for viewer in self._viewers(run_id) if viewer.wants.view == "train"]
+            watch = Watch(frames=bool(viewers), weights=self.sessions.follows_training(run_id))
+            speed = 0 if run_id in self._runtime_status.outages else self._runtime_status.paces.get(run_id)
+            trainer.steer(watch, speed, extras_of(viewers))
+
+    def _status(self, viewer: Viewer, run: Run) -> StatusMessage:
+        run, show = self._runtime_status.annotate(run), self.sessions.show_of.get(viewer)
+        speed, error = (show.speed, show.error) if show else (self._runtime_status.paces.get(run.id), None)
+        return StatusMessage(status=run.status, step=run.step, run=run, speed=speed, playback_error=error)
+
+    def refresh(self, run_id: int) -> None:
+        """Send the run's viewers its status. Reads take turns, so an old status never follows a newer one."""
+        if channel := self._channels.get(run_id):
+            channel.is_stale, channel.refreshed_at = True, time.monotonic()
+            if channel.refreshing is None or channel.refreshing.done():
+                channel.refreshing = self._tasks.start(self._send_status(run_id, channel))
+
+    async def _send_status(self, run_id: int, channel: _Channel) -> None:
+        while channel.is_stale:
+            channel.is_stale = False
+            with suppress(UnavailableError, NotFoundError):
+                channel.run = await self._database.read(runs.get, run_id)
+            if channel.run:
+                for viewer in channel.viewers:
+                    viewer.offer_status(self._status(viewer, channel.run))

@@ -1,0 +1,1 @@
+"""What a run records as it trains: metrics, episodes and its log."""

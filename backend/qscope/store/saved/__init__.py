@@ -1,0 +1,1 @@
+"""Checkpoints, and the blobs that they are made of."""
