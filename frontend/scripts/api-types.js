@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import openapiTS, { astToString, COMMENT_HEADER } from "openapi-typescript";
 
-const target = new URL("../src/api/schema.d.ts", import.meta.url);
+const target = new URL("../src/shared/api/schema.d.ts", import.meta.url);
 const spec = execFileSync(process.env.PYTHON ?? "python", ["-m", "qscope.api.spec"], { encoding: "utf8" });
 const types = COMMENT_HEADER + astToString(await openapiTS(JSON.parse(spec), { defaultNonNullable: false }));
 

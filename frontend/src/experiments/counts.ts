@@ -1,8 +1,0 @@
-import type { ExperimentHeading, Status } from "@/api/types";
-import { plural } from "@/lib/format";
-
-export const countOf = ({ statuses }: ExperimentHeading, ...wanted: Status[]) =>
-  wanted.reduce((sum, status) => sum + (statuses[status] ?? 0), 0);
-
-export const sizeOf = ({ variants, seeds }: ExperimentHeading) =>
-  `${plural(variants.length, "variant")} × ${plural(seeds.length, "seed")}`;

@@ -1,0 +1,80 @@
+import { useState } from "react";
+import { toRequest, type Edits } from "@/features/settings/edits";
+import { SettingsForm } from "@/features/settings/SettingsForm";
+import { useFork } from "@/shared/api/checkpoints";
+import { problemsOf } from "@/shared/api/errors";
+import type { Checkpoint, Run } from "@/shared/api/types";
+import { formatCount } from "@/shared/lib/format";
+import { Choice } from "@/shared/ui/Choice";
+import { FormDialog } from "@/shared/ui/Dialog";
+import { Labelled } from "@/shared/ui/Labelled";
+import { CheckpointSelect } from "./CheckpointSelect";
+import { Schedules } from "./Schedules";
+
+export interface CheckpointDialogProps {
+  run: Run;
+  checkpoint: Checkpoint;
+  onClose: () => void;
+}
+
+const STARTS = [
+  {
+    value: "replay",
+    label: "Weights and replay",
+    hint: "The replay is taken if the new settings can still use it",
+  },
+  { value: "weights", label: "Weights only" },
+] as const;
+
+export function ForkDialog({ run, checkpoint: offered, onClose }: CheckpointDialogProps) {
+  const [checkpoint, setCheckpoint] = useState(offered);
+  const { step, full } = checkpoint;
+  // A fork of the last checkpoint needs more steps to go on to.
+  const suggested = (from: number): Edits => (from < run.config.total_steps ? {} : { total_steps: from * 2 });
+  const [edits, setEdits] = useState(suggested(step));
+  const [start, setStart] = useState<"replay" | "weights">("replay");
+  const fork = useFork(checkpoint);
+
+  function choose(chosen: Checkpoint) {
+    const { total_steps, ...others } = edits;
+    if (total_steps === suggested(step).total_steps) setEdits({ ...others, ...suggested(chosen.step) });
+    setCheckpoint(chosen);
+  }
+
+  return (
+    <FormDialog
+      title={`Fork from step ${formatCount(step)}`}
+      action="Start the fork"
+      wide
+      mutation={fork}
+      read={(field) => ({
+        changes: toRequest({ ...edits, name: field("name") || undefined }),
+        replay: full && start === "weights" ? false : undefined,
+      })}
+      onClose={onClose}
+    >
+      <CheckpointSelect label="Checkpoint" value={checkpoint} onChange={choose} />
+      <p className="muted">
+        A new run goes on from this checkpoint to its own total steps, with the settings that you change.
+        {!full && " This checkpoint holds weights only, so the fork gathers a replay of its own."}
+      </p>
+      <p className="muted">
+        Its parent had come to <Schedules run={run} step={step} />. The fork goes on from those, unless you
+        type an <code>optimizer.lr</code> or an <code>exploration.start</code>: then it starts at what you
+        type.
+      </p>
+      <Labelled label="Name">
+        <input name="name" placeholder="Optional" />
+      </Labelled>
+      {full && <Choice label="Start from" options={STARTS} value={start} onChange={setStart} />}
+      <SettingsForm
+        config={run.config}
+        baseline={run.config}
+        baselineName="parent"
+        edits={edits}
+        problems={problemsOf(fork.error)}
+        onChange={setEdits}
+      />
+    </FormDialog>
+  );
+}

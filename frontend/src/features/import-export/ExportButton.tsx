@@ -1,0 +1,95 @@
+import { useQuery } from "@tanstack/react-query";
+import { Download } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { CheckpointSelect } from "@/features/checkpoints/CheckpointSelect";
+import { checkpointsQuery } from "@/shared/api/checkpoints";
+import type { Checkpoint, Run } from "@/shared/api/types";
+import { appUrl } from "@/shared/api/urls";
+import { formatBytes, formatCount } from "@/shared/lib/format";
+import { buttonClass, IconButton } from "@/shared/ui/Button";
+import { Dialog } from "@/shared/ui/Dialog";
+import styles from "./ImportExport.module.css";
+import { VideoButtons } from "./VideoButtons";
+
+function Offer({ title, about, children }: { title: string; about: string; children: ReactNode }) {
+  return (
+    <li className={styles.offer}>
+      <div className={styles.words}>
+        <b>{title}</b>
+        <p className="muted small">{about}</p>
+      </div>
+      {children}
+    </li>
+  );
+}
+
+function FileLink({ path, children }: { path: string; children: ReactNode }) {
+  return (
+    <a className={buttonClass()} href={appUrl(path).href} download>
+      <Download />
+      {children}
+    </a>
+  );
+}
+
+interface ExportProps {
+  run: Run;
+  /** The checkpoint for the agent and the video, until another is chosen. */
+  onScreen?: Checkpoint;
+}
+
+function Offers({ run, onScreen }: ExportProps) {
+  const { data: checkpoints } = useQuery(checkpointsQuery(run.id));
+  const [chosen, setChosen] = useState(onScreen);
+  const checkpoint = checkpoints?.find(({ id }) => id === chosen?.id) ?? onScreen;
+  const path = `api/runs/${run.id}/export`;
+  return (
+    <ul>
+      <Offer
+        title="The whole run"
+        about={`Imports into another server, and resumes there. About ${formatBytes(run.size_bytes)}.`}
+      >
+        <FileLink path={path}>Archive</FileLink>
+      </Offer>
+      <Offer title="Tables" about="CSV, for pandas or a spreadsheet.">
+        <div className="row">
+          <FileLink path={`${path}/metrics.csv`}>Metrics</FileLink>
+          <FileLink path={`${path}/episodes.csv`}>Episodes</FileLink>
+        </div>
+      </Offer>
+      <Offer title="TensorBoard" about="Put the file in a folder, and give that to --logdir.">
+        <FileLink path={`${path}/tensorboard`}>Events</FileLink>
+      </Offer>
+      {checkpoint && (
+        <>
+          <li className={styles.choice}>
+            <CheckpointSelect label="Checkpoint" value={checkpoint} onChange={setChosen} />
+          </li>
+          <Offer
+            title={`The agent at step ${formatCount(checkpoint.step)}`}
+            about="Loads as a torch module, with no server."
+          >
+            <FileLink path={`api/checkpoints/${checkpoint.id}/export`}>safetensors</FileLink>
+          </Offer>
+          <Offer title="A game by that agent" about="With its Q-values beside it.">
+            <VideoButtons path={`api/checkpoints/${checkpoint.id}/export/game`} />
+          </Offer>
+        </>
+      )}
+    </ul>
+  );
+}
+
+export function ExportButton(props: ExportProps) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <IconButton icon={Download} label="Export" onClick={() => setOpen(true)} />
+      {open && (
+        <Dialog title="Export" onClose={() => setOpen(false)}>
+          <Offers {...props} />
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,46 @@
+import type { Run, StateView } from "@/shared/api/types";
+import { formatSteady } from "@/shared/lib/format";
+import { scrollingList } from "@/shared/lib/scrolling";
+import styles from "./inspection.module.css";
+
+interface StatePictureProps {
+  run: Run;
+  state: StateView;
+  label: string;
+  /** Of stacked frames, show only the last. */
+  newest?: boolean;
+}
+
+export function StatePicture({ run, state: { picture, frames }, label, newest }: StatePictureProps) {
+  if (run.config.observation.kind !== "pixels") {
+    return <img className={styles.scene} src={picture} alt={label} data-family={run.environment.family} />;
+  }
+  // The picture is a strip of square frames, and each image is a window on one.
+  const shown = [...Array(frames).keys()].slice(newest ? -1 : 0);
+  return (
+    <span className={styles.frames} role="img" aria-label={label}>
+      {shown.map((frame) => (
+        <img
+          key={frame}
+          src={picture}
+          alt=""
+          style={{ objectPosition: `${(100 * frame) / (frames - 1 || 1)}%` }}
+        />
+      ))}
+    </span>
+  );
+}
+
+export function Features({ state: { features } }: { state: StateView }) {
+  if (!features) return null;
+  return (
+    <dl className={`small figures ${styles.features}`} {...scrollingList(Object.keys(features).length)}>
+      {Object.entries(features).map(([name, value]) => (
+        <div key={name}>
+          <dt className="muted truncate">{name}</dt>
+          <dd>{Number.isInteger(value) ? value : formatSteady(value)}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,59 @@
+import { useQuery } from "@tanstack/react-query";
+import { CircleCheck } from "lucide-react";
+import { Answer } from "@/features/inspection/Answer";
+import { ViewHeader } from "@/features/inspection/ViewHeader";
+import { pickedSubject, type TabProps } from "@/features/playback/tabs";
+import { diagnosisQuery, isLive } from "@/shared/api/inspection";
+import { formatCount } from "@/shared/lib/format";
+import { Empty } from "@/shared/ui/Notice";
+import { Section } from "@/shared/ui/Section";
+import styles from "./Diagnosis.module.css";
+import { FindingCard } from "./FindingCard";
+
+export function DiagnosisTab(props: TabProps) {
+  const subject = pickedSubject(props);
+  const query = useQuery({ ...diagnosisQuery(subject), refetchInterval: isLive(subject) && 3000 });
+  return (
+    <div className="stack">
+      <ViewHeader title="Is anything wrong?">
+        {query.data && (
+          <span className="muted small figures">
+            Judged by what was recorded up to step {formatCount(query.data.step)}
+          </span>
+        )}
+      </ViewHeader>
+      <Answer query={query}>
+        {({ findings, clear }) => (
+          <>
+            {findings.length + clear.length === 0 && (
+              <Empty>This run has recorded no training to judge.</Empty>
+            )}
+            {findings.length === 0 && clear.length > 0 && (
+              <div className={`card padded ${styles.healthy}`} role="status">
+                <CircleCheck />
+                <div>
+                  <b>Nothing looks wrong</b>
+                  <p className="muted">The run shows none of the common ways in which DQN fails.</p>
+                </div>
+              </div>
+            )}
+            {findings.map((finding) => (
+              <FindingCard key={finding.kind} subject={subject} finding={finding} />
+            ))}
+            {clear.length > 0 && (
+              <Section title="Looked for, and not found">
+                <ul className={styles.clear}>
+                  {clear.map(({ kind, title }) => (
+                    <li key={kind}>
+                      <CircleCheck /> {title}
+                    </li>
+                  ))}
+                </ul>
+              </Section>
+            )}
+          </>
+        )}
+      </Answer>
+    </div>
+  );
+}

@@ -1,0 +1,90 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { useThrottledCallback } from "use-debounce";
+import type { TabProps } from "@/features/playback/tabs";
+import { useSampledFrame } from "@/features/playback/useFrames";
+import { askedEpisode } from "@/features/playback/useReplayEpisode";
+import { episodeQuery, traceQuery } from "@/shared/api/episodes";
+import { ApiError } from "@/shared/api/errors";
+import { formatCount, formatValue } from "@/shared/lib/format";
+import { Notice } from "@/shared/ui/Notice";
+import styles from "./episodes.module.css";
+import { Timeline } from "./Timeline";
+
+const SEEK_MS = 120;
+const RETRY_MS = 2000;
+
+/** The server was away, or its run had gone back to before this episode. */
+const mayPass = (error: Error | null) =>
+  error !== null && (!(error instanceof ApiError) || error.status === 404);
+
+export function SeekBar({ run, index, playback }: TabProps & { index: number }) {
+  const { request, speed, speedAfterHold } = playback;
+  const refetchInterval = ({ state }: { state: { error: Error | null } }) =>
+    !playback.error && mayPass(state.error) && RETRY_MS;
+  const { data: episode, error } = useQuery({ ...episodeQuery(run.id, index), refetchInterval });
+  const trace = useQuery({
+    ...traceQuery(run.id, index, playback.source.checkpoint),
+    enabled: episode !== undefined,
+    refetchInterval,
+  });
+  const frame = useSampledFrame(playback.frames);
+  const seek = useThrottledCallback((move: number) => request({ type: "seek", move }), SEEK_MS);
+  // The handle stays where it was put until the game has got there.
+  const [sought, setSought] = useState<number>();
+  const move = frame?.episode_step ?? 0;
+  const overshoot = 30 * (speed ?? 1); // the game plays on between the frames that are sampled
+  if (sought !== undefined && move >= sought && move <= sought + overshoot) setSought(undefined);
+
+  useEffect(
+    () =>
+      askedEpisode.subscribe(() => {
+        if (askedEpisode.get() !== index) return;
+        setSought(undefined);
+        request({ type: "seek", move: 0 });
+        if (speed === 0) request({ type: "pace", speed: speedAfterHold });
+      }),
+    [index, request, speed, speedAfterHold],
+  );
+
+  // The screen says why there is no such episode.
+  if (!episode) return error ? null : <p className="muted small">Finding the episode…</p>;
+  return (
+    <section className={styles.seek} aria-label="Episode">
+      <header className="row spread small figures">
+        <span className="muted">
+          <b>Episode {formatCount(index)}</b> ended at step {formatCount(episode.step)} on{" "}
+          <b>{formatValue(episode.return)}</b>
+        </span>
+        <span className={`muted ${styles.legend}`}>
+          <i className={styles.gain} />
+          <i className={styles.loss} /> reward <i className={styles.explored} /> explored{" "}
+          <i className={styles.value} /> max Q
+        </span>
+      </header>
+      <div className={styles.bar}>
+        {trace.data ? (
+          <Timeline trace={trace.data} />
+        ) : (
+          <p className="muted small truncate">{trace.error?.message ?? "Marking its rewards…"}</p>
+        )}
+        <input
+          type="range"
+          aria-label="Move"
+          min={1}
+          max={episode.length}
+          value={(sought ?? move) + 1}
+          onChange={({ target }) => {
+            setSought(target.valueAsNumber - 1);
+            seek(target.valueAsNumber - 1);
+          }}
+        />
+      </div>
+      {trace.data?.repeats === false && (
+        <Notice tone="warning">
+          The environment did not repeat itself: the same moves now end on {formatValue(trace.data.score)}.
+        </Notice>
+      )}
+    </section>
+  );
+}

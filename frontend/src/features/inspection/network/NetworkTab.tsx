@@ -1,0 +1,32 @@
+import { useQuery } from "@tanstack/react-query";
+import { Answer } from "@/features/inspection/Answer";
+import { ViewHeader } from "@/features/inspection/ViewHeader";
+import { MetricCharts } from "@/features/metrics/MetricCharts";
+import { usePlayingSubject, type TabProps } from "@/features/playback/tabs";
+import { isLive, networkQuery } from "@/shared/api/inspection";
+import { formatCount } from "@/shared/lib/format";
+import { Flow } from "./Flow";
+
+const BY_LAYER = ["layer_sensitivity", "layer_grad_norm", "dead_units"];
+
+export function NetworkTab(props: TabProps) {
+  const subject = usePlayingSubject(props);
+  const query = useQuery({ ...networkQuery(subject), refetchInterval: isLive(subject) && 3000 });
+  return (
+    <div className="stack">
+      <ViewHeader title="How does it decide?" origin={query.data?.source}>
+        {query.data && (
+          <span className="muted small figures">{formatCount(query.data.parameters)} parameters</span>
+        )}
+      </ViewHeader>
+      <Answer query={query}>
+        {({ layers }) => (
+          <>
+            <Flow {...props} layers={layers} />
+            <MetricCharts run={props.run} names={BY_LAYER} />
+          </>
+        )}
+      </Answer>
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+import type { Histogram } from "@/shared/api/types";
+import { Columns } from "@/shared/drawing/Columns";
+import { formatCount, formatPercent, formatValue } from "@/shared/lib/format";
+import { Section } from "@/shared/ui/Section";
+
+interface DistributionProps {
+  title: string;
+  unit: string;
+  help: string;
+  histogram: Histogram;
+  /** The counts are chances, which add up to 1. */
+  chances?: boolean;
+}
+
+// Beyond this ratio between columns the rare ones, such as Pong's rewards, would not be seen.
+const LOPSIDED = 50;
+
+export function Distribution({
+  histogram: { edges, counts, logarithmic },
+  chances,
+  ...about
+}: DistributionProps) {
+  const total = counts.reduce((sum, count) => sum + count, 0);
+  const [largest = 0, second = 0] = counts.toSorted((one, other) => other - one);
+  const squeezed = !chances && second > 0 && largest > LOPSIDED * second;
+  const size = squeezed ? Math.log1p : Number;
+  const columns = counts.map((count, index) => ({
+    name: `${formatValue(edges[index])} to ${formatValue(edges[index + 1])}`,
+    height: size(count) / size(largest),
+    reading: chances
+      ? `${formatValue(100 * count)}% of draws`
+      : `${formatCount(count)} (${formatPercent(count / total)})`,
+  }));
+  const [low = 0, high = 0] = [edges[0], edges.at(-1)];
+  const middle = logarithmic ? Math.sqrt(low * high) : (low + high) / 2;
+  const tallest = chances ? `${formatValue(100 * largest)}%` : formatCount(largest);
+  const notes = [`tallest ${tallest}`, squeezed && "logarithmic heights", logarithmic && "logarithmic axis"];
+  return (
+    <Section {...about}>
+      <Columns
+        label={about.title}
+        columns={columns}
+        ticks={[low, middle, high].map(formatValue)}
+        caption={notes.filter(Boolean).join(" · ")}
+      />
+    </Section>
+  );
+}

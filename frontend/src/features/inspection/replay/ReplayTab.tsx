@@ -1,0 +1,122 @@
+import { useQuery } from "@tanstack/react-query";
+import { Pause } from "lucide-react";
+import { useState } from "react";
+import { ActionBars } from "@/features/inspection/ActionBars";
+import { Answer } from "@/features/inspection/Answer";
+import { BackToNow, ViewHeader } from "@/features/inspection/ViewHeader";
+import { pickedSubject, type TabProps } from "@/features/playback/tabs";
+import { isLive, replayQuery } from "@/shared/api/inspection";
+import type { Replay, Run } from "@/shared/api/types";
+import { formatCount, formatPercent } from "@/shared/lib/format";
+import { useSeen } from "@/shared/lib/visibility";
+import { Toggle } from "@/shared/ui/Button";
+import { Meter } from "@/shared/ui/Meter";
+import { Section } from "@/shared/ui/Section";
+import { Distribution } from "./Distribution";
+import styles from "./Replay.module.css";
+import { Surprise } from "./Surprise";
+
+function Contents({ run, replay }: { run: Run; replay: Replay }) {
+  const { size, capacity, terminal, actions } = replay;
+  return (
+    <div className={styles.panels}>
+      <Section title="Fill" help="Once the memory is full, each new transition pushes the oldest out.">
+        <div className={`figures ${styles.fill}`}>
+          <p className="muted">
+            <b>{formatCount(size)}</b> of {formatCount(capacity)} transitions
+          </p>
+          <Meter label="Fill" share={size / capacity} />
+          <p className="muted small">
+            {formatCount(terminal)} of them are terminal, and have the reward alone as their target.
+          </p>
+        </div>
+      </Section>
+      <Section
+        title="Actions"
+        unit="share"
+        help="How often each was taken. One that is never taken is never corrected."
+      >
+        <ActionBars
+          label="Share of each action"
+          names={run.actions}
+          values={actions.map((count) => count / size)}
+          lengths={actions.map((count) => count / Math.max(...actions))}
+          format={formatPercent}
+        />
+      </Section>
+      <Distribution
+        title="Reward"
+        unit={run.config.n_step > 1 ? `over ${run.config.n_step} steps` : "as learnt from"}
+        help="Rewards as the learner sees them. Where nearly all are zero, there is little to learn from."
+        histogram={replay.rewards}
+      />
+      <Distribution
+        title="TD error"
+        unit="|δ|"
+        help="How wrong the network now is about a spread of what it remembers."
+        histogram={replay.td_errors}
+      />
+      <Distribution
+        title="Age"
+        unit="transitions since"
+        help="How long ago the transitions were stored. Old ones were played by an agent that knew less."
+        histogram={replay.ages}
+      />
+      <Distribution
+        title="Chance of a draw"
+        unit="by age"
+        help="Where minibatches come from. Uniform replay favours no age; priorities favour what is new or surprising."
+        histogram={{ ...replay.ages, counts: replay.draw_chances }}
+        chances
+      />
+      {replay.priorities && (
+        <Distribution
+          title="Priority"
+          unit="(|δ| + ε)ᵅ"
+          help="Each transition is drawn in proportion to this. New ones get the highest so far."
+          histogram={replay.priorities}
+        />
+      )}
+    </div>
+  );
+}
+
+export function ReplayTab(props: TabProps) {
+  const { run } = props;
+  const subject = pickedSubject(props);
+  const [ref, seen] = useSeen();
+  const [frozen, setFrozen] = useState(false);
+  const query = useQuery({
+    ...replayQuery(subject),
+    refetchInterval: isLive(subject) && seen && !frozen && 3000,
+  });
+  return (
+    <div ref={ref} className="stack">
+      <ViewHeader title="What does it remember?" origin={query.data?.source}>
+        {isLive(subject) && (
+          <Toggle icon={Pause} on={frozen} title="Training goes on" onClick={() => setFrozen(!frozen)}>
+            Freeze this view
+          </Toggle>
+        )}
+      </ViewHeader>
+      <Answer query={query} otherwise={<BackToNow run={run} />}>
+        {(replay) => (
+          <>
+            <Contents run={run} replay={replay} />
+            <Section
+              title="Most surprising"
+              help="The transitions with the largest TD error, δ = target − Q(s, a): the state, and the one that followed."
+              aside={<span className="muted small">of {formatCount(replay.examined)} examined</span>}
+            >
+              <ol className={styles.surprises}>
+                {replay.surprising.map((transition, rank) => (
+                  <Surprise key={rank} run={run} transition={transition} />
+                ))}
+              </ol>
+            </Section>
+          </>
+        )}
+      </Answer>
+    </div>
+  );
+}

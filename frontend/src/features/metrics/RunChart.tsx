@@ -1,0 +1,71 @@
+import { useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { useReplayEpisode } from "@/features/playback/useReplayEpisode";
+import { metricKindsQuery } from "@/shared/api/catalogue";
+import { episodeQuery } from "@/shared/api/episodes";
+import { isActive } from "@/shared/api/runStatus";
+import type { Run, Series } from "@/shared/api/types";
+import { Chart } from "@/shared/charts/Chart";
+import { axisEnd, type Trace } from "@/shared/charts/traces";
+import { useZoom } from "@/shared/charts/zoom";
+import type { Range } from "@/shared/lib/numbers";
+import { useSeen } from "@/shared/lib/visibility";
+import { useLiveCurves, useStoredCurves } from "@/shared/stream/useCurves";
+import { referencesOf, SCORE, type Layout } from "./layouts";
+
+/** The curves of a fork's ancestors, up to the fork. */
+function useParentCurves({ id, parent }: Run, { names }: Layout, zoom: Range | null, enabled: boolean) {
+  const wanted = parent !== null && (zoom?.[0] ?? 0) < parent.step;
+  return useStoredCurves(id, wanted ? names : [], zoom, enabled, true).curves;
+}
+
+function parentTraces(layout: Layout, curves: Series[]): Trace[] {
+  if (curves.length === 0) return [];
+  const label = curves.length === 1 ? "parent" : undefined;
+  const lines = layout.traces(curves).filter(({ look }) => look !== "dots");
+  return lines.map(({ series }) => ({ label, series, color: "--faint", look: "line" }));
+}
+
+/** One of a run's charts, live. It must be inside that run's `LiveRun`. */
+export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
+  const [ref, seen] = useSeen();
+  const { zoom } = useZoom();
+  const replay = useReplayEpisode(run.id);
+  const { data: ringed } = useQuery(episodeQuery(run.id, layout === SCORE ? replay.index : undefined));
+  const { curves, loading, error } = useLiveCurves(run.id, layout.names, zoom, seen);
+  const parentCurves = useParentCurves(run, layout, zoom, seen || !loading);
+  const about = useQuery(metricKindsQuery).data?.find(({ name }) => name === layout.family);
+
+  const { environment } = run;
+  const forkStep = run.parent?.step;
+  const divergedStep = run.diverged ? run.step : undefined;
+  const lastStep = Math.max(run.step, ...curves.map(({ step }) => step.at(-1) ?? 0));
+  const end = axisEnd(lastStep, run.config.total_steps);
+  const content = useMemo(() => {
+    return {
+      traces: [...parentTraces(layout, parentCurves), ...layout.traces(curves)],
+      references: layout.isScore ? referencesOf(environment) : [],
+      range: zoom ?? ([0, end] as Range),
+      logarithmic: layout.logarithmic,
+      isShare: layout.isShare,
+      ringed,
+      forkStep,
+      divergedStep,
+    };
+  }, [layout, curves, parentCurves, environment, zoom, end, ringed, forkStep, divergedStep]);
+
+  const whyEmpty = zoom
+    ? "No points in these steps."
+    : isActive(run)
+      ? layout.waitingFor
+      : "Nothing was recorded.";
+  return (
+    <Chart
+      ref={ref}
+      about={about ?? { title: "", unit: "", help: "" }}
+      content={content}
+      placeholder={error ?? (loading ? "" : whyEmpty)}
+      onPick={layout === SCORE ? replay.find : undefined}
+    />
+  );
+}

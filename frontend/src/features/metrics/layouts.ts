@@ -1,0 +1,106 @@
+import type { Environment, Metric, Series } from "@/shared/api/types";
+import { trailingMean, type Reference, type Trace } from "@/shared/charts/traces";
+import { clamp } from "@/shared/lib/numbers";
+import { seriesColor } from "@/shared/lib/theme";
+
+/** Which metrics a chart shows, and how. */
+export interface Layout {
+  /** The metric that gives the chart its title, unit and help. */
+  family: string;
+  names: string[];
+  traces: (curves: Series[]) => Trace[];
+  /** Scores are measured against the environment's published ones. */
+  isScore?: boolean;
+  logarithmic?: boolean;
+  isShare?: boolean;
+  /** Why a running agent has no points yet. */
+  waitingFor: string;
+}
+
+const FIRST_GAME = "Starts when the first game ends.";
+const FIRST_UPDATE = "Starts with the first update, once the agent has some experience.";
+const FIRST_EVALUATION = "Starts with the first periodic evaluation of a checkpoint.";
+
+function smoothed(series: Series): Series {
+  const window = clamp(Math.round(series.step.length / 20), 5, 30);
+  return { ...series, mean: trailingMean(series.mean, window) };
+}
+
+const perGame = (name: string): Layout => ({
+  family: name,
+  names: [name],
+  traces: (curves) =>
+    curves.flatMap((series) => [
+      { color: seriesColor(0), look: "dots", series },
+      { label: "mean", color: seriesColor(0), look: "line", series: smoothed(series) },
+    ]),
+  waitingFor: FIRST_GAME,
+});
+
+const banded = (name: string, color = 0): Layout => ({
+  family: name,
+  names: [name],
+  traces: (curves) =>
+    curves.map((series) => ({ label: "mean", color: seriesColor(color), look: "band", series })),
+  waitingFor: FIRST_UPDATE,
+});
+
+const overlaid = (
+  family: string,
+  labels: Record<string, string>,
+  look: Trace["look"],
+  firstColor = 0,
+): Layout => ({
+  family,
+  names: Object.keys(labels),
+  traces: (curves) =>
+    Object.values(labels).map((label, index) => ({
+      label,
+      color: seriesColor(firstColor + index),
+      look,
+      series: curves[index]!,
+    })),
+  waitingFor: look === "marked" ? FIRST_EVALUATION : FIRST_UPDATE,
+});
+
+export const SCORE: Layout = { ...perGame("episode_return"), isScore: true };
+export const TD_ERROR = banded("td_error", 1);
+export const OVERESTIMATION = overlaid(
+  "predicted_q",
+  { actual_return: "actual return", predicted_q: "predicted" },
+  "marked",
+  2,
+);
+
+const SPECIAL: Record<string, Layout> = {
+  episode_return: SCORE,
+  episode_length: perGame("episode_length"),
+  eval_return: { ...overlaid("eval_return", { eval_return: "mean" }, "marked"), isScore: true },
+  td_error: TD_ERROR,
+  predicted_q: OVERESTIMATION,
+  actual_return: OVERESTIMATION,
+  top_action_share: { ...banded("top_action_share"), isShare: true },
+};
+
+/** Layers differ in these by factors, which is how vanishing and exploding show. */
+const LOGARITHMIC = ["layer_grad_norm", "layer_sensitivity"];
+
+export const familyOf = (metric: string) => metric.split(".")[0]!;
+
+/** A chart for each kind of metric that a run has. Per-layer series, such as `dead_units.dense1`, share one. */
+export function layoutsOf(metrics: Metric[], kinds: Metric[]): Layout[] {
+  const layouts = kinds.flatMap(({ name: family }) => {
+    const members = metrics.filter(({ name }) => familyOf(name) === family);
+    if (members.length === 0) return [];
+    if (members[0]?.name === family) return SPECIAL[family] ?? banded(family);
+    const labels = members.map(({ name }) => [name, name.slice(family.length + 1)] as const);
+    const logarithmic = LOGARITHMIC.includes(family);
+    return { ...overlaid(family, Object.fromEntries(labels), "line"), logarithmic };
+  });
+  return [...new Set(layouts)];
+}
+
+export function referencesOf({ reference, solved_score }: Environment): Reference[] {
+  const levels: Record<string, number | null> = reference?.published ?? { solved: solved_score };
+  return Object.entries(levels).flatMap(([name, value]) => (value == null ? [] : [{ label: name, value }]));
+}

@@ -1,0 +1,130 @@
+import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
+import type { Extra, ViewerMessage } from "@/shared/api/types";
+import { asSentence } from "@/shared/lib/format";
+import { createStore } from "@/shared/lib/store";
+import { connect, type Stream } from "@/shared/stream/connect";
+import type { Frame } from "@/shared/stream/frame";
+import { normalPace, withSpeed } from "./pace";
+
+export interface Source {
+  view: "play" | "train" | "episode";
+  /** Left out: an active run's newest weights, a finished one's best, or those nearest to the episode. */
+  checkpoint?: number;
+  episode?: number;
+  /** Given this, the game is the viewer's own, and always starts from the same state. */
+  seed?: number;
+  fps?: number;
+}
+
+const RETRY_MS = 3000;
+
+/** A run's frames, received only while they are `seen` or some view wants an extra. */
+export function usePlayback(runId: number, source: Source, seen: boolean) {
+  const { view, checkpoint, episode, seed, fps } = source;
+  const [frames] = useState(() => createStore<Frame | null>(null));
+  const [error, setError] = useState<string | null>(null);
+  const [wishes, setWishes] = useState<{ extra: Extra }[]>([]);
+  const [seeks, setSeeks] = useState(0);
+  const stream = useRef<Stream>(null);
+
+  const show = `${view} ${episode}`;
+  const [pace, setPace] = useState(normalPace(show));
+  if (pace.show !== show) setPace(normalPace(show));
+  const { speed, speedAfterHold } = pace;
+  const setSpeed = useCallback(
+    (speed: number | null) => setPace((before) => withSpeed(before, show, speed)),
+    [show],
+  );
+  const reached = useRef({ show, move: 0 });
+
+  const extras = [...new Set(wishes.map(({ extra }) => extra))].sort();
+  // The server forgets a pace and a place when the socket closes, so scrolling away must not close it.
+  const connected = seen || speed !== null || view === "episode" || extras.length > 0;
+  const current = useEffectEvent(() => ({ speed: speed ?? undefined, extras }));
+  const sendExtras = useEffectEvent(() => stream.current?.send({ type: "show", extras }));
+
+  useEffect(() => {
+    if (!connected) return;
+    let asked: ReturnType<typeof current>;
+    let opened: Stream;
+    let retry: number | undefined;
+    let isGone = false;
+
+    /** Tells a new socket what changed while it opened, and takes an episode back to where it was. */
+    function catchUp() {
+      const { speed, extras } = current();
+      if (speed !== asked.speed) opened.send({ type: "pace", speed: speed ?? null });
+      if (extras.join() !== asked.extras.join()) sendExtras();
+      const { move } = reached.current;
+      if (view === "episode" && reached.current.show === show && move > 0)
+        opened.send({ type: "seek", move });
+    }
+
+    function open() {
+      opened = stream.current = connect(
+        runId,
+        { view, checkpoint, episode, seed, fps, facts: false },
+        {
+          current: () => (asked = current()),
+          onFrame: (frame) => {
+            if (isGone) setError(null);
+            isGone = false;
+            reached.current = { show, move: frame.episode_step };
+            frames.set(frame);
+          },
+          onFull: () => setError("The server has too many viewers. Waiting for a place…"),
+          onGone: (reason) => {
+            isGone = true;
+            setError(asSentence(reason));
+            // A run that goes back to a checkpoint after a crash plays its later episodes again.
+            if (view === "episode") retry = setTimeout(open, RETRY_MS);
+          },
+          onMessage: (message, first) => {
+            if (message.type !== "status") return;
+            if (!isGone || message.playback_error) setError(message.playback_error);
+            if (first) catchUp();
+            if (!first || current().speed === undefined) setSpeed(message.speed);
+          },
+        },
+      );
+    }
+
+    open();
+    return () => {
+      clearTimeout(retry);
+      opened.close();
+    };
+  }, [runId, view, checkpoint, episode, seed, fps, show, connected, frames, setSpeed]);
+
+  const extrasKey = extras.join();
+  useEffect(() => sendExtras(), [extrasKey]);
+
+  const request = useCallback(
+    (message: ViewerMessage) => {
+      stream.current?.send(message);
+      if (message.type === "pace") setSpeed(message.speed);
+      if (message.type === "step") setSpeed(0);
+      if (message.type === "seek") {
+        reached.current = { show, move: message.move };
+        setSeeks((count) => count + 1);
+      }
+    },
+    [show, setSpeed],
+  );
+
+  /** Returns the means to take the wish back. */
+  const want = useCallback((extra: Extra) => {
+    const wish = { extra };
+    setWishes((others) => [...others, wish]);
+    return () => setWishes((all) => all.filter((each) => each !== wish));
+  }, []);
+
+  return { source, frames, speed, speedAfterHold, error, seeks, request, want };
+}
+
+export type Playback = ReturnType<typeof usePlayback>;
+
+/** Has an extra sent with each frame, for as long as it is `wanted`. */
+export function useExtra({ want }: Playback, extra: Extra, wanted = true): void {
+  useEffect(() => (wanted ? want(extra) : undefined), [want, extra, wanted]);
+}

@@ -1,0 +1,58 @@
+import { useQuery } from "@tanstack/react-query";
+import { ImportButton } from "@/features/import-export/ImportButton";
+import { runsQuery } from "@/shared/api/runs";
+import { STATUSES } from "@/shared/api/runStatus";
+import { useCanControl } from "@/shared/api/system";
+import { Empty, Pending } from "@/shared/ui/Notice";
+import { ActiveRuns } from "./ActiveRuns";
+import { FeaturedRun } from "./FeaturedRun";
+import { MachineStrip } from "./MachineStrip";
+import styles from "./Runs.module.css";
+import { RunTable } from "./RunTable";
+import { Starters } from "./Starters";
+
+/** Someone with this many runs no longer needs to be shown where to start. */
+const SEASONED = 5;
+const BEGUN = STATUSES.filter((status) => status !== "queued");
+
+function Welcome() {
+  return (
+    <div className={`stack ${styles.welcome}`}>
+      <h1>Train an agent, and watch it learn</h1>
+      <p className="muted">
+        Pick a game. You will see it played, what the agent thinks of each move, and its score rising.
+      </p>
+      <Starters large />
+      <div className="row">
+        <span className="muted">Or bring an agent that you have trained elsewhere.</span> <ImportButton />
+      </div>
+    </div>
+  );
+}
+
+export function RunsPage() {
+  const canControl = useCanControl();
+  const { data: runs, error } = useQuery(runsQuery({ limit: 1 }));
+  // An experiment queues many runs at once, and the last of them has nothing to show.
+  const begun = useQuery(runsQuery({ limit: 1, status: BEGUN }));
+  if (!runs || !begun.data) return <Pending error={error ?? begun.error} />;
+  const newest = begun.data.items[0] ?? runs.items[0];
+  return (
+    <>
+      <title>Runs · qscope</title>
+      <MachineStrip />
+      {newest ? (
+        <>
+          <FeaturedRun key={newest.id} id={newest.id} />
+          {canControl && runs.total < SEASONED && <Starters />}
+          <ActiveRuns except={newest.id} />
+          <RunTable />
+        </>
+      ) : canControl ? (
+        <Welcome />
+      ) : (
+        <Empty>There are no runs yet. The first will appear here when it starts.</Empty>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,112 @@
+import { useEffect, useRef, type ComponentType } from "react";
+import { CheckpointsTab } from "@/features/checkpoints/CheckpointsTab";
+import { DiagnosisTab } from "@/features/inspection/diagnosis/DiagnosisTab";
+import { EpisodesTab } from "@/features/inspection/episodes/EpisodesTab";
+import { NetworkTab } from "@/features/inspection/network/NetworkTab";
+import { ReplayTab } from "@/features/inspection/replay/ReplayTab";
+import { UpdateTab } from "@/features/inspection/update/UpdateTab";
+import { ValueMapTab } from "@/features/inspection/value-map/ValueMapTab";
+import { ChartsTab } from "@/features/metrics/ChartsTab";
+import type { TabProps } from "@/features/playback/tabs";
+import { usePlayback, type Source } from "@/features/playback/usePlayback";
+import { useSource } from "@/features/playback/useSource";
+import { RunHeader } from "@/features/runs/RunHeader";
+import { RunNotice } from "@/features/runs/RunNotice";
+import { isActive } from "@/shared/api/runStatus";
+import { useCanControl } from "@/shared/api/system";
+import type { Run } from "@/shared/api/types";
+import { useUrlState } from "@/shared/lib/useUrlState";
+import { useSeen } from "@/shared/lib/visibility";
+import { LiveRun } from "@/shared/stream/LiveRun";
+import { Choice } from "@/shared/ui/Choice";
+import { Notice } from "@/shared/ui/Notice";
+import { ConfigTab } from "./ConfigTab";
+import { LogTab } from "./LogTab";
+import { describeProtocol } from "./protocol";
+import styles from "./RunPage.module.css";
+import { RunStage } from "./RunStage";
+
+/** A tab is mounted only while it is open, so a closed one costs nothing. */
+const TABS = [
+  { value: "charts", label: "Charts", View: ChartsTab },
+  { value: "update", label: "Update", View: UpdateTab },
+  { value: "replay", label: "Replay", View: ReplayTab },
+  { value: "network", label: "Network", View: NetworkTab },
+  { value: "value-map", label: "Value map", View: ValueMapTab },
+  { value: "episodes", label: "Episodes", View: EpisodesTab },
+  { value: "checkpoints", label: "Checkpoints", View: CheckpointsTab },
+  { value: "diagnosis", label: "Diagnosis", View: DiagnosisTab },
+  { value: "config", label: "Config", View: ConfigTab },
+  { value: "log", label: "Log", View: LogTab },
+] as const satisfies { value: string; label: string; View: ComponentType<TabProps> }[];
+
+function Tabs(props: TabProps) {
+  const [{ tab }, update] = useUrlState({ tab: "charts" });
+  const canControl = useCanControl();
+  const tabs = TABS.filter((each) => canControl || each.value !== "log");
+  const { value, View } = tabs.find((each) => each.value === tab) ?? TABS[0];
+  const bar = useRef<HTMLDivElement>(null);
+
+  // The tabs begin below the fold, where one that has just been opened would go unseen.
+  useEffect(() => {
+    const isLow = bar.current!.getBoundingClientRect().top > innerHeight / 2;
+    if (value !== "charts" && isLow) bar.current!.scrollIntoView();
+  }, [value]);
+
+  return (
+    <>
+      <div ref={bar} className={styles.tabs}>
+        <Choice
+          look="tabs"
+          label="Details"
+          options={tabs}
+          value={value}
+          onChange={(tab) => update({ tab })}
+        />
+      </div>
+      <div className={styles.tab}>
+        <View {...props} />
+      </div>
+    </>
+  );
+}
+
+function AtariProtocol({ run: { config } }: { run: Run }) {
+  if (!config.atari) return null;
+  return (
+    <p className={`muted small ${styles.protocol}`}>
+      <b>Atari protocol:</b> {describeProtocol(config.atari, config.max_episode_steps).join(" · ")}
+    </p>
+  );
+}
+
+function shownInstead(run: Run, { view }: Source): string {
+  if (view === "episode") return "The one nearest to the episode is shown instead.";
+  const playsBest = !isActive(run) && run.best_checkpoint_id !== null;
+  return playsBest ? "The best one is playing instead." : "The newest weights are playing instead.";
+}
+
+function Page({ run }: { run: Run }) {
+  const [ref, seen] = useSeen();
+  const { source, isCheckpointGone } = useSource(run);
+  const playback = usePlayback(run.id, source, seen);
+  return (
+    <div className={`stack ${styles.page}`}>
+      <title>{`${run.name} · qscope`}</title>
+      <RunHeader run={run} />
+      <AtariProtocol run={run} />
+      <RunNotice run={run} />
+      {isCheckpointGone && (
+        <Notice tone="warning">
+          The checkpoint that this link names has been removed. {shownInstead(run, source)}
+        </Notice>
+      )}
+      <RunStage ref={ref} run={run} playback={playback} seen={seen} />
+      <Tabs run={run} playback={playback} />
+    </div>
+  );
+}
+
+export function RunPage({ id }: { id: number }) {
+  return <LiveRun id={id}>{(run) => <Page run={run} />}</LiveRun>;
+}

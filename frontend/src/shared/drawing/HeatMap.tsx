@@ -1,0 +1,45 @@
+import { useEffect, useRef, type MouseEvent } from "react";
+import { formatValue } from "@/shared/lib/format";
+import type { Values } from "@/shared/lib/numbers";
+import { useTheme } from "@/shared/lib/theme";
+import styles from "./drawing.module.css";
+import { paintCells } from "./paintCells";
+import type { Scale } from "./scales";
+
+interface HeatMapProps {
+  label: string;
+  values: Values;
+  columns: number;
+  scale: Scale;
+  /** Cells are discs, as units are drawn. */
+  round?: boolean;
+}
+
+/** Numbers as coloured cells, as wide as their container. Resting the pointer on one shows it. */
+export function HeatMap({ label, values, columns, scale, round }: HeatMapProps) {
+  const ref = useRef<HTMLCanvasElement>(null);
+  const theme = useTheme();
+  useEffect(() => paintCells(ref.current!, values, columns, scale), [values, columns, scale, theme]);
+
+  function nameCell({
+    currentTarget: canvas,
+    nativeEvent: { offsetX, offsetY },
+  }: MouseEvent<HTMLCanvasElement>) {
+    const row = Math.floor((offsetY / canvas.clientHeight) * canvas.height);
+    const column = Math.floor((offsetX / canvas.clientWidth) * columns);
+    canvas.title = `${label}: ${formatValue(values[row * columns + column])}`;
+  }
+
+  const maskSize = `${100 / columns}% ${100 / Math.ceil(values.length / columns)}%`;
+  return (
+    <canvas
+      ref={ref}
+      className={styles.heatMap}
+      data-round={round}
+      style={{ maskSize }}
+      role="img"
+      aria-label={label}
+      onMouseMove={nameCell}
+    />
+  );
+}

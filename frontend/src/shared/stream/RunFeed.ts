@@ -1,0 +1,70 @@
+import type { QueryClient } from "@tanstack/react-query";
+import { runKey, runQuery } from "@/shared/api/runs";
+import type { ServerMessage } from "@/shared/api/types";
+import { createTicker } from "@/shared/lib/ticker";
+import { LivePoints } from "./LivePoints";
+
+const EVALUATION_METRICS = ["eval_return", "predicted_q", "actual_return"];
+
+/** Keeps what the page knows of a run in step with the run's stream. */
+export class RunFeed {
+  readonly points = new LivePoints((name) => void this.refetch("series", name));
+  /** When charts should redraw: those on screen, and the others. */
+  readonly often = createTicker(400);
+  readonly rarely = createTicker(2500);
+  private readonly stale = new Map<string, string[]>();
+
+  constructor(
+    private readonly client: QueryClient,
+    private readonly runId: number,
+  ) {
+    this.often.ticks.subscribe(() => {
+      this.stale.forEach((part) => void this.refetch(...part));
+      this.stale.clear();
+    });
+  }
+
+  receive(message: ServerMessage, first: boolean): void {
+    // Anything may have happened while the socket was down, a rewind included. History fetched now
+    // reaches past the stream's first point, so the two meet with no gap.
+    if (first || message.type === "rewind") {
+      this.points.clear();
+      void this.refetch();
+      this.schedule();
+    }
+    if (message.type === "status") {
+      const { queryKey } = runQuery(this.runId);
+      const before = this.client.getQueryData(queryKey);
+      this.client.setQueryData(queryKey, message.run);
+      const hasMovedOn = before?.status !== message.status || before.activity !== message.run.activity;
+      if (!first && hasMovedOn) this.refetchSoon(["log"], ["checkpoints"], ["evaluations"], ["metrics"]);
+    } else if (message.type === "checkpoint") {
+      const curves = EVALUATION_METRICS.map((name) => ["series", name]);
+      this.refetchSoon(["summary"], ["checkpoints"], ["evaluations"], ["metrics"], ...curves);
+    } else if (message.type === "metrics") {
+      for (const [name, points] of Object.entries(message.series)) {
+        if (!this.points.has(name)) this.refetchSoon(["metrics"]);
+        this.points.add(name, points);
+      }
+      this.schedule();
+    }
+  }
+
+  /** A request already under way may predate the change, so it is not reused. */
+  async refetch(...part: string[]): Promise<void> {
+    const queries = { queryKey: runKey(this.runId, ...part) };
+    await this.client.cancelQueries(queries, { revert: false, silent: true });
+    await this.client.invalidateQueries(queries);
+  }
+
+  /** A fast run sends checkpoints in bursts; one refetch serves a whole burst. */
+  private refetchSoon(...parts: string[][]): void {
+    for (const part of parts) this.stale.set(part.join(), part);
+    this.schedule();
+  }
+
+  private schedule(): void {
+    this.often.request();
+    this.rarely.request();
+  }
+}

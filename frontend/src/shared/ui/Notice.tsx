@@ -1,0 +1,41 @@
+import { CircleAlert, Info } from "lucide-react";
+import type { ReactNode } from "react";
+import { describeProblem, type Problem } from "@/shared/api/errors";
+import styles from "./Notice.module.css";
+
+type Tone = "info" | "warning" | "bad";
+
+export function Notice({ tone, children }: { tone: Tone; children: ReactNode }) {
+  return (
+    <div className={styles.notice} data-tone={tone} role={tone === "bad" ? "alert" : "status"}>
+      {tone === "info" ? <Info /> : <CircleAlert />}
+      <div>{children}</div>
+    </div>
+  );
+}
+
+/** A paragraph for each note, and nothing while there are none. */
+export function Notes({ tone, notes }: { tone: Tone; notes: string[] }) {
+  if (notes.length === 0) return null;
+  return (
+    <Notice tone={tone}>
+      {notes.map((note) => (
+        <p key={note}>{note}</p>
+      ))}
+    </Notice>
+  );
+}
+
+export function Problems({ problems }: { problems: Problem[] }) {
+  return <Notes tone="bad" notes={problems.map(describeProblem)} />;
+}
+
+/** Stands where content would be, and says why there is none. */
+export function Empty({ children }: { children: ReactNode }) {
+  return <div className={styles.empty}>{children}</div>;
+}
+
+/** Stands in for a query that has no data yet. */
+export function Pending({ error }: { error: Error | null }) {
+  return error ? <Notice tone="bad">{error.message}</Notice> : <Empty>Loading…</Empty>;
+}
