@@ -1,7 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { ImportButton } from "@/features/import-export/ImportButton";
-import { runsQuery } from "@/shared/api/runs";
-import { STATUSES } from "@/shared/api/runStatus";
+import { featuredRunQuery } from "@/shared/api/runs";
 import { useCanControl } from "@/shared/api/system";
 import { Empty, Pending } from "@/shared/ui/Notice";
 import { ActiveRuns } from "./ActiveRuns";
@@ -13,7 +12,6 @@ import { Starters } from "./Starters";
 
 /** Someone with this many runs no longer needs to be shown where to start. */
 const SEASONED = 5;
-const BEGUN = STATUSES.filter((status) => status !== "queued");
 
 function Welcome() {
   return (
@@ -32,11 +30,9 @@ function Welcome() {
 
 export function RunsPage() {
   const canControl = useCanControl();
-  const { data: runs, error } = useQuery(runsQuery({ limit: 1 }));
-  // An experiment queues many runs at once, and the last of them has nothing to show.
-  const begun = useQuery(runsQuery({ limit: 1, status: BEGUN }));
-  if (!runs || !begun.data) return <Pending error={error ?? begun.error} />;
-  const newest = begun.data.items[0] ?? runs.items[0];
+  const { data, error } = useQuery(featuredRunQuery);
+  if (!data) return <Pending error={error} />;
+  const { run: newest, total } = data;
   return (
     <>
       <title>Runs · qscope</title>
@@ -44,7 +40,7 @@ export function RunsPage() {
       {newest ? (
         <>
           <FeaturedRun key={newest.id} id={newest.id} />
-          {canControl && runs.total < SEASONED && <Starters />}
+          {canControl && total < SEASONED && <Starters />}
           <ActiveRuns except={newest.id} />
           <RunTable />
         </>

@@ -2,6 +2,7 @@ import { keepPreviousData, queryOptions, useQueryClient } from "@tanstack/react-
 import { api, body } from "./client";
 import { hasStatus } from "./errors";
 import { useOpenWhenMade, useSingleMutation } from "./mutations";
+import { STATUSES } from "./runStatus";
 import type { paths } from "./schema";
 import type { ConfigRequest, Run, RunFilter } from "./types";
 
@@ -9,13 +10,30 @@ import type { ConfigRequest, Run, RunFilter } from "./types";
 export const runKey = (id: number, ...part: unknown[]) => ["run", id, ...part] as const;
 export const runPath = (id: number) => ({ path: { run_id: id } });
 
+const listRuns = (query: RunFilter) => body(api.GET("/api/runs", { params: { query } }));
+
 export const runsQuery = (filter: RunFilter) =>
   queryOptions({
     queryKey: ["runs", filter],
-    queryFn: () => body(api.GET("/api/runs", { params: { query: filter } })),
+    queryFn: () => listRuns(filter),
     placeholderData: keepPreviousData,
     refetchInterval: 2000,
   });
+
+/** The run for the home page, and how many there are. An experiment queues many, which have nothing to show yet. */
+export const featuredRunQuery = queryOptions({
+  queryKey: ["runs", "featured"],
+  queryFn: async () => {
+    const {
+      items: [newest],
+      total,
+    } = await listRuns({ limit: 1 });
+    if (newest?.status !== "queued") return { run: newest, total };
+    const started = await listRuns({ limit: 1, status: STATUSES.filter((status) => status !== "queued") });
+    return { run: started.items[0] ?? newest, total };
+  },
+  refetchInterval: 2000,
+});
 
 export const runQuery = (id: number) =>
   queryOptions({
