@@ -1,11 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { Star } from "lucide-react";
 import type { KeyboardEvent, PointerEvent, ReactNode } from "react";
+import { useParentSize } from "@visx/responsive";
 import { checkpointsQuery, newestOf } from "@/shared/api/checkpoints";
 import { isActive } from "@/shared/api/runStatus";
 import type { Checkpoint, Run } from "@/shared/api/types";
 import { formatCount, formatValue } from "@/shared/lib/format";
-import { useWidthInRem } from "@/shared/lib/useWidthInRem";
+import { remInPixels } from "@/shared/lib/theme";
 import { PanelTitle } from "@/shared/ui/PanelTitle";
 import styles from "./CheckpointStrip.module.css";
 import { labelsThatFit } from "./scoreLabels";
@@ -32,7 +33,8 @@ export function CheckpointStrip({ run, picked, onPick, onLive, children }: Check
   const along = (step: number) => `${100 * share(step)}%`;
   const tabStop = checkpoints.find(({ id }) => id === playing) ?? newestOf(checkpoints) ?? checkpoints[0];
 
-  const [trackRef, trackWidth] = useWidthInRem();
+  const { parentRef: trackRef, width: trackPixels } = useParentSize({ debounceTime: 0 });
+  const trackWidth = trackPixels / remInPixels();
   const rank = ({ id, best }: Checkpoint) => (id === playing ? 0 : best ? 1 : 2);
   const labelled = labelsThatFit(
     checkpoints

@@ -39,7 +39,7 @@ function Game({ run, start, share, goes, onProgress }: GameProps & { run: Run })
   useEffect(() => {
     if (error) return onProgress(run.id, "done");
     let reached: Progress | undefined;
-    return frames.subscribe(() => {
+    return frames.listen(() => {
       const state = reached === "done" || frames.get()!.done ? "done" : "ready";
       if (state !== reached) onProgress(run.id, (reached = state));
     });

@@ -1,5 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useId } from "react";
+import { clamp } from "lodash-es";
+import { useStore } from "@nanostores/react";
 import { Axes, boxOf } from "@/features/compare/figures/Axes";
 import { cursor, Cursor } from "@/features/compare/figures/Cursor";
 import { CurveMarks, type Drawn } from "@/features/compare/figures/CurveMarks";
@@ -9,8 +11,6 @@ import { referencesOf } from "@/features/metrics/layouts";
 import { curvesQuery, type Subject } from "@/shared/api/experiments";
 import type { Curve, Summary } from "@/shared/api/types";
 import { formatCount, formatValue } from "@/shared/lib/format";
-import { clamp } from "@/shared/lib/numbers";
-import { useStore } from "@/shared/lib/store";
 import { SMOOTHING, useCurveView } from "./useCurveView";
 import { variantsOn } from "./variants";
 
@@ -126,9 +126,10 @@ export function CurveChart({
       {({ width, height, rem }) => {
         const box = boxOf(width, height, rem);
         const end = view.zoom?.end ?? Math.max(...drawn.map(({ curve }) => curve.x.at(-1)!));
-        const x = makeScale([view.zoom?.start ?? 0, end], [box.left, box.right], 6 * rem);
-        const y = makeScale(spanOf(heightsOf(drawn, log), log), [box.bottom, box.top], 2.6 * rem, log);
-        const levels = references.filter(({ value }) => value > y.domain[0] && value < y.domain[1]);
+        const x = makeScale([view.zoom?.start ?? 0, end], [box.left, box.right]);
+        const [low, high] = spanOf(heightsOf(drawn, log), log);
+        const y = makeScale([low, high], [box.bottom, box.top], log);
+        const levels = references.filter(({ value }) => value > low && value < high);
         return (
           <>
             <Axes box={box} x={x} y={y} title={AXIS_TITLES[view.x]} />

@@ -1,4 +1,4 @@
-import { line } from "d3-shape";
+import { LinePath } from "@visx/shape";
 import { Axes, boxOf } from "@/features/compare/figures/Axes";
 import { Figure } from "@/features/compare/figures/Figure";
 import { makeScale, spanOf } from "@/features/compare/figures/scales";
@@ -48,19 +48,26 @@ export function SweepChart({ sweep, summary }: { sweep: Sweep; summary: Summary 
     >
       {({ width, height, rem }) => {
         const box = boxOf(width, height, rem);
-        const x = makeScale(spanOf(values, log), [box.left, box.right], 5 * rem, log);
+        const x = makeScale(spanOf(values, log), [box.left, box.right], log);
         const heights = points.flatMap(({ scores, interval }) => [...scores, ...(interval ?? [])]);
-        const y = makeScale(spanOf(heights), [box.bottom, box.top], 2.6 * rem);
+        const y = makeScale(spanOf(heights), [box.bottom, box.top]);
         return (
           <>
             <Axes box={box} x={x} y={y} title={sweep.setting} />
             {lines.map(({ key, points }, index) => {
               const shift = (index - (lines.length - 1) / 2) * 0.3 * rem; // so that intervals do not overlap
               const scored = points.filter(({ mean }) => mean !== null);
-              const path = line()(scored.map(({ value, mean }) => [x(value) + shift, y(mean!)]));
+
               return (
                 <g key={index} strokeWidth={rem / 8}>
-                  <path d={path ?? ""} fill="none" stroke={`var(${key.color})`} strokeDasharray={key.dash} />
+                  <LinePath
+                    data={scored}
+                    x={({ value }) => x(value) + shift}
+                    y={({ mean }) => y(mean!)}
+                    fill="none"
+                    stroke={`var(${key.color})`}
+                    strokeDasharray={key.dash}
+                  />
                   {scored.map(({ label, color, value, mean, interval, scores, diverged }) => (
                     <g
                       key={label}

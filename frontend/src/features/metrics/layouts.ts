@@ -1,6 +1,6 @@
+import { clamp } from "lodash-es";
 import type { Environment, Metric, Series } from "@/shared/api/types";
 import { trailingMean, type Reference, type Trace } from "@/shared/charts/traces";
-import { clamp } from "@/shared/lib/numbers";
 import { seriesColor } from "@/shared/lib/theme";
 
 /** Which metrics a chart shows, and how. */

@@ -1,7 +1,7 @@
 import { useEffect, useRef } from "react";
+import { throttle } from "lodash-es";
 import type { FrameHeader } from "@/shared/api/types";
 import { useTheme } from "@/shared/lib/theme";
-import { createTicker } from "@/shared/lib/ticker";
 import { PanelTitle } from "@/shared/ui/PanelTitle";
 import { MOVES_SHOWN, movesPainter } from "./drawMoves";
 import styles from "./Stage.module.css";
@@ -33,8 +33,7 @@ export function MoveStrip({
   useEffect(() => {
     const canvas = ref.current!;
     let paint = movesPainter(canvas, actionCount);
-    const redraw = createTicker(READABLE_MS);
-    const stopPainting = redraw.ticks.subscribe(() => paint(moves.current));
+    const redraw = throttle(() => paint(moves.current), READABLE_MS);
     const resizes = new ResizeObserver(() => {
       canvas.width = canvas.clientWidth * devicePixelRatio;
       canvas.height = canvas.clientHeight * devicePixelRatio;
@@ -42,15 +41,15 @@ export function MoveStrip({
       paint(moves.current);
     });
     resizes.observe(canvas);
-    const unsubscribe = frames.subscribe(() => {
+    const unsubscribe = frames.listen(() => {
       const [frame, last] = [frames.get()!, moves.current.at(-1)];
       if (!isSentAgain(frame, last)) moves.current = [...moves.current.slice(1 - MOVES_SHOWN), frame];
-      redraw.request();
+      redraw();
     });
     return () => {
       resizes.disconnect();
       unsubscribe();
-      stopPainting();
+      redraw.cancel();
     };
   }, [frames, actionCount, theme]);
 

@@ -1,3 +1,5 @@
+import { mean } from "lodash-es";
+
 const MIDDLE = 0.54;
 const REACH = 0.46;
 const FORGETTING = 0.92;
@@ -13,9 +15,9 @@ export function barScale() {
   let span = 0;
   return (qValues: (number | null)[]): number[] => {
     const finite = qValues.filter((q) => q !== null);
-    const mean = finite.reduce((sum, q) => sum + q, 0) / finite.length;
-    const distance = Math.max(0, ...finite.map((q) => Math.abs(q - mean)));
+    const meanQ = mean(finite);
+    const distance = Math.max(0, ...finite.map((q) => Math.abs(q - meanQ)));
     span = Math.min(Math.max(span * FORGETTING, distance), distance / LEAST_SHARE);
-    return qValues.map((q) => (q === null ? 0 : MIDDLE + (span && (REACH * (q - mean)) / span)));
+    return qValues.map((q) => (q === null ? 0 : MIDDLE + (span && (REACH * (q - meanQ)) / span)));
   };
 }

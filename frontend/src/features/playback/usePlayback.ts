@@ -1,7 +1,7 @@
 import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
+import { atom } from "nanostores";
 import type { Extra, ViewerMessage } from "@/shared/api/types";
 import { asSentence } from "@/shared/lib/format";
-import { createStore } from "@/shared/lib/store";
 import { connect, type Stream } from "@/shared/stream/connect";
 import type { Frame } from "@/shared/stream/frame";
 import { normalPace, withSpeed } from "./pace";
@@ -21,7 +21,7 @@ const RETRY_MS = 3000;
 /** A run's frames, received only while they are `seen` or some view wants an extra. */
 export function usePlayback(runId: number, source: Source, seen: boolean) {
   const { view, checkpoint, episode, seed, fps } = source;
-  const [frames] = useState(() => createStore<Frame | null>(null));
+  const [frames] = useState(() => atom<Frame | null>(null));
   const [error, setError] = useState<string | null>(null);
   const [wishes, setWishes] = useState<{ extra: Extra }[]>([]);
   const [seeks, setSeeks] = useState(0);

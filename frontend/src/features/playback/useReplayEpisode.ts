@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { useLocation } from "wouter";
+import { atom } from "nanostores";
 import { findEpisode } from "@/shared/api/episodes";
-import { createStore } from "@/shared/lib/store";
 import { useUrlState, wholeNumber } from "@/shared/lib/useUrlState";
 
-/** The episode that was last asked for. The address cannot tell that one was asked for again. */
-export const askedEpisode = createStore<number | undefined>(undefined);
+/** Set anew by each request for an episode, since asking for the same one again does not change the URL. */
+export const episodeRequest = atom<{ index?: number }>({});
 
 /** Puts a training episode on its run's stage, from any page. */
 export function useReplayEpisode(runId: number) {
@@ -13,7 +13,7 @@ export function useReplayEpisode(runId: number) {
   const [{ episode }] = useUrlState({ episode: "" });
 
   function play(index: number) {
-    askedEpisode.set(index);
+    episodeRequest.set({ index });
     const page = `/runs/${runId}`;
     const query = new URLSearchParams(path === page ? location.search : "");
     for (const key of ["watch", "seed"]) query.delete(key);

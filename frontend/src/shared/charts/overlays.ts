@@ -1,6 +1,6 @@
 import type uPlot from "uplot";
+import { clamp } from "lodash-es";
 import { formatValue } from "@/shared/lib/format";
-import { clamp } from "@/shared/lib/numbers";
 import { gapsOf, type Reference, type Trace } from "./traces";
 
 export interface Overlays {

@@ -1,3 +1,4 @@
+import { mean } from "lodash-es";
 import type { Series } from "@/shared/api/types";
 import type { Range, Values } from "@/shared/lib/numbers";
 import type { ColorName } from "@/shared/lib/theme";
@@ -22,7 +23,7 @@ export function trailingMean(values: Values, window: number): Values {
   return values.map((value, index) => {
     if (value === null) return null;
     const recent = values.slice(Math.max(0, index + 1 - window), index + 1).filter((each) => each !== null);
-    return recent.reduce((sum, each) => sum + each, 0) / recent.length;
+    return mean(recent);
   });
 }
 

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { clamp } from "@/shared/lib/numbers";
+import { clamp } from "lodash-es";
 import styles from "./Columns.module.css";
 
 interface Column {

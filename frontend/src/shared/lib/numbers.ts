@@ -1,8 +1,8 @@
+import { clamp } from "lodash-es";
+
 /** The server sends null for a value that is not finite. */
 export type Values = (number | null)[];
 export type Range = [start: number, end: number];
-
-export const clamp = (value: number, least: number, most: number) => Math.min(most, Math.max(least, value));
 
 export function extentOf(values: Values): Range {
   const range: Range = [Infinity, -Infinity];

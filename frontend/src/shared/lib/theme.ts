@@ -1,5 +1,6 @@
 import type { CSSProperties } from "react";
-import { createStore, useStore } from "./store";
+import { useStore } from "@nanostores/react";
+import { atom } from "nanostores";
 
 type Theme = "light" | "dark";
 
@@ -12,7 +13,7 @@ function applyTheme(): Theme {
   return (document.documentElement.dataset.theme = dark ? "dark" : "light");
 }
 
-const theme = createStore(applyTheme());
+const theme = atom(applyTheme());
 prefersDark.addEventListener("change", () => theme.set(applyTheme()));
 
 export const useTheme = () => useStore(theme);

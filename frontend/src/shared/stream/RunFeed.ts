@@ -1,7 +1,8 @@
+import { atom } from "nanostores";
 import type { QueryClient } from "@tanstack/react-query";
+import { throttle } from "lodash-es";
 import { runKey, runQuery } from "@/shared/api/runs";
 import type { ServerMessage } from "@/shared/api/types";
-import { createTicker } from "@/shared/lib/ticker";
 import { LivePoints } from "./LivePoints";
 
 const EVALUATION_METRICS = ["eval_return", "predicted_q", "actual_return"];
@@ -9,20 +10,22 @@ const EVALUATION_METRICS = ["eval_return", "predicted_q", "actual_return"];
 /** Keeps what the page knows of a run in step with the run's stream. */
 export class RunFeed {
   readonly points = new LivePoints((name) => void this.refetch("series", name));
-  /** When charts should redraw: those on screen, and the others. */
-  readonly often = createTicker(400);
-  readonly rarely = createTicker(2500);
+  /** Counters that go up when charts should redraw: often for those on screen, rarely for the others. */
+  readonly visibleVersion = atom(0);
+  readonly hiddenVersion = atom(0);
   private readonly stale = new Map<string, string[]>();
+
+  private readonly updateVisible = throttle(() => {
+    this.stale.forEach((part) => void this.refetch(...part));
+    this.stale.clear();
+    this.visibleVersion.set(this.visibleVersion.get() + 1);
+  }, 400);
+  private readonly updateHidden = throttle(() => this.hiddenVersion.set(this.hiddenVersion.get() + 1), 2500);
 
   constructor(
     private readonly client: QueryClient,
     private readonly runId: number,
-  ) {
-    this.often.ticks.subscribe(() => {
-      this.stale.forEach((part) => void this.refetch(...part));
-      this.stale.clear();
-    });
-  }
+  ) {}
 
   receive(message: ServerMessage, first: boolean): void {
     // Anything may have happened while the socket was down, a rewind included. History fetched now
@@ -64,7 +67,7 @@ export class RunFeed {
   }
 
   private schedule(): void {
-    this.often.request();
-    this.rarely.request();
+    this.updateVisible();
+    this.updateHidden();
   }
 }

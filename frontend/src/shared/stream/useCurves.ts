@@ -1,9 +1,9 @@
 import { useQueries, type UseQueryResult } from "@tanstack/react-query";
-import { useMemo, useSyncExternalStore } from "react";
+import { useMemo } from "react";
+import { useStore } from "@nanostores/react";
 import { seriesQuery } from "@/shared/api/runs";
 import type { Series } from "@/shared/api/types";
 import type { Range } from "@/shared/lib/numbers";
-import { useStore } from "@/shared/lib/store";
 import { useRunFeed } from "./LiveRun";
 import { emptySeries, joinSeries } from "./series";
 
@@ -34,9 +34,9 @@ export function useStoredCurves(
 /** Stored metrics, continued by the points streamed since. Those not `seen` load later and update rarely. */
 export function useLiveCurves(runId: number, names: string[], range: Range | null, seen: boolean) {
   const feed = useRunFeed();
-  const version = useStore(seen ? feed.often.ticks : feed.rarely.ticks);
-  const settled = useSyncExternalStore(feed.often.ticks.subscribe, () => feed.often.ticks.get() > 0);
-  const stored = useStoredCurves(runId, names, range, seen || settled);
+  const version = useStore(seen ? feed.visibleVersion : feed.hiddenVersion);
+  const isStreaming = version > 0;
+  const stored = useStoredCurves(runId, names, range, seen || isStreaming);
   return useMemo(
     () => ({
       ...stored,

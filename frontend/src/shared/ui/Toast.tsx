@@ -1,14 +1,15 @@
 import { X } from "lucide-react";
 import { useEffect } from "react";
-import { createStore, useStore } from "@/shared/lib/store";
+import { useStore } from "@nanostores/react";
+import { atom } from "nanostores";
 import { IconButton } from "./Button";
 import styles from "./Toast.module.css";
 
-const message = createStore<string | null>(null);
+const message = atom<string | null>(null);
 const dismiss = () => message.set(null);
 
 /** Report a failure that has no place of its own on the page. */
-export const showToast = message.set;
+export const showToast = (text: string) => message.set(text);
 
 export function Toast() {
   const text = useStore(message);

@@ -1,4 +1,7 @@
-import type { Scale } from "./scales";
+import { AxisBottom, AxisLeft } from "@visx/axis";
+import { GridColumns, GridRows } from "@visx/grid";
+import { formatTick } from "@/shared/lib/format";
+import { ticksOf, type Scale } from "./scales";
 
 export interface Box {
   left: number;
@@ -19,27 +22,29 @@ export const boxOf = (width: number, height: number, rem: number, left = 4): Box
 
 export function Axes({ box, x, y, title }: { box: Box; x: Scale; y?: Scale; title: string }) {
   const { left, right, top, bottom, rem } = box;
+  const text = { fill: "var(--muted)", fontFamily: "inherit", fontSize: 0.82 * rem };
+  const axis = {
+    hideAxisLine: true,
+    hideTicks: true,
+    tickLabelProps: text,
+    tickFormat: (value: unknown) => formatTick(Number(value)),
+  };
+  const across = { scale: x, tickValues: ticksOf(x, 5.5 * rem) };
+  const up = y && { scale: y, tickValues: ticksOf(y, 2.6 * rem), left };
   return (
-    <g fill="var(--muted)" textAnchor="middle">
-      {x.ticks.map(({ place, text }) => (
-        <g key={place}>
-          <path d={`M${place},${top}V${bottom}`} stroke="var(--grid)" />
-          <text x={place} y={bottom + 1.15 * rem}>
-            {text}
-          </text>
-        </g>
-      ))}
-      {y?.ticks.map(({ place, text }) => (
-        <g key={place}>
-          <path d={`M${left},${place}H${right}`} stroke="var(--grid)" />
-          <text x={left - 0.45 * rem} y={place} dy="0.35em" textAnchor="end">
-            {text}
-          </text>
-        </g>
-      ))}
-      <text x={(left + right) / 2} y={bottom + 2.3 * rem}>
-        {title}
-      </text>
-    </g>
+    <>
+      <GridColumns {...across} top={top} height={bottom - top} stroke="var(--grid)" />
+      {up && <GridRows {...up} width={right - left} stroke="var(--grid)" />}
+      <AxisBottom
+        {...across}
+        {...axis}
+        top={bottom}
+        tickLength={0.15 * rem}
+        label={title}
+        labelProps={text}
+        labelOffset={rem / 2}
+      />
+      {up && <AxisLeft {...up} {...axis} tickLength={rem / 4} />}
+    </>
   );
 }

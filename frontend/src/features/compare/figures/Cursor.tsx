@@ -1,11 +1,12 @@
 import { useEffect, useState, type PointerEvent } from "react";
-import { clamp } from "@/shared/lib/numbers";
-import { createStore, useStore } from "@/shared/lib/store";
+import { clamp } from "lodash-es";
+import { useStore } from "@nanostores/react";
+import { atom } from "nanostores";
 import type { Box } from "./Axes";
 import type { Scale } from "./scales";
 
 /** Where the pointer is along the axis that the page's curves share. */
-export const cursor = createStore<number | null>(null);
+export const cursor = atom<number | null>(null);
 
 const LEAST_DRAG = 4;
 

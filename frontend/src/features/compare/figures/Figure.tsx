@@ -1,5 +1,6 @@
+import { useParentSize } from "@visx/responsive";
 import { Download } from "lucide-react";
-import { useEffect, useRef, useState, type ComponentProps, type ReactNode } from "react";
+import { useRef, type ComponentProps, type ReactNode } from "react";
 import type { Key } from "@/features/compare/variants";
 import { saveFile } from "@/shared/lib/saveFile";
 import { scrollingList } from "@/shared/lib/scrolling";
@@ -36,18 +37,9 @@ interface FigureProps {
 
 /** A drawing that fills its card's width, and can be saved as a picture or as its data. */
 export function Figure({ about, height, legend = [], rows, placeholder, children }: FigureProps) {
-  const host = useRef<HTMLDivElement>(null);
   const drawing = useRef<SVGSVGElement>(null);
-  const [size, setSize] = useState<Size>();
-
-  useEffect(() => {
-    const element = host.current!;
-    const resizes = new ResizeObserver(() =>
-      setSize({ width: element.clientWidth, height: element.clientHeight, rem: remInPixels() }),
-    );
-    resizes.observe(element);
-    return () => resizes.disconnect();
-  }, []);
+  const { parentRef, ...measured } = useParentSize({ debounceTime: 0 });
+  const size = { ...measured, rem: remInPixels() };
 
   async function save(format: string) {
     const title = about.unit ? `${about.title} (${about.unit})` : about.title;
@@ -82,11 +74,11 @@ export function Figure({ about, height, legend = [], rows, placeholder, children
           </li>
         ))}
       </ul>
-      <div ref={host} className={styles.body} style={{ minHeight: `${height}rem` }}>
+      <div ref={parentRef} className={styles.body} style={{ minHeight: `${height}rem` }}>
         {placeholder ? (
           <p>{placeholder}</p>
         ) : (
-          size && (
+          size.width > 0 && (
             <svg ref={drawing} viewBox={`0 0 ${size.width} ${size.height}`} fontSize={0.82 * size.rem}>
               {children(size)}
             </svg>

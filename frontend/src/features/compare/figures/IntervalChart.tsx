@@ -45,7 +45,7 @@ export function IntervalChart({ about, axis, items, rows }: IntervalChartProps) 
     >
       {({ width, height, rem }) => {
         const box = boxOf(width, height, rem, 1.1);
-        const x = makeScale(spanOf(values), [box.left, box.right], 5.5 * rem);
+        const x = makeScale(spanOf(values), [box.left, box.right]);
         const pitch = (box.bottom - box.top) / items.length;
         return (
           <>

@@ -1,15 +1,15 @@
-import { scaleLinear, scaleLog } from "d3-scale";
-import { formatTick } from "@/shared/lib/format";
-import { clamp, extentOf, type Range } from "@/shared/lib/numbers";
+import { clamp } from "lodash-es";
+import { scaleLinear, scaleLog } from "@visx/scale";
+import { extentOf, type Range } from "@/shared/lib/numbers";
 
-export interface Scale {
-  (value: number): number;
-  domain: Range;
-  invert: (place: number) => number;
-  ticks: { place: number; text: string }[];
-}
+const FAR_PIXELS = 1e4;
 
-/** The span of some values, with a margin. A logarithmic axis leaves out what is not positive. */
+export const makeScale = (domain: Range, range: Range, log = false) =>
+  (log ? scaleLog : scaleLinear)<number>({ domain, range });
+
+export type Scale = ReturnType<typeof makeScale>;
+
+/** The extent of some values, with a margin. A logarithmic axis leaves out what is not positive. */
 export function spanOf(values: (number | null | undefined)[], log = false): Range {
   const known = values.filter((value): value is number => value != null && (!log || value > 0));
   if (known.length === 0) return log ? [0.1, 10] : [0, 1];
@@ -22,19 +22,18 @@ export function spanOf(values: (number | null | undefined)[], log = false): Rang
   return [low - margin, high + margin];
 }
 
-/** `gap` is the room, in pixels, that a tick's label needs. */
-export function makeScale(domain: Range, range: Range, gap: number, log = false): Scale {
-  const scale = (log ? scaleLog() : scaleLinear()).domain(domain).range(range);
-  const count = Math.max(2, Math.floor(Math.abs(range[1] - range[0]) / gap));
-  const isShown = scale.tickFormat(count);
-  const ticks = scale.ticks(count).filter((value) => isShown(value) !== "");
-  // Far beyond the edge, so that a band of any size is clipped, and never left out.
-  const [least, most] = [Math.min(...range) - 1e4, Math.max(...range) + 1e4];
-  const place = (value: number) =>
-    clamp(scale(log ? Math.max(value, domain[0] * 1e-30) : value), least, most);
-  return Object.assign(place, {
-    domain,
-    invert: (at: number) => scale.invert(at),
-    ticks: ticks.map((value) => ({ place: scale(value), text: formatTick(value) })),
-  });
+/** Ticks about `gap` pixels apart. A log scale offers more than fit, and gives the extra ones no label. */
+export function ticksOf(scale: Scale, gap: number): number[] {
+  const [start, end] = scale.range() as Range;
+  const count = Math.max(2, Math.floor(Math.abs(end - start) / gap));
+  return scale.ticks(count).filter(scale.tickFormat(count));
+}
+
+/**
+ * A y position that a browser will draw: a path with a huge or NaN coordinate vanishes, where it should be
+ * clipped. What a log scale cannot place goes below the figure.
+ */
+export function drawableY(scale: Scale, value: number): number {
+  const y = scale(value);
+  return Number.isNaN(y) ? FAR_PIXELS : clamp(y, -FAR_PIXELS, FAR_PIXELS);
 }

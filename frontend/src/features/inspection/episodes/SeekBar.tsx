@@ -3,7 +3,7 @@ import { useEffect, useState } from "react";
 import { useThrottledCallback } from "use-debounce";
 import type { TabProps } from "@/features/playback/tabs";
 import { useSampledFrame } from "@/features/playback/useFrames";
-import { askedEpisode } from "@/features/playback/useReplayEpisode";
+import { episodeRequest } from "@/features/playback/useReplayEpisode";
 import { episodeQuery, traceQuery } from "@/shared/api/episodes";
 import { ApiError } from "@/shared/api/errors";
 import { formatCount, formatValue } from "@/shared/lib/format";
@@ -38,8 +38,8 @@ export function SeekBar({ run, index, playback }: TabProps & { index: number }) 
 
   useEffect(
     () =>
-      askedEpisode.subscribe(() => {
-        if (askedEpisode.get() !== index) return;
+      episodeRequest.listen((requested) => {
+        if (requested.index !== index) return;
         setSought(undefined);
         request({ type: "seek", move: 0 });
         if (speed === 0) request({ type: "pace", speed: speedAfterHold });

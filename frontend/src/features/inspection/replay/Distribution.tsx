@@ -1,3 +1,4 @@
+import { sum } from "lodash-es";
 import type { Histogram } from "@/shared/api/types";
 import { Columns } from "@/shared/drawing/Columns";
 import { formatCount, formatPercent, formatValue } from "@/shared/lib/format";
@@ -20,7 +21,7 @@ export function Distribution({
   chances,
   ...about
 }: DistributionProps) {
-  const total = counts.reduce((sum, count) => sum + count, 0);
+  const total = sum(counts);
   const [largest = 0, second = 0] = counts.toSorted((one, other) => other - one);
   const squeezed = !chances && second > 0 && largest > LOPSIDED * second;
   const size = squeezed ? Math.log1p : Number;

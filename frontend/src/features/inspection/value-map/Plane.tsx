@@ -6,10 +6,10 @@ import {
   type PointerEvent,
   type ReactNode,
 } from "react";
+import { clamp } from "lodash-es";
 import { useFrames, type Frames } from "@/features/playback/useFrames";
 import type { ValueMap } from "@/shared/api/types";
 import { formatValue } from "@/shared/lib/format";
-import { clamp } from "@/shared/lib/numbers";
 import type { Frame } from "@/shared/stream/frame";
 import { geometryOf, type Cell } from "./geometry";
 import styles from "./ValueMap.module.css";
