@@ -12,7 +12,7 @@ import { appUrl } from "@/shared/api/urls";
 import { App } from "@/app/App";
 
 const home = appUrl("");
-// The server's <base> is relative to the first page, and would be wrong once the address changes.
+// The server's <base> is relative to the first page, and would be wrong once the URL changes.
 document.querySelector("base")?.setAttribute("href", home.href);
 
 createRoot(document.getElementById("root")!).render(

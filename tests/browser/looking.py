@@ -26,12 +26,12 @@ def points(page: Page, title: str) -> int:
     return int(chart(page, title).get_attribute("data-points"))
 
 
-def game(page: Page) -> Locator:
-    return page.get_by_role("region", name="Game")
+def viewer(page: Page) -> Locator:
+    return page.get_by_role("region", name="Environment")
 
 
 def picture(page: Page) -> str:
-    return game(page).locator("canvas[data-art]").evaluate("canvas => canvas.toDataURL()")
+    return viewer(page).locator("canvas[data-art]").evaluate("canvas => canvas.toDataURL()")
 
 
 def q_values(page: Page) -> list[str]:

@@ -32,9 +32,9 @@ def test_a_lesson_goes_from_one_click_to_a_verdict(as_owner, server):
     verdict = page.get_by_role("region", name="Verdict")
     expect(verdict).to_contain_text("as expected")
     expect(verdict).to_contain_text("“curious” is higher than “greedy”. The difference is 1,")
-    games = page.get_by_role("region", name="Side by side")
-    games.scroll_into_view_if_needed()
-    expect(games.get_by_role("listitem")).to_have_text(
+    rollouts = page.get_by_role("region", name="Side by side")
+    rollouts.scroll_into_view_if_needed()
+    expect(rollouts.get_by_role("listitem")).to_have_text(
         [re.compile("greedy.*score 0"), re.compile("curious.*score 1")]
     )
     expect(button(page, "Run again on fresh seeds")).to_be_enabled()
@@ -52,9 +52,9 @@ def test_a_run_that_is_deleted_elsewhere_leaves_every_part(as_owner, server):
     server.call("DELETE", f"/runs/{experiment['runs'][0]['id']}")
     expect(verdict).to_contain_text("Too few seeds")
     expect(curves.get_by_role("listitem")).to_contain_text(["n=2", "n=3"])
-    games = page.get_by_role("region", name="Side by side")
-    games.get_by_label("Seed", exact=True).select_option("0")
-    expect(games.get_by_role("listitem")).to_contain_text(["Seed 0 was deleted.", "seed 0"])
+    rollouts = page.get_by_role("region", name="Side by side")
+    rollouts.get_by_label("Seed", exact=True).select_option("0")
+    expect(rollouts.get_by_role("listitem")).to_contain_text(["Seed 0 was deleted.", "seed 0"])
 
 
 def test_the_form_starts_an_experiment_whose_charts_can_be_saved(as_owner, server):

@@ -11,11 +11,11 @@ from tests.browser.looking import (
     chart,
     expect_change,
     expect_usable_on_a_phone,
-    game,
     picture,
     points,
     q_values,
     run_id,
+    viewer,
 )
 from tests.inspection.helpers import opened
 from tests.support.waiting import until
@@ -68,8 +68,8 @@ def drawing(canvas: Locator) -> str:
     return canvas.evaluate("canvas => canvas.toDataURL()")
 
 
-def expect_move(page: Page, move: int) -> None:
-    expect(game(page).locator("header b").first).to_have_text(str(move))
+def expect_step(page: Page, step: int) -> None:
+    expect(viewer(page).locator("header b").first).to_have_text(str(step))
 
 
 def expect_weights(page: Page, step: int) -> None:
@@ -81,16 +81,16 @@ def test_time_travel_starts_every_agent_from_the_same_state(as_owner, server, co
     first, last = (page.get_by_role("button", name=f"Play step {step}") for step in ("500", "2,000"))
     first.click()
     expect_weights(page, 500)
-    button(page, "Hold still").click()
+    button(page, "Hold").click()
     button(page, "From the start").click()
-    expect_move(page, 1)
+    expect_step(page, 1)
 
     first.hover()
     page.mouse.down()
     last.hover(force=True)
     page.mouse.up()
     expect_weights(page, 2000)
-    expect_move(page, 1)
+    expect_step(page, 1)
     start = picture(page)
 
     last.press("ArrowLeft")
@@ -100,8 +100,8 @@ def test_time_travel_starts_every_agent_from_the_same_state(as_owner, server, co
     told = server.get(f"/runs/{completed}/moment", checkpoint=checkpoint["id"])["frame"]["q_values"]
     assert [number(text) for text in q_values(page)] == pytest.approx(told, abs=0.006)
     assert picture(page) == start
-    button(page, "One move").click()
-    expect_move(page, 2)
+    button(page, "One step").click()
+    expect_step(page, 2)
 
 
 def test_a_dot_replays_its_episode_to_its_score(as_owner, server, completed):
@@ -120,20 +120,20 @@ def test_a_dot_replays_its_episode_to_its_score(as_owner, server, completed):
 
     expect(region(page, "Episode")).to_contain_text(f"Episode {best['index']} ended at step {best['step']:,}")
     expect_weights(page, server.get(f"/runs/{completed}/episodes/{best['index']}")["nearest"]["step"])
-    expect(game(page).locator("header").first).to_contain_text(
-        f"move {best['length']} score {best['return']:g}"
+    expect(viewer(page).locator("header").first).to_contain_text(
+        f"step {best['length']} score {best['return']:g}"
     )
-    marks = image(page, "Rewards, exploratory moves and max Q").locator("path")
+    marks = image(page, "Rewards, exploratory actions and max Q").locator("path")
     trace = server.get(f"/runs/{completed}/episodes/{best['index']}/trace")
     counts = [marks.nth(index).get_attribute("d").count("M") for index in range(3)]
     assert counts == [best["length"], 0, sum(trace["explored"])]
 
-    button(page, "Hold still").click()
-    page.get_by_role("slider", name="Move").fill("5")
-    expect_move(page, 5)
+    button(page, "Hold").click()
+    page.get_by_role("slider", name="Step").fill("5")
+    expect_step(page, 5)
     page.get_by_role("button", name="Play step 0").click()
     expect_weights(page, 0)
-    expect_move(page, 5)
+    expect_step(page, 5)
 
 
 def test_the_episodes_tab_lists_and_replays(as_owner, server, completed):
@@ -155,14 +155,14 @@ def test_a_replay_ends_on_the_last_state_and_can_be_played_again(as_owner, serve
     episode = server.items(f"/runs/{completed}/episodes")[-1]
     last = server.get(f"/runs/{completed}/episodes/{episode['index']}/trace")["picture"]
     page = as_owner(f"/runs/{completed}?tab=episodes&episode={episode['index']}")
-    expect_move(page, episode["length"])
+    expect_step(page, episode["length"])
     until(lambda: pixels(picture(page)) == pixels(last), "the last state to be shown")
 
     page.get_by_role("combobox", name="Speed").select_option("0.1")
-    # The first move is on screen only briefly, so the page itself watches for it.
-    game(page).locator("header b").first.evaluate(
-        "move => new MutationObserver(() => { window.isAtStart ||= move.textContent <= 3 })"
-        ".observe(move, {childList: true})"
+    # The first step is on screen only briefly, so the page itself watches for it.
+    viewer(page).locator("header b").first.evaluate(
+        "step => new MutationObserver(() => { window.isAtStart ||= step.textContent <= 3 })"
+        ".observe(step, {childList: true})"
     )
     button(page, f"Replay episode {episode['index']}").click()
     page.wait_for_function("() => window.isAtStart")
@@ -173,11 +173,11 @@ def test_an_episode_comes_back_with_its_seek_bar(as_owner, server):
     run = server.wait_for(server.start_run(**SMALL | {"total_steps": 100}), "completed")["id"]
     index = len(server.items(f"/runs/{run}/episodes"))
     page = as_owner(f"/runs/{run}?episode={index}", "404", "ERR_FAILED")
-    expect(game(page)).to_contain_text(f"no episode {index}")
+    expect(viewer(page)).to_contain_text(f"no episode {index}")
     page.route("**/trace", lambda route: route.abort(), times=2)
     server.post(f"/runs/{run}/extend", {"total_steps": 400})
-    expect(image(region(page, "Episode"), "Rewards, exploratory moves and max Q")).to_be_visible()
-    expect_move(page, server.get(f"/runs/{run}/episodes/{index}")["length"])
+    expect(image(region(page, "Episode"), "Rewards, exploratory actions and max Q")).to_be_visible()
+    expect_step(page, server.get(f"/runs/{run}/episodes/{index}")["length"])
 
 
 def test_adams_step_can_be_redone_from_the_page(as_owner, server):
@@ -259,7 +259,7 @@ def test_the_replay_is_shown_unless_the_checkpoint_lacks_it(as_owner, server, co
     expect(region(page, "Fill")).to_be_visible()
 
 
-def test_the_network_follows_the_game(as_owner, completed):
+def test_the_network_follows_the_stage(as_owner, completed):
     page = as_owner(f"/runs/{completed}?tab=network")
     expect_change(lambda page: drawing(image(page, "Activations of dense1")), page)
     expect(page.get_by_role("listitem", name="State")).to_contain_text("pole angle")
@@ -289,14 +289,14 @@ def test_a_grid_world_gets_arrows_and_its_error(as_owner, server, lake):
     arrows = page.get_by_role("group", name="Map: Value").locator("svg[role=img]")
     expect(arrows).to_have_count(11)
     expect(arrows.first).to_have_attribute("aria-label", told["grid"]["directions"][told["actions"][0][0]])
-    # Six moves from the start, with γ = 0.99.
+    # Six steps from the start, with γ = 0.99.
     expect(region(page, "True value").locator("data").first).to_have_text("0.95")
     expect(region(page, "Error")).to_be_visible()
 
 
 def test_saliency_and_sees_name_the_features(as_owner, completed):
     page = as_owner(f"/runs/{completed}")
-    button(page, "Hold still").click()
+    button(page, "Hold").click()
     for lens in ("Saliency", "Sees"):
         button(page, lens).click()
     for _ in ("now", "from the address"):
@@ -309,12 +309,12 @@ def test_a_person_plays_is_rated_and_hands_back(token, visit, server, lake):
     page = visit(f"{server.url}/runs/{lake}?token={token}")
     expect_change(picture, page)
     button(page, "Take over").click()
-    expect(button(page, "Carry on")).to_be_visible()
+    expect(button(page, "Continue")).to_be_visible()
     if token != server.token:
-        expect_move(page, 1)  # of a game of their own
+        expect_step(page, 1)  # of a rollout of their own
     controls = region(page, "Your controls")
     page.keyboard.press("ArrowUp")
-    expect(controls).to_contain_text("of your 1 move")
+    expect(controls).to_contain_text("of your 1 action")
     expect(controls.locator("[data-made=true]")).to_contain_text("up")
     controls.get_by_role("button", name="left").click()
     expect(controls.locator("[data-made=true]")).to_contain_text("left")
@@ -322,12 +322,12 @@ def test_a_person_plays_is_rated_and_hands_back(token, visit, server, lake):
 
     page.keyboard.press("Escape")
     expect(region(page, "Your controls")).to_have_count(0)
-    expect_change(lambda page: game(page).locator("header").inner_text(), page)
+    expect_change(lambda page: viewer(page).locator("header").inner_text(), page)
 
 
 def test_every_view_makes_sense_of_pong(as_owner, pong):
     page = as_owner(f"/runs/{pong}?saliency=on&sees=on")
-    expect_change(lambda page: drawing(image(game(page), "Saliency")), page)
+    expect_change(lambda page: drawing(image(viewer(page), "Saliency")), page)
     expect(region(page, "What the agent sees").locator("img")).to_have_count(4)
 
     expect(image(region(page, "What the agent sees"), "The network's input")).to_be_visible()
@@ -390,7 +390,7 @@ def test_before_learning_starts_the_views_say_so(as_owner, server):
 
 def test_a_view_that_fails_says_why(as_owner, completed):
     page = as_owner(f"/runs/{completed}?tab=value-map&x=7&y=9&episode=99999", "404", "422")
-    expect(game(page)).to_contain_text("99999")
+    expect(viewer(page)).to_contain_text("99999")
     expect(page.get_by_text(re.compile("dimensions"))).to_be_visible()
     button(page, "Reset").click()
     expect(region(page, "Value")).to_be_visible()

@@ -60,13 +60,13 @@ def test_the_train_view_holds_steps_and_releases_the_trainer(as_owner, server):
             page.get_by_role("region", name="Q-values").locator("header b").inner_text().replace(",", "")
         )
 
-    def moves_once() -> bool:
+    def steps_once() -> bool:
         before = shown_step(page)
-        button(page, "One move").click()
+        button(page, "One step").click()
         return until(lambda: shown_step(page) - before) == 1
 
-    button(page, "Hold still").click()
-    until(moves_once, "frames from before the hold to drain")
+    button(page, "Hold").click()
+    until(steps_once, "frames from before the hold to drain")
     held_at = shown_step(page)
     expect_status(page, "held")
     expect(page.get_by_text("– steps/s")).to_be_visible()

@@ -12,7 +12,7 @@ import { NewRunPage } from "@/pages/new-run/NewRunPage";
 import { RunPage } from "@/pages/run/RunPage";
 import { hasStatus } from "@/shared/api/errors";
 import { systemQuery } from "@/shared/api/system";
-import { DeadEnd } from "@/shared/ui/DeadEnd";
+import { ErrorPage } from "@/shared/ui/ErrorPage";
 import { Notice } from "@/shared/ui/Notice";
 import { Toast } from "@/shared/ui/Toast";
 import styles from "./App.module.css";
@@ -45,7 +45,7 @@ export function App() {
         <ErrorBoundary
           resetKeys={[path]}
           fallbackRender={({ error }) => (
-            <DeadEnd title="This page broke">{String(error)} Reload to try again.</DeadEnd>
+            <ErrorPage title="This page broke">{String(error)} Reload to try again.</ErrorPage>
           )}
         >
           {system.data && <Pages />}
@@ -71,7 +71,7 @@ function Pages() {
       <Route path="/lessons" component={LessonsPage} />
       <Route path="/lessons/:id">{({ id }) => <LessonPage key={id} id={id} />}</Route>
       <Route>
-        <DeadEnd title="No such page">Check the address.</DeadEnd>
+        <ErrorPage title="No such page">Check the address.</ErrorPage>
       </Route>
     </Switch>
   );

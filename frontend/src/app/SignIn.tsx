@@ -3,7 +3,7 @@ import { hasStatus } from "@/shared/api/errors";
 import { useSignIn } from "@/shared/api/system";
 import { useUrlState } from "@/shared/lib/useUrlState";
 import { Button } from "@/shared/ui/Button";
-import { Labelled } from "@/shared/ui/Labelled";
+import { FormField } from "@/shared/ui/FormField";
 import { Notice } from "@/shared/ui/Notice";
 import styles from "./App.module.css";
 import logo from "./logo.svg";
@@ -38,7 +38,7 @@ export function SignIn({ wasSignedIn }: { wasSignedIn: boolean }) {
         </p>
         {/* Password managers file the token under a user name. */}
         <input hidden readOnly autoComplete="username" value="qscope" />
-        <Labelled label="Link or token">
+        <FormField label="Link or token">
           <input
             type="password"
             autoComplete="current-password"
@@ -47,7 +47,7 @@ export function SignIn({ wasSignedIn }: { wasSignedIn: boolean }) {
             value={token}
             onChange={(event) => setToken(event.target.value)}
           />
-        </Labelled>
+        </FormField>
         {signIn.error && (
           <Notice tone="bad">
             {hasStatus(signIn.error, 401)

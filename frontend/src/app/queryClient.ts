@@ -4,7 +4,7 @@ import { showToast } from "@/shared/ui/Toast";
 
 export const queryClient = new QueryClient({
   defaultOptions: {
-    // The server is often on this very machine, so being off the network is no reason to wait.
+    // The server is often on localhost, so requests must not pause while the browser is offline.
     queries: {
       networkMode: "always",
       gcTime: 30_000,

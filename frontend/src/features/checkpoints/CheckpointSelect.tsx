@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { checkpointsQuery, newestOf } from "@/shared/api/checkpoints";
 import type { Checkpoint } from "@/shared/api/types";
 import { formatCount, formatValue } from "@/shared/lib/format";
-import { Labelled } from "@/shared/ui/Labelled";
+import { FormField } from "@/shared/ui/FormField";
 
 const describe = ({ step, score, best, full, rewound }: Checkpoint, isNewest: boolean) =>
   [
@@ -27,7 +27,7 @@ export function CheckpointSelect({ label, value, onChange }: CheckpointSelectPro
   const { data: checkpoints = [value] } = useQuery(checkpointsQuery(value.run_id));
   const find = (wanted: number) => checkpoints.find(({ id }) => id === wanted);
   return (
-    <Labelled label={label}>
+    <FormField label={label}>
       <select value={value.id} onChange={(event) => onChange(find(Number(event.target.value)) ?? value)}>
         {!find(value.id) && <option value={value.id}>Step {formatCount(value.step)} · removed</option>}
         {checkpoints.toReversed().map((checkpoint) => (
@@ -36,6 +36,6 @@ export function CheckpointSelect({ label, value, onChange }: CheckpointSelectPro
           </option>
         ))}
       </select>
-    </Labelled>
+    </FormField>
   );
 }

@@ -21,7 +21,7 @@ interface CheckpointStripProps {
   picked?: number;
   onPick: (checkpointId: number) => void;
   onLive: () => void;
-  /** Its place is kept while it is empty, so that the dots do not move under a drag. */
+  /** Its space is reserved even when it is empty, so that the dots do not move under a drag. */
   children: ReactNode;
 }
 

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download, Gauge, GitFork, Pin, Play } from "lucide-react";
 import { useState } from "react";
-import { useSource } from "@/features/playback/useSource";
+import { usePlaybackSource } from "@/features/playback/usePlaybackSource";
 import { checkpointsQuery, evaluationsQuery, useTogglePin } from "@/shared/api/checkpoints";
 import { useCanControl } from "@/shared/api/system";
 import type { Checkpoint, Evaluation, Run } from "@/shared/api/types";
@@ -14,7 +14,7 @@ import { Table } from "@/shared/ui/Table";
 import { EvaluateDialog } from "./EvaluateDialog";
 import { Evaluations } from "./Evaluations";
 import { ForkDialog } from "./ForkDialog";
-import { Repeats } from "./Repeats";
+import { RepeatsBadge } from "./RepeatsBadge";
 
 const DIALOGS = { evaluate: EvaluateDialog, fork: ForkDialog };
 
@@ -42,7 +42,7 @@ function Row({ run, checkpoint, scoring, onPlay, onOpen }: RowProps) {
         </div>
       </td>
       <td data-numeric>
-        {scoring && <Repeats brief distinct={scoring.distinct_episodes} episodes={scoring.episodes} />}{" "}
+        {scoring && <RepeatsBadge brief distinct={scoring.distinct_episodes} episodes={scoring.episodes} />}{" "}
         {formatValue(checkpoint.score)}
       </td>
       {run.environment.reference && (
@@ -84,7 +84,7 @@ function Row({ run, checkpoint, scoring, onPlay, onOpen }: RowProps) {
 export function CheckpointsTab({ run }: { run: Run }) {
   const { data: checkpoints, error } = useQuery(checkpointsQuery(run.id));
   const { data: evaluations } = useQuery(evaluationsQuery(run.id));
-  const { watch } = useSource(run);
+  const { watch } = usePlaybackSource(run);
   const [open, setOpen] = useState<{ Dialog: typeof ForkDialog; checkpoint: Checkpoint }>();
   if (!checkpoints) return <Pending error={error} />;
   if (checkpoints.length === 0) return <Empty>No checkpoint has been saved yet.</Empty>;

@@ -2,7 +2,7 @@ import { asTyped } from "@/features/settings/edits";
 import { useEvaluate } from "@/shared/api/checkpoints";
 import { formatCount } from "@/shared/lib/format";
 import { FormDialog } from "@/shared/ui/Dialog";
-import { Labelled } from "@/shared/ui/Labelled";
+import { FormField } from "@/shared/ui/FormField";
 import type { CheckpointDialogProps } from "./ForkDialog";
 
 export function EvaluateDialog({ run, checkpoint, onClose }: CheckpointDialogProps) {
@@ -19,15 +19,15 @@ export function EvaluateDialog({ run, checkpoint, onClose }: CheckpointDialogPro
       onClose={onClose}
     >
       <p className="muted">It plays on environments of its own, so training is not disturbed.</p>
-      <Labelled label="Episodes">
+      <FormField label="Episodes">
         <input name="episodes" inputMode="numeric" required defaultValue={10} />
-      </Labelled>
-      <Labelled label="Seed">
+      </FormField>
+      <FormField label="Seed">
         <input name="seed" inputMode="numeric" required defaultValue={0} />
-      </Labelled>
-      <Labelled label="ε, the chance of a random action">
+      </FormField>
+      <FormField label="ε, the probability of a random action">
         <input name="epsilon" inputMode="decimal" required defaultValue={run.config.evaluation.epsilon} />
-      </Labelled>
+      </FormField>
     </FormDialog>
   );
 }

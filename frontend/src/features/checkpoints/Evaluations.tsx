@@ -1,15 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
-import { evaluationsQuery, isUnderWay } from "@/shared/api/checkpoints";
+import { evaluationsQuery, isInProgress } from "@/shared/api/checkpoints";
 import type { Evaluation, Run } from "@/shared/api/types";
 import { formatCount, formatPercent, formatValue, plural } from "@/shared/lib/format";
 import { Badge } from "@/shared/ui/Badge";
 import { Pending } from "@/shared/ui/Notice";
 import { Table } from "@/shared/ui/Table";
-import { Repeats } from "./Repeats";
+import { RepeatsBadge } from "./RepeatsBadge";
 
 function Result({ evaluation }: { evaluation: Evaluation }) {
   const { status, mean, normalized_score, error } = evaluation;
-  if (isUnderWay(evaluation)) return <Badge tone="accent">{status}</Badge>;
+  if (isInProgress(evaluation)) return <Badge tone="accent">{status}</Badge>;
   if (status === "stopped") return <Badge>{status}</Badge>;
   if (status !== "completed") return <Badge tone="bad">{error ?? status}</Badge>;
   const returns = evaluation.returns.filter((score) => score !== null);
@@ -20,7 +20,7 @@ function Result({ evaluation }: { evaluation: Evaluation }) {
         {formatValue(Math.min(...returns))} to {formatValue(Math.max(...returns))}
         {normalized_score !== null && `, ${formatPercent(normalized_score)} of human`}
       </span>
-      <Repeats distinct={evaluation.distinct_episodes} episodes={evaluation.episodes} />
+      <RepeatsBadge distinct={evaluation.distinct_episodes} episodes={evaluation.episodes} />
     </div>
   );
 }

@@ -5,9 +5,9 @@ import { useFork } from "@/shared/api/checkpoints";
 import { problemsOf } from "@/shared/api/errors";
 import type { Checkpoint, Run } from "@/shared/api/types";
 import { formatCount } from "@/shared/lib/format";
-import { Choice } from "@/shared/ui/Choice";
 import { FormDialog } from "@/shared/ui/Dialog";
-import { Labelled } from "@/shared/ui/Labelled";
+import { FormField } from "@/shared/ui/FormField";
+import { RadioGroup } from "@/shared/ui/RadioGroup";
 import { CheckpointSelect } from "./CheckpointSelect";
 import { Schedules } from "./Schedules";
 
@@ -29,7 +29,7 @@ const STARTS = [
 export function ForkDialog({ run, checkpoint: offered, onClose }: CheckpointDialogProps) {
   const [checkpoint, setCheckpoint] = useState(offered);
   const { step, full } = checkpoint;
-  // A fork of the last checkpoint needs more steps to go on to.
+  // A fork of the last checkpoint needs a larger total, or it would have nothing to train.
   const suggested = (from: number): Edits => (from < run.config.total_steps ? {} : { total_steps: from * 2 });
   const [edits, setEdits] = useState(suggested(step));
   const [start, setStart] = useState<"replay" | "weights">("replay");
@@ -63,10 +63,10 @@ export function ForkDialog({ run, checkpoint: offered, onClose }: CheckpointDial
         type an <code>optimizer.lr</code> or an <code>exploration.start</code>: then it starts at what you
         type.
       </p>
-      <Labelled label="Name">
+      <FormField label="Name">
         <input name="name" placeholder="Optional" />
-      </Labelled>
-      {full && <Choice label="Start from" options={STARTS} value={start} onChange={setStart} />}
+      </FormField>
+      {full && <RadioGroup label="Start from" options={STARTS} value={start} onChange={setStart} />}
       <SettingsForm
         config={run.config}
         baseline={run.config}

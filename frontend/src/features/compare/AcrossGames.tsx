@@ -1,9 +1,9 @@
 import { IntervalChart } from "@/features/compare/figures/IntervalChart";
 import type { AcrossGames as Aggregates } from "@/shared/api/types";
 import styles from "./Compare.module.css";
-import { Part } from "./Part";
+import { CompareSection } from "./CompareSection";
 import { PairTable } from "./Tables";
-import { keyOf } from "./variants";
+import { seriesStyleOf } from "./variants";
 
 const STATISTICS = [
   { name: "iqm", title: "IQM", help: "The mean of the middle half of all runs. Outliers do not move it." },
@@ -17,10 +17,10 @@ const STATISTICS = [
 ] as const;
 
 export function AcrossGames({ aggregates: { games, methods, order, pairs } }: { aggregates: Aggregates }) {
-  const keys = order.map(keyOf);
-  const note = `${games.join(", ")}. Random play is 0 and the human is 1, both as published: in whole games of the default mode, without sticky actions. The 95% intervals come from how seeds vary within each game, so they need two seeds on every game, and the IQM five runs in all.`;
+  const keys = order.map(seriesStyleOf);
+  const note = `${games.join(", ")}. Random play is 0 and the human is 1, both as published: in full episodes of the default mode, without sticky actions. The 95% intervals come from how seeds vary within each game, so they need two seeds on every game, and the IQM five runs in all.`;
   return (
-    <Part title={`Across ${games.length} games`} note={note}>
+    <CompareSection title={`Across ${games.length} games`} note={note}>
       <div className={styles.figures}>
         {STATISTICS.map(({ name, ...about }) => (
           <IntervalChart
@@ -32,6 +32,6 @@ export function AcrossGames({ aggregates: { games, methods, order, pairs } }: { 
         ))}
       </div>
       {pairs.length > 0 && <PairTable pairs={pairs} keys={keys} />}
-    </Part>
+    </CompareSection>
   );
 }

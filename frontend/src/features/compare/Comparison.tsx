@@ -1,12 +1,12 @@
-import type { Subject } from "@/shared/api/experiments";
+import type { ComparisonSubject } from "@/shared/api/experiments";
 import type { Summary } from "@/shared/api/types";
 import { useUrlState } from "@/shared/lib/useUrlState";
 import { Notes } from "@/shared/ui/Notice";
 import { AcrossGames } from "./AcrossGames";
 import styles from "./Compare.module.css";
+import { CompareSection } from "./CompareSection";
 import { CurveChart } from "./CurveChart";
 import { CurveControls } from "./CurveControls";
-import { Part } from "./Part";
 import { ScoreChart } from "./ScoreChart";
 import { SideBySide } from "./SideBySide";
 import { SweepChart } from "./SweepChart";
@@ -14,7 +14,7 @@ import { differencesAmong, DifferenceTable, PairTable, SCORES_NOTE, ScoreTable }
 import { variantsOn } from "./variants";
 import { Verdict } from "./Verdict";
 
-export function Comparison({ subject, summary }: { subject: Subject; summary: Summary }) {
+export function Comparison({ subject, summary }: { subject: ComparisonSubject; summary: Summary }) {
   const [chosen, choose] = useUrlState({ env: "", metric: "episode_return" });
   const { environments, aggregates } = summary;
   const env = (environments.find(({ id }) => id === chosen.env) ?? environments[0]!).id;
@@ -54,13 +54,13 @@ export function Comparison({ subject, summary }: { subject: Subject; summary: Su
     <>
       <Notes tone="warning" notes={summary.notes} />
       {aggregates && <AcrossGames aggregates={aggregates} />}
-      <Part title="Learning" controls={controls}>
+      <CompareSection title="Learning" controls={controls}>
         <div className={styles.lead}>
           <CurveChart subject={subject} summary={summary} env={env} metric={chosen.metric} height={25} />
           <ScoreChart variants={variants} />
         </div>
-      </Part>
-      <Part title="Final scores" note={SCORES_NOTE}>
+      </CompareSection>
+      <CompareSection title="Final scores" note={SCORES_NOTE}>
         <ScoreTable variants={variants} />
         {sweeps.length > 0 && (
           <div className={styles.figures}>
@@ -69,18 +69,21 @@ export function Comparison({ subject, summary }: { subject: Subject; summary: Su
             ))}
           </div>
         )}
-      </Part>
+      </CompareSection>
       {typeof subject === "number" && <Verdict id={subject} summary={summary} />}
       <SideBySide key={env} variants={variants} />
       {pairs.length > 0 && (
-        <Part title="Head to head" note="Of twenty pairs that do not really differ, about one will seem to.">
+        <CompareSection
+          title="Head to head"
+          note="Of twenty pairs that do not really differ, about one will seem to."
+        >
           <PairTable pairs={pairs} keys={variants} />
-        </Part>
+        </CompareSection>
       )}
       {differencesAmong(summary, variants).length > 0 && (
-        <Part title="Settings that differ">
+        <CompareSection title="Settings that differ">
           <DifferenceTable summary={summary} variants={variants} />
-        </Part>
+        </CompareSection>
       )}
     </>
   );

@@ -4,11 +4,11 @@ import { clamp } from "lodash-es";
 import { useStore } from "@nanostores/react";
 import { Axes, boxOf } from "@/features/compare/figures/Axes";
 import { cursor, Cursor } from "@/features/compare/figures/Cursor";
-import { CurveMarks, type Drawn } from "@/features/compare/figures/CurveMarks";
+import { CurveMarks, type StyledCurve } from "@/features/compare/figures/CurveMarks";
 import { Figure } from "@/features/compare/figures/Figure";
-import { makeScale, spanOf } from "@/features/compare/figures/scales";
+import { makeScale, paddedExtent } from "@/features/compare/figures/scales";
 import { referencesOf } from "@/features/metrics/layouts";
-import { curvesQuery, type Subject } from "@/shared/api/experiments";
+import { curvesQuery, type ComparisonSubject } from "@/shared/api/experiments";
 import type { Curve, Summary } from "@/shared/api/types";
 import { formatCount, formatValue } from "@/shared/lib/format";
 import { SMOOTHING, useCurveView } from "./useCurveView";
@@ -20,7 +20,7 @@ const SCORES = ["episode_return", "eval_return"];
 const AXIS_TITLES = { step: "steps", seconds: "seconds of training" };
 
 /** The mean at the cursor, or else the newest, and how many seeds it rests on. */
-function Reading({ curve }: { curve: Curve }) {
+function LegendValue({ curve }: { curve: Curve }) {
   const at = useStore(cursor);
   const index =
     at === null ? curve.mean.findLastIndex((value) => value !== null) : curve.x.findIndex((end) => end >= at);
@@ -32,15 +32,15 @@ function Reading({ curve }: { curve: Curve }) {
 }
 
 /** The bands of two or three seeds are so wide that fitting them would flatten the means. */
-function heightsOf(drawn: Drawn[], log: boolean) {
+function heightsOf(drawn: StyledCurve[], log: boolean) {
   const lines = drawn.flatMap(({ curve }) => [...curve.mean, ...curve.seeds.flatMap(({ values }) => values)]);
-  const [low, high] = spanOf(lines, log);
+  const [low, high] = paddedExtent(lines, log);
   const reach = (high - low) * 0.2;
   const edges = drawn.flatMap(({ curve, banded }) => (banded && !log ? [...curve.low, ...curve.high] : []));
   return [...lines, ...edges.map((edge) => edge && clamp(edge, low - reach, high + reach))];
 }
 
-const rowsOf = (drawn: Drawn[], axis: string) =>
+const rowsOf = (drawn: StyledCurve[], axis: string) =>
   drawn.flatMap(({ label, curve }) =>
     curve.x.map((x, index) => ({
       variant: label,
@@ -54,7 +54,7 @@ const rowsOf = (drawn: Drawn[], axis: string) =>
   );
 
 interface CurveChartProps {
-  subject: Subject;
+  subject: ComparisonSubject;
   summary: Summary;
   env: string;
   metric: string;
@@ -72,21 +72,21 @@ export function CurveChart({
   metric,
   beside,
   height = 22,
-  ...wishes
+  ...options
 }: CurveChartProps) {
   const view = useCurveView();
   const clip = useId();
-  const log = view.log || wishes.log === true;
+  const log = view.log || options.log === true;
   const query = { env, x: view.x, points: SMOOTHING[view.detail], ...view.zoom };
   const main = useQuery(
-    curvesQuery(subject, summary, metric, { ...query, seeds: view.seeds || wishes.seeds }),
+    curvesQuery(subject, summary, metric, { ...query, seeds: view.seeds || options.seeds }),
   );
   const second = useQuery({
     ...curvesQuery(subject, summary, beside ?? "", query),
     enabled: Boolean(beside),
   });
 
-  const drawn = variantsOn(summary, env).flatMap(({ label, color, dash }): Drawn[] => {
+  const drawn = variantsOn(summary, env).flatMap(({ label, color, dash }): StyledCurve[] => {
     const [curve, other] = [main.data?.variants[label], second.data?.variants[label]];
     const otherLabel = `${label}: ${second.data?.metric.title.toLowerCase()}`;
     return [
@@ -118,7 +118,7 @@ export function CurveChart({
         label,
         color,
         dash,
-        reading: <Reading curve={curve} />,
+        reading: <LegendValue curve={curve} />,
       }))}
       rows={() => rowsOf(drawn, view.x)}
       placeholder={main.error?.message ?? (isEmpty ? whyEmpty : undefined)}
@@ -127,7 +127,7 @@ export function CurveChart({
         const box = boxOf(width, height, rem);
         const end = view.zoom?.end ?? Math.max(...drawn.map(({ curve }) => curve.x.at(-1)!));
         const x = makeScale([view.zoom?.start ?? 0, end], [box.left, box.right]);
-        const [low, high] = spanOf(heightsOf(drawn, log), log);
+        const [low, high] = paddedExtent(heightsOf(drawn, log), log);
         const y = makeScale([low, high], [box.bottom, box.top], log);
         const levels = references.filter(({ value }) => value > low && value < high);
         return (

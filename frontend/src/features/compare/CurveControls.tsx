@@ -1,6 +1,6 @@
 import { ZoomOut } from "lucide-react";
 import { Button } from "@/shared/ui/Button";
-import { Choice } from "@/shared/ui/Choice";
+import { RadioGroup } from "@/shared/ui/RadioGroup";
 import { useCurveView } from "./useCurveView";
 
 const AXES = [
@@ -28,8 +28,13 @@ export function CurveControls() {
   );
   return (
     <>
-      <Choice label="Across" options={AXES} value={view.x} onChange={(x) => view.change({ x, zoom: "" })} />
-      <Choice
+      <RadioGroup
+        label="Across"
+        options={AXES}
+        value={view.x}
+        onChange={(x) => view.change({ x, zoom: "" })}
+      />
+      <RadioGroup
         label="Detail"
         options={DETAILS}
         value={view.detail}

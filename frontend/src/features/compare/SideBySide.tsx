@@ -1,20 +1,20 @@
 import { Shuffle } from "lucide-react";
 import { useCallback, useEffect, useState } from "react";
 import { useDebounce } from "use-debounce";
-import { useSeen } from "@/shared/lib/visibility";
+import { useVisible } from "@/shared/lib/visibility";
 import { Button } from "@/shared/ui/Button";
 import styles from "./Compare.module.css";
-import { Contestant, type Progress } from "./Contestant";
-import { Name } from "./Name";
-import { Part } from "./Part";
+import { CompareSection } from "./CompareSection";
+import { RolloutCard, type RolloutState } from "./RolloutCard";
+import { VariantLabel } from "./VariantLabel";
 import type { Variant } from "./variants";
 
-const MOST_GAMES = 8;
-const REST_MS = 1200;
+const MAX_ROLLOUTS = 8;
+const RESTART_DELAY_MS = 1200;
 
-/** One run of each variant. They start each game together, from the same state. */
+/** One run of each variant. They start each episode together, from the same state. */
 export function SideBySide({ variants }: { variants: Variant[] }) {
-  const [ref, seen] = useSeen();
+  const [ref, visible] = useVisible();
   const [start, setStart] = useState(0);
   const [percent, setPercent] = useState(100);
   const [share] = useDebounce(percent / 100, 200);
@@ -22,36 +22,36 @@ export function SideBySide({ variants }: { variants: Variant[] }) {
 
   const seeds = [...new Set(variants.flatMap(({ members }) => members.map(({ seed }) => seed)))];
   const seed = seeds.find((each) => each === chosen) ?? seeds[0];
-  // Runs that were ticked need not share a seed, so a variant that never had this one plays another.
-  const entrants = variants.slice(0, MOST_GAMES).map((variant) => ({
+  // Runs selected in the table need not share a seed, so a variant that never had this one plays another.
+  const entries = variants.slice(0, MAX_ROLLOUTS).map((variant) => ({
     variant,
     member: variant.deleted.includes(seed!)
       ? undefined
       : (variant.members.find((member) => member.seed === seed) ?? variant.members[0]),
   }));
-  const playing = entrants.flatMap(({ member }) => (member?.step ? member.run_id : []));
+  const runIds = entries.flatMap(({ member }) => (member?.step ? member.run_id : []));
 
-  // A change of players or weights has everyone begin again.
-  const lineup = [share, seen, ...playing].join();
-  const [lined, setLined] = useState(lineup);
-  if (lined !== lineup) {
-    setLined(lineup);
+  // Restart every rollout when the runs or the checkpoints change.
+  const lineup = [share, visible, ...runIds].join();
+  const [lastLineup, setLastLineup] = useState(lineup);
+  if (lastLineup !== lineup) {
+    setLastLineup(lineup);
     setStart(start + 1);
   }
 
-  const [progress, setProgress] = useState<Record<number, { start: number; state: Progress }>>({});
+  const [progress, setProgress] = useState<Record<number, { start: number; state: RolloutState }>>({});
   const report = useCallback(
-    (runId: number, state: Progress) => setProgress((all) => ({ ...all, [runId]: { start, state } })),
+    (runId: number, state: RolloutState) => setProgress((all) => ({ ...all, [runId]: { start, state } })),
     [start],
   );
-  const states = playing.map((id) => (progress[id]?.start === start ? progress[id].state : undefined));
-  const isOver = states.length > 0 && states.every((state) => state === "done");
+  const states = runIds.map((id) => (progress[id]?.start === start ? progress[id].state : undefined));
+  const allDone = states.length > 0 && states.every((state) => state === "done");
 
   useEffect(() => {
-    if (!isOver) return;
-    const timer = setTimeout(() => setStart((before) => before + 1), REST_MS);
+    if (!allDone) return;
+    const timer = setTimeout(() => setStart((before) => before + 1), RESTART_DELAY_MS);
     return () => clearTimeout(timer);
-  }, [isOver]);
+  }, [allDone]);
 
   const controls = (
     <>
@@ -79,36 +79,36 @@ export function SideBySide({ variants }: { variants: Variant[] }) {
       </Button>
     </>
   );
-  const cut = variants.length > MOST_GAMES ? ` These are the first ${MOST_GAMES} variants.` : "";
+  const cut = variants.length > MAX_ROLLOUTS ? ` These are the first ${MAX_ROLLOUTS} variants.` : "";
   return (
-    <Part
+    <CompareSection
       title="Side by side"
-      note={`Every agent starts each game from the same state.${cut}`}
+      note={`Every agent starts each episode from the same state.${cut}`}
       controls={controls}
     >
-      <ul ref={ref} className={styles.games}>
-        {entrants.map(({ variant, member }) =>
+      <ul ref={ref} className={styles.rollouts}>
+        {entries.map(({ variant, member }) =>
           member ? (
-            <Contestant
+            <RolloutCard
               key={member.run_id}
               variant={variant}
               member={member}
-              seen={seen}
+              visible={visible}
               start={start}
               share={share}
-              goes={states.every(Boolean) && states[playing.indexOf(member.run_id)] === "ready"}
+              playing={states.every(Boolean) && states[runIds.indexOf(member.run_id)] === "ready"}
               onProgress={report}
             />
           ) : (
             <li key={variant.label} className="card">
               <span>
-                <Name of={variant} />
+                <VariantLabel of={variant} />
               </span>
               <p className="muted">Seed {seed} was deleted.</p>
             </li>
           ),
         )}
       </ul>
-    </Part>
+    </CompareSection>
   );
 }

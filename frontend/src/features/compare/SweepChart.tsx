@@ -1,9 +1,9 @@
 import { LinePath } from "@visx/shape";
 import { Axes, boxOf } from "@/features/compare/figures/Axes";
 import { Figure } from "@/features/compare/figures/Figure";
-import { makeScale, spanOf } from "@/features/compare/figures/scales";
+import { makeScale, paddedExtent } from "@/features/compare/figures/scales";
 import type { Summary, Sweep } from "@/shared/api/types";
-import { dashOf, variantsOn, type Key } from "./variants";
+import { dashOf, variantsOn, type SeriesStyle } from "./variants";
 
 const HELP = "The mean final score at each value, with its 95% interval. Faint dots are single seeds.";
 const LOG_FROM_RATIO = 10;
@@ -12,7 +12,7 @@ export function SweepChart({ sweep, summary }: { sweep: Sweep; summary: Summary 
   const variants = variantsOn(summary, sweep.env);
   // A point is a variant, and has the colour that it has everywhere. So lines go by their dashes.
   const lines = Object.entries(sweep.lines).map(([label, points], index) => ({
-    key: { label: label || "base", color: "--muted", dash: dashOf(index) } satisfies Key,
+    key: { label: label || "base", color: "--muted", dash: dashOf(index) } satisfies SeriesStyle,
     points: points.map(({ value, variant }) => ({
       value,
       ...variants.find((each) => each.label === variant)!,
@@ -48,9 +48,9 @@ export function SweepChart({ sweep, summary }: { sweep: Sweep; summary: Summary 
     >
       {({ width, height, rem }) => {
         const box = boxOf(width, height, rem);
-        const x = makeScale(spanOf(values, log), [box.left, box.right], log);
+        const x = makeScale(paddedExtent(values, log), [box.left, box.right], log);
         const heights = points.flatMap(({ scores, interval }) => [...scores, ...(interval ?? [])]);
-        const y = makeScale(spanOf(heights), [box.bottom, box.top]);
+        const y = makeScale(paddedExtent(heights), [box.bottom, box.top]);
         return (
           <>
             <Axes box={box} x={x} y={y} title={sweep.setting} />

@@ -4,9 +4,9 @@ import { formatDuration, formatPercent, formatValue } from "@/shared/lib/format"
 import { Badge } from "@/shared/ui/Badge";
 import { Table } from "@/shared/ui/Table";
 import styles from "./Compare.module.css";
-import { Name } from "./Name";
 import { Seeds } from "./Seeds";
-import { formatInterval, type Key, type Variant } from "./variants";
+import { VariantLabel } from "./VariantLabel";
+import { formatInterval, type SeriesStyle, type Variant } from "./variants";
 
 interface EstimateProps {
   value?: number | null;
@@ -55,7 +55,7 @@ export function ScoreTable({ variants }: { variants: Variant[] }) {
       {variants.map((variant) => (
         <tr key={variant.label}>
           <td>
-            <Name of={variant} />
+            <VariantLabel of={variant} />
           </td>
           <td>
             <Seeds variant={variant} />
@@ -81,7 +81,7 @@ const OUTCOMES = {
   too_few: <Badge>too few seeds</Badge>,
 };
 
-export function PairTable({ pairs, keys }: { pairs: Pair[]; keys: Key[] }) {
+export function PairTable({ pairs, keys }: { pairs: Pair[]; keys: SeriesStyle[] }) {
   const byLabel = new Map(keys.map((key) => [key.label, key]));
   const hasDifferences = pairs.some(({ difference }) => difference);
   const head = (
@@ -104,14 +104,14 @@ export function PairTable({ pairs, keys }: { pairs: Pair[]; keys: Key[] }) {
       {pairs.map((pair, index) => (
         <tr key={index}>
           <td>
-            <Name of={byLabel.get(pair.variant)!} />
+            <VariantLabel of={byLabel.get(pair.variant)!} />
             <div className={styles.onPhone}>
               <span className="muted small">{formatPercent(pair.probability.value)} chance to beat</span>
-              <Name of={byLabel.get(pair.against)!} />
+              <VariantLabel of={byLabel.get(pair.against)!} />
             </div>
           </td>
           <td data-optional>
-            <Name of={byLabel.get(pair.against)!} />
+            <VariantLabel of={byLabel.get(pair.against)!} />
           </td>
           <EstimateCell {...pair.probability} format={formatPercent} optional />
           {hasDifferences && <EstimateCell {...pair.difference} optional />}
@@ -122,7 +122,7 @@ export function PairTable({ pairs, keys }: { pairs: Pair[]; keys: Key[] }) {
   );
 }
 
-/** Of the settings that differ at all, those that differ among these variants. */
+/** The settings that differ among these variants. */
 export const differencesAmong = ({ differences }: Summary, variants: Variant[]) =>
   Object.entries(differences).filter(
     ([, values]) => new Set(variants.map(({ label }) => JSON.stringify(values[label]))).size > 1,
@@ -134,7 +134,7 @@ export function DifferenceTable({ summary, variants }: { summary: Summary; varia
       <th>Setting</th>
       {variants.map((variant) => (
         <th key={variant.label}>
-          <Name of={variant} />
+          <VariantLabel of={variant} />
         </th>
       ))}
     </>

@@ -5,11 +5,11 @@ import { formatValue } from "@/shared/lib/format";
 import { Badge } from "@/shared/ui/Badge";
 import { Notice } from "@/shared/ui/Notice";
 import styles from "./Compare.module.css";
-import { Name } from "./Name";
-import { Part } from "./Part";
-import { variantsOn, type Key } from "./variants";
+import { CompareSection } from "./CompareSection";
+import { VariantLabel } from "./VariantLabel";
+import { variantsOn, type SeriesStyle } from "./variants";
 
-function Standing({ finding }: { finding: Judgement }) {
+function OutcomeBadge({ finding }: { finding: Judgement }) {
   if (!finding.settled) return <Badge tone="accent">so far</Badge>;
   if (finding.as_expected === null)
     return <Badge>{finding.outcome === "too_few" ? "no answer" : "open question"}</Badge>;
@@ -20,14 +20,14 @@ function Standing({ finding }: { finding: Judgement }) {
   );
 }
 
-function FindingCard({ finding, keys }: { finding: Judgement; keys: Key[] }) {
+function ClaimCard({ finding, keys }: { finding: Judgement; keys: SeriesStyle[] }) {
   const { claim, sides, text, notes, settled } = finding;
   const isWaiting = finding.outcome === "too_few";
   return (
     <li className={`card padded ${styles.finding}`}>
       <header>
         <h3>{claim.question}</h3>
-        <Standing finding={finding} />
+        <OutcomeBadge finding={finding} />
       </header>
       <p className={settled ? undefined : "muted"}>
         {isWaiting && !settled ? "Waiting for seeds to finish…" : text}
@@ -38,7 +38,7 @@ function FindingCard({ finding, keys }: { finding: Judgement; keys: Key[] }) {
           const key = keys.find(({ label }) => label === variant);
           return (
             <div key={variant}>
-              {key ? <Name of={key} /> : variant}
+              {key ? <VariantLabel of={key} /> : variant}
               <span className="figures">
                 <b>{formatValue(mean)}</b> <span className="muted">n={values.length}</span>
               </span>
@@ -62,22 +62,22 @@ function FindingCard({ finding, keys }: { finding: Judgement; keys: Key[] }) {
   );
 }
 
-/** What became of an experiment's claims, if it makes any. */
+/** The outcome of each of an experiment's claims, if it makes any. */
 export function Verdict({ id, summary }: { id: number; summary: Summary }) {
   const { data: verdict, error } = useQuery(verdictQuery(id, summary));
   if (error) return <Notice tone="bad">{error.message}</Notice>;
   if (!verdict?.findings.length) return null;
   const keys = summary.environments.flatMap((environment) => variantsOn(summary, environment.id));
   return (
-    <Part
+    <CompareSection
       title="Verdict"
       note="Computed from these runs. A difference is clear when its 95% interval leaves out zero, or a ratio's leaves out one."
     >
       <ul className={styles.findings}>
         {verdict.findings.map((finding, index) => (
-          <FindingCard key={index} finding={finding} keys={keys} />
+          <ClaimCard key={index} finding={finding} keys={keys} />
         ))}
       </ul>
-    </Part>
+    </CompareSection>
   );
 }

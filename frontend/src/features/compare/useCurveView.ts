@@ -2,7 +2,7 @@ import { useUrlState } from "@/shared/lib/useUrlState";
 
 export const SMOOTHING = { smooth: 15, usual: 40, fine: 200 };
 
-/** How every curve of the page is drawn. It is kept in the address. */
+/** How every curve of the page is drawn. It is kept in the URL. */
 export function useCurveView() {
   const [state, change] = useUrlState({ x: "step", detail: "usual", seeds: "", log: "", zoom: "" });
   const [start = 0, end = 0] = /^[\d.]{1,14}-[\d.]{1,14}$/.test(state.zoom)

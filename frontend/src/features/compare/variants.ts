@@ -3,30 +3,30 @@ import { formatValue } from "@/shared/lib/format";
 import { SERIES_COLORS, seriesColor, type ColorName } from "@/shared/lib/theme";
 
 /** How one series is drawn and named. */
-export interface Key {
+export interface SeriesStyle {
   label: string;
   color: ColorName;
   dash?: string;
 }
 
-export type Variant = VariantSummary & Key;
+export type Variant = VariantSummary & SeriesStyle;
 
 const DASHES = [undefined, "7 3", "2 3", "9 3 2 3"];
 
 export const dashOf = (index: number) => DASHES[index % DASHES.length];
 
 /** When the colours run out, they come round again with dashes. */
-export const keyOf = (label: string, index: number): Key => ({
+export const seriesStyleOf = (label: string, index: number): SeriesStyle => ({
   label,
   color: seriesColor(index),
   dash: dashOf(Math.floor(index / SERIES_COLORS)),
 });
 
-/** Those on one environment, in the order they were asked for: an object puts labels like "64" first. */
+/** The variants on one environment, in the order they were asked for: object keys like "64" lose their order. */
 export function variantsOn({ variants, order }: Summary, env: string): Variant[] {
   return order
     .filter((label) => variants[label]!.env === env)
-    .map((label, index) => ({ ...variants[label]!, ...keyOf(label, index) }));
+    .map((label, index) => ({ ...variants[label]!, ...seriesStyleOf(label, index) }));
 }
 
 export const endingOf = ({ diverged, status }: Member) => (diverged ? "diverged" : status);

@@ -6,24 +6,24 @@ import { groupsOf } from "@/features/settings/fields";
 import { configSchemaQuery, environmentsQuery, presetsQuery, previewQuery } from "@/shared/api/catalogue";
 import { plural } from "@/shared/lib/format";
 import { Button, IconButton } from "@/shared/ui/Button";
-import { Labelled } from "@/shared/ui/Labelled";
+import { FormField } from "@/shared/ui/FormField";
 import { Section } from "@/shared/ui/Section";
 import type { Design } from "./design";
 import { EditsField } from "./EditsField";
 import styles from "./Experiments.module.css";
 
-interface PartProps {
+interface DesignProps {
   design: Design;
   change: (part: Partial<Design>) => void;
 }
 
-function Basics({ design, change }: PartProps) {
+function Basics({ design, change }: DesignProps) {
   const environments = useQuery(environmentsQuery).data ?? [];
   const presets = useQuery(presetsQuery).data ?? [];
   const { env, preset, ...edits } = design.base;
   // A design that came from YAML may leave these out, or name an environment that is not listed.
   const choose = (key: string, label: string, options: string[]) => (
-    <Labelled label={label}>
+    <FormField label={label}>
       <select
         value={showValue(design.base[key])}
         onChange={(event) => change({ base: { ...design.base, [key]: event.target.value } })}
@@ -34,14 +34,14 @@ function Basics({ design, change }: PartProps) {
           </option>
         ))}
       </select>
-    </Labelled>
+    </FormField>
   );
   return (
     <Section title="Base">
       <div className={styles.basics}>
-        <Labelled label="Name">
+        <FormField label="Name">
           <input value={design.name} onChange={(event) => change({ name: event.target.value })} />
-        </Labelled>
+        </FormField>
         {choose(
           "env",
           "Environment",
@@ -52,14 +52,14 @@ function Basics({ design, change }: PartProps) {
           "Preset",
           presets.map(({ name }) => name),
         )}
-        <Labelled label="Seeds: how many, or a list">
+        <FormField label="Seeds: how many, or a list">
           <input value={design.seeds} onChange={(event) => change({ seeds: event.target.value })} />
-        </Labelled>
+        </FormField>
       </div>
       <EditsField
         title="Settings of the base"
-        beneath={{ env, preset }}
-        beneathName="preset"
+        base={{ env, preset }}
+        baseName="preset"
         edits={edits}
         onChange={(next) => change({ base: { env, preset, ...next } })}
       />
@@ -67,7 +67,7 @@ function Basics({ design, change }: PartProps) {
   );
 }
 
-function Variants({ design: { base, variants }, change }: PartProps) {
+function Variants({ design: { base, variants }, change }: DesignProps) {
   const add = () => {
     const labels = variants.length ? [`variant ${variants.length}`] : ["baseline", "variant 1"];
     change({ variants: [...variants, ...labels.map((label) => ({ label, edits: {} }))] });
@@ -88,8 +88,8 @@ function Variants({ design: { base, variants }, change }: PartProps) {
             />
             <EditsField
               title={`Settings of ${variant.label}`}
-              beneath={base}
-              beneathName="base"
+              base={base}
+              baseName="base"
               edits={variant.edits}
               onChange={(edits) => set({ edits })}
             />
@@ -110,7 +110,7 @@ function Variants({ design: { base, variants }, change }: PartProps) {
   );
 }
 
-function Grid({ design: { base, grid }, change }: PartProps) {
+function Grid({ design: { base, grid }, change }: DesignProps) {
   const suggestions = useId();
   const schema = useQuery(configSchemaQuery).data;
   const config = useQuery(previewQuery(toRequest(base))).data?.config;
@@ -163,7 +163,7 @@ function Grid({ design: { base, grid }, change }: PartProps) {
   );
 }
 
-export function DesignForm(props: PartProps) {
+export function DesignForm(props: DesignProps) {
   const { claims } = props.design;
   return (
     <>

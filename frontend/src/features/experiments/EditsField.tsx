@@ -14,32 +14,32 @@ import styles from "./Experiments.module.css";
 
 interface EditsFieldProps {
   title: string;
-  /** What the edits are laid over, and what to call it. */
-  beneath: Edits;
-  beneathName: string;
+  /** The config that the edits apply to, and its name on the page. */
+  base: Edits;
+  baseName: string;
   edits: Edits;
   onChange: (edits: Edits) => void;
 }
 
-/** As the server merges them: a new `kind` drops what lies beneath it and does not apply. */
-function layered(schema: JsonSchema, beneath: Edits, edits: Edits): Edits {
+/** Merges as the server does: a new `kind` drops the base's settings that this kind lacks. */
+function layered(schema: JsonSchema, base: Edits, edits: Edits): Edits {
   const kinds = Object.keys(edits).filter((path) => path.endsWith(".kind"));
   return {
-    ...kinds.reduce((kept, path) => editsForKind(schema, kept, path, edits[path]), beneath),
+    ...kinds.reduce((kept, path) => editsForKind(schema, kept, path, edits[path]), base),
     ...edits,
   };
 }
 
-function EditsForm({ beneath, beneathName, edits, onChange }: EditsFieldProps) {
+function EditsForm({ base, baseName, edits, onChange }: EditsFieldProps) {
   const schema = useQuery(configSchemaQuery).data ?? {};
-  const edited = usePreview(toRequest(layered(schema, beneath, edits)));
-  const plain = usePreview(toRequest(beneath));
+  const edited = usePreview(toRequest(layered(schema, base, edits)));
+  const plain = usePreview(toRequest(base));
   if (!plain.data) return <Pending error={plain.error} />;
   return (
     <SettingsForm
       config={(edited.data ?? plain.data).config}
       baseline={plain.data.config}
-      baselineName={beneathName}
+      baselineName={baseName}
       edits={edits}
       problems={problemsOf(edited.error)}
       onChange={onChange}
@@ -54,7 +54,7 @@ export function EditsField(props: EditsFieldProps) {
   return (
     <div className={styles.edits}>
       <code className={changes.length ? undefined : "muted"}>
-        {changes.join("  ") || `as the ${props.beneathName}`}
+        {changes.join("  ") || `as the ${props.baseName}`}
       </code>
       <Button icon={SlidersHorizontal} aria-label={props.title} onClick={() => setOpen(true)}>
         Settings

@@ -10,7 +10,7 @@ import { plural } from "@/shared/lib/format";
 import { Button, IconButton } from "@/shared/ui/Button";
 import { CommandButtons } from "@/shared/ui/CommandButtons";
 import { FormDialog } from "@/shared/ui/Dialog";
-import { Labelled } from "@/shared/ui/Labelled";
+import { FormField } from "@/shared/ui/FormField";
 import { countOf } from "./counts";
 
 const COMMANDS = ["pause", "resume", "stop"] as const;
@@ -35,9 +35,9 @@ function SeedsDialog({ experiment, onClose }: ExperimentDialogProps) {
         until a difference appears will find differences that are not there.
         {isPaused && " They wait until you resume the experiment."}
       </p>
-      <Labelled label="How many">
+      <FormField label="How many">
         <input name="seeds" inputMode="numeric" required defaultValue={5} />
-      </Labelled>
+      </FormField>
     </FormDialog>
   );
 }

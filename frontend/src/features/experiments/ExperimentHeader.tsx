@@ -2,7 +2,7 @@ import { Link } from "wouter";
 import type { ExperimentHeading, Summary } from "@/shared/api/types";
 import { sizeOf } from "./counts";
 import { ExperimentControls } from "./ExperimentControls";
-import { Progress } from "./Progress";
+import { ExperimentProgress } from "./ExperimentProgress";
 
 export function ExperimentHeader({
   experiment,
@@ -25,7 +25,7 @@ export function ExperimentHeader({
               </>
             )}
           </p>
-          <Progress experiment={experiment} />
+          <ExperimentProgress experiment={experiment} />
         </div>
       </div>
       <ExperimentControls experiment={experiment} summary={summary} />

@@ -77,7 +77,7 @@ const UNQUOTED: ScalarTag = {
   stringify: ({ value }) => (value as Unquoted).text,
 };
 
-/** The server reads a number or a list the same with quotes, so they are kept where the YAML would break. */
+/** Writes typed numbers and lists without quotes, if that is valid YAML. The server reads both forms alike. */
 function written(value: unknown) {
   const looksLikeData = typeof value === "string" && /^[\d[{][^#\n]*$/.test(value);
   return looksLikeData && parseDocument(`key: ${value}`).errors.length === 0 ? new Unquoted(value) : value;
@@ -89,7 +89,7 @@ const writtenList = (text: string) => (/\d,\d|;/.test(text) ? text : written(`[$
 const writtenEdits = (edits: Edits) =>
   toRequest(Object.fromEntries(Object.entries(edits).map(([path, value]) => [path, written(value)])));
 
-/** Pairs, where an object would hide a repeated name that the server should refuse. */
+/** Built from pairs, since an object would hide a duplicate key that the server should refuse. */
 function mappingOf(document: Document, entries: [string, unknown][]) {
   const mapping = document.createNode({});
   mapping.items = entries.map(([key, value]) => document.createPair(key, value));

@@ -11,7 +11,7 @@ import { Dialog } from "@/shared/ui/Dialog";
 import styles from "./ImportExport.module.css";
 import { VideoButtons } from "./VideoButtons";
 
-function Offer({ title, about, children }: { title: string; about: string; children: ReactNode }) {
+function ExportOption({ title, about, children }: { title: string; about: string; children: ReactNode }) {
   return (
     <li className={styles.offer}>
       <div className={styles.words}>
@@ -38,42 +38,42 @@ interface ExportProps {
   onScreen?: Checkpoint;
 }
 
-function Offers({ run, onScreen }: ExportProps) {
+function ExportOptions({ run, onScreen }: ExportProps) {
   const { data: checkpoints } = useQuery(checkpointsQuery(run.id));
   const [chosen, setChosen] = useState(onScreen);
   const checkpoint = checkpoints?.find(({ id }) => id === chosen?.id) ?? onScreen;
   const path = `api/runs/${run.id}/export`;
   return (
     <ul>
-      <Offer
+      <ExportOption
         title="The whole run"
         about={`Imports into another server, and resumes there. About ${formatBytes(run.size_bytes)}.`}
       >
         <FileLink path={path}>Archive</FileLink>
-      </Offer>
-      <Offer title="Tables" about="CSV, for pandas or a spreadsheet.">
+      </ExportOption>
+      <ExportOption title="Tables" about="CSV, for pandas or a spreadsheet.">
         <div className="row">
           <FileLink path={`${path}/metrics.csv`}>Metrics</FileLink>
           <FileLink path={`${path}/episodes.csv`}>Episodes</FileLink>
         </div>
-      </Offer>
-      <Offer title="TensorBoard" about="Put the file in a folder, and give that to --logdir.">
+      </ExportOption>
+      <ExportOption title="TensorBoard" about="Put the file in a folder, and give that to --logdir.">
         <FileLink path={`${path}/tensorboard`}>Events</FileLink>
-      </Offer>
+      </ExportOption>
       {checkpoint && (
         <>
           <li className={styles.choice}>
             <CheckpointSelect label="Checkpoint" value={checkpoint} onChange={setChosen} />
           </li>
-          <Offer
+          <ExportOption
             title={`The agent at step ${formatCount(checkpoint.step)}`}
             about="Loads as a torch module, with no server."
           >
             <FileLink path={`api/checkpoints/${checkpoint.id}/export`}>safetensors</FileLink>
-          </Offer>
-          <Offer title="A game by that agent" about="With its Q-values beside it.">
+          </ExportOption>
+          <ExportOption title="A video of that agent" about="With its Q-values beside it.">
             <VideoButtons path={`api/checkpoints/${checkpoint.id}/export/game`} />
-          </Offer>
+          </ExportOption>
         </>
       )}
     </ul>
@@ -87,7 +87,7 @@ export function ExportButton(props: ExportProps) {
       <IconButton icon={Download} label="Export" onClick={() => setOpen(true)} />
       {open && (
         <Dialog title="Export" onClose={() => setOpen(false)}>
-          <Offers {...props} />
+          <ExportOptions {...props} />
         </Dialog>
       )}
     </>

@@ -6,7 +6,7 @@ import { useImport } from "@/shared/api/exchange";
 import { useCanControl } from "@/shared/api/system";
 import { Button } from "@/shared/ui/Button";
 import { FormDialog } from "@/shared/ui/Dialog";
-import { Labelled } from "@/shared/ui/Labelled";
+import { FormField } from "@/shared/ui/FormField";
 import styles from "./ImportExport.module.css";
 
 function ImportDialog({ onClose }: { onClose: () => void }) {
@@ -31,7 +31,7 @@ function ImportDialog({ onClose }: { onClose: () => void }) {
       <p className="muted">
         A run that qscope exported, or a DQN that Stable-Baselines3 saved. No code in the file is run.
       </p>
-      <Labelled label="Zip file">
+      <FormField label="Zip file">
         <input
           className={styles.file}
           type="file"
@@ -39,10 +39,10 @@ function ImportDialog({ onClose }: { onClose: () => void }) {
           required
           onChange={(event) => setFile(event.target.files?.[0])}
         />
-      </Labelled>
-      <Labelled label="Environment, for a Stable-Baselines3 model">
+      </FormField>
+      <FormField label="Environment, for a Stable-Baselines3 model">
         <input name="env" list={listId} placeholder="Such as CartPole-v1" autoComplete="off" />
-      </Labelled>
+      </FormField>
       <datalist id={listId}>
         {environments?.map(({ id }) => (
           <option key={id} value={id} />
@@ -52,7 +52,7 @@ function ImportDialog({ onClose }: { onClose: () => void }) {
   );
 }
 
-/** The audience may not import, and gets nothing. */
+/** Hidden from the audience, who may not import. */
 export function ImportButton() {
   const [open, setOpen] = useState(false);
   if (!useCanControl()) return null;

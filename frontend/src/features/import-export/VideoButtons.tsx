@@ -18,7 +18,7 @@ export function VideoButtons({ path, checkpoint }: { path: string; checkpoint?: 
             key={format}
             icon={Download}
             disabled={isPending}
-            title="A video of the game, with its Q-values beside it"
+            title="A video of the episode, with its Q-values beside it"
             onClick={() => mutate(appUrl(path, { format, checkpoint }))}
           >
             {isPending && variables.searchParams.get("format") === format
@@ -39,7 +39,7 @@ interface EpisodeVideoProps {
   checkpoint?: number;
 }
 
-/** Downloads a training episode. The audience may not, and gets nothing. */
+/** Downloads a training episode. Hidden from the audience. */
 export function EpisodeVideo({ runId, index, checkpoint }: EpisodeVideoProps) {
   const path = `api/runs/${runId}/export/episodes/${index}`;
   return useCanControl() && <VideoButtons key={path} path={path} checkpoint={checkpoint} />;

@@ -1,5 +1,5 @@
 import { barScale } from "@/features/playback/barScale";
-import { formatSteady } from "@/shared/lib/format";
+import { formatFixed } from "@/shared/lib/format";
 import type { Values } from "@/shared/lib/numbers";
 import { actionStyle } from "@/shared/lib/theme";
 import styles from "./inspection.module.css";
@@ -11,7 +11,7 @@ interface ActionBarsProps {
   /** From 0 to 1. Left out, the bars magnify the gaps between the values, as on the stage. */
   lengths?: number[];
   format?: (value: number | null) => string;
-  /** The one that matters here. The others are dimmed. */
+  /** The action to highlight. The others are dimmed. */
   marked?: number;
 }
 
@@ -21,7 +21,7 @@ export function ActionBars({
   names,
   values,
   marked,
-  format = formatSteady,
+  format = formatFixed,
   ...props
 }: ActionBarsProps) {
   const lengths = props.lengths ?? barScale()(values);

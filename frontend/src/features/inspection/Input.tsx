@@ -1,13 +1,13 @@
 import type { NetworkInput } from "@/shared/api/types";
+import { signedScale } from "@/shared/drawing/colorScales";
 import { HeatMap } from "@/shared/drawing/HeatMap";
-import { signedScale } from "@/shared/drawing/scales";
 import { SheetPicture } from "@/shared/drawing/SheetPicture";
-import { formatCount, formatPrecise, formatSteady, plural } from "@/shared/lib/format";
+import { formatCount, formatPrecise, formatFixed, plural } from "@/shared/lib/format";
 import styles from "./inspection.module.css";
 
-const MOST_CELLS_ACROSS = 128;
+const MAX_CELLS_ACROSS = 128;
 const steady = (value: number | null) =>
-  Number.isInteger(value) ? formatPrecise(value) : formatSteady(value);
+  Number.isInteger(value) ? formatPrecise(value) : formatFixed(value);
 
 /** In words: how much the network is given, and what was done to the observations. */
 export function describeInput({ size, steps, row }: NetworkInput): string {
@@ -18,7 +18,7 @@ export function describeInput({ size, steps, row }: NetworkInput): string {
 
 interface InputProps {
   input: NetworkInput;
-  /** Leave out how each number came about. */
+  /** Show only the final inputs, without the raw values and their scaling. */
   brief?: boolean;
 }
 
@@ -50,7 +50,7 @@ function FeatureTable({ input: { features, size }, brief }: InputProps) {
               {centred && <td>{formatPrecise(mean)}</td>}
               {scaled && <td>{formatPrecise(scale)}</td>}
               <td>
-                <b>{size > features.length ? steady(given) : formatSteady(given)}</b>
+                <b>{size > features.length ? steady(given) : formatFixed(given)}</b>
               </td>
             </tr>
           ))}
@@ -78,7 +78,7 @@ export function Input({ input, brief }: InputProps) {
           <HeatMap
             label="The network's input"
             values={values}
-            columns={Math.min(values.length, MOST_CELLS_ACROSS)}
+            columns={Math.min(values.length, MAX_CELLS_ACROSS)}
             scale={signedScale(values)}
           />
         </div>

@@ -1,5 +1,5 @@
 import type { Run, StateView } from "@/shared/api/types";
-import { formatSteady } from "@/shared/lib/format";
+import { formatFixed } from "@/shared/lib/format";
 import { scrollingList } from "@/shared/lib/scrolling";
 import styles from "./inspection.module.css";
 
@@ -15,7 +15,7 @@ export function StatePicture({ run, state: { picture, frames }, label, newest }:
   if (run.config.observation.kind !== "pixels") {
     return <img className={styles.scene} src={picture} alt={label} data-family={run.environment.family} />;
   }
-  // The picture is a strip of square frames, and each image is a window on one.
+  // The picture is a strip of square frames, and each <img> is cropped to one of them.
   const shown = [...Array(frames).keys()].slice(newest ? -1 : 0);
   return (
     <span className={styles.frames} role="img" aria-label={label}>
@@ -38,7 +38,7 @@ export function Features({ state: { features } }: { state: StateView }) {
       {Object.entries(features).map(([name, value]) => (
         <div key={name}>
           <dt className="muted truncate">{name}</dt>
-          <dd>{Number.isInteger(value) ? value : formatSteady(value)}</dd>
+          <dd>{Number.isInteger(value) ? value : formatFixed(value)}</dd>
         </div>
       ))}
     </dl>

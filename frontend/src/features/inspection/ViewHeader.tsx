@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { useSource } from "@/features/playback/useSource";
+import { usePlaybackSource } from "@/features/playback/usePlaybackSource";
 import type { Origin, Run } from "@/shared/api/types";
 import { formatCount } from "@/shared/lib/format";
 import { Badge } from "@/shared/ui/Badge";
@@ -32,12 +32,12 @@ export function ViewHeader({ title, origin, children }: ViewHeaderProps) {
   );
 }
 
-/** The way out of a checkpoint that holds too little for a view. */
-export function BackToNow({ run }: { run: Run }) {
-  const { source, travel } = useSource(run);
+/** Leaves a checkpoint that lacks what a view needs, such as the replay buffer. */
+export function BackToLatest({ run }: { run: Run }) {
+  const { source, selectCheckpoint } = usePlaybackSource(run);
   if (source.checkpoint === undefined) return null;
   return (
-    <Button onClick={() => travel()}>
+    <Button onClick={() => selectCheckpoint()}>
       {run.status === "running" ? "Go live" : "Use the newest full state"}
     </Button>
   );

@@ -2,16 +2,16 @@ import { useQuery } from "@tanstack/react-query";
 import { ArrowRight } from "lucide-react";
 import { Link } from "wouter";
 import compare from "@/features/compare/Compare.module.css";
+import { CompareSection } from "@/features/compare/CompareSection";
 import { CurveChart } from "@/features/compare/CurveChart";
 import { CurveControls } from "@/features/compare/CurveControls";
-import { Part } from "@/features/compare/Part";
 import { SideBySide } from "@/features/compare/SideBySide";
 import { SweepChart } from "@/features/compare/SweepChart";
 import { SCORES_NOTE, ScoreTable } from "@/features/compare/Tables";
 import { variantsOn } from "@/features/compare/variants";
 import { Verdict } from "@/features/compare/Verdict";
 import { ExperimentControls } from "@/features/experiments/ExperimentControls";
-import { Progress } from "@/features/experiments/Progress";
+import { ExperimentProgress } from "@/features/experiments/ExperimentProgress";
 import { summaryQuery } from "@/shared/api/experiments";
 import type { Lesson } from "@/shared/api/types";
 import { buttonClass } from "@/shared/ui/Button";
@@ -25,7 +25,7 @@ export function LessonResults({ lesson, id }: { lesson: Lesson; id: number }) {
   return (
     <>
       <div className="card padded row spread">
-        <Progress experiment={summary.experiment} />
+        <ExperimentProgress experiment={summary.experiment} />
         <div className="row">
           <ExperimentControls experiment={summary.experiment} summary={summary} />
           <Link href={`/experiments/${id}`} className={buttonClass()}>
@@ -34,7 +34,7 @@ export function LessonResults({ lesson, id }: { lesson: Lesson; id: number }) {
         </div>
       </div>
       <SideBySide variants={variants} />
-      <Part title="Learning" controls={<CurveControls />}>
+      <CompareSection title="Learning" controls={<CurveControls />}>
         <div className={compare.figures}>
           {lesson.charts.map((chart, index) => (
             <CurveChart key={index} subject={id} summary={summary} env={env} height={19} {...chart} />
@@ -44,12 +44,12 @@ export function LessonResults({ lesson, id }: { lesson: Lesson; id: number }) {
               <SweepChart key={`sweep ${index}`} sweep={sweep} summary={summary} />
             ))}
         </div>
-      </Part>
+      </CompareSection>
       <Verdict id={id} summary={summary} />
-      <Part title="Final scores" note={SCORES_NOTE}>
+      <CompareSection title="Final scores" note={SCORES_NOTE}>
         <Notes tone="warning" notes={summary.notes} />
         <ScoreTable variants={variants} />
-      </Part>
+      </CompareSection>
     </>
   );
 }

@@ -7,7 +7,7 @@ import { familyOf, layoutsOf } from "./layouts";
 import styles from "./MetricCharts.module.css";
 import { RunChart } from "./RunChart";
 
-/** A chart for each of these metrics that the run has. One layer's series brings the other layers' with it. */
+/** A chart for each of these metrics that the run has. A per-layer metric is drawn for every layer. */
 export function MetricCharts({ run, names }: { run: Run; names: string[] }) {
   const { data: metrics } = useQuery(runMetricsQuery(run.id));
   const { data: kinds } = useQuery(metricKindsQuery);

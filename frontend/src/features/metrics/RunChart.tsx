@@ -9,7 +9,7 @@ import { Chart } from "@/shared/charts/Chart";
 import { axisEnd, type Trace } from "@/shared/charts/traces";
 import { useZoom } from "@/shared/charts/zoom";
 import type { Range } from "@/shared/lib/numbers";
-import { useSeen } from "@/shared/lib/visibility";
+import { useVisible } from "@/shared/lib/visibility";
 import { useLiveCurves, useStoredCurves } from "@/shared/stream/useCurves";
 import { referencesOf, SCORE, type Layout } from "./layouts";
 
@@ -28,12 +28,12 @@ function parentTraces(layout: Layout, curves: Series[]): Trace[] {
 
 /** One of a run's charts, live. It must be inside that run's `LiveRun`. */
 export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
-  const [ref, seen] = useSeen();
+  const [ref, visible] = useVisible();
   const { zoom } = useZoom();
   const replay = useReplayEpisode(run.id);
-  const { data: ringed } = useQuery(episodeQuery(run.id, layout === SCORE ? replay.index : undefined));
-  const { curves, loading, error } = useLiveCurves(run.id, layout.names, zoom, seen);
-  const parentCurves = useParentCurves(run, layout, zoom, seen || !loading);
+  const { data: highlighted } = useQuery(episodeQuery(run.id, layout === SCORE ? replay.index : undefined));
+  const { curves, loading, error } = useLiveCurves(run.id, layout.names, zoom, visible);
+  const parentCurves = useParentCurves(run, layout, zoom, visible || !loading);
   const about = useQuery(metricKindsQuery).data?.find(({ name }) => name === layout.family);
 
   const { environment } = run;
@@ -48,11 +48,11 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
       range: zoom ?? ([0, end] as Range),
       logarithmic: layout.logarithmic,
       isShare: layout.isShare,
-      ringed,
+      highlighted,
       forkStep,
       divergedStep,
     };
-  }, [layout, curves, parentCurves, environment, zoom, end, ringed, forkStep, divergedStep]);
+  }, [layout, curves, parentCurves, environment, zoom, end, highlighted, forkStep, divergedStep]);
 
   const whyEmpty = zoom
     ? "No points in these steps."

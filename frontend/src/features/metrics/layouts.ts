@@ -17,7 +17,7 @@ export interface Layout {
   waitingFor: string;
 }
 
-const FIRST_GAME = "Starts when the first game ends.";
+const FIRST_EPISODE = "Starts when the first episode ends.";
 const FIRST_UPDATE = "Starts with the first update, once the agent has some experience.";
 const FIRST_EVALUATION = "Starts with the first periodic evaluation of a checkpoint.";
 
@@ -26,7 +26,7 @@ function smoothed(series: Series): Series {
   return { ...series, mean: trailingMean(series.mean, window) };
 }
 
-const perGame = (name: string): Layout => ({
+const perEpisode = (name: string): Layout => ({
   family: name,
   names: [name],
   traces: (curves) =>
@@ -34,7 +34,7 @@ const perGame = (name: string): Layout => ({
       { color: seriesColor(0), look: "dots", series },
       { label: "mean", color: seriesColor(0), look: "line", series: smoothed(series) },
     ]),
-  waitingFor: FIRST_GAME,
+  waitingFor: FIRST_EPISODE,
 });
 
 const banded = (name: string, color = 0): Layout => ({
@@ -63,7 +63,7 @@ const overlaid = (
   waitingFor: look === "marked" ? FIRST_EVALUATION : FIRST_UPDATE,
 });
 
-export const SCORE: Layout = { ...perGame("episode_return"), isScore: true };
+export const SCORE: Layout = { ...perEpisode("episode_return"), isScore: true };
 export const TD_ERROR = banded("td_error", 1);
 export const OVERESTIMATION = overlaid(
   "predicted_q",
@@ -74,7 +74,7 @@ export const OVERESTIMATION = overlaid(
 
 const SPECIAL: Record<string, Layout> = {
   episode_return: SCORE,
-  episode_length: perGame("episode_length"),
+  episode_length: perEpisode("episode_length"),
   eval_return: { ...overlaid("eval_return", { eval_return: "mean" }, "marked"), isScore: true },
   td_error: TD_ERROR,
   predicted_q: OVERESTIMATION,

@@ -1,6 +1,6 @@
 import { Check, Dices } from "lucide-react";
 import { useCallback, useRef, type ReactNode } from "react";
-import { formatSteady } from "@/shared/lib/format";
+import { formatFixed } from "@/shared/lib/format";
 import { scrollingList } from "@/shared/lib/scrolling";
 import { actionStyle } from "@/shared/lib/theme";
 import type { Frame } from "@/shared/stream/frame";
@@ -10,23 +10,23 @@ import styles from "./QValues.module.css";
 import { READABLE_MS, useFrames, type Frames } from "./useFrames";
 
 const HELP =
-  "The discounted reward that the agent expects after each move. Bars magnify the gaps between them. A tick marks a chosen move, and dice an exploratory one.";
+  "The discounted reward that the agent expects after each action. Bars magnify the gaps between them. A tick marks the chosen action, and dice an exploratory one.";
 
 function barPainter(list: HTMLElement) {
   const scale = barScale();
   const rows = [...list.querySelectorAll("li")].map((row) => ({
     row,
     bar: row.querySelector("i")!,
-    figure: row.querySelector("data")!,
+    value: row.querySelector("data")!,
   }));
-  return ({ extras, explored, ...move }: Frame) => {
-    // A person at the controls sees the position that they have yet to move from.
-    const { q_values, action } = extras?.ahead ? { ...extras.ahead, action: null } : move;
+  return ({ extras, explored, ...frame }: Frame) => {
+    // Under keyboard control, show the Q-values of the state that the user has yet to act in.
+    const { q_values, action } = extras?.ahead ? { ...extras.ahead, action: null } : frame;
     const lengths = scale(q_values);
-    rows.forEach(({ row, bar, figure }, index) => {
+    rows.forEach(({ row, bar, value }, index) => {
       bar.style.transform = `scaleX(${lengths[index] ?? 0})`;
-      figure.textContent = formatSteady(q_values[index]);
-      row.dataset.move = index !== action ? "" : explored ? "explored" : "chosen";
+      value.textContent = formatFixed(q_values[index]);
+      row.dataset.taken = index !== action ? "" : explored ? "explored" : "chosen";
     });
   };
 }
@@ -36,7 +36,7 @@ const densityOf = (actions: number) => (actions <= 3 ? "roomy" : actions <= 8 ? 
 interface QValuesProps {
   actions: string[];
   frames: Frames;
-  /** Whose they are, and how they are acted on. */
+  /** Shown beside the title: the weights' step, and ε. */
   aside: ReactNode;
 }
 

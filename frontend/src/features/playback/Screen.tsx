@@ -1,7 +1,7 @@
 import { useCallback, useRef, type ReactNode } from "react";
 import { waitingText } from "@/shared/api/runStatus";
 import type { Run } from "@/shared/api/types";
-import { gamePainter } from "./paintGame";
+import { framePainter } from "./paintFrames";
 import styles from "./Screen.module.css";
 import { useFrames } from "./useFrames";
 import type { Playback } from "./usePlayback";
@@ -11,13 +11,13 @@ const DISPLAY_MS = 12;
 function whyBlank(run: Run): string {
   if (run.status === "queued") return waitingText(run);
   if (run.status !== "running" && run.step === 0) return "This run has no weights to play.";
-  return "Starting the game…";
+  return "Starting the environment…";
 }
 
 interface ScreenProps {
   run: Run;
   playback: Playback;
-  /** Laid over the game. */
+  /** Laid over the picture. */
   children?: ReactNode;
 }
 
@@ -26,7 +26,7 @@ export function Screen({ run, playback, children }: ScreenProps) {
   const overlay = useRef<HTMLCanvasElement>(null);
   useFrames(
     playback.frames,
-    useCallback(() => gamePainter(canvas.current!, overlay.current!), []),
+    useCallback(() => framePainter(canvas.current!, overlay.current!), []),
     DISPLAY_MS,
   );
   return (

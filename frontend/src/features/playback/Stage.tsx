@@ -1,30 +1,30 @@
 import type { ReactNode, Ref } from "react";
 import type { Run } from "@/shared/api/types";
 import { formatCount, formatValue } from "@/shared/lib/format";
-import { useSeen } from "@/shared/lib/visibility";
-import { Exploration } from "./Exploration";
-import { MoveStrip } from "./MoveStrip";
+import { useVisible } from "@/shared/lib/visibility";
+import { ExplorationBadge } from "./ExplorationBadge";
+import { PlaybackControls } from "./PlaybackControls";
 import { QValues } from "./QValues";
-import { Readout, type Figures } from "./Readout";
+import { Readout, type Readers } from "./Readout";
 import { Screen } from "./Screen";
 import styles from "./Stage.module.css";
-import { Transport } from "./Transport";
-import { usePlayback, type Playback, type Source } from "./usePlayback";
+import { StepHistory } from "./StepHistory";
+import { usePlayback, type Playback, type PlaybackSource } from "./usePlayback";
 
-const WEIGHTS: Figures = { "weights of step": ({ step }) => formatCount(step) };
-const TALLY: Figures = {
-  move: ({ episode_step }) => formatCount(episode_step + 1),
+const WEIGHTS: Readers = { "weights of step": ({ step }) => formatCount(step) };
+const TALLY: Readers = {
+  step: ({ episode_step }) => formatCount(episode_step + 1),
   score: ({ score }) => formatValue(score),
 };
 
 interface StageLayoutProps {
-  /** Gets the part that shows frames. */
+  /** Attached to the part that shows frames. */
   ref: Ref<HTMLDivElement>;
   run: Run;
   playback: Playback;
-  /** What is playing, or the means to choose it. */
+  /** What is playing, or a control to choose it. */
   heading: ReactNode;
-  /** Laid over the game, put under it, and put beside its transport. */
+  /** Slots over the screen, under it, and beside the playback controls. */
   overlay?: ReactNode;
   trays?: ReactNode;
   tools?: ReactNode;
@@ -32,18 +32,18 @@ interface StageLayoutProps {
   footer?: ReactNode;
 }
 
-/** The game, what the agent thinks of it, and whether it is getting better. */
+/** The top of a run's page: the environment, the agent's Q-values, and the learning curves. */
 export function StageLayout(props: StageLayoutProps) {
   const { ref, run, playback, heading, overlay, trays, tools, charts, footer } = props;
   const { source, frames } = playback;
   return (
     <div className={`card ${styles.stage}`}>
       <div ref={ref} className={styles.agent}>
-        <section className={styles.game} aria-label="Game">
+        <section className={styles.viewer} aria-label="Environment">
           <header>
             {heading}
             <div className={styles.tally}>
-              <Readout frames={frames} figures={TALLY} />
+              <Readout frames={frames} readers={TALLY} />
             </div>
           </header>
           <Screen run={run} playback={playback}>
@@ -51,24 +51,24 @@ export function StageLayout(props: StageLayoutProps) {
           </Screen>
           <div className={styles.trays}>{trays}</div>
           <footer>
-            <Transport playback={playback} />
+            <PlaybackControls playback={playback} />
             {tools && <div className={styles.tools}>{tools}</div>}
           </footer>
         </section>
-        <div className={styles.mind} data-crowded={run.actions.length > 8}>
+        <div className={styles.readings} data-crowded={run.actions.length > 8}>
           <QValues
             actions={run.actions}
             frames={frames}
             aside={
               <>
-                <Readout frames={frames} figures={WEIGHTS} />
-                <Exploration run={run} view={source.view} />
+                <Readout frames={frames} readers={WEIGHTS} />
+                <ExplorationBadge run={run} view={source.view} />
               </>
             }
           />
-          <MoveStrip
+          <StepHistory
             key={JSON.stringify([source, playback.seeks])}
-            title={source.view === "train" && playback.speed === null ? "Sampled moves" : "This episode"}
+            title={source.view === "train" && playback.speed === null ? "Sampled steps" : "This episode"}
             frames={frames}
             actionCount={run.actions.length}
           />
@@ -80,10 +80,10 @@ export function StageLayout(props: StageLayoutProps) {
   );
 }
 
-type StageProps = Pick<StageLayoutProps, "run" | "heading" | "charts"> & { source: Source };
+type StageProps = Pick<StageLayoutProps, "run" | "heading" | "charts"> & { source: PlaybackSource };
 
-/** A stage whose game nothing else on the page follows. */
+/** A stage with its own playback, for pages on which nothing else needs the frames. */
 export function Stage({ source, ...rest }: StageProps) {
-  const [ref, seen] = useSeen();
-  return <StageLayout ref={ref} playback={usePlayback(rest.run.id, source, seen)} {...rest} />;
+  const [ref, visible] = useVisible();
+  return <StageLayout ref={ref} playback={usePlayback(rest.run.id, source, visible)} {...rest} />;
 }

@@ -1,9 +1,9 @@
 import { mean } from "lodash-es";
 
 const MIDDLE = 0.54;
-const REACH = 0.46;
-const FORGETTING = 0.92;
-const LEAST_SHARE = 0.125;
+const HALF_RANGE = 0.46;
+const DECAY = 0.92;
+const MIN_SHARE = 0.125;
 
 /**
  * Turns each frame's Q-values into bar lengths between 0 and 1.
@@ -17,7 +17,7 @@ export function barScale() {
     const finite = qValues.filter((q) => q !== null);
     const meanQ = mean(finite);
     const distance = Math.max(0, ...finite.map((q) => Math.abs(q - meanQ)));
-    span = Math.min(Math.max(span * FORGETTING, distance), distance / LEAST_SHARE);
-    return qValues.map((q) => (q === null ? 0 : MIDDLE + (span && (REACH * (q - meanQ)) / span)));
+    span = Math.min(Math.max(span * DECAY, distance), distance / MIN_SHARE);
+    return qValues.map((q) => (q === null ? 0 : MIDDLE + (span && (HALF_RANGE * (q - meanQ)) / span)));
   };
 }

@@ -10,5 +10,5 @@ test("a hold remembers the speed before it, however often it is repeated", () =>
 });
 
 test("another view does not inherit that speed", () => {
-  expect(withSpeed(paceAfter(2), "train", 0)).toEqual({ show: "train", speed: 0, speedAfterHold: null });
+  expect(withSpeed(paceAfter(2), "train", 0)).toEqual({ viewKey: "train", speed: 0, speedAfterHold: null });
 });

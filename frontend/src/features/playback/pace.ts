@@ -1,17 +1,17 @@
-/** How fast a view plays, as a multiple of the game's own speed: 0 holds still, and null is its normal pace. */
+/** How fast a view plays, as a multiple of real time: 0 holds still, and null is its normal pace. */
 export interface Pace {
-  /** The view and episode that it is for. It outlives a change of checkpoint, but not one of these. */
-  show: string;
+  /** The view and episode that it is for. Changing either resets the pace; changing the checkpoint does not. */
+  viewKey: string;
   speed: number | null;
-  /** The last speed at which it moved. */
+  /** The speed to return to after a hold. */
   speedAfterHold: number | null;
 }
 
-export const normalPace = (show: string): Pace => ({ show, speed: null, speedAfterHold: null });
+export const normalPace = (viewKey: string): Pace => ({ viewKey, speed: null, speedAfterHold: null });
 
 /** The server repeats the speed every second, so an unchanged pace stays the same object. */
-export function withSpeed(pace: Pace, show: string, speed: number | null): Pace {
-  const before = pace.show === show ? pace : normalPace(show);
+export function withSpeed(pace: Pace, viewKey: string, speed: number | null): Pace {
+  const before = pace.viewKey === viewKey ? pace : normalPace(viewKey);
   if (speed === before.speed) return before;
-  return { show, speed, speedAfterHold: speed === 0 ? before.speedAfterHold : speed };
+  return { viewKey, speed, speedAfterHold: speed === 0 ? before.speedAfterHold : speed };
 }

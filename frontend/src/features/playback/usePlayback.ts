@@ -6,40 +6,40 @@ import { connect, type Stream } from "@/shared/stream/connect";
 import type { Frame } from "@/shared/stream/frame";
 import { normalPace, withSpeed } from "./pace";
 
-export interface Source {
+export interface PlaybackSource {
   view: "play" | "train" | "episode";
   /** Left out: an active run's newest weights, a finished one's best, or those nearest to the episode. */
   checkpoint?: number;
   episode?: number;
-  /** Given this, the game is the viewer's own, and always starts from the same state. */
+  /** With a seed, the viewer gets a private rollout that always starts from the same state. */
   seed?: number;
   fps?: number;
 }
 
 const RETRY_MS = 3000;
 
-/** A run's frames, received only while they are `seen` or some view wants an extra. */
-export function usePlayback(runId: number, source: Source, seen: boolean) {
+/** A run's frames, received only while they are `visible` or some view wants an extra. */
+export function usePlayback(runId: number, source: PlaybackSource, visible: boolean) {
   const { view, checkpoint, episode, seed, fps } = source;
   const [frames] = useState(() => atom<Frame | null>(null));
   const [error, setError] = useState<string | null>(null);
-  const [wishes, setWishes] = useState<{ extra: Extra }[]>([]);
+  const [extraRequests, setExtraRequests] = useState<{ extra: Extra }[]>([]);
   const [seeks, setSeeks] = useState(0);
   const stream = useRef<Stream>(null);
 
-  const show = `${view} ${episode}`;
-  const [pace, setPace] = useState(normalPace(show));
-  if (pace.show !== show) setPace(normalPace(show));
+  const viewKey = `${view} ${episode}`;
+  const [pace, setPace] = useState(normalPace(viewKey));
+  if (pace.viewKey !== viewKey) setPace(normalPace(viewKey));
   const { speed, speedAfterHold } = pace;
   const setSpeed = useCallback(
-    (speed: number | null) => setPace((before) => withSpeed(before, show, speed)),
-    [show],
+    (speed: number | null) => setPace((before) => withSpeed(before, viewKey, speed)),
+    [viewKey],
   );
-  const reached = useRef({ show, move: 0 });
+  const reached = useRef({ viewKey, step: 0 });
 
-  const extras = [...new Set(wishes.map(({ extra }) => extra))].sort();
-  // The server forgets a pace and a place when the socket closes, so scrolling away must not close it.
-  const connected = seen || speed !== null || view === "episode" || extras.length > 0;
+  const extras = [...new Set(extraRequests.map(({ extra }) => extra))].sort();
+  // The server forgets the speed and position when the socket closes, so scrolling away must not close it.
+  const connected = visible || speed !== null || view === "episode" || extras.length > 0;
   const current = useEffectEvent(() => ({ speed: speed ?? undefined, extras }));
   const sendExtras = useEffectEvent(() => stream.current?.send({ type: "show", extras }));
 
@@ -55,9 +55,9 @@ export function usePlayback(runId: number, source: Source, seen: boolean) {
       const { speed, extras } = current();
       if (speed !== asked.speed) opened.send({ type: "pace", speed: speed ?? null });
       if (extras.join() !== asked.extras.join()) sendExtras();
-      const { move } = reached.current;
-      if (view === "episode" && reached.current.show === show && move > 0)
-        opened.send({ type: "seek", move });
+      const { step } = reached.current;
+      if (view === "episode" && reached.current.viewKey === viewKey && step > 0)
+        opened.send({ type: "seek", move: step });
     }
 
     function open() {
@@ -69,7 +69,7 @@ export function usePlayback(runId: number, source: Source, seen: boolean) {
           onFrame: (frame) => {
             if (isGone) setError(null);
             isGone = false;
-            reached.current = { show, move: frame.episode_step };
+            reached.current = { viewKey, step: frame.episode_step };
             frames.set(frame);
           },
           onFull: () => setError("The server has too many viewers. Waiting for a place…"),
@@ -94,7 +94,7 @@ export function usePlayback(runId: number, source: Source, seen: boolean) {
       clearTimeout(retry);
       opened.close();
     };
-  }, [runId, view, checkpoint, episode, seed, fps, show, connected, frames, setSpeed]);
+  }, [runId, view, checkpoint, episode, seed, fps, viewKey, connected, frames, setSpeed]);
 
   const extrasKey = extras.join();
   useEffect(() => sendExtras(), [extrasKey]);
@@ -105,26 +105,26 @@ export function usePlayback(runId: number, source: Source, seen: boolean) {
       if (message.type === "pace") setSpeed(message.speed);
       if (message.type === "step") setSpeed(0);
       if (message.type === "seek") {
-        reached.current = { show, move: message.move };
+        reached.current = { viewKey, step: message.move };
         setSeeks((count) => count + 1);
       }
     },
-    [show, setSpeed],
+    [viewKey, setSpeed],
   );
 
-  /** Returns the means to take the wish back. */
-  const want = useCallback((extra: Extra) => {
-    const wish = { extra };
-    setWishes((others) => [...others, wish]);
-    return () => setWishes((all) => all.filter((each) => each !== wish));
+  /** Returns a function that withdraws the request. */
+  const requestExtra = useCallback((extra: Extra) => {
+    const extraRequest = { extra };
+    setExtraRequests((others) => [...others, extraRequest]);
+    return () => setExtraRequests((all) => all.filter((each) => each !== extraRequest));
   }, []);
 
-  return { source, frames, speed, speedAfterHold, error, seeks, request, want };
+  return { source, frames, speed, speedAfterHold, error, seeks, request, requestExtra };
 }
 
 export type Playback = ReturnType<typeof usePlayback>;
 
-/** Has an extra sent with each frame, for as long as it is `wanted`. */
-export function useExtra({ want }: Playback, extra: Extra, wanted = true): void {
-  useEffect(() => (wanted ? want(extra) : undefined), [want, extra, wanted]);
+/** Asks for extra data with each frame, such as saliency, for as long as it is `wanted`. */
+export function useExtra({ requestExtra }: Playback, extra: Extra, wanted = true): void {
+  useEffect(() => (wanted ? requestExtra(extra) : undefined), [requestExtra, extra, wanted]);
 }

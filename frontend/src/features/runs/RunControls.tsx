@@ -3,8 +3,8 @@ import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { ForkDialog } from "@/features/checkpoints/ForkDialog";
 import { ExportButton } from "@/features/import-export/ExportButton";
-import { useCheckpointOnScreen } from "@/features/playback/tabs";
-import { useSource } from "@/features/playback/useSource";
+import { useCheckpointOnScreen } from "@/features/playback/subjects";
+import { usePlaybackSource } from "@/features/playback/usePlaybackSource";
 import { useRunCommand } from "@/shared/api/runs";
 import { accepts } from "@/shared/api/runStatus";
 import { useCanControl } from "@/shared/api/system";
@@ -28,7 +28,7 @@ function Commands({ run }: { run: Run }) {
 
 function Changes({ run }: { run: Run }) {
   const [, navigate] = useLocation();
-  const onScreen = useCheckpointOnScreen(run, useSource(run).source);
+  const onScreen = useCheckpointOnScreen(run, usePlaybackSource(run).source);
   const [forkFrom, setForkFrom] = useState<Checkpoint>();
   const [dialog, setDialog] = useState<"extend" | "describe" | "delete">();
   const close = () => setDialog(undefined);

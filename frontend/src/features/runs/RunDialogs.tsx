@@ -4,7 +4,7 @@ import { useDeleteRuns, useDescribeRun, useExtendRun } from "@/shared/api/runs";
 import type { Run } from "@/shared/api/types";
 import { formatCount, plural } from "@/shared/lib/format";
 import { FormDialog } from "@/shared/ui/Dialog";
-import { Labelled } from "@/shared/ui/Labelled";
+import { FormField } from "@/shared/ui/FormField";
 
 interface RunDialogProps {
   run: Run;
@@ -25,9 +25,9 @@ export function ExtendDialog({ run, onClose }: RunDialogProps) {
         Training goes on from step {formatCount(run.step)} with <Schedules run={run} step={run.step} />.
         Schedules keep their present length. To go on at another rate, fork the run.
       </p>
-      <Labelled label="Total steps">
+      <FormField label="Total steps">
         <input name="total" inputMode="numeric" required defaultValue={total * 2} />
-      </Labelled>
+      </FormField>
     </FormDialog>
   );
 }
@@ -43,15 +43,15 @@ export function DescribeDialog({ run, onClose }: RunDialogProps) {
       read={(field) => ({ name: field("name"), tags: splitTags(field("tags")), notes: field("notes") })}
       onClose={onClose}
     >
-      <Labelled label="Name">
+      <FormField label="Name">
         <input name="name" required defaultValue={run.name} />
-      </Labelled>
-      <Labelled label="Tags, with commas between">
+      </FormField>
+      <FormField label="Tags, with commas between">
         <input name="tags" defaultValue={run.tags.join(", ")} />
-      </Labelled>
-      <Labelled label="Notes">
+      </FormField>
+      <FormField label="Notes">
         <textarea name="notes" rows={5} defaultValue={run.notes} />
-      </Labelled>
+      </FormField>
     </FormDialog>
   );
 }

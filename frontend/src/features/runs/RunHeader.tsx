@@ -5,8 +5,8 @@ import { formatCount } from "@/shared/lib/format";
 import { Badge } from "@/shared/ui/Badge";
 import { RunControls } from "./RunControls";
 import styles from "./RunHeader.module.css";
+import { RunStats } from "./RunStats";
 import { StatusBadge } from "./StatusBadge";
-import { Vitals } from "./Vitals";
 
 /** The method in a few words, after whatever the run's name leaves unsaid. */
 function describeSetup({ name, config }: Run): string {
@@ -58,7 +58,7 @@ export function RunHeader({ run, linked }: { run: Run; linked?: boolean }) {
           ))}
         </div>
       </div>
-      <Vitals run={run} />
+      <RunStats run={run} />
       <RunControls run={run} brief={linked} />
     </header>
   );

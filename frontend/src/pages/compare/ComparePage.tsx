@@ -2,16 +2,16 @@ import { useQuery } from "@tanstack/react-query";
 import { Comparison } from "@/features/compare/Comparison";
 import { ExperimentHeader } from "@/features/experiments/ExperimentHeader";
 import { hasStatus } from "@/shared/api/errors";
-import { runCountOf, summaryQuery, type Subject } from "@/shared/api/experiments";
+import { runCountOf, summaryQuery, type ComparisonSubject } from "@/shared/api/experiments";
 import { plural } from "@/shared/lib/format";
 import { useUrlState } from "@/shared/lib/useUrlState";
-import { DeadEnd } from "@/shared/ui/DeadEnd";
+import { ErrorPage } from "@/shared/ui/ErrorPage";
 import { Pending } from "@/shared/ui/Notice";
 
-export function ComparePage({ subject }: { subject: Subject }) {
+export function ComparePage({ subject }: { subject: ComparisonSubject }) {
   const { data: summary, error } = useQuery(summaryQuery(subject));
   if (hasStatus(error, 404))
-    return <DeadEnd title="Nothing to compare">The server says: {error?.message}.</DeadEnd>;
+    return <ErrorPage title="Nothing to compare">The server says: {error?.message}.</ErrorPage>;
   if (!summary) return <Pending error={error} />;
   return (
     <>
@@ -32,6 +32,6 @@ export function ComparePage({ subject }: { subject: Subject }) {
 export function CompareRunsPage() {
   const [{ runs }] = useUrlState({ runs: "" });
   if (!/^\d+(,\d+)*$/.test(runs))
-    return <DeadEnd title="Nothing to compare">Tick some runs in the table, and press Compare.</DeadEnd>;
+    return <ErrorPage title="Nothing to compare">Tick some runs in the table, and press Compare.</ErrorPage>;
   return <ComparePage key={runs} subject={runs.split(",").map(Number)} />;
 }

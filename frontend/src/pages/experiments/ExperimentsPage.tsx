@@ -2,8 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { Link } from "wouter";
 import { sizeOf } from "@/features/experiments/counts";
+import { ExperimentProgress } from "@/features/experiments/ExperimentProgress";
 import styles from "@/features/experiments/Experiments.module.css";
-import { Progress } from "@/features/experiments/Progress";
 import { experimentsQuery } from "@/shared/api/experiments";
 import { useCanControl } from "@/shared/api/system";
 import { formatTime } from "@/shared/lib/format";
@@ -63,7 +63,7 @@ export function ExperimentsPage() {
               </td>
               <td data-optional>{sizeOf(experiment)}</td>
               <td>
-                <Progress experiment={experiment} />
+                <ExperimentProgress experiment={experiment} />
               </td>
               <td data-numeric data-optional>
                 {formatTime(experiment.created_at)}

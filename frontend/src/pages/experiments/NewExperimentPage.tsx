@@ -12,11 +12,11 @@ import { formatBytes, formatCount } from "@/shared/lib/format";
 import { useUrlState } from "@/shared/lib/useUrlState";
 import page from "@/shared/styles/formPage.module.css";
 import { Button } from "@/shared/ui/Button";
-import { Choice } from "@/shared/ui/Choice";
-import { DeadEnd } from "@/shared/ui/DeadEnd";
-import { Facts } from "@/shared/ui/Facts";
-import { Labelled } from "@/shared/ui/Labelled";
+import { DescriptionList } from "@/shared/ui/DescriptionList";
+import { ErrorPage } from "@/shared/ui/ErrorPage";
+import { FormField } from "@/shared/ui/FormField";
 import { Notice, Pending, Problems } from "@/shared/ui/Notice";
+import { RadioGroup } from "@/shared/ui/RadioGroup";
 import { Section } from "@/shared/ui/Section";
 import { Snippet } from "@/shared/ui/Snippet";
 
@@ -42,13 +42,13 @@ function YamlEditor({ text, onChange }: { text: string; onChange: (text: string)
         value={text}
         onChange={(event) => onChange(event.target.value)}
       />
-      <Labelled label="Or open one">
+      <FormField label="Or open one">
         <input
           type="file"
           accept=".yaml,.yml,.json"
           onChange={(event) => void event.target.files?.[0]?.text().then(onChange)}
         />
-      </Labelled>
+      </FormField>
     </Section>
   );
 }
@@ -85,7 +85,7 @@ function NewExperimentForm() {
       <h1>New experiment</h1>
       <div className="stack">
         <div className="row">
-          <Choice label="Written as" options={WAYS} value={as} onChange={(way) => choose({ as: way })} />
+          <RadioGroup label="Written as" options={WAYS} value={as} onChange={(way) => choose({ as: way })} />
         </div>
         {as === "yaml" ? (
           <YamlEditor text={yaml} onChange={(text) => setDraft({ design, typed: text })} />
@@ -99,8 +99,8 @@ function NewExperimentForm() {
           <p className="muted">Seed by seed, one run to a core, so that a first comparison appears early.</p>
         </div>
         {preview && (
-          <Facts
-            facts={{
+          <DescriptionList
+            items={{
               Variants: formatCount(preview.variants.length),
               Runs: formatCount(preview.runs),
               Steps: formatCount(preview.steps),
@@ -122,6 +122,6 @@ export function NewExperimentPage() {
   return useCanControl() ? (
     <NewExperimentForm />
   ) : (
-    <DeadEnd title="Watching only">This link cannot start experiments.</DeadEnd>
+    <ErrorPage title="Watching only">This link cannot start experiments.</ErrorPage>
   );
 }

@@ -2,23 +2,23 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { Screen } from "@/features/playback/Screen";
 import { usePlayback } from "@/features/playback/usePlayback";
+import { RunStats } from "@/features/runs/RunStats";
 import { StatusBadge } from "@/features/runs/StatusBadge";
-import { Vitals } from "@/features/runs/Vitals";
 import { runsQuery, seriesQuery } from "@/shared/api/runs";
 import type { Run } from "@/shared/api/types";
 import { formatValue } from "@/shared/lib/format";
-import { useSeen } from "@/shared/lib/visibility";
+import { useVisible } from "@/shared/lib/visibility";
 import styles from "./Runs.module.css";
 import { Sparkline } from "./Sparkline";
 
-const MOST_CARDS = 8;
+const MAX_CARDS = 8;
 
 function RunCard({ run }: { run: Run }) {
-  const [ref, seen] = useSeen();
-  const playback = usePlayback(run.id, { view: "play", fps: 15 }, seen);
+  const [ref, visible] = useVisible();
+  const playback = usePlayback(run.id, { view: "play", fps: 15 }, visible);
   const { data: scores } = useQuery({
     ...seriesQuery(run.id, "episode_return", { points: 60 }),
-    enabled: seen,
+    enabled: visible,
     refetchInterval: 3000,
   });
   return (
@@ -38,7 +38,7 @@ function RunCard({ run }: { run: Run }) {
               <b className="figures">{formatValue(run.recent_return)}</b> score
             </span>
           </div>
-          <Vitals run={run} />
+          <RunStats run={run} />
         </div>
       </Link>
     </li>
@@ -47,8 +47,8 @@ function RunCard({ run }: { run: Run }) {
 
 /** A live card for each run that is training, but for the one already featured. */
 export function ActiveRuns({ except }: { except: number }) {
-  const { data } = useQuery(runsQuery({ status: ["running"], limit: MOST_CARDS + 1 }));
-  const runs = data?.items.filter(({ id }) => id !== except).slice(0, MOST_CARDS);
+  const { data } = useQuery(runsQuery({ status: ["running"], limit: MAX_CARDS + 1 }));
+  const runs = data?.items.filter(({ id }) => id !== except).slice(0, MAX_CARDS);
   if (!runs?.length) return null;
   return (
     <section className={`stack ${styles.section}`} aria-label="Also training">

@@ -21,7 +21,7 @@ function Filters({ filter, search, change }: Filtering) {
       <input
         type="search"
         aria-label="Search runs"
-        placeholder={canControl ? "Name, game, tag or note" : "Name or game"}
+        placeholder={canControl ? "Name, environment, tag, note" : "Name or environment"}
         value={search}
         onChange={(event) => change({ q: event.target.value })}
       />
@@ -62,21 +62,21 @@ function SortingHeads({ filter, change }: Filtering) {
   });
 }
 
-function Tick({
+function CheckboxCell({
   label,
-  ticked,
+  checked,
   onChange,
 }: {
   label: string;
-  ticked: boolean;
-  onChange: (ticked: boolean) => void;
+  checked: boolean;
+  onChange: (checked: boolean) => void;
 }) {
   return (
     <td className={styles.tick}>
       <input
         type="checkbox"
         aria-label={label}
-        checked={ticked}
+        checked={checked}
         onChange={(event) => onChange(event.target.checked)}
       />
     </td>
@@ -89,10 +89,10 @@ export function RunTable() {
   const runs = page?.items ?? [];
   const selection = useSelection(runs);
 
-  const tickAll = (
-    <Tick
+  const selectAll = (
+    <CheckboxCell
       label="Select all"
-      ticked={runs.every(selection.has)}
+      checked={runs.every(selection.has)}
       onChange={(all) => selection.set(runs, all)}
     />
   );
@@ -111,16 +111,16 @@ export function RunTable() {
           label="Runs"
           head={
             <>
-              {tickAll}
+              {selectAll}
               <SortingHeads {...filtering} />
             </>
           }
         >
           {runs.map((run) => (
             <tr key={run.id}>
-              <Tick
+              <CheckboxCell
                 label={`Select ${run.name}`}
-                ticked={selection.has(run)}
+                checked={selection.has(run)}
                 onChange={(on) => selection.set([run], on)}
               />
               {COLUMNS.map(({ sort, cell, numeric, optional }) => (

@@ -5,22 +5,22 @@ import { useCanControl } from "@/shared/api/system";
 import { Empty, Pending } from "@/shared/ui/Notice";
 import { ActiveRuns } from "./ActiveRuns";
 import { FeaturedRun } from "./FeaturedRun";
-import { MachineStrip } from "./MachineStrip";
+import { QuickStart } from "./QuickStart";
 import styles from "./Runs.module.css";
 import { RunTable } from "./RunTable";
-import { Starters } from "./Starters";
+import { SystemStatus } from "./SystemStatus";
 
 /** Someone with this many runs no longer needs to be shown where to start. */
-const SEASONED = 5;
+const QUICK_START_BELOW = 5;
 
 function Welcome() {
   return (
     <div className={`stack ${styles.welcome}`}>
       <h1>Train an agent, and watch it learn</h1>
       <p className="muted">
-        Pick a game. You will see it played, what the agent thinks of each move, and its score rising.
+        Pick an environment. You will see the agent play, what it thinks of each action, and its score rising.
       </p>
-      <Starters large />
+      <QuickStart large />
       <div className="row">
         <span className="muted">Or bring an agent that you have trained elsewhere.</span> <ImportButton />
       </div>
@@ -36,11 +36,11 @@ export function RunsPage() {
   return (
     <>
       <title>Runs · qscope</title>
-      <MachineStrip />
+      <SystemStatus />
       {newest ? (
         <>
           <FeaturedRun key={newest.id} id={newest.id} />
-          {canControl && total < SEASONED && <Starters />}
+          {canControl && total < QUICK_START_BELOW && <QuickStart />}
           <ActiveRuns except={newest.id} />
           <RunTable />
         </>

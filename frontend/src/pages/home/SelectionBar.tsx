@@ -13,11 +13,11 @@ export function SelectionBar({ selection: { runs, notShown, clear } }: { selecti
   const stop = useStopRuns();
   const canControl = useCanControl();
   // The list is fixed when the dialog opens, so that what is confirmed is what is deleted.
-  const [doomed, setDoomed] = useState<Run[]>();
+  const [toDelete, setToDelete] = useState<Run[]>();
   const stoppable = runs.filter((run) => accepts(run, "stop"));
 
   function finish() {
-    setDoomed(undefined);
+    setToDelete(undefined);
     clear();
   }
 
@@ -47,14 +47,14 @@ export function SelectionBar({ selection: { runs, notShown, clear } }: { selecti
               >
                 Stop
               </Button>
-              <Button icon={Trash2} onClick={() => setDoomed(runs)}>
+              <Button icon={Trash2} onClick={() => setToDelete(runs)}>
                 Delete
               </Button>
             </>
           )}
         </div>
       )}
-      {doomed && <DeleteDialog runs={doomed} onClose={() => setDoomed(undefined)} onDone={finish} />}
+      {toDelete && <DeleteDialog runs={toDelete} onClose={() => setToDelete(undefined)} onDone={finish} />}
     </>
   );
 }

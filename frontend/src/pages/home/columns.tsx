@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { Repeats } from "@/features/checkpoints/Repeats";
+import { RepeatsBadge } from "@/features/checkpoints/RepeatsBadge";
 import { StatusBadge } from "@/features/runs/StatusBadge";
 import type { Run, RunFilter } from "@/shared/api/types";
 import { formatBytes, formatCompact, formatTime, formatValue } from "@/shared/lib/format";
@@ -34,7 +34,7 @@ const stepsCell = (run: Run) => (
 
 const finalScoreCell = (run: Run) => (
   <>
-    <Repeats brief distinct={run.final_distinct_episodes} episodes={run.final_episodes} />{" "}
+    <RepeatsBadge brief distinct={run.final_distinct_episodes} episodes={run.final_episodes} />{" "}
     {formatValue(run.final_score)}
   </>
 );

@@ -6,7 +6,7 @@ import { COLUMNS } from "./columns";
 const PAGE_SIZE = 20;
 const DEFAULT_SORT = "created_at";
 
-/** The table's search, order and page, kept in the address. Anything unknown there falls to its default. */
+/** The table's search, order and page, kept in the URL. Anything unknown there falls to its default. */
 export function useRunFilter() {
   const [given, update] = useUrlState({ q: "", status: "", sort: DEFAULT_SORT, order: "desc", offset: "0" });
   const [q] = useDebounce(given.q, 200);

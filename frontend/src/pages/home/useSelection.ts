@@ -1,17 +1,17 @@
 import { useState } from "react";
 import type { Run } from "@/shared/api/types";
 
-/** The ticked runs. A tick outlasts a change of page or search, so each run is kept as it was when ticked. */
+/** The selected runs. Whole runs are kept, not ids, since a selection outlasts a change of page or search. */
 export function useSelection(shown: Run[]) {
-  const [ticked, setTicked] = useState<Run[]>([]);
+  const [checked, setChecked] = useState<Run[]>([]);
   const among = (runs: Run[], { id }: Run) => runs.find((run) => run.id === id);
   return {
-    runs: ticked.map((run) => among(shown, run) ?? run),
-    notShown: ticked.filter((run) => !among(shown, run)).length,
-    has: (run: Run) => among(ticked, run) !== undefined,
+    runs: checked.map((run) => among(shown, run) ?? run),
+    notShown: checked.filter((run) => !among(shown, run)).length,
+    has: (run: Run) => among(checked, run) !== undefined,
     set: (runs: Run[], on: boolean) =>
-      setTicked([...ticked.filter((run) => !among(runs, run)), ...(on ? runs : [])]),
-    clear: () => setTicked([]),
+      setChecked([...checked.filter((run) => !among(runs, run)), ...(on ? runs : [])]),
+    clear: () => setChecked([]),
   };
 }
 

@@ -12,12 +12,12 @@ import type { Lesson } from "@/shared/api/types";
 import { formatTime, plural } from "@/shared/lib/format";
 import { useUrlState } from "@/shared/lib/useUrlState";
 import { Button, buttonClass } from "@/shared/ui/Button";
-import { DeadEnd } from "@/shared/ui/DeadEnd";
-import { Facts } from "@/shared/ui/Facts";
+import { DescriptionList } from "@/shared/ui/DescriptionList";
+import { ErrorPage } from "@/shared/ui/ErrorPage";
 import { Pending, Problems } from "@/shared/ui/Notice";
 import styles from "./Lessons.module.css";
 
-// Typesetting is as large as the rest of the dashboard, so only a lesson loads it.
+// Markdown and KaTeX weigh as much as the rest of the dashboard, so only a lesson loads them.
 const Prose = lazy(() => import("./Prose"));
 
 function Neighbours({ lesson, lessons }: { lesson: Lesson; lessons: Lesson[] }) {
@@ -68,8 +68,8 @@ function LessonView({ lesson, lessons }: { lesson: Lesson; lessons: Lesson[] }) 
         </article>
         <aside className="card padded stack" aria-label="The experiment">
           <h2>The experiment</h2>
-          <Facts
-            facts={{
+          <DescriptionList
+            items={{
               Environment: lesson.env,
               Variants: lesson.variants.map((label) => <div key={label}>{label}</div>),
               Seeds: `${lesson.runs / lesson.variants.length} each, ${plural(lesson.runs, "run")}`,
@@ -127,5 +127,5 @@ export function LessonPage({ id }: { id: string }) {
   const lesson = data.items.find((each) => each.id === id);
   if (lesson) return <LessonView lesson={lesson} lessons={data.items} />;
   const problem = data.problems.find((each) => each.startsWith(`${id}.`));
-  return <DeadEnd title="No such lesson">{problem ?? "Check the address."}</DeadEnd>;
+  return <ErrorPage title="No such lesson">{problem ?? "Check the address."}</ErrorPage>;
 }

@@ -2,8 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { environmentsQuery } from "@/shared/api/catalogue";
 import type { Environment } from "@/shared/api/types";
-import { Choice } from "@/shared/ui/Choice";
 import { Empty, Pending } from "@/shared/ui/Notice";
+import { RadioGroup } from "@/shared/ui/RadioGroup";
 import { Section } from "@/shared/ui/Section";
 import { Thumbnail } from "@/shared/ui/Thumbnail";
 import styles from "./NewRun.module.css";
@@ -36,7 +36,7 @@ export function Gallery({ chosen, onChoose }: { chosen: string; onChoose: (id: s
   return (
     <Section title="Environment">
       <div className="row spread">
-        <Choice label="Family" options={families} value={family} onChange={setFamily} />
+        <RadioGroup label="Family" options={families} value={family} onChange={setFamily} />
         <input
           type="search"
           aria-label="Search environments"

@@ -10,9 +10,9 @@ import { useCanControl } from "@/shared/api/system";
 import { useUrlState } from "@/shared/lib/useUrlState";
 import page from "@/shared/styles/formPage.module.css";
 import { Button } from "@/shared/ui/Button";
-import { DeadEnd } from "@/shared/ui/DeadEnd";
+import { ErrorPage } from "@/shared/ui/ErrorPage";
 import { Gallery } from "./Gallery";
-import { Launch } from "./Launch";
+import { LaunchPanel } from "./LaunchPanel";
 import styles from "./NewRun.module.css";
 import { Presets } from "./Presets";
 
@@ -68,7 +68,7 @@ function NewRunForm() {
           )}
         </details>
       </div>
-      <Launch
+      <LaunchPanel
         env={env}
         name={showValue(edits.name)}
         request={(isCurrent && preview?.request) || request}
@@ -86,6 +86,6 @@ export function NewRunPage() {
   return useCanControl() ? (
     <NewRunForm />
   ) : (
-    <DeadEnd title="Watching only">This link cannot start runs.</DeadEnd>
+    <ErrorPage title="Watching only">This link cannot start runs.</ErrorPage>
   );
 }

@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import { YAML_STYLE } from "@/features/settings/edits";
 import type { Run, RunConfig } from "@/shared/api/types";
 import { formatBytes, formatCount, formatDuration, formatPercent, formatTime } from "@/shared/lib/format";
-import { Facts } from "@/shared/ui/Facts";
+import { DescriptionList } from "@/shared/ui/DescriptionList";
 import { Section } from "@/shared/ui/Section";
 import { Snippet } from "@/shared/ui/Snippet";
 import { cutOffFrames } from "./protocol";
@@ -27,9 +27,9 @@ function protocolOf(
     "FIRE pressed to start a life": yesOrNo(atari.fire_to_start),
     "A lost life ends bootstrapping": yesOrNo(atari.terminal_on_life_loss),
     "Rewards clipped for learning": yesOrNo(atari.clip_rewards),
-    "A game is cut off after": `${formatCount(cutOffFrames(atari, max_episode_steps))} frames`,
+    "An episode is cut off after": `${formatCount(cutOffFrames(atari, max_episode_steps))} frames`,
     Actions: atari.full_action_space ? "all 18" : "those that the game uses",
-    Scores: "raw, of whole games",
+    Scores: "unclipped, over all lives",
     "Evaluated at": `ε ${evaluation.epsilon}`,
   };
 }
@@ -41,8 +41,8 @@ export function ConfigTab({ run }: { run: Run }) {
       <div className="stack">
         <Section title="About">
           {run.notes && <p className={styles.notes}>{run.notes}</p>}
-          <Facts
-            facts={{
+          <DescriptionList
+            items={{
               Created: formatTime(run.created_at),
               "Training time": formatDuration(run.train_seconds),
               "Size in the database": formatBytes(run.size_bytes),
@@ -51,13 +51,13 @@ export function ConfigTab({ run }: { run: Run }) {
         </Section>
         {config.atari && (
           <Section title="Atari protocol">
-            <Facts facts={protocolOf(config.atari, config)} />
+            <DescriptionList items={protocolOf(config.atari, config)} />
           </Section>
         )}
         {provenance && (
           <Section title="Provenance">
-            <Facts
-              facts={{
+            <DescriptionList
+              items={{
                 Hardware: provenance.hardware,
                 ...provenance.versions,
                 "Imported code": provenance.imported_code ?? "none",

@@ -5,8 +5,8 @@ import { isActive } from "@/shared/api/runStatus";
 import type { LogEntry, Run } from "@/shared/api/types";
 import { formatCount, formatTime } from "@/shared/lib/format";
 import { Badge } from "@/shared/ui/Badge";
-import { Choice } from "@/shared/ui/Choice";
 import { Pending } from "@/shared/ui/Notice";
+import { RadioGroup } from "@/shared/ui/RadioGroup";
 import { Pager, Table } from "@/shared/ui/Table";
 import styles from "./RunPage.module.css";
 
@@ -43,7 +43,7 @@ export function LogTab({ run }: { run: Run }) {
   if (!log) return <Pending error={error} />;
   return (
     <div className="stack">
-      <Choice
+      <RadioGroup
         label="Entries"
         options={SCOPES}
         value={page.timeline ? "timeline" : "all"}

@@ -7,19 +7,19 @@ import { ReplayTab } from "@/features/inspection/replay/ReplayTab";
 import { UpdateTab } from "@/features/inspection/update/UpdateTab";
 import { ValueMapTab } from "@/features/inspection/value-map/ValueMapTab";
 import { ChartsTab } from "@/features/metrics/ChartsTab";
-import type { TabProps } from "@/features/playback/tabs";
-import { usePlayback, type Source } from "@/features/playback/usePlayback";
-import { useSource } from "@/features/playback/useSource";
+import type { RunViewProps } from "@/features/playback/subjects";
+import { usePlayback, type PlaybackSource } from "@/features/playback/usePlayback";
+import { usePlaybackSource } from "@/features/playback/usePlaybackSource";
 import { RunHeader } from "@/features/runs/RunHeader";
 import { RunNotice } from "@/features/runs/RunNotice";
 import { isActive } from "@/shared/api/runStatus";
 import { useCanControl } from "@/shared/api/system";
 import type { Run } from "@/shared/api/types";
 import { useUrlState } from "@/shared/lib/useUrlState";
-import { useSeen } from "@/shared/lib/visibility";
+import { useVisible } from "@/shared/lib/visibility";
 import { LiveRun } from "@/shared/stream/LiveRun";
-import { Choice } from "@/shared/ui/Choice";
 import { Notice } from "@/shared/ui/Notice";
+import { RadioGroup } from "@/shared/ui/RadioGroup";
 import { ConfigTab } from "./ConfigTab";
 import { LogTab } from "./LogTab";
 import { describeProtocol } from "./protocol";
@@ -38,9 +38,9 @@ const TABS = [
   { value: "diagnosis", label: "Diagnosis", View: DiagnosisTab },
   { value: "config", label: "Config", View: ConfigTab },
   { value: "log", label: "Log", View: LogTab },
-] as const satisfies { value: string; label: string; View: ComponentType<TabProps> }[];
+] as const satisfies { value: string; label: string; View: ComponentType<RunViewProps> }[];
 
-function Tabs(props: TabProps) {
+function Tabs(props: RunViewProps) {
   const [{ tab }, update] = useUrlState({ tab: "charts" });
   const canControl = useCanControl();
   const tabs = TABS.filter((each) => canControl || each.value !== "log");
@@ -56,7 +56,7 @@ function Tabs(props: TabProps) {
   return (
     <>
       <div ref={bar} className={styles.tabs}>
-        <Choice
+        <RadioGroup
           look="tabs"
           label="Details"
           options={tabs}
@@ -80,16 +80,16 @@ function AtariProtocol({ run: { config } }: { run: Run }) {
   );
 }
 
-function shownInstead(run: Run, { view }: Source): string {
+function shownInstead(run: Run, { view }: PlaybackSource): string {
   if (view === "episode") return "The one nearest to the episode is shown instead.";
   const playsBest = !isActive(run) && run.best_checkpoint_id !== null;
   return playsBest ? "The best one is playing instead." : "The newest weights are playing instead.";
 }
 
 function Page({ run }: { run: Run }) {
-  const [ref, seen] = useSeen();
-  const { source, isCheckpointGone } = useSource(run);
-  const playback = usePlayback(run.id, source, seen);
+  const [ref, visible] = useVisible();
+  const { source, isCheckpointGone } = usePlaybackSource(run);
+  const playback = usePlayback(run.id, source, visible);
   return (
     <div className={`stack ${styles.page}`}>
       <title>{`${run.name} · qscope`}</title>
@@ -101,7 +101,7 @@ function Page({ run }: { run: Run }) {
           The checkpoint that this link names has been removed. {shownInstead(run, source)}
         </Notice>
       )}
-      <RunStage ref={ref} run={run} playback={playback} seen={seen} />
+      <RunStage ref={ref} run={run} playback={playback} visible={visible} />
       <Tabs run={run} playback={playback} />
     </div>
   );

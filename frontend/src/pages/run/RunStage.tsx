@@ -3,30 +3,30 @@ import { useState, type Ref } from "react";
 import { CheckpointStrip } from "@/features/checkpoints/CheckpointStrip";
 import { EpisodeVideo } from "@/features/import-export/VideoButtons";
 import { SeekBar } from "@/features/inspection/episodes/SeekBar";
-import { Saliency } from "@/features/inspection/overlays/Saliency";
-import { Sees } from "@/features/inspection/overlays/Sees";
+import { SaliencyOverlay } from "@/features/inspection/overlays/SaliencyOverlay";
+import { SeesPanel } from "@/features/inspection/overlays/SeesPanel";
 import { OVERESTIMATION, SCORE, TD_ERROR } from "@/features/metrics/layouts";
 import { RunChart } from "@/features/metrics/RunChart";
-import { Controls } from "@/features/playback/keyboard/Controls";
+import { KeyboardControls } from "@/features/playback/keyboard/KeyboardControls";
 import { StageLayout } from "@/features/playback/Stage";
-import { usePlayingSubject, type TabProps } from "@/features/playback/tabs";
+import { usePlayingSubject, type RunViewProps } from "@/features/playback/subjects";
+import { usePlaybackSource } from "@/features/playback/usePlaybackSource";
 import { useReplayEpisode } from "@/features/playback/useReplayEpisode";
-import { useSource } from "@/features/playback/useSource";
 import { useCanControl } from "@/shared/api/system";
 import { useUrlState } from "@/shared/lib/useUrlState";
 import { IconButton, Toggle } from "@/shared/ui/Button";
-import { Choice } from "@/shared/ui/Choice";
+import { RadioGroup } from "@/shared/ui/RadioGroup";
 
-const LENSES = [
+const OVERLAYS = [
   { name: "saliency", label: "Saliency", icon: Flame, hint: "What drives the agent's choice" },
   { name: "sees", label: "Sees", icon: Eye, hint: "What the agent is given to look at" },
 ] as const;
 
-function Views({ run }: Pick<TabProps, "run">) {
-  const { source, watch } = useSource(run);
+function Views({ run }: Pick<RunViewProps, "run">) {
+  const { source, watch } = usePlaybackSource(run);
   const replay = useReplayEpisode(run.id);
   const views = [
-    { value: "play", label: "Play", hint: "The agent's best play, at the game's own speed" },
+    { value: "play", label: "Play", hint: "The agent's best play, in real time" },
     {
       value: "train",
       label: "Train",
@@ -45,27 +45,27 @@ function Views({ run }: Pick<TabProps, "run">) {
     if (view === "episode") replay.find({ step: run.step });
     else watch(view === "train" ? view : undefined);
   }
-  return <Choice label="View" options={views} value={source.view} onChange={choose} />;
+  return <RadioGroup label="View" options={views} value={source.view} onChange={choose} />;
 }
 
-type RunStageProps = TabProps & { ref: Ref<HTMLDivElement>; seen: boolean };
+type RunStageProps = RunViewProps & { ref: Ref<HTMLDivElement>; visible: boolean };
 
-export function RunStage({ ref, run, playback, seen }: RunStageProps) {
-  const { source, watch, travel, startFrom } = useSource(run);
-  const [lenses, setLenses] = useUrlState({ saliency: "", sees: "" });
+export function RunStage({ ref, run, playback, visible }: RunStageProps) {
+  const { source, watch, selectCheckpoint, startFrom } = usePlaybackSource(run);
+  const [overlays, setOverlays] = useUrlState({ saliency: "", sees: "" });
   const { checkpoint } = usePlayingSubject({ run, playback });
   const canControl = useCanControl();
   const { seed } = source;
 
-  // A person has the controls of one game, and gives them up by going to another.
-  const game = `${source.view} ${source.checkpoint}`;
+  // Keyboard control ends when the view or the checkpoint changes.
+  const sourceKey = `${source.view} ${source.checkpoint}`;
   const [steered, setSteered] = useState<string>();
-  if (steered !== undefined && steered !== game) setSteered(undefined);
-  const steering = steered === game;
+  if (steered !== undefined && steered !== sourceKey) setSteered(undefined);
+  const steering = steered === sourceKey;
 
   function takeOver() {
     if (!canControl && seed === undefined) startFrom(0);
-    setSteered(game);
+    setSteered(sourceKey);
   }
 
   return (
@@ -74,26 +74,30 @@ export function RunStage({ ref, run, playback, seen }: RunStageProps) {
       run={run}
       playback={playback}
       heading={<Views run={run} />}
-      overlay={lenses.saliency && !steering && <Saliency run={run} playback={playback} seen={seen} />}
+      overlay={
+        overlays.saliency && !steering && <SaliencyOverlay run={run} playback={playback} visible={visible} />
+      }
       trays={
         <>
-          {lenses.sees && !steering && <Sees run={run} playback={playback} seen={seen} />}
+          {overlays.sees && !steering && <SeesPanel run={run} playback={playback} visible={visible} />}
           {source.episode !== undefined && (
             <SeekBar key={source.episode} run={run} index={source.episode} playback={playback} />
           )}
-          {steering && <Controls run={run} playback={playback} onLeave={() => setSteered(undefined)} />}
+          {steering && (
+            <KeyboardControls run={run} playback={playback} onLeave={() => setSteered(undefined)} />
+          )}
         </>
       }
       tools={
         <>
-          {LENSES.map(({ name, label, icon, hint }) => (
+          {OVERLAYS.map(({ name, label, icon, hint }) => (
             <Toggle
               key={name}
               icon={icon}
               title={hint}
-              on={Boolean(lenses[name]) && !steering}
+              on={Boolean(overlays[name]) && !steering}
               disabled={steering}
-              onClick={() => setLenses({ [name]: lenses[name] ? "" : "on" })}
+              onClick={() => setOverlays({ [name]: overlays[name] ? "" : "on" })}
             >
               {label}
             </Toggle>
@@ -104,7 +108,7 @@ export function RunStage({ ref, run, playback, seen }: RunStageProps) {
           {source.view === "play" && (
             <Toggle
               icon={Gamepad2}
-              title="Play by keyboard, while the agent rates your moves"
+              title="Play by keyboard, while the agent rates your actions"
               on={steering}
               onClick={steering ? () => setSteered(undefined) : takeOver}
             >
@@ -117,7 +121,7 @@ export function RunStage({ ref, run, playback, seen }: RunStageProps) {
         <RunChart key={layout.family} run={run} layout={layout} />
       ))}
       footer={
-        <CheckpointStrip run={run} picked={checkpoint} onPick={travel} onLive={() => watch()}>
+        <CheckpointStrip run={run} picked={checkpoint} onPick={selectCheckpoint} onLive={() => watch()}>
           {seed !== undefined && (
             <IconButton icon={Shuffle} label="Another start state" onClick={() => startFrom(seed + 1)} />
           )}

@@ -5,7 +5,7 @@ type Atari = NonNullable<RunConfig["atari"]>;
 
 const FRAMES_PER_SECOND = 60;
 
-/** A game ends at whichever of its two limits comes first. */
+/** An episode ends at whichever of its two limits comes first. */
 export const cutOffFrames = (atari: Atari, maxEpisodeSteps: number | null) =>
   Math.min(atari.max_frames, (maxEpisodeSteps ?? Infinity) * atari.frame_skip);
 

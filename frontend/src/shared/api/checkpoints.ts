@@ -7,7 +7,7 @@ import type { Checkpoint, ConfigRequest, Evaluation } from "./types";
 const checkpointPath = ({ id }: Checkpoint) => ({ path: { checkpoint_id: id } });
 
 /** Retention keeps these lists short, so they are fetched whole. */
-async function everyItem<Item>(
+async function fetchAllPages<Item>(
   fetchPage: (query: { limit: number; offset: number }) => Promise<{ items: Item[]; total: number }>,
 ): Promise<Item[]> {
   const all: Item[] = [];
@@ -22,7 +22,7 @@ export const checkpointsQuery = (runId: number) =>
   queryOptions({
     queryKey: runKey(runId, "checkpoints"),
     queryFn: () =>
-      everyItem((query) =>
+      fetchAllPages((query) =>
         body(api.GET("/api/runs/{run_id}/checkpoints", { params: { ...runPath(runId), query } })),
       ),
   });
@@ -30,16 +30,16 @@ export const checkpointsQuery = (runId: number) =>
 /** A pinned checkpoint from before a rewind may lie beyond the run's present step. */
 export const newestOf = (checkpoints: Checkpoint[]) => checkpoints.findLast(({ rewound }) => !rewound);
 
-export const isUnderWay = ({ status }: Evaluation) => status === "queued" || status === "running";
+export const isInProgress = ({ status }: Evaluation) => status === "queued" || status === "running";
 
 export const evaluationsQuery = (runId: number) =>
   queryOptions({
     queryKey: runKey(runId, "evaluations"),
     queryFn: () =>
-      everyItem((query) =>
+      fetchAllPages((query) =>
         body(api.GET("/api/runs/{run_id}/evaluations", { params: { ...runPath(runId), query } })),
       ),
-    refetchInterval: ({ state }) => (state.data?.some(isUnderWay) ? 1000 : false),
+    refetchInterval: ({ state }) => (state.data?.some(isInProgress) ? 1000 : false),
   });
 
 export function useTogglePin() {

@@ -7,12 +7,13 @@ export const api = createClient<paths>({ baseUrl: appUrl("").href, headers: { Pr
 
 api.use({
   onError: () => new Error("The server cannot be reached."),
-  // A view that does not apply is no fault, so its 409 travels as a 200, which the console does not report.
+  // A view that does not apply is a 409, which browsers log as an error. With `Prefer: quiet` the server
+  // sends it as a 200, and the status is restored here.
   onResponse: ({ response }) =>
     response.headers.has("Preference-Applied") ? new Response(response.body, { status: 409 }) : undefined,
 });
 
-/** The body of a good answer. Any other is thrown as an `ApiError`. */
+/** The body of a successful response. Any other response throws an `ApiError`. */
 export async function body<T>(
   request: Promise<{ data?: T; error?: unknown; response: Response }>,
 ): Promise<T> {

@@ -23,7 +23,7 @@ export const episodeQuery = (runId: number, index?: number) =>
     staleTime: Infinity,
   });
 
-/** The server plays the whole game for it, so it is asked for once. */
+/** Fetched once, since the server replays the whole episode to compute it. */
 export const traceQuery = (runId: number, index: number, checkpoint?: number) =>
   queryOptions({
     queryKey: ["trace", runId, index, checkpoint],
@@ -38,6 +38,6 @@ export const traceQuery = (runId: number, index: number, checkpoint?: number) =>
     staleTime: Infinity,
   });
 
-/** The last episode to end by a step, of those with a score if one is given. */
+/** The last episode that ended by `step`. Given a `score`, only episodes with that score count. */
 export const findEpisode = (runId: number, query: { step: number; score?: number }) =>
   body(api.GET("/api/runs/{run_id}/episodes/find", { params: { ...runPath(runId), query } }));

@@ -21,7 +21,7 @@ export const useImport = (signal: AbortSignal) =>
     ),
   );
 
-/** For a file that takes a while to make and may be refused, neither of which a plain link can show. */
+/** Downloads through fetch, because a plain link can show neither progress nor an error. */
 export const useDownload = () =>
   useSingleMutation({
     mutationFn: async (url: URL) => {

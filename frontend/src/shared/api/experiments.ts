@@ -1,6 +1,6 @@
 import { keepPreviousData, queryOptions, useQueryClient } from "@tanstack/react-query";
 import { api, body } from "./client";
-import { useOpenWhenMade, useSingleMutation } from "./mutations";
+import { useNavigateOnSuccess, useSingleMutation } from "./mutations";
 import type { paths } from "./schema";
 import type { Summary } from "./types";
 
@@ -8,7 +8,7 @@ type ExperimentRequest = paths["/api/experiments"]["post"]["requestBody"]["conte
 type CurveQuery = paths["/api/experiments/{experiment_id}/curves/{name}"]["get"]["parameters"]["query"];
 
 /** What is compared: an experiment's id, or the ids of some runs. */
-export type Subject = number | number[];
+export type ComparisonSubject = number | number[];
 
 const experimentPath = (id: number) => ({ path: { experiment_id: id } });
 
@@ -22,11 +22,11 @@ export const experimentsQuery = (query: { lesson?: string; limit: number; offset
 export const runCountOf = ({ variants }: Summary) =>
   Object.values(variants).flatMap(({ members }) => members).length;
 
-/** Each answer reads every run, so a large comparison asks less often. */
+/** The server reads every run for each request, so a large comparison is polled less often. */
 const livePeriod = (summary: Summary | undefined) =>
   Math.max(summary?.settled ? 10_000 : 1500, summary ? 30 * runCountOf(summary) : 0);
 
-export const summaryQuery = (subject: Subject) =>
+export const summaryQuery = (subject: ComparisonSubject) =>
   queryOptions({
     queryKey: ["comparison", subject, "summary"],
     queryFn: () =>
@@ -46,15 +46,15 @@ const stateOf = ({ variants, settled }: Summary) => [
   ),
 ];
 
-/** Follows the runs while they go on, and the summary after that. */
-const following = (subject: Subject, summary: Summary, ...key: unknown[]) => ({
+/** Options that poll while the runs train, and afterwards refetch only when the summary changes. */
+const following = (subject: ComparisonSubject, summary: Summary, ...key: unknown[]) => ({
   queryKey: ["comparison", subject, ...key, stateOf(summary)],
   refetchInterval: summary.settled ? (false as const) : livePeriod(summary),
   placeholderData: keepPreviousData,
   gcTime: 0,
 });
 
-export const curvesQuery = (subject: Subject, summary: Summary, name: string, query: CurveQuery) =>
+export const curvesQuery = (subject: ComparisonSubject, summary: Summary, name: string, query: CurveQuery) =>
   queryOptions({
     ...following(subject, summary, "curves", name, query),
     queryFn: () =>
@@ -89,8 +89,8 @@ export const experimentPreviewQuery = (yaml: string) =>
     placeholderData: keepPreviousData,
   });
 
-function useExperimentChange<Given, Answer>(
-  request: (given: Given) => Promise<Answer>,
+function useExperimentChange<Variables, Data>(
+  request: (variables: Variables) => Promise<Data>,
   showsOwnErrors = true,
 ) {
   const client = useQueryClient();
@@ -104,7 +104,7 @@ function useExperimentChange<Given, Answer>(
 }
 
 export function useStartExperiment() {
-  const open = useOpenWhenMade();
+  const open = useNavigateOnSuccess();
   return useExperimentChange((yaml: string) =>
     open(body(api.POST("/api/experiments", asYaml(yaml))), ({ id }) => `/experiments/${id}`),
   );
@@ -139,7 +139,7 @@ export const lessonsQuery = queryOptions({
 });
 
 export function useStartLesson() {
-  const open = useOpenWhenMade();
+  const open = useNavigateOnSuccess();
   return useExperimentChange((lesson_id: string) =>
     open(
       body(api.POST("/api/lessons/{lesson_id}/experiments", { params: { path: { lesson_id } } })),

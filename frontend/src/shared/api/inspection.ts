@@ -4,21 +4,22 @@ import { hasStatus } from "./errors";
 import { runPath, useNewRun } from "./runs";
 import type { Finding, Run } from "./types";
 
-/** What is looked at: a checkpoint of a run, or with none, the run as it is now. */
-export interface Subject {
+/** What a view inspects: a checkpoint of a run or, without one, the run's current state. */
+export interface InspectionSubject {
   run: Run;
   checkpoint?: number;
 }
 
-export const isLive = ({ run, checkpoint }: Subject) => checkpoint === undefined && run.status === "running";
+export const isLive = ({ run, checkpoint }: InspectionSubject) =>
+  checkpoint === undefined && run.status === "running";
 
-/** The server's way to say that a view makes no sense for this run, or not yet. */
+/** A 409 means that the view does not apply to this run, or not yet. */
 export const isInapplicable = (error: unknown) => hasStatus(error, 409);
 
-/** The last answer stays up until the next is in, so dragging along the checkpoints animates a view. */
+/** The previous data stays on screen while the next loads, so dragging along the checkpoints animates a view. */
 function viewQuery<Query extends object, Data>(
   name: string,
-  { run, checkpoint }: Subject,
+  { run, checkpoint }: InspectionSubject,
   query: Query,
   get: (request: {
     params: { path: { run_id: number }; query: Query & { checkpoint?: number } };
@@ -34,32 +35,32 @@ function viewQuery<Query extends object, Data>(
   });
 }
 
-export const networkQuery = (subject: Subject) =>
+export const networkQuery = (subject: InspectionSubject) =>
   viewQuery("network", subject, {}, (request) => api.GET("/api/runs/{run_id}/network", request));
 
-export const replayQuery = (subject: Subject) =>
+export const replayQuery = (subject: InspectionSubject) =>
   viewQuery("replay", subject, {}, (request) => api.GET("/api/runs/{run_id}/replay", request));
 
-export const diagnosisQuery = (subject: Subject) =>
+export const diagnosisQuery = (subject: InspectionSubject) =>
   viewQuery("diagnosis", subject, {}, (request) => api.GET("/api/runs/{run_id}/diagnosis", request));
 
-export const valueMapQuery = (subject: Subject, query: { x?: number; y?: number; at?: number[] }) =>
+export const valueMapQuery = (subject: InspectionSubject, query: { x?: number; y?: number; at?: number[] }) =>
   viewQuery("value-map", subject, { ...query, resolution: 64 }, (request) =>
     api.GET("/api/runs/{run_id}/value-map", request),
   );
 
 export const SAMPLES_A_PAGE = 8;
 
-export const updateQuery = (subject: Subject, query: { number?: number; offset?: number } = {}) =>
+export const updateQuery = (subject: InspectionSubject, query: { number?: number; offset?: number } = {}) =>
   viewQuery("update", subject, { ...query, limit: SAMPLES_A_PAGE }, (request) =>
     api.GET("/api/runs/{run_id}/update", request),
   );
 
-export const backpropQuery = (subject: Subject, query: { number: number; sample: number }) =>
+export const backpropQuery = (subject: InspectionSubject, query: { number: number; sample: number }) =>
   viewQuery("backprop", subject, query, (request) => api.GET("/api/runs/{run_id}/update/backprop", request));
 
 /** Lets a held trainer run on to the end of its next update. */
-export function useStepToUpdate(subject: Subject) {
+export function useStepToUpdate(subject: InspectionSubject) {
   const client = useQueryClient();
   const params = { ...runPath(subject.run.id), query: { limit: SAMPLES_A_PAGE } };
   return useMutation({
@@ -68,7 +69,7 @@ export function useStepToUpdate(subject: Subject) {
   });
 }
 
-export const useRemedy = ({ run, checkpoint }: Subject) =>
+export const useRemedy = ({ run, checkpoint }: InspectionSubject) =>
   useNewRun((kind: Finding["kind"]) =>
     body(
       api.POST("/api/runs/{run_id}/diagnosis/{kind}/fork", {

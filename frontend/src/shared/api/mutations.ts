@@ -6,25 +6,30 @@ import { useLocation } from "wouter";
  * A mutation that ignores further calls while its request is under way. Disabling a button on `isPending`
  * is not enough, since the second click of a double click can come before React has rendered that.
  */
-export function useSingleMutation<Answer, Given = void>(options: UseMutationOptions<Answer, Error, Given>) {
+export function useSingleMutation<Data, Variables = void>(
+  options: UseMutationOptions<Data, Error, Variables>,
+) {
   const mutation = useMutation(options);
-  const isUnderWay = useRef(false);
-  const mutate: UseMutateFunction<Answer, Error, Given> = (...request) => {
-    if (isUnderWay.current) return;
-    isUnderWay.current = true;
-    const release = () => (isUnderWay.current = false);
+  const isInProgress = useRef(false);
+  const mutate: UseMutateFunction<Data, Error, Variables> = (...request) => {
+    if (isInProgress.current) return;
+    isInProgress.current = true;
+    const release = () => (isInProgress.current = false);
     mutation.mutateAsync(...request).then(release, release);
   };
   return { ...mutation, mutate };
 }
 
-/** Opens the page of what a request makes, unless the user has gone to another page meanwhile. */
-export function useOpenWhenMade() {
+/** Opens the page of whatever a request creates, unless the user has navigated away meanwhile. */
+export function useNavigateOnSuccess() {
   const [, navigate] = useLocation();
-  return async <Made>(request: Promise<Made>, pageOf: (made: Made) => string): Promise<Made> => {
+  return async <Created>(
+    request: Promise<Created>,
+    pageOf: (created: Created) => string,
+  ): Promise<Created> => {
     const askedFrom = location.pathname;
-    const made = await request;
-    if (location.pathname === askedFrom) navigate(pageOf(made));
-    return made;
+    const created = await request;
+    if (location.pathname === askedFrom) navigate(pageOf(created));
+    return created;
   };
 }

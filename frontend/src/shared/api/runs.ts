@@ -1,7 +1,7 @@
 import { keepPreviousData, queryOptions, useQueryClient } from "@tanstack/react-query";
 import { api, body } from "./client";
 import { hasStatus } from "./errors";
-import { useOpenWhenMade, useSingleMutation } from "./mutations";
+import { useNavigateOnSuccess, useSingleMutation } from "./mutations";
 import { STATUSES } from "./runStatus";
 import type { paths } from "./schema";
 import type { ConfigRequest, Run, RunFilter } from "./types";
@@ -66,7 +66,7 @@ export const logQuery = (id: number, query: { timeline: boolean; limit: number; 
     placeholderData: keepPreviousData,
   });
 
-/** A request that answers with the run as it now is. */
+/** A mutation whose response is the updated run. */
 function useRunChange<Change>(request: (change: Change) => Promise<Run>, showsOwnErrors = false) {
   const client = useQueryClient();
   return useSingleMutation({
@@ -100,16 +100,16 @@ export const useDescribeRun = (id: number) =>
     true,
   );
 
-/** A request that makes a run, and then opens its page. */
-export function useNewRun<Request>(request: (given: Request) => Promise<Run>) {
-  const open = useOpenWhenMade();
-  return useRunChange((given: Request) => open(request(given), ({ id }) => `/runs/${id}`), true);
+/** A mutation that creates a run, and then opens its page. */
+export function useNewRun<Request>(request: (variables: Request) => Promise<Run>) {
+  const open = useNavigateOnSuccess();
+  return useRunChange((variables: Request) => open(request(variables), ({ id }) => `/runs/${id}`), true);
 }
 
 export const useStartRun = () =>
   useNewRun((config: ConfigRequest) => body(api.POST("/api/runs", { body: config })));
 
-/** One request for each run. A refusal holds up no other run, and a run that is already gone is no fault. */
+/** One request for each run. A failure does not stop the others, and a 404 counts as success. */
 function useEachRun(request: (id: number) => Promise<unknown>, showsOwnErrors = false) {
   const client = useQueryClient();
   return useSingleMutation({

@@ -1,7 +1,7 @@
 import type { Readable } from "openapi-typescript-helpers";
 import type { components, paths } from "./schema";
 
-// The same view of the schemas that the client gives its answers.
+// The schemas as openapi-fetch types them in responses.
 type Schemas = Readable<components["schemas"]>;
 
 export type AcrossGames = Schemas["AcrossGames"];
@@ -37,7 +37,7 @@ export type Sheet = Schemas["Sheet"];
 export type StateView = Schemas["StateView"];
 export type Summary = Schemas["Summary"];
 export type Sweep = Schemas["Sweep"];
-export type Trace = Schemas["Trace"];
+export type EpisodeTrace = Schemas["Trace"];
 export type Transition = Schemas["Transition"];
 export type Update = Schemas["Update"];
 export type ValueMap = Schemas["ValueMap"];
@@ -47,12 +47,12 @@ export type WeightChange = Schemas["WeightChange"];
 export type WeightStep = Schemas["WeightStep"];
 
 export type Extra = Schemas["ShowRequest"]["extras"][number];
-/** Whose numbers a view shows. */
+/** The checkpoint, or the live step, that a view's numbers come from. */
 export type Origin = Schemas["Source"];
 export type Status = Run["status"];
 export type RunConfig = Run["config"];
 export type EpisodeFilter = paths["/api/runs/{run_id}/episodes"]["get"]["parameters"]["query"];
 export type RunFilter = NonNullable<paths["/api/runs"]["get"]["parameters"]["query"]>;
 
-/** Part of a run config, as a person asks for it. The server checks it. */
+/** A partial run config, which the server validates and completes. */
 export type ConfigRequest = Record<string, unknown>;

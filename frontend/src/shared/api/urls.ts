@@ -2,7 +2,7 @@ const base = document.baseURI;
 
 type Value = string | number | boolean;
 
-/** Every address is built from the page's base, so the dashboard works under a proxy's path prefix. */
+/** Every URL is built from the page's base, so the dashboard works under a proxy's path prefix. */
 export function appUrl(path: string, query: Record<string, Value | Value[] | undefined> = {}): URL {
   const url = new URL(path, base);
   for (const [key, value] of Object.entries(query)) {

@@ -3,13 +3,13 @@ import "uplot/dist/uPlot.min.css";
 import { formatTick } from "@/shared/lib/format";
 import type { Range, Values } from "@/shared/lib/numbers";
 import { remInPixels, resolveColor } from "@/shared/lib/theme";
+import { drawAnnotations, type Annotations } from "./annotations";
 import { pickDots, type Dot } from "./dots";
-import { drawOverlays, type Overlays } from "./overlays";
 import { valueRange, type Trace } from "./traces";
 
-export interface PlotContent extends Overlays {
+export interface PlotContent extends Annotations {
   range: Range;
-  /** Powers of ten are evenly spaced, and zero is a gap. */
+  /** A logarithmic y axis, on which zero is a gap. */
   logarithmic?: boolean;
   /** The values lie between 0 and 1, and the axis shows all of that. */
   isShare?: boolean;
@@ -18,7 +18,7 @@ export interface PlotContent extends Overlays {
 export interface PlotHandlers {
   onCursor: (step: number | null) => void;
   onZoom: (range: Range | null) => void;
-  /** Given this, dots can be clicked. */
+  /** Makes the dots clickable. */
   onPick?: (dot: Dot) => void;
 }
 
@@ -84,7 +84,7 @@ export class Plot {
   ) {
     const rem = remInPixels();
     const font = (scale: number) => `${Math.round(0.8 * rem * scale)}px ${getComputedStyle(host).fontFamily}`;
-    const ink = {
+    const style = {
       font: font(devicePixelRatio),
       rem: rem * devicePixelRatio,
       muted: resolveColor("--muted"),
@@ -94,7 +94,7 @@ export class Plot {
       surface: resolveColor("--surface"),
     };
     const grid = { stroke: resolveColor("--grid"), width: 1 };
-    const axis = { stroke: ink.muted, font: font(1), gap: 0.4 * rem, ticks: { show: false }, grid };
+    const axis = { stroke: style.muted, font: font(1), gap: 0.4 * rem, ticks: { show: false }, grid };
 
     function zoomToSelection(plot: uPlot) {
       const { left, width } = plot.select;
@@ -113,7 +113,7 @@ export class Plot {
         y: false,
         points: { show: false },
         drag: { x: true, y: false, setScale: false },
-        // Only the cursor is shared here. A zoom goes through the page, which fetches its detail.
+        // Only the cursor is synced. Zoom goes through the URL, so that every chart refetches in detail.
         sync: { key: "step", filters: { pub: (type) => type === "mousemove" || type === "mouseleave" } },
         bind: { dblclick: () => () => (onZoom(null), null) },
       },
@@ -140,7 +140,7 @@ export class Plot {
       series: [{}, ...content.traces.flatMap((trace) => styleOf(trace, rem))],
       bands: bandsOf(content.traces),
       hooks: {
-        drawAxes: [(plot) => drawOverlays(plot, this.content, ink)],
+        drawAxes: [(plot) => drawAnnotations(plot, this.content, style)],
         setSelect: [zoomToSelection],
         setCursor: [
           (plot) => {

@@ -13,7 +13,7 @@ export function PlotArea({ content, ...handlers }: { content: PlotContent } & Pl
     plot.current = new Plot(element, content, handlers);
   });
 
-  // Fonts and line widths follow the size of the page, so a resize builds the plot anew.
+  // Fonts and line widths follow the size of the page, so a resize rebuilds the plot.
   useEffect(() => {
     const element = host.current!;
     const destroy = () => {

@@ -2,7 +2,7 @@ import { useMemo } from "react";
 import type { Range } from "@/shared/lib/numbers";
 import { useUrlState } from "@/shared/lib/useUrlState";
 
-/** The steps that every chart of the page is zoomed to, kept in the address as `steps=START-END`. */
+/** The steps that every chart of the page is zoomed to, kept in the URL as `steps=START-END`. */
 export function useZoom() {
   const [{ steps }, update] = useUrlState({ steps: "" });
   const zoom = useMemo(() => {

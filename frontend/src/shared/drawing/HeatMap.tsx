@@ -2,20 +2,20 @@ import { useEffect, useRef, type MouseEvent } from "react";
 import { formatValue } from "@/shared/lib/format";
 import type { Values } from "@/shared/lib/numbers";
 import { useTheme } from "@/shared/lib/theme";
+import type { ColorScale } from "./colorScales";
 import styles from "./drawing.module.css";
 import { paintCells } from "./paintCells";
-import type { Scale } from "./scales";
 
 interface HeatMapProps {
   label: string;
   values: Values;
   columns: number;
-  scale: Scale;
-  /** Cells are discs, as units are drawn. */
+  scale: ColorScale;
+  /** Draw the cells as discs, like the units of a network diagram. */
   round?: boolean;
 }
 
-/** Numbers as coloured cells, as wide as their container. Resting the pointer on one shows it. */
+/** Numbers as coloured cells, as wide as their container. Hovering over a cell shows its value. */
 export function HeatMap({ label, values, columns, scale, round }: HeatMapProps) {
   const ref = useRef<HTMLCanvasElement>(null);
   const theme = useTheme();

@@ -1,6 +1,6 @@
 import type { CSSProperties } from "react";
 import { formatToShow } from "@/shared/lib/format";
-import { reachOf, type Values } from "@/shared/lib/numbers";
+import { maxAbs, type Values } from "@/shared/lib/numbers";
 import styles from "./drawing.module.css";
 
 interface MatrixProps {
@@ -9,13 +9,13 @@ interface MatrixProps {
   /** Headings, which count units from 0. */
   rows?: number[];
   columns?: number[];
-  /** The size that must show in the digits. Left out, it is the largest value. */
+  /** Show enough decimals for three digits of a value this size. By default, the largest value. */
   resolution?: number;
 }
 
 /** A few numbers, each tinted by its sign and size. */
 export function Matrix({ label, values, rows, columns, resolution }: MatrixProps) {
-  const reach = reachOf(values.flat()) || 1;
+  const reach = maxAbs(values.flat()) || 1;
   const tint = (value: number) =>
     ({
       "--tint": `var(${value < 0 ? "--negative" : "--positive"})`,

@@ -3,9 +3,9 @@ import type { Sheet } from "@/shared/api/types";
 import { formatCount } from "@/shared/lib/format";
 import { fitCanvas, loadPicture } from "@/shared/lib/pictures";
 import { resolveColor, useTheme } from "@/shared/lib/theme";
+import { ColorLegend } from "./ColorLegend";
+import { signedScale } from "./colorScales";
 import styles from "./drawing.module.css";
-import { ScaleKey } from "./ScaleKey";
-import { signedScale } from "./scales";
 import { evenColumns } from "./tiling";
 
 const TILE_PIXELS = 72;
@@ -16,11 +16,11 @@ interface Look {
   transposed?: boolean;
   /** For maps whose rows mean nothing: the width over the height that they should fill. */
   aspect?: number;
-  /** Faint values are strengthened, where the pattern matters and no key gives the sizes. */
+  /** Boost faint values, for pictures that show a pattern and have no colour legend. */
   vivid?: boolean;
 }
 
-/** The server packs its maps a pixel apart. Here each is enlarged, on a ground that shows its edges. */
+/** The server sends a sprite sheet of feature maps, a pixel apart. Each is enlarged, on its own background. */
 function paintTiles(
   canvas: HTMLCanvasElement,
   image: HTMLImageElement,
@@ -37,18 +37,18 @@ function paintTiles(
   const wide = perRow * across - GAP_PIXELS;
   const high = (transposed ? columns : Math.ceil(tiles / perRow)) * down - GAP_PIXELS;
   fitCanvas(canvas, flipped ? { width: high, height: wide } : { width: wide, height: high });
-  const pen = canvas.getContext("2d")!;
-  pen.reset();
-  if (flipped) pen.setTransform(0, 1, 1, 0, 0, 0);
-  pen.imageSmoothingEnabled = false;
-  pen.fillStyle = resolveColor("--sunken");
+  const ctx = canvas.getContext("2d")!;
+  ctx.reset();
+  if (flipped) ctx.setTransform(0, 1, 1, 0, 0, 0);
+  ctx.imageSmoothingEnabled = false;
+  ctx.fillStyle = resolveColor("--sunken");
   for (let tile = 0; tile < tiles; tile++) {
     const [row, column] = [Math.floor(tile / columns), tile % columns];
     const [x, y] = transposed ? [row, column] : [tile % perRow, Math.floor(tile / perRow)];
     const place = [x * across, y * down, width * zoom, height * zoom] as const;
-    pen.fillRect(...place);
+    ctx.fillRect(...place);
     for (let coat = 0; coat < (vivid ? 2 : 1); coat++)
-      pen.drawImage(image, column * (width + 1), row * (height + 1), width, height, ...place);
+      ctx.drawImage(image, column * (width + 1), row * (height + 1), width, height, ...place);
   }
 }
 
@@ -71,11 +71,11 @@ export function SheetPicture({
 }
 
 /** What its colours mean, and how much of the tensor it shows. */
-export function SheetKey({ sheet: { scale, shape, tiles } }: { sheet: Sheet }) {
+export function SheetLegend({ sheet: { scale, shape, tiles } }: { sheet: Sheet }) {
   const maps = shape.slice(0, -2).reduce((product, size) => product * size, 1);
   return (
     <div className="row muted small">
-      <ScaleKey scale={signedScale([scale])} />
+      <ColorLegend scale={signedScale([scale])} />
       {tiles < maps && `${tiles} of ${formatCount(maps)}`}
     </div>
   );

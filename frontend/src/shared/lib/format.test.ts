@@ -5,7 +5,7 @@ import {
   formatDuration,
   formatPercent,
   formatPrecise,
-  formatSteady,
+  formatFixed,
   formatTick,
   formatValue,
 } from "./format";
@@ -21,10 +21,10 @@ test.each([
 ])("the value %s reads %s", (value, text) => expect(formatValue(value)).toBe(text));
 
 test("Q-values a percent apart are printed apart", () => {
-  expect([1.021, 1.031, 99.5, 99.51].map(formatSteady)).toEqual(["1.021", "1.031", "99.50", "99.51"]);
+  expect([1.021, 1.031, 99.5, 99.51].map(formatFixed)).toEqual(["1.021", "1.031", "99.50", "99.51"]);
 });
 
-test.each([formatValue, formatSteady, formatPrecise, formatPercent])(
+test.each([formatValue, formatFixed, formatPrecise, formatPercent])(
   "%o shows a dash for what is not finite",
   (format) => {
     expect([NaN, Infinity, -Infinity].map(format)).toEqual(["–", "–", "–"]);

@@ -19,20 +19,20 @@ const scientificTick = numberFormat({ notation: "scientific", maximumSignificant
 const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const withMinusSign = (text: string) => text.replace(/^-(?=[0.]+$)/, "").replaceAll("-", "−");
 
-type Figure = number | null | undefined;
+type MaybeNumber = number | null | undefined;
 
-/** The server sends null for what is not finite, and a sum done here, such as 0 / 0, reads the same. */
-const isKnown = (value: Figure): value is number => Number.isFinite(value);
+/** A value that is not finite is null from the server, and NaN or Infinity when it is computed here. */
+const isKnown = (value: MaybeNumber): value is number => Number.isFinite(value);
 const needsExponent = (size: number) => size >= 1e9 || (size > 0 && size < 1e-3);
 
-export const formatCount = (value: Figure) => (isKnown(value) ? whole.format(value) : MISSING);
+export const formatCount = (value: MaybeNumber) => (isKnown(value) ? whole.format(value) : MISSING);
 
 /** 84,200 as 84.2k. Below 10,000 the number itself is as short, and "6.789k" is easily misread. */
 export const formatCompact = (value: number) =>
   withMinusSign((Math.abs(value) < 1e4 ? whole : compact).format(value).replace("K", "k"));
 
 /** About three significant digits, whatever the size. */
-export function formatValue(value: Figure): string {
+export function formatValue(value: MaybeNumber): string {
   if (!isKnown(value)) return MISSING;
   const size = Math.abs(value);
   if (needsExponent(size)) return withMinusSign(value.toExponential(1).replace("+", ""));
@@ -47,21 +47,21 @@ export function formatTick(value: number): string {
     .replace("E", "e");
 }
 
-/** Fixed decimals, so that digits stand still while the value moves. */
-export function formatSteady(value: Figure): string {
+/** Fixed decimals, so that a changing value keeps its width. */
+export function formatFixed(value: MaybeNumber): string {
   if (!isKnown(value) || Math.abs(value) >= 1e5) return formatValue(value);
   return withMinusSign(value.toFixed(Math.abs(value) < 10 ? 3 : 2));
 }
 
 /** Enough digits to redo a sum by hand. */
-export function formatPrecise(value: Figure): string {
+export function formatPrecise(value: MaybeNumber): string {
   if (!isKnown(value) || Math.abs(value) >= 1e5) return formatValue(value);
   if (value !== 0 && Math.abs(value) < 1e-3) return withMinusSign(value.toExponential(2));
   return withMinusSign(precise.format(value));
 }
 
 /** Fixed decimals for a table: as many as show three digits of `size`. */
-export function formatToShow(value: Figure, size: number): string {
+export function formatToShow(value: MaybeNumber, size: number): string {
   const decimals = 2 - Math.floor(Math.log10(size || 1));
   if (!value || decimals < 0 || Math.abs(value) >= 1e5) return formatPrecise(value);
   if (decimals > 8 && Math.abs(value) < 1e-3) return formatPrecise(value);
@@ -69,7 +69,7 @@ export function formatToShow(value: Figure, size: number): string {
   return withMinusSign(value.toFixed(Math.min(8, Math.max(2, decimals))));
 }
 
-export const formatPercent = (share: Figure) =>
+export const formatPercent = (share: MaybeNumber) =>
   isKnown(share) ? withMinusSign(`${whole.format(share * 100)}%`) : MISSING;
 
 export function formatBytes(bytes: number): string {
@@ -88,7 +88,7 @@ export function formatDuration(seconds: number): string {
 
 export const formatTime = (iso: string) => clock.format(new Date(iso));
 
-/** The server words its reasons to follow a colon. */
+/** The server's messages are lower-case fragments, written to follow a colon. */
 export const asSentence = (text: string) =>
   text.replace(/^[a-z]/, (first) => first.toUpperCase()).replace(/(?<![.…?])$/, ".");
 

@@ -14,13 +14,13 @@ export function extentOf(values: Values): Range {
   return range[0] <= range[1] ? range : [0, 0];
 }
 
-export const reachOf = (values: Values) => Math.max(...extentOf(values).map(Math.abs));
+export const maxAbs = (values: Values) => Math.max(...extentOf(values).map(Math.abs));
 
 /** Where a value lies in a range, from 0 to 1. In a range of one value, it is in the middle. */
-export const shareOf = (value: number, [low, high]: Range) =>
+export const normalize = (value: number, [low, high]: Range) =>
   high > low ? clamp((value - low) / (high - low), 0, 1) : 0.5;
 
-/** The place of the first highest value, or 0 if there is none. */
+/** The index of the first highest value, or 0 if there is none. */
 export const argmax = (values: Values) => Math.max(0, values.indexOf(extentOf(values)[1]));
 
 export const argmaxBySize = (values: Values) => argmax(values.map((value) => value && Math.abs(value)));

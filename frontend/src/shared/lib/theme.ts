@@ -32,7 +32,7 @@ export const seriesColor = (index: number): ColorName => `--series-${index % SER
 export const actionStyle = (action: number) =>
   ({ "--action": `var(${seriesColor(action)})` }) as CSSProperties;
 
-/** A canvas cannot read CSS variables, so it is given the theme's present value. */
+/** A canvas cannot read CSS variables, so it is given the theme's current value. */
 export const resolveColor = (name: ColorName) =>
   getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 

@@ -1,9 +1,9 @@
 import { useSearchParams } from "wouter";
 
-/** A whole number from the address, where anything may have been typed. */
+/** Parses a whole number from the URL, which may hold anything. */
 export const wholeNumber = (text: string) => (/^\d{1,9}$/.test(text) ? Number(text) : undefined);
 
-/** State kept in the address, so that every view has a link. A key at its default is left out. */
+/** State kept in the query string, so that every view has a link. A key at its default is left out. */
 export function useUrlState<Key extends string>(defaults: Record<Key, string>) {
   const [params, setParams] = useSearchParams();
   const state = { ...defaults };

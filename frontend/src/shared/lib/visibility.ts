@@ -4,10 +4,10 @@ import { useInView } from "react-intersection-observer";
 
 const onVisibilityChange = (listener: () => void) => focusManager.subscribe(listener);
 
-export const useTabShown = () => useSyncExternalStore(onVisibilityChange, () => focusManager.isFocused());
+export const usePageVisible = () => useSyncExternalStore(onVisibilityChange, () => focusManager.isFocused());
 
-/** Whether anyone can see an element. The browser shares cores with the trainer, so unseen things rest. */
-export function useSeen(): [(element: Element | null) => void, boolean] {
+/** Whether an element is on screen in a visible tab. Hidden views stop updating, to leave the CPU to the trainer. */
+export function useVisible(): [(element: Element | null) => void, boolean] {
   const [ref, inView] = useInView({ rootMargin: "100px" });
-  return [ref, useTabShown() && inView];
+  return [ref, usePageVisible() && inView];
 }

@@ -3,8 +3,8 @@ import { createContext, use, useEffect, useState, type ReactNode } from "react";
 import { hasStatus } from "@/shared/api/errors";
 import { runQuery } from "@/shared/api/runs";
 import type { Run } from "@/shared/api/types";
-import { useTabShown } from "@/shared/lib/visibility";
-import { DeadEnd } from "@/shared/ui/DeadEnd";
+import { usePageVisible } from "@/shared/lib/visibility";
+import { ErrorPage } from "@/shared/ui/ErrorPage";
 import { Pending } from "@/shared/ui/Notice";
 import { connect } from "./connect";
 import { RunFeed } from "./RunFeed";
@@ -19,7 +19,7 @@ export function LiveRun({ id, children }: { id: number; children: (run: Run) => 
   const [feed] = useState(() => new RunFeed(client, id));
   const { data: run, error } = useQuery(runQuery(id));
   const gone = hasStatus(error, 404);
-  const following = useTabShown() && run !== undefined && !gone;
+  const following = usePageVisible() && run !== undefined && !gone;
 
   useEffect(() => {
     if (!following) return;
@@ -33,7 +33,7 @@ export function LiveRun({ id, children }: { id: number; children: (run: Run) => 
     ).close;
   }, [id, feed, following]);
 
-  if (gone) return <DeadEnd title="No such run">It may have been deleted.</DeadEnd>;
+  if (gone) return <ErrorPage title="No such run">It may have been deleted.</ErrorPage>;
   if (!run) return <Pending error={error} />;
   return <FeedContext value={feed}>{children(run)}</FeedContext>;
 }

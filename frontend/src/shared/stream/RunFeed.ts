@@ -7,7 +7,7 @@ import { LivePoints } from "./LivePoints";
 
 const EVALUATION_METRICS = ["eval_return", "predicted_q", "actual_return"];
 
-/** Keeps what the page knows of a run in step with the run's stream. */
+/** Applies a run's websocket messages to the query cache. */
 export class RunFeed {
   readonly points = new LivePoints((name) => void this.refetch("series", name));
   /** Counters that go up when charts should redraw: often for those on screen, rarely for the others. */
@@ -39,8 +39,8 @@ export class RunFeed {
       const { queryKey } = runQuery(this.runId);
       const before = this.client.getQueryData(queryKey);
       this.client.setQueryData(queryKey, message.run);
-      const hasMovedOn = before?.status !== message.status || before.activity !== message.run.activity;
-      if (!first && hasMovedOn) this.refetchSoon(["log"], ["checkpoints"], ["evaluations"], ["metrics"]);
+      const hasChanged = before?.status !== message.status || before.activity !== message.run.activity;
+      if (!first && hasChanged) this.refetchSoon(["log"], ["checkpoints"], ["evaluations"], ["metrics"]);
     } else if (message.type === "checkpoint") {
       const curves = EVALUATION_METRICS.map((name) => ["series", name]);
       this.refetchSoon(["summary"], ["checkpoints"], ["evaluations"], ["metrics"], ...curves);
@@ -53,7 +53,7 @@ export class RunFeed {
     }
   }
 
-  /** A request already under way may predate the change, so it is not reused. */
+  /** Cancels requests in flight first, since they may predate the change. */
   async refetch(...part: string[]): Promise<void> {
     const queries = { queryKey: runKey(this.runId, ...part) };
     await this.client.cancelQueries(queries, { revert: false, silent: true });

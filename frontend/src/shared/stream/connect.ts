@@ -22,7 +22,7 @@ interface StreamOptions {
 interface StreamHandlers {
   /** `first` marks the message that opens each connection. */
   onMessage: (message: ServerMessage, first: boolean) => void;
-  /** Options that are read anew for each connection. */
+  /** Options that are read again on each reconnect. */
   current?: () => Partial<StreamOptions>;
   onFrame?: (frame: Frame) => void;
   onFull?: () => void;
@@ -68,7 +68,7 @@ export function connect(runId: number, options: StreamOptions, handlers: StreamH
     close: () => {
       socket.onmessage = socket.onclose = null;
       // Browsers log a warning for a socket closed during its handshake, so let that end first.
-      // One with no address yet has not begun, and must not: the server would start a game for it.
+      // A socket with no URL has not connected yet. Close it now, or the server would start a rollout for it.
       const inHandshake = socket.readyState === socket.CONNECTING && socket.url !== "";
       if (inHandshake) socket.onopen = socket.onerror = () => socket.close();
       else socket.close();

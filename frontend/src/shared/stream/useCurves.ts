@@ -31,21 +31,21 @@ export function useStoredCurves(
   });
 }
 
-/** Stored metrics, continued by the points streamed since. Those not `seen` load later and update rarely. */
-export function useLiveCurves(runId: number, names: string[], range: Range | null, seen: boolean) {
+/** Stored metrics, continued by the points streamed since. Charts that are not `visible` load later and update less often. */
+export function useLiveCurves(runId: number, names: string[], range: Range | null, visible: boolean) {
   const feed = useRunFeed();
-  const version = useStore(seen ? feed.visibleVersion : feed.hiddenVersion);
+  const version = useStore(visible ? feed.visibleVersion : feed.hiddenVersion);
   const isStreaming = version > 0;
-  const stored = useStoredCurves(runId, names, range, seen || isStreaming);
+  const stored = useStoredCurves(runId, names, range, visible || isStreaming);
   return useMemo(
     () => ({
       ...stored,
-      seen,
+      visible,
       version,
       curves: stored.curves.map((history, index) =>
         joinSeries([history, ...feed.points.of(names[index]!)], range?.[1]),
       ),
     }),
-    [stored, seen, version, feed, names, range],
+    [stored, visible, version, feed, names, range],
   );
 }

@@ -30,12 +30,12 @@ export function Problems({ problems }: { problems: Problem[] }) {
   return <Notes tone="bad" notes={problems.map(describeProblem)} />;
 }
 
-/** Stands where content would be, and says why there is none. */
+/** An empty state, which says why there is no content. */
 export function Empty({ children }: { children: ReactNode }) {
   return <div className={styles.empty}>{children}</div>;
 }
 
-/** Stands in for a query that has no data yet. */
+/** The loading or error state of a query that has no data yet. */
 export function Pending({ error }: { error: Error | null }) {
   return error ? <Notice tone="bad">{error.message}</Notice> : <Empty>Loading…</Empty>;
 }

@@ -6,7 +6,7 @@ interface SectionProps {
   unit?: string;
   /** How to read it. */
   help?: string;
-  /** Stands across from the title. */
+  /** Shown to the right of the title. */
   aside?: ReactNode;
   children: ReactNode;
 }

@@ -4,7 +4,7 @@ import { formatCount } from "@/shared/lib/format";
 import { IconButton } from "./Button";
 import styles from "./Table.module.css";
 
-/** Cells marked `data-numeric` line up on the right, and those marked `data-optional` leave on a phone. */
+/** Cells marked `data-numeric` line up on the right, and those marked `data-optional` are hidden on a phone. */
 export function Table({ label, head, children }: { label: string; head: ReactNode; children: ReactNode }) {
   return (
     <div className={`card ${styles.table}`} tabIndex={0}>

@@ -10,7 +10,7 @@ export function Thumbnail({
 }: {
   environment: Pick<Environment, "id" | "family" | "unavailable">;
 }) {
-  // The server loads a game to draw it, and loading="lazy" would ask for dozens that are out of sight.
+  // The server makes an environment to draw it, and loading="lazy" would ask for dozens that are out of sight.
   const [ref, wanted] = useInView({ triggerOnce: true });
   const [broken, setBroken] = useState(false);
   return (

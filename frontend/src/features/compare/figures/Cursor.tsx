@@ -8,7 +8,7 @@ import type { Scale } from "./scales";
 /** Where the pointer is along the axis that the page's curves share. */
 export const cursor = atom<number | null>(null);
 
-const LEAST_DRAG = 4;
+const MIN_DRAG_PIXELS = 4;
 
 interface CursorProps {
   box: Box;
@@ -23,7 +23,7 @@ export function Cursor({ box, x, format, onZoom }: CursorProps) {
   const [anchor, setAnchor] = useState<number | null>(null);
   const place = at === null ? null : x(at);
 
-  // A figure that goes from under the pointer gets no event to say that it has left.
+  // An element that unmounts under the pointer gets no pointerleave event.
   useEffect(() => () => cursor.set(null), []);
 
   function follow({ clientX, currentTarget }: PointerEvent): number {
@@ -34,7 +34,7 @@ export function Cursor({ box, x, format, onZoom }: CursorProps) {
 
   function release(event: PointerEvent) {
     const end = follow(event);
-    if (anchor !== null && Math.abs(end - anchor) >= LEAST_DRAG)
+    if (anchor !== null && Math.abs(end - anchor) >= MIN_DRAG_PIXELS)
       onZoom([x.invert(Math.min(anchor, end)), x.invert(Math.max(anchor, end))]);
     setAnchor(null);
   }

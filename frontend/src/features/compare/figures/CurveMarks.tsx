@@ -1,15 +1,15 @@
 import { Area, LinePath } from "@visx/shape";
 import { clamp } from "lodash-es";
-import type { Key } from "@/features/compare/variants";
+import type { SeriesStyle } from "@/features/compare/variants";
 import type { Curve } from "@/shared/api/types";
 import type { Values } from "@/shared/lib/numbers";
 import type { Box } from "./Axes";
 import { drawableY, type Scale } from "./scales";
 
-export type Drawn = Key & { curve: Curve; banded: boolean };
+export type StyledCurve = SeriesStyle & { curve: Curve; banded: boolean };
 
 /** A variant's band, its seeds, its mean, and a cross wherever a seed left that mean. */
-export function CurveMarks({ drawn, x, y, box }: { drawn: Drawn; x: Scale; y: Scale; box: Box }) {
+export function CurveMarks({ drawn, x, y, box }: { drawn: StyledCurve; x: Scale; y: Scale; box: Box }) {
   const { curve, dash, banded } = drawn;
   const color = `var(${drawn.color})`;
   const across = (_: unknown, index: number) => x(curve.x[index]!);

@@ -1,7 +1,7 @@
 import { useParentSize } from "@visx/responsive";
 import { Download } from "lucide-react";
 import { useRef, type ComponentProps, type ReactNode } from "react";
-import type { Key } from "@/features/compare/variants";
+import type { SeriesStyle } from "@/features/compare/variants";
 import { saveFile } from "@/shared/lib/saveFile";
 import { scrollingList } from "@/shared/lib/scrolling";
 import { remInPixels } from "@/shared/lib/theme";
@@ -16,7 +16,7 @@ interface Size {
   rem: number;
 }
 
-export function Swatch({ color, dash }: Omit<Key, "label">) {
+export function Swatch({ color, dash }: Omit<SeriesStyle, "label">) {
   return (
     <svg className={styles.swatch} viewBox="0 0 18 4" aria-hidden>
       <path d="M0,2H18" stroke={`var(${color})`} strokeWidth={4} strokeDasharray={dash} />
@@ -28,7 +28,7 @@ interface FigureProps {
   about: ComponentProps<typeof PanelTitle>;
   /** In rem. */
   height: number;
-  legend?: (Key & { reading?: ReactNode })[];
+  legend?: (SeriesStyle & { reading?: ReactNode })[];
   rows: () => Row[];
   /** Shown in place of the drawing. */
   placeholder?: string;

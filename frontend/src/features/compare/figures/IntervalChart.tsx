@@ -1,13 +1,13 @@
 import type { ComponentProps } from "react";
-import { formatInterval, type Key } from "@/features/compare/variants";
+import { formatInterval, type SeriesStyle } from "@/features/compare/variants";
 import type { Estimate } from "@/shared/api/types";
 import { formatValue } from "@/shared/lib/format";
 import { Axes, boxOf } from "./Axes";
 import type { Row } from "./csv";
 import { Figure } from "./Figure";
-import { makeScale, spanOf } from "./scales";
+import { makeScale, paddedExtent } from "./scales";
 
-interface IntervalRow extends Key {
+interface IntervalRow extends SeriesStyle {
   estimate: Estimate | null;
   /** The single values behind the estimate. A marked one is drawn hollow. */
   dots?: { value: number; title: string; marked: boolean }[];
@@ -45,7 +45,7 @@ export function IntervalChart({ about, axis, items, rows }: IntervalChartProps) 
     >
       {({ width, height, rem }) => {
         const box = boxOf(width, height, rem, 1.1);
-        const x = makeScale(spanOf(values), [box.left, box.right]);
+        const x = makeScale(paddedExtent(values), [box.left, box.right]);
         const pitch = (box.bottom - box.top) / items.length;
         return (
           <>

@@ -1,4 +1,4 @@
-import type { Key } from "@/features/compare/variants";
+import type { SeriesStyle } from "@/features/compare/variants";
 import { loadPicture } from "@/shared/lib/pictures";
 import { resolveColor, type ColorName } from "@/shared/lib/theme";
 
@@ -12,7 +12,7 @@ function element(name: string, attributes: Record<string, string | number>, text
 }
 
 /** A figure as a file that needs no stylesheet, with the title and legend that the page shows beside it. */
-export function toSvg(drawing: SVGSVGElement, title: string, legend: Key[]): Blob {
+export function toSvg(drawing: SVGSVGElement, title: string, legend: SeriesStyle[]): Blob {
   const { width, height } = drawing.viewBox.baseVal;
   const size = Number(drawing.getAttribute("font-size"));
   const font = "Inter, system-ui, sans-serif";

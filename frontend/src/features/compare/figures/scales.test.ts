@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { drawableY, makeScale, spanOf, ticksOf } from "./scales";
+import { drawableY, makeScale, paddedExtent, ticksOf } from "./scales";
 
 test("a span holds its values, even when they are equal or missing", () => {
-  expect(spanOf([500, 500, null])).toEqual([470, 530]);
-  expect(spanOf([])).toEqual([0, 1]);
+  expect(paddedExtent([500, 500, null])).toEqual([470, 530]);
+  expect(paddedExtent([])).toEqual([0, 1]);
 });
 
 test("a logarithmic axis puts what is not positive beyond its low end", () => {
-  const scale = makeScale(spanOf([-1, 0.001, 10], true), [100, 0], true);
+  const scale = makeScale(paddedExtent([-1, 0.001, 10], true), [100, 0], true);
   expect(scale(0.1)).toBeCloseTo(50);
   expect(drawableY(scale, -1)).toBeGreaterThan(100);
   expect(ticksOf(scale, 20)).toEqual([0.001, 0.01, 0.1, 1, 10]);

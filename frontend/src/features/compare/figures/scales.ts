@@ -10,7 +10,7 @@ export const makeScale = (domain: Range, range: Range, log = false) =>
 export type Scale = ReturnType<typeof makeScale>;
 
 /** The extent of some values, with a margin. A logarithmic axis leaves out what is not positive. */
-export function spanOf(values: (number | null | undefined)[], log = false): Range {
+export function paddedExtent(values: (number | null | undefined)[], log = false): Range {
   const known = values.filter((value): value is number => value != null && (!log || value > 0));
   if (known.length === 0) return log ? [0.1, 10] : [0, 1];
   const [low, high] = extentOf(known);

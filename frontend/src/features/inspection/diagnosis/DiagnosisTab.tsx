@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
-import { Answer } from "@/features/inspection/Answer";
+import { QueryView } from "@/features/inspection/QueryView";
 import { ViewHeader } from "@/features/inspection/ViewHeader";
-import { pickedSubject, type TabProps } from "@/features/playback/tabs";
+import { pickedSubject, type RunViewProps } from "@/features/playback/subjects";
 import { diagnosisQuery, isLive } from "@/shared/api/inspection";
 import { formatCount } from "@/shared/lib/format";
 import { Empty } from "@/shared/ui/Notice";
@@ -10,7 +10,7 @@ import { Section } from "@/shared/ui/Section";
 import styles from "./Diagnosis.module.css";
 import { FindingCard } from "./FindingCard";
 
-export function DiagnosisTab(props: TabProps) {
+export function DiagnosisTab(props: RunViewProps) {
   const subject = pickedSubject(props);
   const query = useQuery({ ...diagnosisQuery(subject), refetchInterval: isLive(subject) && 3000 });
   return (
@@ -22,7 +22,7 @@ export function DiagnosisTab(props: TabProps) {
           </span>
         )}
       </ViewHeader>
-      <Answer query={query}>
+      <QueryView query={query}>
         {({ findings, clear }) => (
           <>
             {findings.length + clear.length === 0 && (
@@ -53,7 +53,7 @@ export function DiagnosisTab(props: TabProps) {
             )}
           </>
         )}
-      </Answer>
+      </QueryView>
     </div>
   );
 }

@@ -2,14 +2,14 @@ import { GitFork, Info, TriangleAlert } from "lucide-react";
 import { stringify } from "yaml";
 import { MetricCharts } from "@/features/metrics/MetricCharts";
 import { problemsOf } from "@/shared/api/errors";
-import { useRemedy, type Subject } from "@/shared/api/inspection";
+import { useRemedy, type InspectionSubject } from "@/shared/api/inspection";
 import { useCanControl } from "@/shared/api/system";
 import type { Finding } from "@/shared/api/types";
 import { Button } from "@/shared/ui/Button";
 import { Problems } from "@/shared/ui/Notice";
 import styles from "./Diagnosis.module.css";
 
-export function FindingCard({ subject, finding }: { subject: Subject; finding: Finding }) {
+export function FindingCard({ subject, finding }: { subject: InspectionSubject; finding: Finding }) {
   const { kind, severity, title, explanation, evidence, remedy } = finding;
   const canControl = useCanControl();
   const fork = useRemedy(subject);

@@ -3,14 +3,14 @@ import { Play } from "lucide-react";
 import { ViewHeader } from "@/features/inspection/ViewHeader";
 import { SCORE } from "@/features/metrics/layouts";
 import { RunChart } from "@/features/metrics/RunChart";
-import type { TabProps } from "@/features/playback/tabs";
+import type { RunViewProps } from "@/features/playback/subjects";
 import { useReplayEpisode } from "@/features/playback/useReplayEpisode";
 import { episodesQuery } from "@/shared/api/episodes";
 import { formatCount, formatValue } from "@/shared/lib/format";
 import { useUrlState, wholeNumber } from "@/shared/lib/useUrlState";
 import { IconButton } from "@/shared/ui/Button";
-import { Choice } from "@/shared/ui/Choice";
 import { Empty, Pending } from "@/shared/ui/Notice";
+import { RadioGroup } from "@/shared/ui/RadioGroup";
 import { Pager, Table } from "@/shared/ui/Table";
 import styles from "./episodes.module.css";
 
@@ -23,7 +23,7 @@ const ORDERS = [
   { value: "longest", label: "Longest", sort: "length", order: "desc" },
 ] as const;
 
-export function EpisodesTab({ run, playback }: TabProps) {
+export function EpisodesTab({ run, playback }: RunViewProps) {
   const replay = useReplayEpisode(run.id);
   const [address, update] = useUrlState({ first: "newest", skip: "0" });
   const { value, sort, order } = ORDERS.find((each) => each.value === address.first) ?? ORDERS[0];
@@ -37,7 +37,7 @@ export function EpisodesTab({ run, playback }: TabProps) {
   return (
     <div className="stack">
       <ViewHeader title="What happened in training?">
-        <Choice
+        <RadioGroup
           label="Order"
           options={ORDERS}
           value={value}
@@ -61,7 +61,7 @@ export function EpisodesTab({ run, playback }: TabProps) {
                 <th>Episode</th>
                 <th data-numeric>Ended at step</th>
                 <th data-numeric>Score</th>
-                <th data-numeric>Moves</th>
+                <th data-numeric>Length</th>
                 <th>
                   <span className="visually-hidden">Actions</span>
                 </th>

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { useThrottledCallback } from "use-debounce";
-import type { TabProps } from "@/features/playback/tabs";
+import type { RunViewProps } from "@/features/playback/subjects";
 import { useSampledFrame } from "@/features/playback/useFrames";
 import { episodeRequest } from "@/features/playback/useReplayEpisode";
 import { episodeQuery, traceQuery } from "@/shared/api/episodes";
@@ -14,14 +14,14 @@ import { Timeline } from "./Timeline";
 const SEEK_MS = 120;
 const RETRY_MS = 2000;
 
-/** The server was away, or its run had gone back to before this episode. */
-const mayPass = (error: Error | null) =>
+/** Worth a retry: the server was down, or the run was rewound and has yet to reach this episode again. */
+const isTransient = (error: Error | null) =>
   error !== null && (!(error instanceof ApiError) || error.status === 404);
 
-export function SeekBar({ run, index, playback }: TabProps & { index: number }) {
+export function SeekBar({ run, index, playback }: RunViewProps & { index: number }) {
   const { request, speed, speedAfterHold } = playback;
   const refetchInterval = ({ state }: { state: { error: Error | null } }) =>
-    !playback.error && mayPass(state.error) && RETRY_MS;
+    !playback.error && isTransient(state.error) && RETRY_MS;
   const { data: episode, error } = useQuery({ ...episodeQuery(run.id, index), refetchInterval });
   const trace = useQuery({
     ...traceQuery(run.id, index, playback.source.checkpoint),
@@ -30,17 +30,17 @@ export function SeekBar({ run, index, playback }: TabProps & { index: number }) 
   });
   const frame = useSampledFrame(playback.frames);
   const seek = useThrottledCallback((move: number) => request({ type: "seek", move }), SEEK_MS);
-  // The handle stays where it was put until the game has got there.
-  const [sought, setSought] = useState<number>();
-  const move = frame?.episode_step ?? 0;
-  const overshoot = 30 * (speed ?? 1); // the game plays on between the frames that are sampled
-  if (sought !== undefined && move >= sought && move <= sought + overshoot) setSought(undefined);
+  // The thumb stays where it was dropped until playback has got there.
+  const [seekingTo, setSeekingTo] = useState<number>();
+  const step = frame?.episode_step ?? 0;
+  const overshoot = 30 * (speed ?? 1); // playback goes on between sampled frames
+  if (seekingTo !== undefined && step >= seekingTo && step <= seekingTo + overshoot) setSeekingTo(undefined);
 
   useEffect(
     () =>
       episodeRequest.listen((requested) => {
         if (requested.index !== index) return;
-        setSought(undefined);
+        setSeekingTo(undefined);
         request({ type: "seek", move: 0 });
         if (speed === 0) request({ type: "pace", speed: speedAfterHold });
       }),
@@ -70,19 +70,19 @@ export function SeekBar({ run, index, playback }: TabProps & { index: number }) 
         )}
         <input
           type="range"
-          aria-label="Move"
+          aria-label="Step"
           min={1}
           max={episode.length}
-          value={(sought ?? move) + 1}
+          value={(seekingTo ?? step) + 1}
           onChange={({ target }) => {
-            setSought(target.valueAsNumber - 1);
+            setSeekingTo(target.valueAsNumber - 1);
             seek(target.valueAsNumber - 1);
           }}
         />
       </div>
       {trace.data?.repeats === false && (
         <Notice tone="warning">
-          The environment did not repeat itself: the same moves now end on {formatValue(trace.data.score)}.
+          The environment did not repeat itself: the same actions now end on {formatValue(trace.data.score)}.
         </Notice>
       )}
     </section>

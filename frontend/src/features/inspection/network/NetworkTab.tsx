@@ -1,15 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
-import { Answer } from "@/features/inspection/Answer";
+import { QueryView } from "@/features/inspection/QueryView";
 import { ViewHeader } from "@/features/inspection/ViewHeader";
 import { MetricCharts } from "@/features/metrics/MetricCharts";
-import { usePlayingSubject, type TabProps } from "@/features/playback/tabs";
+import { usePlayingSubject, type RunViewProps } from "@/features/playback/subjects";
 import { isLive, networkQuery } from "@/shared/api/inspection";
 import { formatCount } from "@/shared/lib/format";
-import { Flow } from "./Flow";
+import { ForwardPass } from "./ForwardPass";
 
 const BY_LAYER = ["layer_sensitivity", "layer_grad_norm", "dead_units"];
 
-export function NetworkTab(props: TabProps) {
+export function NetworkTab(props: RunViewProps) {
   const subject = usePlayingSubject(props);
   const query = useQuery({ ...networkQuery(subject), refetchInterval: isLive(subject) && 3000 });
   return (
@@ -19,14 +19,14 @@ export function NetworkTab(props: TabProps) {
           <span className="muted small figures">{formatCount(query.data.parameters)} parameters</span>
         )}
       </ViewHeader>
-      <Answer query={query}>
+      <QueryView query={query}>
         {({ layers }) => (
           <>
-            <Flow {...props} layers={layers} />
+            <ForwardPass {...props} layers={layers} />
             <MetricCharts run={props.run} names={BY_LAYER} />
           </>
         )}
-      </Answer>
+      </QueryView>
     </div>
   );
 }

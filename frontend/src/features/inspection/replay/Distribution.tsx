@@ -1,6 +1,6 @@
 import { sum } from "lodash-es";
 import type { Histogram } from "@/shared/api/types";
-import { Columns } from "@/shared/drawing/Columns";
+import { HistogramBars } from "@/shared/drawing/HistogramBars";
 import { formatCount, formatPercent, formatValue } from "@/shared/lib/format";
 import { Section } from "@/shared/ui/Section";
 
@@ -9,36 +9,40 @@ interface DistributionProps {
   unit: string;
   help: string;
   histogram: Histogram;
-  /** The counts are chances, which add up to 1. */
-  chances?: boolean;
+  /** The counts are probabilities, which add up to 1. */
+  probabilities?: boolean;
 }
 
 // Beyond this ratio between columns the rare ones, such as Pong's rewards, would not be seen.
-const LOPSIDED = 50;
+const LOG_FROM_RATIO = 50;
 
 export function Distribution({
   histogram: { edges, counts, logarithmic },
-  chances,
+  probabilities,
   ...about
 }: DistributionProps) {
   const total = sum(counts);
   const [largest = 0, second = 0] = counts.toSorted((one, other) => other - one);
-  const squeezed = !chances && second > 0 && largest > LOPSIDED * second;
-  const size = squeezed ? Math.log1p : Number;
+  const isLogHeight = !probabilities && second > 0 && largest > LOG_FROM_RATIO * second;
+  const size = isLogHeight ? Math.log1p : Number;
   const columns = counts.map((count, index) => ({
     name: `${formatValue(edges[index])} to ${formatValue(edges[index + 1])}`,
     height: size(count) / size(largest),
-    reading: chances
-      ? `${formatValue(100 * count)}% of draws`
+    reading: probabilities
+      ? `${formatValue(100 * count)}% of samples`
       : `${formatCount(count)} (${formatPercent(count / total)})`,
   }));
   const [low = 0, high = 0] = [edges[0], edges.at(-1)];
   const middle = logarithmic ? Math.sqrt(low * high) : (low + high) / 2;
-  const tallest = chances ? `${formatValue(100 * largest)}%` : formatCount(largest);
-  const notes = [`tallest ${tallest}`, squeezed && "logarithmic heights", logarithmic && "logarithmic axis"];
+  const tallest = probabilities ? `${formatValue(100 * largest)}%` : formatCount(largest);
+  const notes = [
+    `tallest ${tallest}`,
+    isLogHeight && "logarithmic heights",
+    logarithmic && "logarithmic axis",
+  ];
   return (
     <Section {...about}>
-      <Columns
+      <HistogramBars
         label={about.title}
         columns={columns}
         ticks={[low, middle, high].map(formatValue)}

@@ -2,25 +2,25 @@ import { useQuery } from "@tanstack/react-query";
 import { Pause } from "lucide-react";
 import { useState } from "react";
 import { ActionBars } from "@/features/inspection/ActionBars";
-import { Answer } from "@/features/inspection/Answer";
-import { BackToNow, ViewHeader } from "@/features/inspection/ViewHeader";
-import { pickedSubject, type TabProps } from "@/features/playback/tabs";
+import { QueryView } from "@/features/inspection/QueryView";
+import { BackToLatest, ViewHeader } from "@/features/inspection/ViewHeader";
+import { pickedSubject, type RunViewProps } from "@/features/playback/subjects";
 import { isLive, replayQuery } from "@/shared/api/inspection";
 import type { Replay, Run } from "@/shared/api/types";
 import { formatCount, formatPercent } from "@/shared/lib/format";
-import { useSeen } from "@/shared/lib/visibility";
+import { useVisible } from "@/shared/lib/visibility";
 import { Toggle } from "@/shared/ui/Button";
 import { Meter } from "@/shared/ui/Meter";
 import { Section } from "@/shared/ui/Section";
 import { Distribution } from "./Distribution";
 import styles from "./Replay.module.css";
-import { Surprise } from "./Surprise";
+import { TransitionCard } from "./TransitionCard";
 
 function Contents({ run, replay }: { run: Run; replay: Replay }) {
   const { size, capacity, terminal, actions } = replay;
   return (
     <div className={styles.panels}>
-      <Section title="Fill" help="Once the memory is full, each new transition pushes the oldest out.">
+      <Section title="Fill" help="Once the buffer is full, each new transition pushes the oldest out.">
         <div className={`figures ${styles.fill}`}>
           <p className="muted">
             <b>{formatCount(size)}</b> of {formatCount(capacity)} transitions
@@ -53,7 +53,7 @@ function Contents({ run, replay }: { run: Run; replay: Replay }) {
       <Distribution
         title="TD error"
         unit="|δ|"
-        help="How wrong the network now is about a spread of what it remembers."
+        help="How wrong the network now is about transitions sampled from across the buffer."
         histogram={replay.td_errors}
       />
       <Distribution
@@ -63,17 +63,17 @@ function Contents({ run, replay }: { run: Run; replay: Replay }) {
         histogram={replay.ages}
       />
       <Distribution
-        title="Chance of a draw"
+        title="Sampling probability"
         unit="by age"
         help="Where minibatches come from. Uniform replay favours no age; priorities favour what is new or surprising."
         histogram={{ ...replay.ages, counts: replay.draw_chances }}
-        chances
+        probabilities
       />
       {replay.priorities && (
         <Distribution
           title="Priority"
           unit="(|δ| + ε)ᵅ"
-          help="Each transition is drawn in proportion to this. New ones get the highest so far."
+          help="Each transition is sampled in proportion to this. New ones get the highest so far."
           histogram={replay.priorities}
         />
       )}
@@ -81,14 +81,14 @@ function Contents({ run, replay }: { run: Run; replay: Replay }) {
   );
 }
 
-export function ReplayTab(props: TabProps) {
+export function ReplayTab(props: RunViewProps) {
   const { run } = props;
   const subject = pickedSubject(props);
-  const [ref, seen] = useSeen();
+  const [ref, visible] = useVisible();
   const [frozen, setFrozen] = useState(false);
   const query = useQuery({
     ...replayQuery(subject),
-    refetchInterval: isLive(subject) && seen && !frozen && 3000,
+    refetchInterval: isLive(subject) && visible && !frozen && 3000,
   });
   return (
     <div ref={ref} className="stack">
@@ -99,7 +99,7 @@ export function ReplayTab(props: TabProps) {
           </Toggle>
         )}
       </ViewHeader>
-      <Answer query={query} otherwise={<BackToNow run={run} />}>
+      <QueryView query={query} otherwise={<BackToLatest run={run} />}>
         {(replay) => (
           <>
             <Contents run={run} replay={replay} />
@@ -110,13 +110,13 @@ export function ReplayTab(props: TabProps) {
             >
               <ol className={styles.surprises}>
                 {replay.surprising.map((transition, rank) => (
-                  <Surprise key={rank} run={run} transition={transition} />
+                  <TransitionCard key={rank} run={run} transition={transition} />
                 ))}
               </ol>
             </Section>
           </>
         )}
-      </Answer>
+      </QueryView>
     </div>
   );
 }

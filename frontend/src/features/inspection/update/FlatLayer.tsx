@@ -1,17 +1,17 @@
 import { useState, type CSSProperties } from "react";
 import type { FlatPass, LayerPass, Run } from "@/shared/api/types";
+import { ColorLegend } from "@/shared/drawing/ColorLegend";
+import { signedScale } from "@/shared/drawing/colorScales";
 import { Equation } from "@/shared/drawing/Equation";
 import { HeatMap } from "@/shared/drawing/HeatMap";
 import { Matrix } from "@/shared/drawing/Matrix";
-import { ScaleKey } from "@/shared/drawing/ScaleKey";
-import { signedScale } from "@/shared/drawing/scales";
 import { formatPrecise } from "@/shared/lib/format";
 import { argmaxBySize, type Values } from "@/shared/lib/numbers";
-import { Line } from "./Line";
+import { PseudocodeLine } from "./PseudocodeLine";
 import styles from "./Update.module.css";
 import { Weights } from "./Weights";
 
-const MOST_UNITS_IN_FIGURES = 8;
+const MAX_UNITS_AS_NUMBERS = 8;
 
 function Units({ layer, flat }: { layer: LayerPass; flat: FlatPass }) {
   const vectors: [string, string, Values][] = [
@@ -26,7 +26,7 @@ function Units({ layer, flat }: { layer: LayerPass; flat: FlatPass }) {
   const [n, a, da, s] = vectors.map(([, , values]) => values[unit]);
   const f = layer.activation?.replace("_", " ");
   return (
-    <Line
+    <PseudocodeLine
       title={`The units of ${layer.name}`}
       code={"nᵐ = Wᵐ · aᵐ⁻¹ + bᵐ\naᵐ = f(nᵐ)\nsᵐ = f′(nᵐ) ⊙ ∂L/∂aᵐ"}
       why={`${layer.description}. ${
@@ -41,12 +41,12 @@ function Units({ layer, flat }: { layer: LayerPass; flat: FlatPass }) {
             <span>
               <b>{symbol}</b> <span className="muted small">{name}</span>
             </span>
-            {count <= MOST_UNITS_IN_FIGURES ? (
+            {count <= MAX_UNITS_AS_NUMBERS ? (
               <Matrix label={name} values={[values]} />
             ) : (
               <>
                 <HeatMap label={name} values={values} columns={count} scale={signedScale(values)} />
-                <ScaleKey scale={signedScale(values)} />
+                <ColorLegend scale={signedScale(values)} />
               </>
             )}
           </div>
@@ -79,7 +79,7 @@ function Units({ layer, flat }: { layer: LayerPass; flat: FlatPass }) {
           { symbol: "∂L/∂a", value: formatPrecise(da), note: "from above" },
         ]}
       />
-    </Line>
+    </PseudocodeLine>
   );
 }
 

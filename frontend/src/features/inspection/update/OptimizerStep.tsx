@@ -1,10 +1,10 @@
 import type { Backprop, Run, WeightStep } from "@/shared/api/types";
 import { Equation } from "@/shared/drawing/Equation";
 import { formatCount, formatPrecise, formatToShow } from "@/shared/lib/format";
-import { Line, Part } from "./Line";
-import { nameOf, ruleOf } from "./optimizers";
+import { optimizerName, updateRuleOf } from "./optimizers";
+import { PseudocodeLine, Captioned } from "./PseudocodeLine";
 
-type Figure = number | null | undefined;
+type MaybeNumber = number | null | undefined;
 
 const WHY = {
   sgd: "The step is simply the gradient times the rate.",
@@ -12,7 +12,7 @@ const WHY = {
   rmsprop: "It divides the gradient by its usual size, so that steps are about α long.",
 };
 
-const term = (symbol: string, value: Figure, note?: string) => ({
+const term = (symbol: string, value: MaybeNumber, note?: string) => ({
   symbol,
   value: formatPrecise(value),
   note,
@@ -107,14 +107,14 @@ interface OptimizerStepProps {
 export function OptimizerStep({ run, pass, name, step }: OptimizerStepProps) {
   const { index, before, after, change } = step;
   // A step is tiny beside a weight, so weights get as many digits as it takes to see them move.
-  const weight = (value: Figure) => formatToShow(value, Math.abs(change ?? 0));
+  const weight = (value: MaybeNumber) => formatToShow(value, Math.abs(change ?? 0));
   return (
-    <Line
-      title={`${nameOf(run.config)}'s step`}
-      code={["g = c · mean ∂L/∂W", ...ruleOf(run.config, "W")].join("\n")}
+    <PseudocodeLine
+      title={`${optimizerName(run.config)}'s step`}
+      code={["g = c · mean ∂L/∂W", ...updateRuleOf(run.config, "W")].join("\n")}
       why={WHY[run.config.optimizer.kind]}
     >
-      <Part title={`W[${index.join(", ")}] of ${name}, which this transition pulls hardest`} wide>
+      <Captioned title={`W[${index.join(", ")}] of ${name}, which this transition pulls hardest`} wide>
         <Equation
           label="Clipped gradient"
           parts={[
@@ -125,7 +125,7 @@ export function OptimizerStep({ run, pass, name, step }: OptimizerStepProps) {
             term("mean ∂L/∂W", step.batch_gradient, "over the batch"),
           ]}
         />
-      </Part>
+      </Captioned>
       <Change run={run} step={step} rate={pass.learning_rate} />
       <Equation
         label="New weight"
@@ -137,6 +137,6 @@ export function OptimizerStep({ run, pass, name, step }: OptimizerStepProps) {
           term("ΔW", change),
         ]}
       />
-    </Line>
+    </PseudocodeLine>
   );
 }

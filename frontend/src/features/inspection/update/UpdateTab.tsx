@@ -1,13 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
 import { StepForward } from "lucide-react";
-import { Answer } from "@/features/inspection/Answer";
-import { BackToNow, ViewHeader } from "@/features/inspection/ViewHeader";
-import { pickedSubject, type TabProps } from "@/features/playback/tabs";
+import { QueryView } from "@/features/inspection/QueryView";
+import { BackToLatest, ViewHeader } from "@/features/inspection/ViewHeader";
+import { pickedSubject, type RunViewProps } from "@/features/playback/subjects";
 import { usePlayback, type Playback } from "@/features/playback/usePlayback";
-import { isInapplicable, isLive, updateQuery, useStepToUpdate, type Subject } from "@/shared/api/inspection";
+import {
+  isInapplicable,
+  isLive,
+  updateQuery,
+  useStepToUpdate,
+  type InspectionSubject,
+} from "@/shared/api/inspection";
 import { useCanControl } from "@/shared/api/system";
 import { Button } from "@/shared/ui/Button";
-import { Choice } from "@/shared/ui/Choice";
+import { RadioGroup } from "@/shared/ui/RadioGroup";
 import { Walkthrough } from "./Walkthrough";
 
 const SLOW = 0.1;
@@ -19,17 +25,17 @@ const PACES = [
 
 const paceOf = (speed: number | null) => PACES[speed === null ? 0 : speed === 0 ? 2 : 1].value;
 
-function Inspector({ subject, stage }: { subject: Subject; stage: Playback }) {
+function Inspector({ subject, stage }: { subject: InspectionSubject; stage: Playback }) {
   const { run } = subject;
   const live = isLive(subject);
   const canControl = useCanControl();
-  // Its socket is open only while it sets a pace, and closing it lets the trainer go.
+  // This socket is open only while it sets a speed. Closing it returns the trainer to full speed.
   const own = usePlayback(run.id, { view: "train", fps: 1 }, false);
   const { speed, request } = stage.source.view === "train" ? stage : own;
   const step = useStepToUpdate(subject);
-  // The audience sees the owner's pace, and may not move the trainer.
+  // The audience sees the speed that the owner set, but may not step the trainer.
   const canStep = canControl && speed !== null;
-  // At full speed one update stays up, to be read. In the warm-up there is none yet, so it is asked for again.
+  // At full speed one update stays on screen, to be read. Poll only when slowed, or until the warm-up ends.
   const query = useQuery({
     ...updateQuery(subject),
     gcTime: 0,
@@ -40,7 +46,7 @@ function Inspector({ subject, stage }: { subject: Subject; stage: Playback }) {
       <ViewHeader title="What does one update do?" origin={query.data?.source}>
         {live && canControl && <span className="muted small">Trainer</span>}
         {live && canControl && (
-          <Choice
+          <RadioGroup
             label="Trainer"
             options={PACES}
             value={paceOf(speed)}
@@ -51,18 +57,18 @@ function Inspector({ subject, stage }: { subject: Subject; stage: Playback }) {
         )}
         {live && (
           <Button icon={StepForward} onClick={() => (canStep ? step.mutate() : void query.refetch())}>
-            {canStep ? "Next update" : "Catch another"}
+            {canStep ? "Next update" : "Latest update"}
           </Button>
         )}
       </ViewHeader>
-      <Answer query={query} otherwise={<BackToNow run={run} />}>
+      <QueryView query={query} otherwise={<BackToLatest run={run} />}>
         {(update) => <Walkthrough subject={subject} update={update} isCurrent={!query.isPlaceholderData} />}
-      </Answer>
+      </QueryView>
     </div>
   );
 }
 
-export function UpdateTab(props: TabProps) {
+export function UpdateTab(props: RunViewProps) {
   const subject = pickedSubject(props);
   return <Inspector key={String(isLive(subject))} subject={subject} stage={props.playback} />;
 }

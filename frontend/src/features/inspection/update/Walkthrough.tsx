@@ -1,19 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
-import { Answer } from "@/features/inspection/Answer";
-import { backpropQuery, SAMPLES_A_PAGE, updateQuery, type Subject } from "@/shared/api/inspection";
+import { QueryView } from "@/features/inspection/QueryView";
+import { backpropQuery, SAMPLES_A_PAGE, updateQuery, type InspectionSubject } from "@/shared/api/inspection";
 import type { Update } from "@/shared/api/types";
 import { argmaxBySize } from "@/shared/lib/numbers";
 import { useUrlState, wholeNumber } from "@/shared/lib/useUrlState";
 import { Pending } from "@/shared/ui/Notice";
-import { Backward } from "./Backward";
-import { Draw } from "./Draw";
-import { Descend, Measure, Predict, Target } from "./Rule";
+import { BackwardPass } from "./BackwardPass";
+import { SampleBatch } from "./SampleBatch";
 import styles from "./Update.module.css";
+import { GradientStep, Loss, Prediction, Target } from "./UpdateLines";
 
 interface WalkthroughProps {
-  subject: Subject;
+  subject: InspectionSubject;
   update: Update;
-  /** False while it still belongs to the subject before. */
+  /** False while `update` is still that of the previous checkpoint. */
   isCurrent: boolean;
 }
 
@@ -22,7 +22,7 @@ export function Walkthrough({ subject, update, isCurrent }: WalkthroughProps) {
   const { run } = subject;
   const { number } = update;
   const [address, setAddress] = useUrlState({ sample: "" });
-  // Until one is picked, follow the one that has most to learn, of those at hand.
+  // Until one is picked, follow the loaded sample with the largest TD error.
   const picked = wholeNumber(address.sample) ?? argmaxBySize(update.samples.map(({ td_error }) => td_error));
   const index = Math.min(picked, update.td_errors.length - 1);
   const offset = index - (index % SAMPLES_A_PAGE);
@@ -37,14 +37,14 @@ export function Walkthrough({ subject, update, isCurrent }: WalkthroughProps) {
     <>
       {update.notes.length > 0 && <p className="muted">{update.notes.join(" ")}</p>}
       <ol className={`card ${styles.lines}`} aria-label="The update, line by line">
-        <Draw {...line} index={index} onPick={(other) => setAddress({ sample: String(other) })} />
-        <Predict {...line} />
+        <SampleBatch {...line} index={index} onPick={(other) => setAddress({ sample: String(other) })} />
+        <Prediction {...line} />
         <Target {...line} />
-        <Measure {...line} />
-        <Descend {...line} />
+        <Loss {...line} />
+        <GradientStep {...line} />
       </ol>
       <h2 className={styles.part}>Inside the step: backpropagation</h2>
-      <Answer query={backprop}>{(pass) => <Backward run={run} pass={pass} />}</Answer>
+      <QueryView query={backprop}>{(pass) => <BackwardPass run={run} pass={pass} />}</QueryView>
     </>
   );
 }

@@ -2,13 +2,13 @@ import type { Run, WeightChange } from "@/shared/api/types";
 import { Equation } from "@/shared/drawing/Equation";
 import { Matrix } from "@/shared/drawing/Matrix";
 import { formatPrecise } from "@/shared/lib/format";
-import { reachOf, type Values } from "@/shared/lib/numbers";
-import { Line, Part } from "./Line";
-import { nameOf } from "./optimizers";
+import { maxAbs, type Values } from "@/shared/lib/numbers";
+import { optimizerName } from "./optimizers";
+import { PseudocodeLine, Captioned } from "./PseudocodeLine";
 
 const SIDE = 3;
 
-/** The places of the largest few, in their own order. */
+/** The indices of the few largest values, in ascending order. */
 const largest = (values: Values) =>
   [...values.keys()]
     .sort((one, other) => Math.abs(values[other] ?? 0) - Math.abs(values[one] ?? 0))
@@ -44,14 +44,14 @@ export function Weights({ run, name, change, rate }: WeightsProps) {
   const plain = change.gradient.map((row) => row.map((slope) => slope && rate * slope));
   const real = minus(change.after, change.before);
   // A step is tiny beside a weight, so weights get as many digits as it takes to see them move.
-  const resolution = reachOf(corner(plain).flat()) || undefined;
+  const resolution = maxAbs(corner(plain).flat()) || undefined;
   return (
-    <Line
+    <PseudocodeLine
       title={`The weights of ${name}`}
       code="∂L/∂Wᵐ = sᵐ · (aᵐ⁻¹)ᵀ"
       why="A weight's gradient is the sensitivity of the unit that it feeds (its row), times the output of the unit that it reads (its column). These are the weights that this transition pulls hardest."
     >
-      <Part title="Their gradient" wide>
+      <Captioned title="Their gradient" wide>
         <Equation
           label="Gradient"
           parts={[
@@ -65,8 +65,8 @@ export function Weights({ run, name, change, rate }: WeightsProps) {
             { symbol: "aᵀ", value: <Matrix label="a" values={[pick(change.a, across)]} columns={columns} /> },
           ]}
         />
-      </Part>
-      <Part
+      </Captioned>
+      <Captioned
         title={`For comparison: plain gradient descent on this transition alone, with α = ${formatPrecise(rate)}`}
         wide
       >
@@ -80,13 +80,16 @@ export function Weights({ run, name, change, rate }: WeightsProps) {
             term("α · s · aᵀ", plain),
           ]}
         />
-      </Part>
-      <Part title={`The step that was really taken: ${nameOf(run.config)}, on the whole batch`} wide>
+      </Captioned>
+      <Captioned
+        title={`The step that was really taken: ${optimizerName(run.config)}, on the whole batch`}
+        wide
+      >
         <Equation
           label="Real step"
           parts={[term("mean s · aᵀ", change.batch_gradient), "→", term("change of W", real)]}
         />
-      </Part>
-    </Line>
+      </Captioned>
+    </PseudocodeLine>
   );
 }

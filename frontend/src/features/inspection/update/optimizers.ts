@@ -3,10 +3,10 @@ import type { RunConfig } from "@/shared/api/types";
 const NAMES = { sgd: "Gradient descent", adam: "Adam", rmsprop: "RMSProp" };
 const SQUARE = "v ← ρ · v + (1 − ρ) · g²";
 
-export const nameOf = ({ optimizer }: RunConfig) => NAMES[optimizer.kind];
+export const optimizerName = ({ optimizer }: RunConfig) => NAMES[optimizer.kind];
 
 /** From a gradient g to the change of a weight, as the run's optimiser does it. */
-export function ruleOf({ optimizer }: RunConfig, weight: string): string[] {
+export function updateRuleOf({ optimizer }: RunConfig, weight: string): string[] {
   const step = `${weight} ← ${weight} − α · `;
   if (optimizer.kind === "sgd") return [`${step}g`];
   if (optimizer.kind === "adam")

@@ -1,41 +1,41 @@
 import { useMemo, useState, type ReactNode } from "react";
-import { SmallGame } from "@/features/inspection/SmallGame";
-import type { TabProps } from "@/features/playback/tabs";
+import { MiniScreen } from "@/features/inspection/MiniScreen";
+import type { RunViewProps } from "@/features/playback/subjects";
 import type { ValueMap } from "@/shared/api/types";
+import { ColorLegend } from "@/shared/drawing/ColorLegend";
+import { orderedScale, signedScale, type ColorScale } from "@/shared/drawing/colorScales";
 import { HeatMap } from "@/shared/drawing/HeatMap";
-import { ScaleKey } from "@/shared/drawing/ScaleKey";
-import { orderedScale, signedScale, type Scale } from "@/shared/drawing/scales";
 import { formatPercent, formatValue } from "@/shared/lib/format";
-import { reachOf, type Values } from "@/shared/lib/numbers";
+import { maxAbs, type Values } from "@/shared/lib/numbers";
 import { seriesColor } from "@/shared/lib/theme";
-import { Action } from "@/shared/ui/Action";
+import { ActionLabel } from "@/shared/ui/ActionLabel";
 import { Section } from "@/shared/ui/Section";
-import { Held } from "./Axes";
-import { Squares, Visited } from "./Fillings";
+import { CellReadout } from "./CellReadout";
 import { geometryOf, type Cell } from "./geometry";
-import { Plane } from "./Plane";
-import { Reading } from "./Reading";
+import { MapArea } from "./MapArea";
+import { GridCells, VisitedStates } from "./MapLayers";
+import { HeldSliders } from "./SliceControls";
 import styles from "./ValueMap.module.css";
 
-// Errors stop short of full colour, on which their figures could not be read.
-const PALE = 1.6;
+// The error map stops short of full colour, on which its numbers could not be read.
+const ERROR_HEADROOM = 1.6;
 
-interface Chart {
+interface MapChart {
   title: string;
   unit?: string;
   help: string;
   values: Values;
-  scale: Scale;
+  scale: ColorScale;
   /** Drawn over the colours. */
   marks: ReactNode;
   /** Takes the place of the colour scale. */
   legend?: ReactNode;
 }
 
-function planeCharts(map: ValueMap, actions: string[]): Chart[] {
+function planeCharts(map: ValueMap, actions: string[]): MapChart[] {
   const { flatten } = geometryOf(map);
   const [values, greedy] = [flatten(map.values), flatten(map.actions)];
-  const marks = <Visited map={map} />;
+  const marks = <VisitedStates map={map} />;
   // One stop more than there are actions, so that even a single action has a scale.
   const stops = Array.from({ length: actions.length + 1 }, (_, action) => seriesColor(action));
   return [
@@ -55,26 +55,26 @@ function planeCharts(map: ValueMap, actions: string[]): Chart[] {
       marks,
       legend: [...new Set(greedy)]
         .sort((one, other) => one - other)
-        .map((action) => <Action key={action} names={actions} index={action} />),
+        .map((action) => <ActionLabel key={action} names={actions} index={action} />),
     },
   ];
 }
 
-function gridCharts(map: ValueMap, actions: string[]): Chart[] {
+function gridCharts(map: ValueMap, actions: string[]): MapChart[] {
   const { grid, optimum } = map;
   const open = grid!.terrain.flat().map((terrain) => terrain === "floor" || terrain === "start");
-  const onOpenGround = (table: Values[]) => table.flat().map((value, index) => (open[index] ? value : null));
-  const chart = (table: Values[], scale: Scale, arrows?: number[][]) => {
-    const values = onOpenGround(table);
+  const onOpenCells = (table: Values[]) => table.flat().map((value, index) => (open[index] ? value : null));
+  const chart = (table: Values[], scale: ColorScale, arrows?: number[][]) => {
+    const values = onOpenCells(table);
     const shades = arrows && scale;
-    return { values, scale, marks: <Squares {...{ map, values, shades, arrows, actions }} /> };
+    return { values, scale, marks: <GridCells {...{ map, values, shades, arrows, actions }} /> };
   };
-  const scale = orderedScale([...onOpenGround(map.values), ...onOpenGround(optimum?.values ?? [])]);
+  const scale = orderedScale([...onOpenCells(map.values), ...onOpenCells(optimum?.values ?? [])]);
   const visits = map.visits.flat();
   const learnt = {
     title: "Value",
-    unit: "max Q, and the greedy move",
-    help: "The return that the agent expects from each square, and the way that it goes. On slippery ground the safest move can point away from the goal.",
+    unit: "max Q, and the greedy action",
+    help: "The return that the agent expects from each square, and the way that it goes. On slippery ground the safest action can point away from the goal.",
     ...chart(
       map.values,
       scale,
@@ -83,7 +83,7 @@ function gridCharts(map: ValueMap, actions: string[]): Chart[] {
   };
   const visited = {
     title: "Visits",
-    unit: map.visited_in === "training" ? "in recent training" : "in one game",
+    unit: map.visited_in === "training" ? "in recent training" : "in one episode",
     help: "Where the agent has been lately. What it seldom visits, it learns badly.",
     ...chart(map.visits, orderedScale([0, ...visits]), []),
   };
@@ -92,7 +92,7 @@ function gridCharts(map: ValueMap, actions: string[]): Chart[] {
     learnt,
     {
       title: "True value",
-      unit: "max Q*, and every optimal move",
+      unit: "max Q*, and every optimal action",
       help: "Worked out by value iteration from the environment's own model, which the agent never sees.",
       ...chart(optimum.values, scale, optimum.actions.flat()),
     },
@@ -100,16 +100,16 @@ function gridCharts(map: ValueMap, actions: string[]): Chart[] {
       title: "Error",
       unit: "max Q − max Q*",
       help: "Orange is where the agent overestimates, and blue where it underestimates.",
-      ...chart(optimum.errors, signedScale([PALE * reachOf(onOpenGround(optimum.errors))])),
+      ...chart(optimum.errors, signedScale([ERROR_HEADROOM * maxAbs(onOpenCells(optimum.errors))])),
     },
     visited,
   ];
 }
 
-export function Maps({ run, playback, map }: TabProps & { map: ValueMap }) {
+export function Maps({ run, playback, map }: RunViewProps & { map: ValueMap }) {
   const [pointed, onCursor] = useState<Cell>();
   const cursor = pointed && map.q_values[pointed.row]?.[pointed.column] && pointed;
-  const survey = { map, frames: playback.frames, cursor, onCursor };
+  const shared = { map, frames: playback.frames, cursor, onCursor };
   const charts = useMemo(() => (map.grid ? gridCharts : planeCharts)(map, run.actions), [map, run.actions]);
   const columns = map.xs.length;
   return (
@@ -119,30 +119,31 @@ export function Maps({ run, playback, map }: TabProps & { map: ValueMap }) {
           <Section
             key={about.title}
             {...about}
-            aside={legend ? <div className="row small">{legend}</div> : <ScaleKey scale={scale} />}
+            aside={legend ? <div className="row small">{legend}</div> : <ColorLegend scale={scale} />}
           >
-            <Plane label={`Map: ${about.title}`} {...survey}>
+            <MapArea label={`Map: ${about.title}`} {...shared}>
               <HeatMap label={about.title} values={values} columns={columns} scale={scale} />
               {marks}
-            </Plane>
+            </MapArea>
           </Section>
         ))}
       </div>
       <aside className="card padded stack">
-        <SmallGame run={run} playback={playback} />
+        <MiniScreen run={run} playback={playback} />
         <p className="muted small">
-          The ring is the agent in this game.{" "}
+          The ring is the agent in this episode.{" "}
           {!map.grid &&
-            `Dots are states from ${map.visited_in === "training" ? "recent training episodes" : "one of its games"}.`}
+            `Dots are states from ${map.visited_in === "training" ? "recent training episodes" : "one of its episodes"}.`}
         </p>
         {map.optimum && (
           <p className="figures">
-            The greedy move is optimal in <b>{formatPercent(map.optimum.optimal_share)}</b> of the states.
-            Over all moves, good and bad, Q is off by <b>{formatValue(map.optimum.mean_error)}</b> on average.
+            The greedy action is optimal in <b>{formatPercent(map.optimum.optimal_share)}</b> of the states.
+            Over all actions, good and bad, Q is off by <b>{formatValue(map.optimum.mean_error)}</b> on
+            average.
           </p>
         )}
-        <Held map={map} />
-        <Reading map={map} cursor={cursor} actions={run.actions} />
+        <HeldSliders map={map} />
+        <CellReadout map={map} cursor={cursor} actions={run.actions} />
       </aside>
     </div>
   );

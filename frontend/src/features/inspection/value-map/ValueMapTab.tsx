@@ -1,33 +1,33 @@
 import { useQuery } from "@tanstack/react-query";
 import { useDebounce } from "use-debounce";
-import { Answer } from "@/features/inspection/Answer";
+import { QueryView } from "@/features/inspection/QueryView";
 import { ViewHeader } from "@/features/inspection/ViewHeader";
-import { usePlayingSubject, type TabProps } from "@/features/playback/tabs";
+import { usePlayingSubject, type RunViewProps } from "@/features/playback/subjects";
 import { useExtra } from "@/features/playback/usePlayback";
 import { isInapplicable, isLive, valueMapQuery } from "@/shared/api/inspection";
-import { useSeen } from "@/shared/lib/visibility";
+import { useVisible } from "@/shared/lib/visibility";
 import { Button } from "@/shared/ui/Button";
-import { Axes } from "./Axes";
 import { Maps } from "./Maps";
+import { AxisPickers } from "./SliceControls";
 import { useSlice } from "./useSlice";
 
-export function ValueMapTab(props: TabProps) {
+export function ValueMapTab(props: RunViewProps) {
   const subject = usePlayingSubject(props);
-  const [ref, seen] = useSeen();
+  const [ref, visible] = useVisible();
   const { slice, isChosen, reset } = useSlice();
-  const [asked] = useDebounce(slice, 120, { maxWait: 240, leading: true });
+  const [debounced] = useDebounce(slice, 120, { maxWait: 240, leading: true });
   const query = useQuery({
-    ...valueMapQuery(subject, asked),
-    refetchInterval: ({ state }) => isLive(subject) && seen && !isInapplicable(state.error) && 2000,
+    ...valueMapQuery(subject, debounced),
+    refetchInterval: ({ state }) => isLive(subject) && visible && !isInapplicable(state.error) && 2000,
   });
-  useExtra(props.playback, "position", seen && query.isSuccess);
+  useExtra(props.playback, "position", visible && query.isSuccess);
   return (
     <div ref={ref} className="stack">
       <ViewHeader title="What is each state worth?" origin={query.data?.source}>
         {isChosen && <Button onClick={reset}>Reset</Button>}
-        {query.data && <Axes map={query.data} />}
+        {query.data && <AxisPickers map={query.data} />}
       </ViewHeader>
-      <Answer query={query}>{(map) => <Maps {...props} map={map} />}</Answer>
+      <QueryView query={query}>{(map) => <Maps {...props} map={map} />}</QueryView>
     </div>
   );
 }

@@ -1,5 +1,5 @@
 import type { ValueMap } from "@/shared/api/types";
-import { shareOf, type Range } from "@/shared/lib/numbers";
+import { normalize, type Range } from "@/shared/lib/numbers";
 
 export interface Cell {
   row: number;
@@ -29,8 +29,8 @@ export function geometryOf({ xs, ys, grid, values }: Pick<ValueMap, "xs" | "ys" 
     flatten: <Item>(table: Item[][]) => table.flatMap((_, row) => table[flip(row)]!),
     /** A state's place, in shares of the width and height from the top left. What is off the map is at its edge. */
     place: (x: number, y: number | null | undefined): [left: number, top: number] => {
-      const height = rows === 1 || y == null ? 0.5 : shareOf(y, up);
-      return [shareOf(x, across), grid ? height : 1 - height];
+      const height = rows === 1 || y == null ? 0.5 : normalize(y, up);
+      return [normalize(x, across), grid ? height : 1 - height];
     },
   };
 }

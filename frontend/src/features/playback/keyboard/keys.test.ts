@@ -18,8 +18,8 @@ const JOYSTICK = [
   "LEFTFIRE",
 ];
 
-function hints(actions: string[], game?: string) {
-  const keyboard = keyboardFor(actions, game);
+function hints(actions: string[], envTitle?: string) {
+  const keyboard = keyboardFor(actions, envTitle);
   return actions.flatMap((name, action) =>
     keyboard.hasButton(action) ? `${keyboard.hintOf(action)} ${name}` : [],
   );
@@ -35,17 +35,17 @@ test.each([[PADDLE], [JOYSTICK]])(
   },
 );
 
-test("other games' hints follow the names of their actions", () => {
+test("other environments' hints follow the names of their actions", () => {
   expect(hints(PADDLE, "Space Invaders")).toEqual(["space FIRE", "→ RIGHT", "← LEFT"]);
   expect(hints(["upper stone", "lower stone"])).toEqual(["↑ upper stone", "↓ lower stone"]);
 });
 
-test("keys combine where the game has such a move, and else the newest wins", () => {
+test("keys combine where there is such an action, and else the newest wins", () => {
   const actions = ["NOOP", "UP", "RIGHT", "LEFT", "UPRIGHT"];
   expect(named(actions, ["ArrowRight", "ArrowUp"], ["ArrowUp", "ArrowLeft"])).toEqual(["UPRIGHT", "LEFT"]);
 });
 
-test("a game with no idle move waits, and digits reach actions of any name", () => {
+test("an environment with no idle action waits, and digits reach actions of any name", () => {
   const taxi = ["south", "north", "east", "west", "pick up", "drop off"];
   expect(keyboardFor(taxi).idle).toBeUndefined();
   expect(named(taxi, ["ArrowUp"], [" "], ["6"], ["7"])).toEqual(["north", "pick up", "drop off", undefined]);

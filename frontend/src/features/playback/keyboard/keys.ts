@@ -22,13 +22,15 @@ const VERTICAL_PADDLE = {
   ArrowLeft: /^$/,
   ArrowRight: /^$/,
 };
-const WORDS_BY_GAME = new Map([["Pong", VERTICAL_PADDLE]]);
+const WORDS_BY_ENV = new Map([["Pong", VERTICAL_PADDLE]]);
 
-/** Which keys make which action, going by the actions' names. The digits make the first nine, whatever they are. */
-export function keyboardFor(actions: string[], game = "") {
+/** Maps keys to actions by the actions' names. The digits 1 to 9 always select the first nine. */
+export function keyboardFor(actions: string[], envTitle = "") {
   const idle = actions.findIndex((name) => IDLE.test(name));
   const chords = actions.map((name) =>
-    Object.entries(WORDS_BY_GAME.get(game) ?? WORDS).flatMap(([key, words]) => (words.test(name) ? key : [])),
+    Object.entries(WORDS_BY_ENV.get(envTitle) ?? WORDS).flatMap(([key, words]) =>
+      words.test(name) ? key : [],
+    ),
   );
   const used = new Set(chords.flat());
   const digitOf = (key: string) =>
@@ -48,14 +50,14 @@ export function keyboardFor(actions: string[], game = "") {
     chords[action]!.length === 1 && actionOf(chords[action]!) === action;
 
   return {
-    /** What happens while no key is down. A game that has no such action waits for each move. */
+    /** The no-op action, taken while no key is down. Without one, each key press takes one step. */
     idle: idle >= 0 ? idle : undefined,
     actionOf,
     uses: (key: string) => used.has(key) || digitOf(key) !== undefined,
     hintOf: (action: number) =>
       chords[action]!.map((key) => SYMBOLS[key]).join(" ") || (action < 9 ? `${action + 1}` : ""),
-    /** One that is made by several keys needs no button, nor does one that this game ignores. */
+    /** No button for an action that is a key combination, or that this environment ignores. */
     hasButton: (action: number) =>
-      action !== idle && (WORDS_BY_GAME.has(game) ? isFirstOfOneKey(action) : chords[action]!.length < 2),
+      action !== idle && (WORDS_BY_ENV.has(envTitle) ? isFirstOfOneKey(action) : chords[action]!.length < 2),
   };
 }

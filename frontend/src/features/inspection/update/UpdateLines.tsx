@@ -1,0 +1,197 @@
+import { ActionBars } from "@/features/inspection/ActionBars";
+import { Equation } from "@/shared/drawing/Equation";
+import { formatPrecise } from "@/shared/lib/format";
+import { ActionLabel } from "@/shared/ui/ActionLabel";
+import { DescriptionList } from "@/shared/ui/DescriptionList";
+import { optimizerName, updateRuleOf } from "./optimizers";
+import { PseudocodeLine, Captioned, type UpdateProps } from "./PseudocodeLine";
+import { QChange } from "./QChange";
+
+export function Prediction({ run: { actions }, sample: { q_values, action } }: UpdateProps) {
+  return (
+    <PseudocodeLine
+      title="Predict"
+      code="Q(s, a; θ)"
+      why="The online network values every action. Only the one that was taken can be checked against what followed."
+    >
+      <Captioned title="Q(s, ·) by the online network">
+        <ActionBars
+          label="Q(s, ·)"
+          names={actions}
+          values={q_values}
+          marked={action}
+          format={formatPrecise}
+        />
+      </Captioned>
+      <Equation
+        label="Prediction"
+        parts={[
+          {
+            symbol: "Q(s, a)",
+            value: formatPrecise(q_values[action]),
+            note: <ActionLabel names={actions} index={action} />,
+            isResult: true,
+          },
+        ]}
+      />
+    </PseudocodeLine>
+  );
+}
+
+export function Target({ run: { actions, config }, sample }: UpdateProps) {
+  const { reward, discount, next_q_online, next_q_target, next_action, next_value, target } = sample;
+  const frozen = config.target.kind !== "none";
+  const [theta, scorer] = frozen ? ["θ⁻", "target network"] : ["θ", "online network itself"];
+  const gamma = config.n_step > 1 ? "γⁿ" : "γ";
+  const future = next_q_online ? `Q(s′, a*; ${theta})` : `max Q(s′, ·; ${theta})`;
+  const bars = { names: actions, marked: next_action, format: formatPrecise };
+  return (
+    <PseudocodeLine
+      title="Build the target"
+      code={
+        <>
+          {next_q_online && "a* = argmax Q(s′, ·; θ)\n"}y = r + {gamma} · {future}
+        </>
+      }
+      why={
+        <>
+          {next_q_online
+            ? "Double DQN: the online network chooses the next action and the target network scores it, so one network's lucky error is not both picked and believed."
+            : `The ${scorer} both chooses the next action and scores it.`}
+          {next_q_online?.join() === next_q_target.join() && " Just after a copy, as here, the two agree."}
+          {config.n_step > 1 && ` r is the discounted sum of up to n\u00a0=\u00a0${config.n_step} rewards.`}
+          {discount === 0 && " This transition is terminal, so nothing follows the reward."}
+        </>
+      }
+    >
+      {next_q_online && (
+        <Captioned title="The online network chooses a*">
+          <ActionBars label="Q(s′, ·) by the online network" values={next_q_online} {...bars} />
+        </Captioned>
+      )}
+      <Captioned title={next_q_online ? "The target network scores it" : `Q(s′, ·) by the ${scorer}`}>
+        <ActionBars label="Q(s′, ·) that scores" values={next_q_target} {...bars} />
+      </Captioned>
+      <Equation
+        label="Target"
+        parts={[
+          { symbol: "y", value: formatPrecise(target), note: "target", isResult: true },
+          "=",
+          { symbol: "r", value: formatPrecise(reward), note: "reward" },
+          "+",
+          { symbol: gamma, value: formatPrecise(discount), note: discount === 0 ? "terminal" : "discount" },
+          "·",
+          {
+            symbol: future,
+            value: formatPrecise(next_value),
+            note: <ActionLabel names={actions} index={next_action} />,
+          },
+        ]}
+      />
+    </PseudocodeLine>
+  );
+}
+
+export function Loss({ run: { config }, update, sample }: UpdateProps) {
+  const { target, q_values, action, td_error, weight, loss } = sample;
+  const lossOfError = config.loss === "huber" ? "huber(δ)" : "δ²";
+  const weighted = config.replay.kind === "prioritized";
+  const huberPart = Math.abs(td_error ?? 0) <= 1 ? "δ² / 2" : "|δ| − 1/2";
+  return (
+    <PseudocodeLine
+      title="Measure the error"
+      code={`δ = y − Q(s, a; θ)\n${weighted ? "w = (least p / p)^β\n" : ""}L = w · ${lossOfError}`}
+      why={
+        weighted
+          ? "A transition that is sampled more often than others gets a smaller importance weight w, to correct the bias. Its priority p sets its sampling probability, and the batch's least likely transition has w = 1."
+          : "Every transition is equally likely to be sampled, so its importance weight w is simply 1."
+      }
+    >
+      <Equation
+        label="TD error"
+        parts={[
+          { symbol: "δ", value: formatPrecise(td_error), note: "TD error", isResult: true },
+          "=",
+          { symbol: "y", value: formatPrecise(target) },
+          "−",
+          { symbol: "Q(s, a)", value: formatPrecise(q_values[action]) },
+        ]}
+      />
+      {weighted && (
+        <Equation
+          label="Importance weight"
+          parts={[
+            { symbol: "w", value: formatPrecise(weight), note: "importance", isResult: true },
+            "= (",
+            { symbol: "least p", value: formatPrecise(update.least_priority), note: "in the batch" },
+            "/",
+            { symbol: "p", value: formatPrecise(sample.priority), note: "priority" },
+            ") ^",
+            { symbol: "β", value: formatPrecise(update.beta), note: "correction" },
+          ]}
+        />
+      )}
+      <Equation
+        label="Loss"
+        parts={[
+          {
+            symbol: "L",
+            value: formatPrecise(weight === null || loss === null ? null : weight * loss),
+            note: "loss",
+            isResult: true,
+          },
+          "=",
+          { symbol: "w", value: formatPrecise(weight), note: "importance" },
+          "·",
+          { symbol: lossOfError, value: formatPrecise(loss), note: config.loss === "huber" && huberPart },
+        ]}
+      />
+    </PseudocodeLine>
+  );
+}
+
+export function GradientStep({ run: { config }, update, sample }: UpdateProps) {
+  const [before, after] = [sample.q_values[sample.action], sample.q_values_after[sample.action]];
+  const { target } = sample;
+  const limit = config.max_grad_norm;
+  const known = before != null && after != null && target !== null;
+  const movedAway = known && (after - before) * (target - before) < 0;
+  return (
+    <PseudocodeLine
+      title="Take a step"
+      code={[`g = ${limit === null ? "" : "c · "}∇ mean L`, ...updateRuleOf(config, "θ")].join("\n")}
+      why={`${optimizerName(config)} takes one step for the whole batch, which is worked out for one weight at the foot of the page. ${
+        movedAway
+          ? "This Q moved away from its target: the weights are shared, and other transitions, or momentum, pulled harder."
+          : "It nudges Q towards its target, and does not jump there."
+      }`}
+    >
+      <Captioned title="Q(s, a), before and after">
+        {known ? <QChange before={before} after={after} target={target} /> : "It is not finite."}
+      </Captioned>
+      <Captioned title="The whole batch">
+        <DescriptionList
+          items={{
+            "Mean loss": formatPrecise(update.loss),
+            "Gradient norm ‖∇‖": formatPrecise(update.grad_norm),
+            ...(limit === null && { Clipping: "none" }),
+            "Learning rate α": formatPrecise(update.learning_rate),
+          }}
+        />
+      </Captioned>
+      {limit !== null && (
+        <Equation
+          label="Clipping"
+          parts={[
+            { symbol: "c", value: formatPrecise(update.clip_factor), note: "clipping", isResult: true },
+            "= min(1,",
+            { symbol: "limit", value: formatPrecise(limit), note: "max_grad_norm" },
+            "/",
+            { symbol: "‖∇‖", value: formatPrecise(update.grad_norm), note: "of all weights" },
+            ")",
+          ]}
+        />
+      )}
+    </PseudocodeLine>
+  );
+}

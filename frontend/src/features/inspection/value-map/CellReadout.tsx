@@ -1,0 +1,26 @@
+import { ActionBars } from "@/features/inspection/ActionBars";
+import type { ValueMap } from "@/shared/api/types";
+import { formatValue, plural } from "@/shared/lib/format";
+import type { Cell } from "./geometry";
+
+/** The Q-values of the cell under the cursor. */
+export function CellReadout({ map, cursor, actions }: { map: ValueMap; cursor?: Cell; actions: string[] }) {
+  if (!cursor)
+    return <p className="muted small">Point at a map, or use the arrow keys on it, to read Q-values.</p>;
+  const { row, column } = cursor;
+  const where = [
+    [map.dimensions[map.x], map.xs[column]] as const,
+    [map.dimensions[map.y ?? -1], map.ys[row]] as const,
+  ].flatMap(([dimension, value]) => (dimension ? `${dimension.name} ${formatValue(value)}` : []));
+  return (
+    <div className="small figures" role="status">
+      <ActionBars
+        label="Q-values of this cell"
+        names={actions}
+        values={map.q_values[row]![column]!}
+        marked={map.actions[row]![column]}
+      />
+      <p className="muted">{[...where, plural(map.visits[row]![column]!, "visit")].join(" · ")}</p>
+    </div>
+  );
+}
