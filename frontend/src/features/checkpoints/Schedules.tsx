@@ -3,6 +3,8 @@ import { schedulesQuery } from "@/shared/api/schedules";
 import type { Run } from "@/shared/api/types";
 import { formatValue } from "@/shared/lib/format";
 
+const LEVELS = { epsilon_greedy: "an ε", softmax: "a temperature", custom: "an exploration level" };
+
 /** Where a run's schedules stand at a step, which may be far from the values that it began with. */
 export function Schedules({ run, step }: { run: Run; step: number }) {
   const { data } = useQuery(schedulesQuery(run.id, step));
@@ -12,8 +14,8 @@ export function Schedules({ run, step }: { run: Run; step: number }) {
   return (
     <>
       a learning rate of <b>{formatValue(data?.learning_rate)}</b>
-      {began(data?.learning_rate, optimizer.lr)} and{" "}
-      {exploration.kind === "softmax" ? "a temperature" : "an ε"} of <b>{formatValue(data?.exploration)}</b>
+      {began(data?.learning_rate, optimizer.lr)} and {LEVELS[exploration.kind]} of{" "}
+      <b>{formatValue(data?.exploration)}</b>
       {began(data?.exploration, exploration.start)}
     </>
   );

@@ -3,7 +3,13 @@ import { Plus, X } from "lucide-react";
 import { useId } from "react";
 import { showValue, toRequest, valueIn } from "@/features/settings/edits";
 import { groupsOf } from "@/features/settings/fields";
-import { configSchemaQuery, environmentsQuery, presetsQuery, previewQuery } from "@/shared/api/catalogue";
+import {
+  configSchemaQuery,
+  environmentsQuery,
+  presetsQuery,
+  partsQuery,
+  previewQuery,
+} from "@/shared/api/catalogue";
 import { plural } from "@/shared/lib/format";
 import { Button, IconButton } from "@/shared/ui/Button";
 import { FormField } from "@/shared/ui/FormField";
@@ -113,9 +119,10 @@ function Variants({ design: { base, variants }, change }: DesignProps) {
 function Grid({ design: { base, grid }, change }: DesignProps) {
   const suggestions = useId();
   const schema = useQuery(configSchemaQuery).data;
+  const { data: parts } = useQuery(partsQuery);
   const config = useQuery(previewQuery(toRequest(base))).data?.config;
   const fields = schema
-    ? groupsOf(schema, (path) => valueIn(config, path)).flatMap(({ fields }) => fields)
+    ? groupsOf(schema, (path) => valueIn(config, path), parts).flatMap(({ fields }) => fields)
     : [];
   const paths = ["env", "preset", ...fields.map(({ path }) => path).filter((path) => path !== "seed")];
   return (

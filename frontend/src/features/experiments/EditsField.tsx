@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { SlidersHorizontal } from "lucide-react";
 import { useState } from "react";
 import { showValue, toRequest, type Edits } from "@/features/settings/edits";
-import { editsForKind, type JsonSchema } from "@/features/settings/fields";
+import { editsForKind, isKindPath, type JsonSchema } from "@/features/settings/fields";
 import { SettingsForm } from "@/features/settings/SettingsForm";
 import { usePreview } from "@/features/settings/usePreview";
 import { configSchemaQuery } from "@/shared/api/catalogue";
@@ -23,7 +23,7 @@ interface EditsFieldProps {
 
 /** Merges as the server does: a new `kind` drops the base's settings that this kind lacks. */
 function layered(schema: JsonSchema, base: Edits, edits: Edits): Edits {
-  const kinds = Object.keys(edits).filter((path) => path.endsWith(".kind"));
+  const kinds = Object.keys(edits).filter(isKindPath);
   return {
     ...kinds.reduce((kept, path) => editsForKind(schema, kept, path, edits[path]), base),
     ...edits,

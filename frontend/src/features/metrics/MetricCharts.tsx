@@ -11,9 +11,9 @@ import { RunChart } from "./RunChart";
 export function MetricCharts({ run, names }: { run: Run; names: string[] }) {
   const { data: metrics } = useQuery(runMetricsQuery(run.id));
   const { data: kinds } = useQuery(metricKindsQuery);
-  const families = names.map(familyOf).join();
+  const families = names.map(familyOf).join("\n");
   const layouts = useMemo(() => {
-    const wanted = metrics?.filter(({ name }) => families.split(",").includes(familyOf(name)));
+    const wanted = metrics?.filter(({ name }) => families.split("\n").includes(familyOf(name)));
     return layoutsOf(wanted ?? [], kinds ?? []);
   }, [metrics, kinds, families]);
   return (

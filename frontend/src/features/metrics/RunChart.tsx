@@ -3,6 +3,7 @@ import { useMemo } from "react";
 import { useReplayEpisode } from "@/features/playback/useReplayEpisode";
 import { metricKindsQuery } from "@/shared/api/catalogue";
 import { episodeQuery } from "@/shared/api/episodes";
+import { runMetricsQuery } from "@/shared/api/runs";
 import { isActive } from "@/shared/api/runStatus";
 import type { Run, Series } from "@/shared/api/types";
 import { Chart } from "@/shared/charts/Chart";
@@ -11,7 +12,7 @@ import { useZoom } from "@/shared/charts/zoom";
 import type { Range } from "@/shared/lib/numbers";
 import { useVisible } from "@/shared/lib/visibility";
 import { useLiveCurves, useStoredCurves } from "@/shared/stream/useCurves";
-import { referencesOf, SCORE, type Layout } from "./layouts";
+import { familyOf, referencesOf, SCORE, type Layout } from "./layouts";
 
 /** The curves of a fork's ancestors, up to the fork. */
 function useParentCurves({ id, parent }: Run, { names }: Layout, zoom: Range | null, enabled: boolean) {
@@ -34,7 +35,9 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
   const { data: highlighted } = useQuery(episodeQuery(run.id, layout === SCORE ? replay.index : undefined));
   const { curves, loading, error } = useLiveCurves(run.id, layout.names, zoom, visible);
   const parentCurves = useParentCurves(run, layout, zoom, visible || !loading);
-  const about = useQuery(metricKindsQuery).data?.find(({ name }) => name === layout.family);
+  const kinds = useQuery(metricKindsQuery).data ?? [];
+  const recorded = useQuery(runMetricsQuery(run.id)).data ?? [];
+  const about = [...kinds, ...recorded].find(({ name }) => familyOf(name) === layout.family);
 
   const { environment } = run;
   const forkStep = run.parent?.step;

@@ -1,4 +1,4 @@
-import { clamp } from "lodash-es";
+import { clamp, uniq } from "lodash-es";
 import type { Environment, Metric, Series } from "@/shared/api/types";
 import { trailingMean, type Reference, type Trace } from "@/shared/charts/traces";
 import { seriesColor } from "@/shared/lib/theme";
@@ -72,28 +72,31 @@ export const OVERESTIMATION = overlaid(
   2,
 );
 
-const SPECIAL: Record<string, Layout> = {
-  episode_return: SCORE,
-  episode_length: perEpisode("episode_length"),
-  eval_return: { ...overlaid("eval_return", { eval_return: "mean" }, "marked"), isScore: true },
-  td_error: TD_ERROR,
-  predicted_q: OVERESTIMATION,
-  actual_return: OVERESTIMATION,
-  top_action_share: { ...banded("top_action_share"), isShare: true },
-};
+const SPECIAL = new Map<string, Layout>(
+  Object.entries({
+    episode_return: SCORE,
+    episode_length: perEpisode("episode_length"),
+    eval_return: { ...overlaid("eval_return", { eval_return: "mean" }, "marked"), isScore: true },
+    td_error: TD_ERROR,
+    predicted_q: OVERESTIMATION,
+    actual_return: OVERESTIMATION,
+    top_action_share: { ...banded("top_action_share"), isShare: true },
+  }),
+);
 
 /** Layers differ in these by factors, which is how vanishing and exploding show. */
 const LOGARITHMIC = ["layer_grad_norm", "layer_sensitivity"];
 
 export const familyOf = (metric: string) => metric.split(".")[0]!;
 
-/** A chart for each kind of metric that a run has. Per-layer series, such as `dead_units.dense1`, share one. */
+/** A chart for each kind of metric that a run has, its own last. Per-layer series, such as `dead_units.dense1`, share one. */
 export function layoutsOf(metrics: Metric[], kinds: Metric[]): Layout[] {
-  const layouts = kinds.flatMap(({ name: family }) => {
+  const families = uniq([...kinds, ...metrics].map(({ name }) => familyOf(name)));
+  const layouts = families.flatMap((family) => {
     const members = metrics.filter(({ name }) => familyOf(name) === family);
     if (members.length === 0) return [];
-    if (members[0]?.name === family) return SPECIAL[family] ?? banded(family);
-    const labels = members.map(({ name }) => [name, name.slice(family.length + 1)] as const);
+    if (members.length === 1 && members[0]?.name === family) return SPECIAL.get(family) ?? banded(family);
+    const labels = members.map(({ name }) => [name, name.slice(family.length + 1) || name] as const);
     const logarithmic = LOGARITHMIC.includes(family);
     return { ...overlaid(family, Object.fromEntries(labels), "line"), logarithmic };
   });

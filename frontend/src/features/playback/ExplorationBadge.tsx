@@ -1,16 +1,20 @@
 import { Dices } from "lucide-react";
-import { useMemo } from "react";
 import type { Run } from "@/shared/api/types";
 import { formatValue } from "@/shared/lib/format";
 import { useLiveCurves } from "@/shared/stream/useCurves";
 import { Badge } from "@/shared/ui/Badge";
 import type { PlaybackSource } from "./usePlayback";
 
+const LEVELS = {
+  epsilon_greedy: { names: ["epsilon"], symbol: "ε" },
+  softmax: { names: ["temperature"], symbol: "τ" },
+  custom: { names: ["exploration_level"], symbol: "level" },
+};
+
 function TrainingExploration({ run }: { run: Run }) {
-  const softmax = run.config.exploration.kind === "softmax";
-  const names = useMemo(() => [softmax ? "temperature" : "epsilon"], [softmax]);
+  const { names, symbol } = LEVELS[run.config.exploration.kind];
   const { curves } = useLiveCurves(run.id, names, null, true);
-  return `${softmax ? "τ" : "ε"} ${formatValue(curves[0]?.mean.at(-1))}`;
+  return `${symbol} ${formatValue(curves[0]?.mean.at(-1))}`;
 }
 
 /** The ε or temperature of the policy that is on screen. */

@@ -10,11 +10,13 @@ import { StatusBadge } from "./StatusBadge";
 
 /** The method in a few words, after whatever the run's name leaves unsaid. */
 function describeSetup({ name, config }: Run): string {
-  const { network, replay, target } = config;
+  const { network, replay, target, rule, loss, exploration } = config;
   return [
     ...[config.env, config.preset, `seed ${config.seed}`].filter((part) => !name.includes(part)),
     `${"dueling" in network && network.dueling ? "dueling " : ""}${network.kind}`,
-    config.double && "Double",
+    rule.kind === "custom" ? `rule ${rule.name}` : config.double && "Double",
+    typeof loss !== "string" && `loss ${loss.name}`,
+    exploration.kind === "custom" && `exploration ${exploration.name}`,
     config.n_step > 1 && `${config.n_step}-step`,
     replay.kind !== "uniform" && (replay.kind === "none" ? "no replay" : "prioritised replay"),
     target.kind !== "hard" && (target.kind === "none" ? "no target network" : "soft target"),

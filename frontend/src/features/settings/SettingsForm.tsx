@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import type { KeyboardEvent } from "react";
-import { configSchemaQuery } from "@/shared/api/catalogue";
+import { configSchemaQuery, partsQuery } from "@/shared/api/catalogue";
 import type { Problem } from "@/shared/api/errors";
 import type { RunConfig } from "@/shared/api/types";
 import { Pending } from "@/shared/ui/Notice";
-import { showValue, valueIn, withEdit, type Edits } from "./edits";
-import { editsForKind, groupsOf, type Field } from "./fields";
+import { keepEdits, showValue, valueIn, withEdit, type Edits } from "./edits";
+import { editsForKind, groupsOf, isKindPath, kindOf, sectionOf, type Field } from "./fields";
 import { Setting } from "./Setting";
 import styles from "./Settings.module.css";
 
@@ -35,21 +35,29 @@ export function SettingsForm({
   onChange,
 }: SettingsFormProps) {
   const { data: schema, error } = useQuery(configSchemaQuery);
+  const { data: parts } = useQuery(partsQuery);
   if (!schema) return <Pending error={error} />;
   const valueOf = (path: string) => (path in edits ? edits[path] : valueIn(config, path));
 
   const change = (path: string, value: unknown) => {
-    const next = withEdit(edits, path, value);
-    onChange(
-      path.endsWith(".kind") ? editsForKind(schema, next, path, value ?? valueIn(baseline, path)) : next,
-    );
+    const section = sectionOf(path);
+    let next = withEdit(edits, path, value);
+    if (isKindPath(path)) {
+      const kind = value ?? kindOf(valueIn(baseline, path));
+      next = editsForKind(schema, next, path, kind);
+      if (kind === "custom" && !valueIn(baseline, `${section}.name`))
+        next = withEdit(next, `${section}.name`, parts?.find((part) => part.kind === section)?.name);
+    } else if (path === `${section}.name`) {
+      next = keepEdits(next, (edited) => !edited.startsWith(`${section}.kwargs`));
+    }
+    onChange(next);
   };
 
   function renderField(field: Field) {
     const { path } = field;
-    const given = valueOf(path);
+    const given = field.control === "choice" ? kindOf(valueOf(path)) : valueOf(path);
     const value = given === undefined ? field.default : given;
-    const original = valueIn(baseline, path);
+    const original = field.control === "choice" ? kindOf(valueIn(baseline, path)) : valueIn(baseline, path);
     const differs = path in edits || (original !== undefined && showValue(value) !== showValue(original));
     return (
       <Setting
@@ -66,7 +74,7 @@ export function SettingsForm({
 
   return (
     <div onKeyDown={keepEnterFromSubmitting}>
-      {groupsOf(schema, valueOf).map(({ name, help, fields }) => (
+      {groupsOf(schema, valueOf, parts).map(({ name, help, fields }) => (
         <section key={name} className={styles.group} aria-label={name}>
           <header>
             <h3>{name}</h3>

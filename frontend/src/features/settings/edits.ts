@@ -1,3 +1,4 @@
+import { cloneDeep, isPlainObject, set, sortBy } from "lodash-es";
 import { stringify } from "yaml";
 import type { ConfigRequest } from "@/shared/api/types";
 
@@ -22,20 +23,24 @@ export const withEdit = (edits: Edits, path: string, value: unknown): Edits =>
 
 export function toRequest(edits: Edits): ConfigRequest {
   const request: ConfigRequest = {};
-  for (const [path, value] of Object.entries(edits)) {
+  // A section comes before its keys, so that `loss: custom` can become `loss: {kind: custom, name}`.
+  for (const [path, value] of sortBy(Object.entries(edits), ([path]) => path.includes("."))) {
     if (value === undefined) continue;
-    const [first, second] = path.split(".") as [string, string?];
-    request[first] = second ? { ...(request[first] as object | undefined), [second]: value } : value;
+    const keys = path.split(".") as [string, ...string[]];
+    if (keys.length > 1 && typeof request[keys[0]] === "string")
+      request[keys[0]] = { kind: request[keys[0]] };
+    set(request, keys, cloneDeep(value));
   }
   return request;
 }
 
-export function toEdits(request: ConfigRequest): Edits {
-  const entries = Object.entries(request).flatMap(([key, value]): [string, unknown][] =>
-    typeof value === "object" && value !== null && key !== "env_kwargs"
-      ? Object.entries(value).map(([name, item]) => [`${key}.${name}`, item])
-      : [[key, value]],
-  );
+export function toEdits(request: ConfigRequest, prefix = ""): Edits {
+  const entries = Object.entries(request).flatMap(([key, value]): [string, unknown][] => {
+    const holdsSettings = prefix ? key === "kwargs" && !prefix.includes("kwargs") : key !== "env_kwargs";
+    if (holdsSettings && isPlainObject(value))
+      return Object.entries(toEdits(value as Edits, `${prefix}${key}.`));
+    return [[`${prefix}${key}` === "loss.kind" ? "loss" : prefix + key, value]];
+  });
   return Object.fromEntries(entries);
 }
 

@@ -20,6 +20,11 @@ export const metricKindsQuery = queryOptions({
   staleTime: Infinity,
 });
 
+export const partsQuery = queryOptions({
+  queryKey: ["parts"],
+  queryFn: () => body(api.GET("/api/parts")),
+});
+
 export const configSchemaQuery = queryOptions({
   queryKey: ["config-schema"],
   queryFn: () => body(api.GET("/api/config/schema")),

@@ -443,6 +443,86 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/runs/{run_id}/update/backprop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Backprop
+         * @description Backpropagation of one `sample` of an update.
+         */
+        get: operations["get_backprop"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/moment": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Moment
+         * @description Saliency, activations and what the agent sees, at one step of a training episode or of a new one.
+         */
+        get: operations["get_moment"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/network": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Network
+         * @description The layers, from the input to the Q-values.
+         */
+        get: operations["get_network"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Replay
+         * @description Counts over the whole buffer, and the TD errors of a sample of it.
+         */
+        get: operations["get_replay"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs/{run_id}/episodes/{index}/trace": {
         parameters: {
             query?: never;
@@ -474,7 +554,7 @@ export interface paths {
         put?: never;
         /**
          * Play Game
-         * @description Play a game of your own, and have the agent rate each move. Nothing is kept.
+         * @description Play an episode of your own, and have the agent rate each action. Nothing is kept.
          */
         post: operations["play_game"];
         delete?: never;
@@ -483,7 +563,7 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/runs/{run_id}/moment": {
+    "/api/runs/{run_id}/update": {
         parameters: {
             query?: never;
             header?: never;
@@ -491,27 +571,10 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * Get Moment
-         * @description Saliency, activations and what the agent sees, at a move of a training episode or of a new game.
+         * Get Update
+         * @description The trainer's next update, or its last if it is held still. Of a full checkpoint, the one to come.
          */
-        get: operations["get_moment"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/network": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Get Network */
-        get: operations["get_network"];
+        get: operations["get_update"];
         put?: never;
         post?: never;
         delete?: never;
@@ -540,26 +603,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/runs/{run_id}/update": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * Get Update
-         * @description The trainer's next update, or its last if it is held still. Of a full checkpoint, the one to come.
-         */
-        get: operations["get_update"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/runs/{run_id}/update/next": {
         parameters: {
             query?: never;
@@ -574,40 +617,6 @@ export interface paths {
          * @description Let the trainer go on to its next update, even if it is slowed or held still.
          */
         post: operations["step_to_update"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/update/backprop": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Get Backprop */
-        get: operations["get_backprop"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/{run_id}/replay": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Get Replay */
-        get: operations["get_replay"];
-        put?: never;
-        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1168,6 +1177,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/parts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Parts
+         * @description Your own rules, losses, ways to explore and networks, each with the schema of its settings.
+         */
+        get: operations["list_parts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/presets": {
         parameters: {
             query?: never;
@@ -1290,7 +1319,7 @@ export interface components {
     schemas: {
         /**
          * Ahead
-         * @description Where the next move will be made from. It is what a person at the controls needs to see.
+         * @description The state after this step, which is what a person at the controls needs to see.
          */
         Ahead: {
             /**
@@ -1302,13 +1331,13 @@ export interface components {
             q_values: (number | null)[];
             /**
              * Ending
-             * @description When this move ended the game, its last picture. `picture` is then the next game's first.
+             * @description When this step ended the episode, its last picture. `picture` is then the next episode's first.
              */
             ending: string | null;
         };
         /**
          * Extras
-         * @description Each is null unless it was asked for. All but `ahead` belong to the state before the move.
+         * @description Each is null unless it was asked for. All but `ahead` belong to the state before the step.
          */
         Extras: {
             saliency: components["schemas"]["Saliency"] | null;
@@ -1344,7 +1373,7 @@ export interface components {
             name: string;
             /**
              * Age
-             * @description Moves since it was observed; above 0 only in a frame stack.
+             * @description Steps since it was observed; above 0 only in a frame stack.
              */
             age: number;
             /** Observed */
@@ -1408,12 +1437,12 @@ export interface components {
         };
         /**
          * Rating
-         * @description What the agent thinks of a person's move.
+         * @description What the agent thinks of a person's action.
          */
         Rating: {
             /**
              * Regret
-             * @description max Q less the Q-value of the move: 0 when the agent would have done the same.
+             * @description max Q less the Q-value of the action: 0 when the agent would have done the same.
              */
             regret: number | null;
             /**
@@ -1423,7 +1452,7 @@ export interface components {
             rank: number;
             /**
              * Moves
-             * @description The person's moves in this game so far.
+             * @description The person's actions in this episode so far.
              */
             moves: number;
             /**
@@ -1443,7 +1472,7 @@ export interface components {
             lead: number | null;
             /**
              * Overlay
-             * @description For pixels: a translucent map, to be stretched over the whole picture of the game.
+             * @description For pixels: a translucent map, to be stretched over the whole picture.
              */
             overlay: string | null;
             /**
@@ -1529,34 +1558,34 @@ export interface components {
             reward: number;
             /**
              * Episode Step
-             * @description Moves made in this episode before this one.
+             * @description Steps taken in this episode before this one.
              */
             episode_step: number;
             /**
              * Score
-             * @description The episode's raw score after this move.
+             * @description The episode's raw score after this step.
              */
             score: number;
             /**
              * Td Error
-             * @description This move's one-step TD error, by the network that is playing.
+             * @description This step's one-step TD error, by the network that is playing.
              */
             td_error: number | null;
             /** Done */
             done: boolean;
             /**
              * Ending
-             * @description When `done`, the picture after this move: the episode's last state. Null in the train view.
+             * @description When `done`, the picture after this step: the episode's last state. Null in the train view.
              */
             ending: string | null;
-            /** @description Only for a person's move. */
+            /** @description Only for a person's action. */
             rating: components["schemas"]["Rating"] | null;
             /** @description Only for a viewer who asked for some. */
             extras: components["schemas"]["Extras"] | null;
         };
         /**
          * PaceRequest
-         * @description Set the speed as a multiple of the game's own: 0 holds still, and null is the normal pace.
+         * @description Set the speed as a multiple of the environment's own: 0 holds still, and null is the normal pace.
          */
         PaceRequest: {
             /**
@@ -1569,7 +1598,7 @@ export interface components {
         };
         /**
          * SeekRequest
-         * @description Go to a move of the episode, and send its frame even if held still.
+         * @description Go to a step of the episode, and send its frame even if held still.
          */
         SeekRequest: {
             /**
@@ -1582,7 +1611,7 @@ export interface components {
         };
         /**
          * ShowRequest
-         * @description Choose the extras that come with each frame. A game that is held still sends its frame again.
+         * @description Choose the extras that come with each frame. An episode that is held still sends its frame again.
          */
         ShowRequest: {
             /**
@@ -1595,7 +1624,7 @@ export interface components {
         };
         /**
          * SteerRequest
-         * @description In `play`, make this move at every turn from now on. Null hands the game back to the agent.
+         * @description In `play`, take this action at every step from now on. Null hands control back to the agent.
          */
         SteerRequest: {
             /**
@@ -1608,7 +1637,7 @@ export interface components {
         };
         /**
          * StepRequest
-         * @description Hold still, and make one move.
+         * @description Hold still, and take one step.
          */
         StepRequest: {
             /**
@@ -1702,7 +1731,7 @@ export interface components {
             sticky_actions: number;
             /**
              * Noop Max
-             * @description Each game starts with up to this many idle frames, so that starts differ.
+             * @description Each episode starts with up to this many idle frames, so that starts differ.
              * @default 30
              */
             noop_max: number;
@@ -1714,7 +1743,7 @@ export interface components {
             fire_to_start: boolean;
             /**
              * Terminal On Life Loss
-             * @description A lost life ends bootstrapping. The game, and the score shown, go on.
+             * @description A lost life ends bootstrapping. The episode, and the score shown, go on.
              * @default true
              */
             terminal_on_life_loss: boolean;
@@ -1726,7 +1755,7 @@ export interface components {
             clip_rewards: boolean;
             /**
              * Max Frames
-             * @description Emulator frames after which a game is cut off; 108,000 is thirty minutes.
+             * @description Emulator frames after which an episode is cut off; 108,000 is thirty minutes.
              * @default 108000
              */
             max_frames: number;
@@ -1927,6 +1956,85 @@ export interface components {
             pool_size: number;
         };
         /**
+         * CustomExploration
+         * @description A way to explore of your own, registered by a file given to --import.
+         */
+        CustomExploration: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "custom";
+            /**
+             * Name
+             * @description The name that it was registered under.
+             */
+            name: string;
+            /**
+             * Kwargs
+             * @description Its own settings, which are checked against its signature.
+             * @default {}
+             */
+            kwargs: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+            /**
+             * Steps
+             * @description Steps over which exploration falls from start to end, in a straight line.
+             * @default 10000
+             */
+            steps: number;
+            /**
+             * Delay
+             * @description Steps spent at the start value before it begins to fall.
+             * @default 0
+             */
+            delay: number;
+            /**
+             * Repeat
+             * @description Steps that share one random draw. Holding a random action goes further than dithering does.
+             * @default 1
+             */
+            repeat: number;
+            /**
+             * Start
+             * @description The level that it is given at first, to use as it likes.
+             * @default 1
+             */
+            start: number;
+            /**
+             * End
+             * @description The level in the end.
+             * @default 0.05
+             */
+            end: number;
+        };
+        /**
+         * CustomLoss
+         * @description A loss of your own, registered by a file given to --import.
+         */
+        CustomLoss: {
+            /**
+             * Kind
+             * @default custom
+             * @constant
+             */
+            kind: "custom";
+            /**
+             * Name
+             * @description The name that it was registered under.
+             */
+            name: string;
+            /**
+             * Kwargs
+             * @description Its own settings, which are checked against its signature.
+             * @default {}
+             */
+            kwargs: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+        };
+        /**
          * CustomNetwork
          * @description A torch.nn.Module of your own, registered by a file given to --import.
          */
@@ -1943,7 +2051,31 @@ export interface components {
             name: string;
             /**
              * Kwargs
-             * @description Keyword arguments for its constructor.
+             * @description Its own settings, which are checked against its signature.
+             * @default {}
+             */
+            kwargs: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+        };
+        /**
+         * CustomRule
+         * @description A rule of your own, registered by a file given to --import. It takes no notice of `double`.
+         */
+        CustomRule: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "custom";
+            /**
+             * Name
+             * @description The name that it was registered under.
+             */
+            name: string;
+            /**
+             * Kwargs
+             * @description Its own settings, which are checked against its signature.
              * @default {}
              */
             kwargs: {
@@ -2010,7 +2142,7 @@ export interface components {
             delay: number;
             /**
              * Repeat
-             * @description Moves that share one random draw. Holding a random action goes further than dithering does.
+             * @description Steps that share one random draw. Holding a random action goes further than dithering does.
              * @default 1
              */
             repeat: number;
@@ -2324,6 +2456,17 @@ export interface components {
             imported_code: string | null;
         };
         /**
+         * QLearning
+         * @description y = r + γ·max Q(s′, ·), or Double DQN's target where `double` is true.
+         */
+        QLearning: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "q_learning";
+        };
+        /**
          * ReferenceScores
          * @description Published scores of an Atari game. `random` and `human` are the 0 and 1 of normalised scores.
          */
@@ -2541,7 +2684,7 @@ export interface components {
             total_steps: number;
             /**
              * Device
-             * @description auto, cpu, cuda, cuda:N or mps. Auto takes CUDA when there is a card.
+             * @description auto, cpu, cuda, cuda:N or mps. Auto takes CUDA when there is a GPU.
              * @default auto
              */
             device: string;
@@ -2598,10 +2741,10 @@ export interface components {
             /**
              * Loss
              * @description MSE is δ². Huber is ½δ² up to |δ| = 1 and linear beyond, which tames large errors.
+             *     For your own, give {kind: custom, name, kwargs}.
              * @default huber
-             * @enum {string}
              */
-            loss: "huber" | "mse";
+            loss: ("huber" | "mse") | components["schemas"]["CustomLoss"];
             /**
              * Batch Size
              * @description Transitions in each update.
@@ -2636,6 +2779,14 @@ export interface components {
              * @description Steps that each metric point summarises. Null aims at about a thousand points.
              */
             metrics_every: number | null;
+            /**
+             * Rule
+             * @description How a transition's target y is worked out.
+             * @default {
+             *       "kind": "q_learning"
+             *     }
+             */
+            rule: components["schemas"]["QLearning"] | components["schemas"]["CustomRule"];
             /**
              * Network
              * @description What approximates Q.
@@ -2698,7 +2849,7 @@ export interface components {
              *       "end": 0.05
              *     }
              */
-            exploration: components["schemas"]["EpsilonGreedy"] | components["schemas"]["Softmax"];
+            exploration: components["schemas"]["EpsilonGreedy"] | components["schemas"]["Softmax"] | components["schemas"]["CustomExploration"];
             /**
              * Observation
              * @description What the agent sees.
@@ -2818,7 +2969,7 @@ export interface components {
             delay: number;
             /**
              * Repeat
-             * @description Moves that share one random draw. Holding a random action goes further than dithering does.
+             * @description Steps that share one random draw. Holding a random action goes further than dithering does.
              * @default 1
              */
             repeat: number;
@@ -2995,7 +3146,7 @@ export interface components {
             input: components["schemas"]["NetworkInput"];
             /**
              * Sensitivity
-             * @description ∂L/∂Q. Only the action that was taken has a target, so the others get 0.
+             * @description ∂L/∂Q. With a built-in loss, only the action that was taken has a target, so the others get 0.
              */
             sensitivity: (number | null)[];
             /**
@@ -3564,13 +3715,13 @@ export interface components {
             seed?: number;
             /**
              * Actions
-             * @description Your moves from the start. Null leaves a move to the agent.
+             * @description Your actions from the start. Null leaves one to the agent.
              * @default []
              */
             actions?: (number | null)[];
             /**
              * Finish
-             * @description Then hand the game to the agent, which plays it to the end.
+             * @description Then hand the episode to the agent, which plays it to the end.
              * @default false
              */
             finish?: boolean;
@@ -3588,7 +3739,7 @@ export interface components {
             memory_bytes: number;
             /**
              * Uuid
-             * @description The driver's name for the card, which holds in every process.
+             * @description The driver's name for the GPU, which holds in every process.
              * @default
              */
             uuid: string;
@@ -3606,7 +3757,7 @@ export interface components {
             terrain: ("floor" | "start" | "goal" | "hazard")[][];
             /**
              * Directions
-             * @description Where each action points; null for one that is not a move.
+             * @description Where each action points; null for one that goes nowhere.
              */
             directions: (("left" | "right" | "up" | "down") | null)[];
         };
@@ -4026,7 +4177,7 @@ export interface components {
         };
         /**
          * Optimum
-         * @description Q*, by value iteration on the environment's own model. Null in cells where no move is ever made.
+         * @description Q*, by value iteration on the environment's own model. Null in cells where no action is ever taken.
          */
         Optimum: {
             /** Values */
@@ -4175,6 +4326,31 @@ export interface components {
              */
             q_values: (number | null)[][];
         };
+        /**
+         * RegisteredPart
+         * @description A rule, loss, way to explore or network that --import has registered.
+         */
+        RegisteredPart: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "rule" | "loss" | "exploration" | "network";
+            /** Name */
+            name: string;
+            /**
+             * Description
+             * @description The first paragraph of its docstring.
+             */
+            description: string;
+            /**
+             * Settings
+             * @description The JSON Schema of its `kwargs`.
+             */
+            settings: {
+                [key: string]: unknown;
+            };
+        };
         /** Remedy */
         Remedy: {
             /** Text */
@@ -4284,8 +4460,11 @@ export interface components {
              * @description Q(s′, ·) by the online network, which chooses. Only with Double DQN.
              */
             next_q_online: (number | null)[] | null;
-            /** Next Action */
-            next_action: number;
+            /**
+             * Next Action
+             * @description The action that the target bootstraps from. Null, like `next_value`, under a rule of your own.
+             */
+            next_action: number | null;
             /**
              * Next Value
              * @description next_q_target[next_action]
@@ -4477,7 +4656,7 @@ export interface components {
         };
         /**
          * Trace
-         * @description A game from its start, with one item a move in each list.
+         * @description An episode from its start, with one item a step in each list.
          */
         Trace: {
             source: components["schemas"]["Source"];
@@ -4492,12 +4671,12 @@ export interface components {
             rewards: (number | null)[];
             /**
              * Values
-             * @description max Q of the state that each move was made from.
+             * @description max Q of the state that each action was taken in.
              */
             values: (number | null)[];
             /**
              * Regrets
-             * @description max Q less the Q-value of the move that was made.
+             * @description max Q less the Q-value of the action that was taken.
              */
             regrets: (number | null)[];
             /** Score */
@@ -4506,7 +4685,7 @@ export interface components {
             over: boolean;
             /**
              * Repeats
-             * @description Whether a recorded episode went exactly as it did in training. Null for any other game.
+             * @description Whether a recorded episode went exactly as it did in training. Null for any other episode.
              */
             repeats: boolean | null;
             /**
@@ -4516,13 +4695,13 @@ export interface components {
             picture: string;
             /**
              * Q Values
-             * @description After the last move.
+             * @description After the last step.
              */
             q_values: (number | null)[];
         };
         /**
          * Transition
-         * @description One (s, a, r, s′) of the replay, and its target: y = reward + discount × next_value.
+         * @description One (s, a, r, s′) of the replay, and its target y: in Q-learning, reward + discount × next_value.
          */
         Transition: {
             /**
@@ -4559,8 +4738,11 @@ export interface components {
              * @description Q(s′, ·) by the online network, which chooses. Only with Double DQN.
              */
             next_q_online: (number | null)[] | null;
-            /** Next Action */
-            next_action: number;
+            /**
+             * Next Action
+             * @description The action that the target bootstraps from. Null, like `next_value`, under a rule of your own.
+             */
+            next_action: number | null;
             /**
              * Next Value
              * @description next_q_target[next_action]
@@ -4686,7 +4868,7 @@ export interface components {
             ][];
             /**
              * Visited In
-             * @description The last training episodes before this step; with none, a game that this network played.
+             * @description The last training episodes before this step; with none, one that this network played.
              * @enum {string}
              */
             visited_in: "training" | "play";
@@ -5779,15 +5961,16 @@ export interface operations {
             };
         };
     };
-    trace_episode: {
+    get_backprop: {
         parameters: {
             query?: {
+                number?: number | null;
+                sample?: number;
                 /** @description Left out, the run as it is now. */
                 checkpoint?: number | null;
             };
             header?: never;
             path: {
-                index: number;
                 run_id: number;
             };
             cookie?: never;
@@ -5800,45 +5983,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Trace"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    play_game: {
-        parameters: {
-            query?: {
-                /** @description Left out, the run as it is now. */
-                checkpoint?: number | null;
-            };
-            header?: never;
-            path: {
-                run_id: number;
-            };
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["GameRequest"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Trace"];
+                    "application/json": components["schemas"]["Backprop"];
                 };
             };
             /** @description Validation Error */
@@ -5923,14 +6068,9 @@ export interface operations {
             };
         };
     };
-    get_value_map: {
+    get_replay: {
         parameters: {
             query?: {
-                x?: number | null;
-                y?: number | null;
-                /** @description A value for each dimension. */
-                at?: number[] | null;
-                resolution?: number;
                 /** @description Left out, the run as it is now. */
                 checkpoint?: number | null;
             };
@@ -5948,7 +6088,80 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ValueMap"];
+                    "application/json": components["schemas"]["Replay"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    trace_episode: {
+        parameters: {
+            query?: {
+                /** @description Left out, the run as it is now. */
+                checkpoint?: number | null;
+            };
+            header?: never;
+            path: {
+                index: number;
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trace"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    play_game: {
+        parameters: {
+            query?: {
+                /** @description Left out, the run as it is now. */
+                checkpoint?: number | null;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GameRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trace"];
                 };
             };
             /** @description Validation Error */
@@ -6000,6 +6213,44 @@ export interface operations {
             };
         };
     };
+    get_value_map: {
+        parameters: {
+            query?: {
+                x?: number | null;
+                y?: number | null;
+                at?: number[] | null;
+                resolution?: number;
+                /** @description Left out, the run as it is now. */
+                checkpoint?: number | null;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ValueMap"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     step_to_update: {
         parameters: {
             query?: {
@@ -6021,76 +6272,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Update"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    get_backprop: {
-        parameters: {
-            query?: {
-                number?: number | null;
-                sample?: number;
-                /** @description Left out, the run as it is now. */
-                checkpoint?: number | null;
-            };
-            header?: never;
-            path: {
-                run_id: number;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Backprop"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    get_replay: {
-        parameters: {
-            query?: {
-                /** @description Left out, the run as it is now. */
-                checkpoint?: number | null;
-            };
-            header?: never;
-            path: {
-                run_id: number;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Replay"];
                 };
             };
             /** @description Validation Error */
@@ -7077,6 +7258,26 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_parts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RegisteredPart"][];
                 };
             };
         };

@@ -28,6 +28,7 @@ export type Metric = Schemas["Metric"];
 export type NetworkInput = Schemas["NetworkInput"];
 export type Pair = Schemas["Pair"];
 export type Preview = Schemas["Preview"];
+export type RegisteredPart = Schemas["RegisteredPart"];
 export type Replay = Schemas["Replay"];
 export type Run = Schemas["Run"];
 export type Sample = Schemas["Sample"];

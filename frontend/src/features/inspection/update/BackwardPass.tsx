@@ -14,12 +14,19 @@ import styles from "./Update.module.css";
 
 function OutputGradient({ run, pass }: { run: Run; pass: Backprop }) {
   const columns = [pass.sensitivity, pass.classifier_sensitivity];
-  const slope = run.config.loss === "huber" ? "clip(δ, −1, 1)" : "2δ";
+  const { loss } = run.config;
+  const isCustom = typeof loss !== "string";
+  const slope = isCustom
+    ? `w · ∂${loss.name}/∂Q(s, ·)`
+    : `−w · ${loss === "huber" ? "clip(δ, −1, 1)" : "2δ"}`;
+  const ofDqn = isCustom
+    ? "Autograd gives the slope of your loss, which may push any action. What flows through other states is in the batch's gradient, and is not drawn here."
+    : "The Q head is linear, and only the action taken has a target, itself a guess. The others get exactly 0.";
   return (
     <PseudocodeLine
       title="Start at the Q-values"
-      code={`∂L/∂Q(s, a) = −w · ${slope}`}
-      why="A softmax classifier with this action as its label would start from a − t: its outputs are probabilities that share one total, so every one is pushed. The Q head is linear, and only the action taken has a target, itself a guess. The others get exactly 0."
+      code={`∂L/∂Q(s, ${isCustom ? "·" : "a"}) = ${slope}`}
+      why={`A softmax classifier with this action as its label would start from a − t: its outputs are probabilities that share one total, so every one is pushed. ${ofDqn}`}
     >
       <table className={`figures ${styles.contrast}`} aria-label="Sensitivity at the output">
         <thead>

@@ -38,13 +38,47 @@ export function Prediction({ run: { actions }, sample: { q_values, action } }: U
   );
 }
 
-export function Target({ run: { actions, config }, sample }: UpdateProps) {
+/** qscope cannot see inside a user's rule, so this shows what went in and what came out. */
+function CustomTarget({ run: { actions }, sample, rule }: UpdateProps & { rule: string }) {
+  const { reward, discount, next_q_target, target } = sample;
+  return (
+    <PseudocodeLine
+      title="Build the target"
+      code={`y = ${rule}(batch, online, target)`}
+      why="Your own rule is given the batch and both networks, and returns this transition's target."
+    >
+      <Captioned title="Q(s′, ·) by the target network">
+        <ActionBars
+          label="Q(s′, ·) by the target network"
+          names={actions}
+          values={next_q_target}
+          format={formatPrecise}
+        />
+      </Captioned>
+      <Equation
+        label="Target"
+        parts={[
+          { symbol: "y", value: formatPrecise(target), note: "target", isResult: true },
+          "from",
+          { symbol: "r", value: formatPrecise(reward), note: "reward" },
+          "and",
+          { symbol: "discount", value: formatPrecise(discount), note: discount === 0 && "terminal" },
+        ]}
+      />
+    </PseudocodeLine>
+  );
+}
+
+export function Target(props: UpdateProps) {
+  const { run, sample } = props;
+  const { actions, config } = run;
+  if (config.rule.kind === "custom") return <CustomTarget {...props} rule={config.rule.name} />;
   const { reward, discount, next_q_online, next_q_target, next_action, next_value, target } = sample;
   const frozen = config.target.kind !== "none";
   const [theta, scorer] = frozen ? ["θ⁻", "target network"] : ["θ", "online network itself"];
   const gamma = config.n_step > 1 ? "γⁿ" : "γ";
   const future = next_q_online ? `Q(s′, a*; ${theta})` : `max Q(s′, ·; ${theta})`;
-  const bars = { names: actions, marked: next_action, format: formatPrecise };
+  const bars = { names: actions, marked: next_action ?? undefined, format: formatPrecise };
   return (
     <PseudocodeLine
       title="Build the target"
@@ -84,7 +118,7 @@ export function Target({ run: { actions, config }, sample }: UpdateProps) {
           {
             symbol: future,
             value: formatPrecise(next_value),
-            note: <ActionLabel names={actions} index={next_action} />,
+            note: next_action !== null && <ActionLabel names={actions} index={next_action} />,
           },
         ]}
       />
@@ -94,7 +128,8 @@ export function Target({ run: { actions, config }, sample }: UpdateProps) {
 
 export function Loss({ run: { config }, update, sample }: UpdateProps) {
   const { target, q_values, action, td_error, weight, loss } = sample;
-  const lossOfError = config.loss === "huber" ? "huber(δ)" : "δ²";
+  const lossOfError =
+    typeof config.loss === "string" ? { huber: "huber(δ)", mse: "δ²" }[config.loss] : config.loss.name;
   const weighted = config.replay.kind === "prioritized";
   const huberPart = Math.abs(td_error ?? 0) <= 1 ? "δ² / 2" : "|δ| − 1/2";
   return (
