@@ -1,6 +1,7 @@
 """Chromium, and a real server with the built dashboard."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import Browser, ConsoleMessage, Page, expect, sync_playwright
@@ -10,6 +11,7 @@ from tests.support.programs import find_program, require
 from tests.support.server import Server
 from tests.support.workloads import FAULTY_ENVS, SMALL
 
+EXAMPLE_PARTS = str(Path(__file__).parents[2] / "examples/parts.py")
 # Only ends a test that would otherwise hang.
 PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
@@ -27,7 +29,9 @@ def browser() -> Iterator[Browser]:
 @pytest.fixture(scope="package")
 def server(browser, tmp_path_factory) -> Iterator[Server]:
     """It depends on the browser so that none is started where the tests are skipped."""
-    with Server(tmp_path_factory.mktemp("dashboard"), "--import", FAULTY_ENVS) as started:
+    with Server(
+        tmp_path_factory.mktemp("dashboard"), "--import", FAULTY_ENVS, "--import", EXAMPLE_PARTS
+    ) as started:
         yield started
 
 

@@ -7,6 +7,7 @@ import safetensors.torch
 
 from qscope.learning.planning import plan
 from qscope.learning.training import Training
+from tests import own_parts
 from tests.support.isolation import ran_isolated
 from tests.support.programs import require
 from tests.support.ray_nodes import RayCluster
@@ -52,7 +53,8 @@ def test_runs_are_placed_by_their_needs_and_outlive_their_node(request, tmp_path
         return
     (code := tmp_path / "code").mkdir()
     shutil.copy(FAULTY_ENVS, code / "neighbour.py")
-    (code / "mine.py").write_text("import neighbour")
+    shutil.copy(own_parts.__file__, code / "rules.py")
+    (code / "mine.py").write_text("import neighbour, rules")
     with RayCluster() as cluster:
         cluster.add_node(HEAD, cores=1, memory=GIB)
         cluster.add_node(SECOND, cores=1, memory=4 * GIB)
@@ -66,7 +68,8 @@ def test_runs_are_placed_by_their_needs_and_outlive_their_node(request, tmp_path
             lose_node_under(server, cluster, large, SECOND)
             until(lambda: "a node with 1 free core" in (server.get(f"/runs/{large}")["waiting_for"] or ""))
 
-            custom = server.wait_for(server.start_run(**SMALL | {"env": "Faulty-v0"}), "completed")["id"]
+            own_code = {"env": "Faulty-v0", "rule": {"kind": "custom", "name": "centred"}}
+            custom = server.wait_for(server.start_run(**SMALL | own_code), "completed")["id"]
             assert nodes_of(server, custom) == [HEAD]
             with server.stream(custom) as stream:
                 assert next_of(stream, "frame")["picture"]

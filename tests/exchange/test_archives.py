@@ -104,7 +104,7 @@ FAULTS = {
     "422 empty": lambda archive: b"",
     "422 not a zip": lambda archive: b"\x89PNG" + bytes(100),
     "422 neither a qscope export nor": lambda archive: rewritten(archive, {"qscope.json": None}),
-    "422 from a newer qscope": lambda archive: rewritten(archive, {"qscope.json": b'{"format": 2}'}),
+    "422 from a newer qscope": lambda archive: rewritten(archive, {"qscope.json": b'{"format": 99}'}),
     "422 run: Field required": lambda archive: rewritten(archive, {"qscope.json": b'{"format": 1}'}),
     "422 it has no blobs/": lambda archive: with_first_blob(archive, None),
     "422 does not match its hash": lambda archive: with_first_blob(archive, zstandard.compress(bytes(2**24))),

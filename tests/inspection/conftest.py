@@ -10,8 +10,8 @@ from tests.support.workloads import ATARI, SMALL
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory) -> Iterator[Server]:
-    toys = Path(__file__).parents[1] / "toys.py"
-    with Server(tmp_path_factory.mktemp("server"), "--import", str(toys)) as started:
+    imports = [f"--import={Path(__file__).parents[1] / name}" for name in ("toys.py", "own_parts.py")]
+    with Server(tmp_path_factory.mktemp("server"), *imports) as started:
         yield started
         assert started.stop() == 0
         assert "Traceback" not in started.log

@@ -104,7 +104,7 @@ def test_positions_and_frames_are_each_others_inverse(env):
     positions = layout.positions(frames)
     assert np.array_equal(layout.frames(positions), frames)
     if env == "Taxi-v4":
-        assert tuple(positions[-1]) == tuple(layout.env.decode(layout.env.s))
+        assert tuple(positions[-1]) == tuple(layout.gym_env.decode(layout.gym_env.s))
 
 
 @pytest.mark.parametrize("env", ["CartPole-v1", "MountainCar-v0", "Acrobot-v1", "CliffWalking-v1"])

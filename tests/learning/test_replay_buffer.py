@@ -40,7 +40,7 @@ def rows(replay_buffer):
     if not replay_buffer.live():
         return []
     batch = everything(replay_buffer)
-    columns = [part.flatten(1).tolist() for part in batch]
+    columns = [part.reshape(len(part), -1).tolist() for part in batch]
     return [(s, a, r, d, s2) for s, (a,), (r,), (d,), s2 in zip(*columns, strict=True)]
 
 

@@ -138,7 +138,7 @@ def test_a_snapshot_does_not_depend_on_how_weights_lie_in_memory(optimizer, monk
         return {key: online.by_parameter(state[key]) for key in ("mean", "mean_square")}
 
     first = trained(total_steps=100, network={"hidden": [64, 72]}, optimizer={"kind": optimizer})
-    monkeypatch.setattr("qscope.learning.networks.approximator._WIDE", 1000)
+    monkeypatch.setattr("qscope.learning.fast.explicit._WIDE", 1000)
     monkeypatch.setattr("qscope.learning.networks.approximator._ALIGNMENT", 5)
     second, _ = reopened(first)
     assert (

@@ -103,7 +103,8 @@ class Server:
 
     def workers(self) -> list[psutil.Process]:
         with suppress(psutil.NoSuchProcess):
-            return psutil.Process(self.process.pid).children()
+            children = psutil.Process(self.process.pid).children()
+            return [worker for child in children for worker in child.children()]  # of the fork server
         return []
 
     def stop(self) -> int:

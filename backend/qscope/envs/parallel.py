@@ -58,7 +58,7 @@ class RemoteEnv(Env):
     def __init__(self, process: EnvProcess, env_index: int) -> None:
         self._process, self._env_index = process, env_index
         self._is_stepping = False
-        for name in ("frame_spec", "actions", "steps_per_second", "max_steps"):
+        for name in ("observation_spec", "actions", "steps_per_second", "max_steps"):
             setattr(self, name, self._call("__getattribute__", name))
 
     def _call(self, *call: Any) -> Any:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from qscope.executors.interface import BUFFERED_EVENTS, Needs
 from qscope.protocol.workers.events import Crashed, Ended, Heartbeat, Ready, TaskId
 from qscope.workers.entry import Role, start_worker
+from qscope.workers.fork_server import ForkServer
 from qscope.workers.output import OutputParser
 
 _EXIT_PATIENCE_SECONDS = 2
@@ -31,9 +32,9 @@ def _describe_exit(code: int) -> str:
 class LocalWorker:
     """Pipes block, and on Windows the event loop cannot watch them, so each has a thread."""
 
-    def __init__(self, role: Role, imports: Sequence[str]) -> None:
-        self._process, self._pipe = start_worker(role, imports)
-        self.pid = self._process.pid
+    def __init__(self, role: Role, imports: Sequence[str], fork_server: ForkServer | None = None) -> None:
+        self._process, self._pipe = (fork_server.start_worker if fork_server else start_worker)(role, imports)
+        self.pid = 0 if fork_server else self._process.pid
         self.is_placed = True
         self.ready = False
         self.fate: str | None = None
@@ -62,6 +63,7 @@ class LocalWorker:
     def _read(self) -> None:
         last = None
         try:
+            self.pid = self._process.pid
             while self.fate is None and last is None:
                 match event := self._pipe.recv():
                     case Heartbeat():
@@ -120,7 +122,7 @@ class LocalWorker:
         """With the worker go its emulators, and any simulator that an environment started."""
         if sys.platform == "win32":
             self._process.kill()
-        else:
+        elif self.pid:
             with suppress(ProcessLookupError, PermissionError):  # macOS gives the second for a zombie
                 os.killpg(self.pid, signal.SIGKILL)
 
@@ -160,13 +162,16 @@ class LocalWorker:
 class LocalExecutor:
     def __init__(self, imports: Sequence[str]) -> None:
         self._imports = imports
+        self._fork_server = ForkServer() if sys.platform == "linux" else None
         self._workers: list[LocalWorker] = []
 
     def spawn(self, role: Role, needs: Needs | None = None) -> LocalWorker:
-        worker = LocalWorker(role, self._imports)
+        worker = LocalWorker(role, self._imports, self._fork_server)
         self._workers = [*(other for other in self._workers if not other.is_gone), worker]
         return worker
 
     def close(self) -> None:
         for worker in self._workers:
             worker.join()
+        if self._fork_server:
+            self._fork_server.close()

@@ -18,7 +18,7 @@ from qscope.workers.user_code import import_user_code, summarize
 
 Role = Literal["trainer", "inference"]
 
-_ENVIRONMENT = {
+ENVIRONMENT = {
     "SDL_VIDEODRIVER": "dummy",
     "SDL_AUDIODRIVER": "dummy",
     "SDL_NO_SIGNAL_HANDLERS": "1",
@@ -34,7 +34,7 @@ def start_worker(role: Role, imports: Sequence[str]) -> tuple[subprocess.Popen[b
     """
     process, pipe = start_child(
         __name__,
-        env=os.environ | _ENVIRONMENT,
+        env=os.environ | ENVIRONMENT,
         stderr=subprocess.PIPE,
         process_group=0,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -44,7 +44,7 @@ def start_worker(role: Role, imports: Sequence[str]) -> tuple[subprocess.Popen[b
     return process, pipe
 
 
-def _main() -> None:
+def run_worker() -> None:
     pipe = connect_to_parent()
     capture_output()
     role, imports, sys.path[:] = pipe.recv()
@@ -64,4 +64,4 @@ def _main() -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    run_worker()

@@ -10,8 +10,15 @@ from functools import partial
 from typing import Any, get_type_hints
 
 import torch
-from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, ValidationError, create_model
-from pydantic.fields import FieldInfo
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PydanticUserError,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+)
 from torch import Tensor
 
 from qscope.config.methods import CustomPart
@@ -56,7 +63,7 @@ def settings_model(kind: PartKind, part: Callable[..., Any]) -> type[BaseModel]:
             default = ... if each.default is each.empty else each.default
             fields[f"setting_{number}"] = (
                 _type_of(hints.get(each.name), default),
-                FieldInfo(default=default, alias=each.name),
+                Field(default, alias=each.name),
             )
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
     config = ConfigDict(extra="allow" if takes_any else "forbid", allow_inf_nan=False)
@@ -113,8 +120,10 @@ def resolve_part(kind: PartKind, config: CustomPart) -> CustomPart:
     """With its defaults written in, so that a run stays the same when the defaults in the code change."""
     kwargs = dict(config.kwargs)
     for key, value in read_settings(kind, config).items():
-        with suppress(TypeError, ValueError):  # a default such as a class stays in the code
-            kwargs[key] = json.loads(json.dumps(value, allow_nan=False))
+        with suppress(TypeError, ValueError):
+            stored = json.loads(json.dumps(value, allow_nan=False))
+            if key in kwargs or stored == value:  # a default such as a class or a tuple stays in the code
+                kwargs[key] = stored
     return config.model_copy(update={"kwargs": kwargs})
 
 

@@ -7,7 +7,7 @@ from torch import nn
 
 from qscope.config.networks import CustomNetwork
 from qscope.errors import refuse
-from qscope.learning.custom.parts import find_part, read_settings
+from qscope.learning.custom.parts import find_part
 from qscope.registry import Part, register
 
 
@@ -21,9 +21,9 @@ def register_network(name: str) -> Callable[[Part], Part]:
 
 
 def build_custom(config: CustomNetwork, input_shape: tuple[int, ...], actions: int) -> nn.Module:
-    factory, settings = find_part("network", config.name), read_settings("network", config)
+    factory = find_part("network", config.name)
     try:
-        module: nn.Module = factory(input_shape, actions, **settings).float().eval()
+        module: nn.Module = factory(input_shape, actions, **config.kwargs).float().eval()
         with torch.no_grad():
             shape = list(module(torch.zeros(2, *input_shape)).shape)
     except Exception as error:
