@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from qscope.config.paths import flatten, nest
+from qscope.config.paths import nest
 from qscope.config.reading.files import apply_setting, parse_config
 from qscope.config.reading.numerals import read_number
 from qscope.config.reading.requests import read_settings
@@ -66,7 +66,7 @@ everywhere = pytest.mark.parametrize("typed", [in_a_form, with_set, in_a_file, b
     ],
 )
 def test_a_value_is_read_as_it_was_meant(typed, path, text, meant):
-    assert flatten(typed(path, text)) == {path: meant}
+    assert typed(path, text) == nest(path, meant)
 
 
 @everywhere
