@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from alembic import command
 from qscope.errors import StartupError
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+_PACKAGE = Path(__file__).resolve().parents[2]
 
 
 def alembic_config(connection: Connection) -> Config:
