@@ -6,7 +6,7 @@ from sqlalchemy import func, select, update
 from qscope.errors import DamagedError, NotFoundError
 from qscope.protocol.workers.events import Checkpointed, Ended, EvaluationResult
 from qscope.protocol.workers.manifest import WEIGHTS, Manifest
-from qscope.service.runs import controls, lifecycle
+from qscope.service.runs import controls, lifecycle, scoring
 from qscope.store import deletion, evaluations, runs
 from qscope.store.models import Base, BlobRow
 from qscope.store.queries import Slice
@@ -27,7 +27,7 @@ def tidy(session):
 
 def evaluate_next(session, score, purpose="periodic"):
     evaluation = evaluations.take_next(session, purpose, {})
-    evaluations.complete(session, evaluation.id, EvaluationResult([score - 1, score + 1], [1, 1], 3.0, 2.0))
+    scoring.complete(session, evaluation.id, EvaluationResult([score - 1, score + 1], [1, 1], 3.0, 2.0))
     return evaluation
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from qscope.protocol.rest.requests import EvaluationRequest
 from qscope.protocol.workers.events import Ended, EvaluationResult
-from qscope.service.runs import controls, lifecycle
+from qscope.service.runs import controls, lifecycle, scoring
 from qscope.store import evaluations, runs
 from qscope.store.models import RunRow
 from qscope.store.queries import Slice
@@ -47,7 +47,7 @@ def test_a_run_that_awaits_its_score_pauses_its_evaluations_until_it_is_resumed(
     lifecycle.begin(session, run_id)
     lifecycle.record_end(session, run_id, Ended(100, "completed"))
     assert evaluations.take_next(session, "periodic", {}).step == 100
-    evaluations.complete(session, evaluations.take_next(session, "final", {}).id, EvaluationResult([3], [1]))
+    scoring.complete(session, evaluations.take_next(session, "final", {}).id, EvaluationResult([3], [1]))
     assert (runs.get(session, run_id).status, runs.get(session, run_id).final_score) == ("completed", 3)
 
 
@@ -84,7 +84,7 @@ def test_a_hang_drops_the_runs_other_evaluations_and_no_one_elses(session, purpo
     [checkpoint] = checkpoints.list_checkpoints(session, run_id, Slice(1)).items
     for _ in range(2):
         evaluations.request(session, checkpoint.id, EvaluationRequest())
-    evaluations.fail_and_drop_others(session, evaluations.take_next(session, purpose, {}).id, "it hung")
+    scoring.fail(session, evaluations.take_next(session, purpose, {}).id, "it hung", worker_lost=True)
     assert [status for _, status in statuses(session, run_id)] == expected
     assert runs.get(session, run_id).status == run_status
     assert statuses(session, other) == [("periodic", "queued"), ("final", "queued")]
@@ -101,6 +101,6 @@ def test_a_hang_drops_the_runs_other_evaluations_and_no_one_elses(session, purpo
 def test_a_final_score_says_when_its_episodes_repeat(session, distinct, ending):
     run_id = awaiting_its_score(session)
     final = evaluations.take_next(session, "final", {})
-    evaluations.complete(session, final.id, EvaluationResult([1] * 20, [1] * 20, distinct_episodes=distinct))
+    scoring.complete(session, final.id, EvaluationResult([1] * 20, [1] * 20, distinct_episodes=distinct))
     assert log.list_entries(session, run_id, Slice(1), True, "desc").items[0].text.endswith(ending)
     assert (final.distinct_episodes, session.get(RunRow, run_id).final_distinct_episodes) == (distinct,) * 2

@@ -3,7 +3,7 @@ import pytest
 from qscope.protocol.rest.plan import Provenance
 from qscope.protocol.rest.requests import RunLabels
 from qscope.protocol.workers.events import Ended, Started
-from qscope.service.runs import controls, lifecycle
+from qscope.service.runs import controls, lifecycle, scoring
 from qscope.store import evaluations, runs
 from qscope.store.queries import Slice
 from qscope.store.records import log
@@ -50,7 +50,7 @@ def test_a_run_that_awaits_its_score_is_not_trained_again_after_a_restart(sessio
     lifecycle.recover_interrupted(session)
     assert status(session, run_id) == "running"
     assert evaluations.take_next(session, "final", {}).id == evaluation.id
-    evaluations.fail(session, evaluation.id, "the gears are jammed", "")
+    scoring.fail(session, evaluation.id, "the gears are jammed", "")
     assert status(session, run_id) == "failed"
 
 

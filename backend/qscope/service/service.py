@@ -16,19 +16,19 @@ from qscope.protocol.workers.requests import BuildFirstWeights, ExplainUnusableG
 from qscope.service.background import BackgroundTask, Tasks, logger, retry
 from qscope.service.inference.catalogue import Catalogue
 from qscope.service.inference.client import InferenceClient, InferenceError
-from qscope.service.inference.inspector import Inspector
+from qscope.service.inspector import Inspector
 from qscope.service.runs import controls, experiment_controls, lifecycle
 from qscope.service.runs.evaluator import Evaluator
 from qscope.service.runs.importer import Importer
 from qscope.service.runs.janitor import Janitor
 from qscope.service.runs.launcher import Launcher
-from qscope.service.runs.runtime_status import RuntimeStatus
+from qscope.service.runs.supervisor import Supervisor
 from qscope.service.scheduling import machine
 from qscope.service.scheduling.cluster import ClusterWorkers
-from qscope.service.scheduling.supervisor import Supervisor
 from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
 from qscope.service.streaming.hub import Hub
+from qscope.service.streaming.runtime_status import RuntimeStatus
 from qscope.store import experiments, runs
 from qscope.store.engine.database import Database, Work
 from qscope.store.models import HaltStatus

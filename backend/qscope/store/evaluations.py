@@ -1,4 +1,4 @@
-"""Evaluations: the queue of those to do, and what each result changes."""
+"""Evaluations: their rows, and the queue of those still to do."""
 
 from collections.abc import Collection, Mapping
 from typing import get_args
@@ -9,13 +9,11 @@ from sqlalchemy.orm import Session, aliased
 from qscope.config.scoring import FINAL_SEED, final_episodes
 from qscope.protocol.rest.requests import EvaluationRequest
 from qscope.protocol.rest.resources import Evaluation, Page, Purpose
-from qscope.protocol.workers.events import EvaluationResult, MetricPoint
 from qscope.store import runs
-from qscope.store.columns import finite
-from qscope.store.events import CheckpointChanged, EvaluationsChanged, HaltRequested, RunChanged, publish
+from qscope.store.events import CheckpointChanged, EvaluationsChanged, RunChanged, publish
 from qscope.store.models import CheckpointRow, EvaluationRow, RunRow
 from qscope.store.queries import Slice, fetch, page
-from qscope.store.records import episodes, lineage, log, series
+from qscope.store.records import log
 from qscope.store.saved import checkpoints, manifests
 from qscope.store.saved.checkpoints import IS_PENDING
 
@@ -152,77 +150,3 @@ def stop(session: Session, run: RunRow, purposes: Collection[Purpose] = get_args
         checkpoints.review(session, run)
         publish(session, EvaluationsChanged())
         publish(session, RunChanged(run.id))
-
-
-def complete(session: Session, evaluation_id: int, result: EvaluationResult) -> None:
-    if not is_due(session, evaluation_id):
-        return
-    row = fetch(session, EvaluationRow, evaluation_id)
-    run = fetch(session, RunRow, row.run_id)
-    row.status, row.returns = "completed", [finite(score) for score in result.returns]
-    row.mean, row.distinct_episodes = episodes.mean(row.returns), result.distinct_episodes
-    if row.purpose == "final":
-        _set_final_score(session, run, row)
-    if row.purpose == "periodic":
-        checkpoint = session.get_one(CheckpointRow, row.checkpoint_id)
-        checkpoint.score = row.mean
-        series.append(session, run, _as_points(row.step, result))
-        lineage.hand_down(session, run, row.step)
-    checkpoints.review(session, run)
-    if row.purpose == "periodic":
-        publish(session, CheckpointChanged(checkpoints.describe(checkpoint, run)))
-
-
-def _as_points(step: int, result: EvaluationResult) -> list[MetricPoint]:
-    measured = (result.returns, [result.predicted_q], [result.actual_return])
-    known = ([value for value in values if value is not None] for values in measured)
-    return [
-        MetricPoint(name, step, sum(values) / len(values), min(values), max(values), len(values))
-        for name, values in zip(series.LATE_METRICS, known, strict=True)
-        if values
-    ]
-
-
-def _set_final_score(session: Session, run: RunRow, row: EvaluationRow) -> None:
-    run.final_score, run.final_distinct_episodes = row.mean, row.distinct_episodes
-    score = "not a finite number" if row.mean is None else f"{row.mean:,.6g}"
-    text = f"Final score {score}, over {row.episodes} episodes of the checkpoint at step {row.step:,}."
-    if row.distinct_episodes == 1 < row.episodes:
-        text += " They were all one and the same episode."
-    elif row.distinct_episodes and row.distinct_episodes < row.episodes:
-        text += f" Only {row.distinct_episodes} were distinct; the rest repeated those step for step."
-    if run.status == "running":
-        runs.set_status(session, run, "completed", "completed", text)
-    else:
-        log.note(session, run, "scored", text)
-        publish(session, RunChanged(run.id))
-
-
-def fail(session: Session, evaluation_id: int, reason: str, traceback: str = "") -> None:
-    if is_due(session, evaluation_id):
-        row = fetch(session, EvaluationRow, evaluation_id)
-        _fail(session, row, reason, traceback, fails_run=row.purpose == "final")
-
-
-def fail_and_drop_others(session: Session, evaluation_id: int, reason: str) -> None:
-    """It hung or killed its process, and the run's other checkpoints would only do the same.
-
-    A requested evaluation may have seeds and settings of its own, so it leaves the run as it is.
-    """
-    if is_due(session, evaluation_id):
-        row = fetch(session, EvaluationRow, evaluation_id)
-        is_requested = row.purpose == "requested"
-        run = _fail(session, row, reason, "", fails_run=not is_requested)
-        stop(session, run, ["requested"] if is_requested else get_args(Purpose))
-
-
-def _fail(session: Session, row: EvaluationRow, reason: str, traceback: str, *, fails_run: bool) -> RunRow:
-    run = fetch(session, RunRow, row.run_id)
-    row.status, row.error = "failed", reason
-    text = f"The {row.purpose} evaluation of step {row.step:,} failed: {reason}"
-    log.note(session, run, None, f"{text}\n{traceback}".strip(), "error")
-    if fails_run and run.status in ("queued", "running"):
-        runs.set_failed(session, run, text)
-        publish(session, HaltRequested(run.id))  # so that a trainer saves the run, and ends
-    checkpoints.review(session, run)
-    return run

@@ -50,8 +50,3 @@ def seeds_used_by(session: Session, lesson: str) -> list[int]:
 def mark_deleted(session: Session, experiment_id: int) -> None:
     for run in members_of(session, experiment_id):
         deletion.mark(session, run.id)
-
-
-def ids_of_lessons(session: Session) -> set[int]:
-    """The experiments that lessons started."""
-    return set(session.scalars(select(ExperimentRow.id).where(ExperimentRow.lesson.is_not(None))))

@@ -12,34 +12,12 @@ from sqlalchemy.orm import Session
 from qscope.formats.archive import Header
 from qscope.protocol.rest.plan import Plan
 from qscope.protocol.rest.requests import RunLabels
-from qscope.protocol.rest.resources import Status
 from qscope.protocol.workers.events import Episode, MetricPoint
-from qscope.protocol.workers.manifest import WEIGHTS
-from qscope.protocol.workers.requests import ConvertedModel
-from qscope.store import evaluations, runs
+from qscope.store import runs
 from qscope.store.events import EvaluationsChanged, publish
 from qscope.store.models import CheckpointRow, EvaluationRow, LogRow, RunRow
-from qscope.store.records import episodes, log, series
-from qscope.store.saved import checkpoints, manifests
-
-_UNFINISHED = ("queued", "running")
-
-
-def add_model(session: Session, model: ConvertedModel) -> int:
-    """Its `fork_step` makes these weights the point that further training goes on from."""
-    run = runs.add(session, model.plan, step=model.step, fork_step=model.step)
-    checkpoint = CheckpointRow(run_id=run.id, step=model.step, seconds=0.0)
-    session.add(checkpoint)
-    session.flush()
-    manifests.link(session, checkpoint, {WEIGHTS: manifests.put_file(session, model.weights)})
-    status: Status = "completed" if model.step == run.config.total_steps else "stopped"
-    runs.set_status(session, run, status, "imported", "Imported from a Stable-Baselines3 zip.")
-    for text in model.assumptions:
-        log.note(session, run, "note", text)
-    run.notes = "\n".join(["Imported from Stable-Baselines3.", *model.assumptions])
-    evaluations.queue_final(session, run)
-    checkpoints.review(session, run)
-    return run.id
+from qscope.store.records import episodes, series
+from qscope.store.saved import manifests
 
 
 def begin(session: Session, header: Header, plan: Plan) -> int:
@@ -49,10 +27,7 @@ def begin(session: Session, header: Header, plan: Plan) -> int:
     session.query(LogRow).filter_by(run_id=run.id).delete()
     session.add_all(LogRow(run_id=run.id, **dict(entry)) for entry in header.log)
     for record in header.checkpoints:
-        checkpoint = CheckpointRow(run_id=run.id, **record.model_dump(exclude={"files"}))
-        session.add(checkpoint)
-        session.flush()
-        manifests.link(session, checkpoint, record.files)
+        manifests.add_checkpoint(session, run.id, record.files, **record.model_dump(exclude={"files"}))
     return run.id
 
 
@@ -64,8 +39,8 @@ def add_episodes(session: Session, run_id: int, ended: Sequence[Episode]) -> Non
     episodes.append(session, session.get_one(RunRow, run_id), ended)
 
 
-def reveal(session: Session, run_id: int, header: Header, notes: Sequence[str]) -> None:
-    """A run that was exported in training arrives paused. Evaluations that were waiting are done here."""
+def reveal(session: Session, run_id: int, header: Header) -> RunRow:
+    """Make the run visible, with its labels and evaluations. Unfinished evaluations are queued again."""
     run = session.get_one(RunRow, run_id)
     run.deleted = False
     rows = session.scalars(select(CheckpointRow).filter_by(run_id=run_id).order_by(CheckpointRow.id)).all()
@@ -74,17 +49,11 @@ def reveal(session: Session, run_id: int, header: Header, notes: Sequence[str]) 
     saved = {row.step: row for row in rows}
     for record in header.evaluations:
         checkpoint_id = saved[record.step].id if record.step in saved else None
-        if record.status not in _UNFINISHED:
+        if record.status not in ("queued", "running"):
             session.add(EvaluationRow(run_id=run_id, checkpoint_id=checkpoint_id, **dict(record)))
         elif checkpoint_id and (record.purpose != "periodic" or saved[record.step].score is None):
             waiting = dict(record) | {"status": "queued"}
             session.add(EvaluationRow(run_id=run_id, checkpoint_id=checkpoint_id, **waiting))
-    status = header.run.status
-    if status in _UNFINISHED:
-        status = "running" if evaluations.awaits_final(session, run) else "paused"
-    runs.set_status(session, run, status, "imported", f"Imported from an archive, at step {run.step:,}.")
-    for text in notes:
-        log.note(session, run, "note", text, "warning")
     runs.relabel(session, run_id, RunLabels(notes=header.run.notes.replace("\0", ""), tags=header.run.tags))
-    checkpoints.review(session, run)
     publish(session, EvaluationsChanged())
+    return run

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from qscope.config.scoring import final_episodes
 from qscope.protocol.rest.plan import Plan
 from qscope.protocol.rest.requests import RunLabels
-from qscope.protocol.rest.resources import Activity, Level, Lineage, Order, Page, Run, Status
+from qscope.protocol.rest.resources import Activity, Lineage, Order, Page, Run, Status
 from qscope.store.columns import AnyText, finite
 from qscope.store.events import RunChanged, publish
-from qscope.store.models import RunRow
+from qscope.store.models import ExperimentRow, RunRow
 from qscope.store.queries import Slice, fetch, page
 from qscope.store.records import log
 
@@ -123,26 +123,13 @@ def add(session: Session, plan: Plan, text: str = "Created.", **columns: object)
     _index_text(run)
     session.add(run)
     session.flush()
-    set_status(session, run, "queued", "created", text)
+    log.note(session, run, "created", text)
+    publish(session, RunChanged(run.id))
     return run
 
 
 def create(session: Session, plan: Plan) -> int:
     return add(session, plan).id
-
-
-def set_status(
-    session: Session, run: RunRow, status: Status, event: str, text: str, level: Level = "info"
-) -> None:
-    """Every change of status comes through here, so each one is on the timeline and reaches viewers."""
-    run.status, run.halt_request = status, None
-    log.note(session, run, event, text, level)
-    publish(session, RunChanged(run.id))
-
-
-def set_failed(session: Session, run: RunRow, reason: str, event: str = "failed") -> None:
-    run.error = reason
-    set_status(session, run, "failed", event, reason, "error")
 
 
 def relabel(session: Session, run_id: int, labels: RunLabels) -> None:
@@ -193,6 +180,8 @@ def count_by_status(session: Session) -> dict[Status, int]:
     return dict(counts.all())
 
 
-def in_queue_order(session: Session, *statuses: Status) -> list[RunRow]:
-    query = select(RunRow).where(EXISTS, RunRow.status.in_(statuses))
-    return list(session.scalars(query.order_by(RunRow.queue_order)))
+def in_queue_order(session: Session, *statuses: Status) -> list[tuple[RunRow, bool]]:
+    """Each run, and whether a lesson started it."""
+    query = select(RunRow, ExperimentRow.lesson).outerjoin(ExperimentRow)
+    query = query.where(EXISTS, RunRow.status.in_(statuses)).order_by(RunRow.queue_order)
+    return [(run, lesson is not None) for run, lesson in session.execute(query)]

@@ -12,7 +12,7 @@ from qscope.inspection.views.update import GetUpdate, Samples, Update
 from qscope.protocol.rest.diagnosis import Diagnosis, FindingKind
 from qscope.protocol.rest.inspection import EpisodeRecord
 from qscope.protocol.rest.resources import Run
-from qscope.service.inference.inspector import Subject
+from qscope.service.inspector import Subject
 from qscope.service.runs import diagnosing
 from qscope.service.service import Service
 from qscope.store.records import episodes

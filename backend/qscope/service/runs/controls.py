@@ -9,7 +9,7 @@ from qscope.protocol.workers.manifest import WEIGHTS
 from qscope.service.runs import lifecycle
 from qscope.store import evaluations, runs
 from qscope.store.events import HaltRequested, RunChanged, publish
-from qscope.store.models import CheckpointRow, HaltStatus, RunRow
+from qscope.store.models import HaltStatus, RunRow
 from qscope.store.queries import fetch
 from qscope.store.records import lineage, log
 from qscope.store.saved import checkpoints, manifests
@@ -42,7 +42,7 @@ def halt(session: Session, run_id: int, status: HaltStatus) -> None:
 def _queue_again(session: Session, run: RunRow, event: str, text: str) -> None:
     evaluations.withdraw_final(session, run)
     run.error, run.crashes, run.queue_order = None, 0, runs.back_of_queue(session)
-    runs.set_status(session, run, "queued", event, text)
+    lifecycle.set_status(session, run, "queued", event, text)
 
 
 def resume(session: Session, run_id: int) -> None:
@@ -96,10 +96,8 @@ def fork(session: Session, checkpoint_id: int, plan: Plan, with_replay: bool) ->
         step=source.step,
         train_seconds=source.seconds,
     )
-    origin = CheckpointRow(run_id=run.id, step=source.step, seconds=source.seconds)
-    session.add(origin)
-    session.flush()
-    manifests.link(session, origin, manifests.list_files(session, source, None if with_replay else WEIGHTS))
+    files = manifests.list_files(session, source, None if with_replay else WEIGHTS)
+    manifests.add_checkpoint(session, run.id, files, step=source.step, seconds=source.seconds)
     checkpoints.review(session, run)
     lineage.inherit_curves(session, parent, run)
     log.note(session, parent, "forked", f"Run {run.id} was forked from step {source.step:,}.")

@@ -11,6 +11,7 @@ from qscope.protocol.workers.commands import Policy
 from qscope.protocol.workers.requests import Evaluate
 from qscope.service.background import BackgroundTask, Tasks, logger, retry
 from qscope.service.inference.client import InferenceClient, InferenceError, WorkerLostError
+from qscope.service.runs import scoring
 from qscope.store import evaluations
 from qscope.store.engine.database import Database
 from qscope.store.events import EvaluationsChanged, RunDeleted, StoreEvent
@@ -100,16 +101,16 @@ class Evaluator:
             return Evaluate(*settings)
 
         async def attempt() -> None:
-            database, fail = self._database, evaluations.fail
+            database, fail = self._database, scoring.fail
             try:
                 result = await self._inference.ask_of_checkpoint(
                     database, evaluation.checkpoint_id or 0, request
                 )
-                await retry(lambda: database.write(evaluations.complete, evaluation.id, result))
+                await retry(lambda: database.write(scoring.complete, evaluation.id, result))
             except UnavailableError:
                 raise
             except WorkerLostError as error:
-                await database.write(evaluations.fail_and_drop_others, evaluation.id, str(error))
+                await database.write(fail, evaluation.id, str(error), worker_lost=True)
             except InferenceError as error:
                 await database.write(fail, evaluation.id, str(error), error.traceback)
             except (InputError, ConflictError, DamagedError, NotFoundError) as error:

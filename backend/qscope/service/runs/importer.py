@@ -7,20 +7,26 @@ from pathlib import PureWindowsPath
 from typing import IO, TypeVar
 from uuid import uuid4
 
+from sqlalchemy.orm import Session
+
 from qscope.config.limits import MAX_NAME_LENGTH
 from qscope.config.run import RunConfig
 from qscope.errors import ConflictError, InputError, in_bytes, refuse
 from qscope.formats import archive
 from qscope.formats.uploads import RunArchive, TooLargeError, Upload, read_sb3
 from qscope.protocol.rest.plan import Plan
+from qscope.protocol.rest.resources import Status
 from qscope.protocol.workers.commands import Policy
-from qscope.protocol.workers.requests import CheckConfig, CheckSb3, CheckWeights, ConvertSb3
+from qscope.protocol.workers.manifest import WEIGHTS
+from qscope.protocol.workers.requests import CheckConfig, CheckSb3, CheckWeights, ConvertedModel, ConvertSb3
 from qscope.service.inference.client import InferenceClient
+from qscope.service.runs import lifecycle
 from qscope.service.runs.janitor import Janitor
 from qscope.service.scheduling.workers import Workers
-from qscope.store import imports
+from qscope.store import evaluations, imports, runs
 from qscope.store.engine.database import Database
-from qscope.store.saved import blobs
+from qscope.store.records import log
+from qscope.store.saved import blobs, checkpoints, manifests
 
 Item = TypeVar("Item")
 IsCancelled = Callable[[], Awaitable[bool]]
@@ -36,6 +42,32 @@ async def _batches(items: Iterator[Item], is_cancelled: IsCancelled) -> AsyncIte
     while batch := await asyncio.to_thread(lambda: list(islice(items, _ROWS_AT_ONCE))):
         await _give_up_if(is_cancelled)
         yield batch
+
+
+def _add_model(session: Session, model: ConvertedModel) -> int:
+    """Its `fork_step` makes these weights the point that further training goes on from."""
+    run = runs.add(session, model.plan, step=model.step, fork_step=model.step)
+    files = {WEIGHTS: manifests.put_file(session, model.weights)}
+    manifests.add_checkpoint(session, run.id, files, step=model.step, seconds=0.0)
+    status: Status = "completed" if model.step == run.config.total_steps else "stopped"
+    lifecycle.set_status(session, run, status, "imported", "Imported from a Stable-Baselines3 zip.")
+    for text in model.assumptions:
+        log.note(session, run, "note", text)
+    run.notes = "\n".join(["Imported from Stable-Baselines3.", *model.assumptions])
+    evaluations.queue_final(session, run)
+    checkpoints.review(session, run)
+    return run.id
+
+
+def _finish_archive(session: Session, run_id: int, header: archive.Header, notes: list[str]) -> None:
+    """A run that was exported in training arrives paused, unless only its final score is missing."""
+    run, status = imports.reveal(session, run_id, header), header.run.status
+    if status in ("queued", "running"):
+        status = "running" if evaluations.awaits_final(session, run) else "paused"
+    lifecycle.set_status(session, run, status, "imported", f"Imported from an archive, at step {run.step:,}.")
+    for text in notes:
+        log.note(session, run, "note", text, "warning")
+    checkpoints.review(session, run)
 
 
 class Importer:
@@ -87,7 +119,7 @@ class Importer:
             model = await self._workers.ask_once(
                 ConvertSb3(description, env, name, policy, self._capacity.cores)
             )
-        return await self._database.write(imports.add_model, model)
+        return await self._database.write(_add_model, model)
 
     async def _plan(self, config: RunConfig) -> tuple[Plan, list[str]]:
         """The run's own settings, checked here. Only a device that this machine lacks is replaced."""
@@ -119,5 +151,5 @@ class Importer:
                 await write(imports.add_points, run_id, points)
             async for episodes in _batches(source.episodes(), is_cancelled):
                 await write(imports.add_episodes, run_id, episodes)
-            await write(imports.reveal, run_id, header, notes)
+            await write(_finish_archive, run_id, header, notes)
         return run_id

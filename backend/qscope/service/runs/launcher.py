@@ -102,14 +102,11 @@ class Launcher:
         return self._if_it_fits(on_a_card_that_fits)
 
     async def _place(self, checked: Sequence[tuple[Request, Plan]]) -> list[Plan]:
-        plans = [plan for _, plan in checked]
         if len(self._capacity.gpus) < 2:
-            return plans
+            return [plan for _, plan in checked]
         unfinished = await self._database.read(runs.in_queue_order, "queued", "running")
-        movable = [_leaves_device_open(request) for request, _ in checked]
-        return spread_over_gpus(
-            zip(plans, movable, strict=True), map(Reservation.of, unfinished), self._capacity
-        )
+        plans = [(plan, _leaves_device_open(request)) for request, plan in checked]
+        return spread_over_gpus(plans, [Reservation.of(*row) for row in unfinished], self._capacity)
 
     async def preview(self, request: Request) -> Preview:
         request = read_request(request)

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from qscope.config.run import RunConfig
 from qscope.errors import DamagedError
 from qscope.protocol.rest.plan import Provenance
+from qscope.protocol.rest.resources import Level, Status
 from qscope.protocol.workers.events import Ended, Started
 from qscope.store import evaluations, runs
 from qscope.store.events import RunChanged, publish
@@ -15,6 +16,20 @@ from qscope.store.models import CheckpointRow, HaltStatus, RunRow
 from qscope.store.queries import fetch
 from qscope.store.records import log, progress
 from qscope.store.saved import blobs, checkpoints, manifests
+
+
+def set_status(
+    session: Session, run: RunRow, status: Status, event: str, text: str, level: Level = "info"
+) -> None:
+    """Change the status, put that on the timeline, and tell viewers."""
+    run.status, run.halt_request = status, None
+    log.note(session, run, event, text, level)
+    publish(session, RunChanged(run.id))
+
+
+def set_failed(session: Session, run: RunRow, reason: str, event: str = "failed") -> None:
+    run.error = reason
+    set_status(session, run, "failed", event, reason, "error")
 
 
 def begin(session: Session, run_id: int) -> RunConfig | None:
@@ -70,7 +85,7 @@ def settle(session: Session, run: RunRow, status: HaltStatus) -> None:
         # A stopped run ends on a checkpoint, even if its trainer was lost before it could save one.
         progress.rewind(session, run, manifests.newest_checkpoint(session, run.id))
         evaluations.queue_final(session, run)
-    runs.set_status(session, run, status, status, f"{status.capitalize()} at step {run.step:,}.")
+    set_status(session, run, status, status, f"{status.capitalize()} at step {run.step:,}.")
 
 
 def stop_evaluations(session: Session, run_id: int) -> None:
@@ -98,18 +113,18 @@ def record_end(session: Session, run_id: int, ended: Ended) -> None:
     elif ended.outcome == "diverged":
         run.diverged = True
         evaluations.queue_final(session, run)
-        runs.set_failed(session, run, ended.advice or "Training diverged.", "diverged")
+        set_failed(session, run, ended.advice or "Training diverged.", "diverged")
     elif run.halt_request:
         settle(session, run, run.halt_request)
     else:
-        runs.set_status(session, run, "queued", "saved", f"Saved at step {run.step:,}, to resume by itself.")
+        set_status(session, run, "queued", "saved", f"Saved at step {run.step:,}, to resume by itself.")
 
 
 def record_failure(session: Session, run_id: int, reason: str, traceback: str = "") -> None:
     if run := _in_training(session, run_id):
         if traceback:
             log.note(session, run, None, traceback, "error")
-        runs.set_failed(session, run, reason)
+        set_failed(session, run, reason)
 
 
 def _recover(session: Session, run: RunRow, event: str, text: str) -> None:
@@ -117,7 +132,7 @@ def _recover(session: Session, run: RunRow, event: str, text: str) -> None:
         log.note(session, run, event, text, "warning")
         settle(session, run, run.halt_request)
     else:
-        runs.set_status(session, run, "queued", event, f"{text} The run resumes by itself.", "warning")
+        set_status(session, run, "queued", event, f"{text} The run resumes by itself.", "warning")
 
 
 def record_crash(session: Session, run_id: int, cause: str, most_crashes: int) -> None:
@@ -127,11 +142,11 @@ def record_crash(session: Session, run_id: int, cause: str, most_crashes: int) -
             _recover(session, run, "crashed", f"The worker {cause}.")
         else:
             reason = f"crashed {run.crashes} times without reaching a checkpoint; the last worker {cause}"
-            runs.set_failed(session, run, reason)
+            set_failed(session, run, reason)
 
 
 def recover_interrupted(session: Session) -> None:
     """At start-up no run has a trainer, whatever its status says."""
-    for row in runs.in_queue_order(session, "running"):
+    for row, _ in runs.in_queue_order(session, "running"):
         if run := _in_training(session, row.id):
             _recover(session, run, "interrupted", "The server ended while the run was training.")

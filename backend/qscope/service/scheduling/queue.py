@@ -1,6 +1,6 @@
 """Who gets the machine: which queued runs may start, and which plans could never fit."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from qscope.config.run import RunConfig
@@ -32,18 +32,11 @@ class Reservation:
     in_lesson: bool = False
 
     @classmethod
-    def of(cls, run: RunRow, lesson_experiments: Container[int | None] = ()) -> "Reservation":
+    def of(cls, run: RunRow, in_lesson: bool) -> "Reservation":
         threads, helpers = run.config.threads, run.config.env_processes
         cores = (1 if threads == "auto" else threads) + (0 if helpers == "auto" else helpers)
-        return cls(
-            run.id,
-            cores,
-            run.memory_bytes,
-            run.config.device,
-            run.gpu_memory_bytes,
-            waits_for_cores=run.experiment_id is not None,
-            in_lesson=run.experiment_id in lesson_experiments,
-        )
+        waits = run.experiment_id is not None
+        return cls(run.id, cores, run.memory_bytes, run.config.device, run.gpu_memory_bytes, waits, in_lesson)
 
 
 def describe_node_for(reservation: Reservation) -> str:

@@ -23,9 +23,9 @@ from qscope.protocol.stream import (
 from qscope.protocol.workers.commands import Watch
 from qscope.protocol.workers.events import Frame
 from qscope.service.background import Tasks
-from qscope.service.runs.runtime_status import RuntimeStatus
 from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
+from qscope.service.streaming.runtime_status import RuntimeStatus
 from qscope.service.streaming.sessions import Sessions
 from qscope.service.streaming.trainer_link import TrainerLink
 from qscope.service.streaming.viewer import (

@@ -48,6 +48,13 @@ def link(session: Session, checkpoint: CheckpointRow, files: Files) -> None:
     checkpoint.size_bytes = size_of(session, checkpoint)
 
 
+def add_checkpoint(session: Session, run_id: int, files: Files, **columns: object) -> None:
+    """One that no trainer saved: a fork's first, or an imported one."""
+    session.add(checkpoint := CheckpointRow(run_id=run_id, **columns))
+    session.flush()
+    link(session, checkpoint, files)
+
+
 def put_file(session: Session, content: bytes) -> list[str]:
     parts = list(split_file(content))
     for blob in parts:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from qscope.service.background import BackgroundTask, Tasks
 from qscope.service.runs.attempt import Attempt
-from qscope.service.runs.runtime_status import RuntimeStatus
 from qscope.service.scheduling.queue import Reservation, admit, describe_node_for
 from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
 from qscope.service.streaming.hub import Hub
-from qscope.store import experiments, runs
+from qscope.service.streaming.runtime_status import RuntimeStatus
+from qscope.store import runs
 from qscope.store.engine.database import Database
 from qscope.store.events import HaltRequested, RunChanged, RunDeleted, StoreEvent
 
@@ -63,10 +63,9 @@ class Supervisor:
     async def schedule(self) -> None:
         async with self._one_at_a_time:
             rows = await self._database.read(runs.in_queue_order, "queued")
-            of_lessons = await self._database.read(experiments.ids_of_lessons) if rows else ()
             if not self._is_open:
                 return
-            queued = [Reservation.of(row, of_lessons) for row in rows if row.id not in self._active]
+            queued = [Reservation.of(run, in_lesson) for run, in_lesson in rows if run.id not in self._active]
             admitted, waiting = admit(
                 queued, (active.reservation for active in self._active.values()), self._workers.capacity
             )
