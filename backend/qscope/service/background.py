@@ -5,11 +5,16 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
+from tenacity import retry, retry_if_exception_type, wait_fixed
+
 from qscope.errors import UnavailableError
 
 logger = logging.getLogger("qscope")
 RETRY_SECONDS = 1
 T = TypeVar("T")
+
+# Wraps an async function, so that it is called again until the database or the disk is back.
+retry_on_outage = retry(retry=retry_if_exception_type(UnavailableError), wait=wait_fixed(RETRY_SECONDS))
 
 
 class Tasks:
@@ -57,15 +62,3 @@ class BackgroundTask:
                     logger.exception("A background task failed, and will be tried again")
                 await asyncio.sleep(RETRY_SECONDS)
                 self.request()
-
-
-async def retry(
-    attempt: Callable[[], Awaitable[T]], on_outage: Callable[[str], None] = lambda reason: None
-) -> T:
-    """Try until the database is back."""
-    while True:
-        try:
-            return await attempt()
-        except UnavailableError as outage:
-            on_outage(str(outage))
-            await asyncio.sleep(RETRY_SECONDS)

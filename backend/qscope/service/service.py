@@ -13,7 +13,7 @@ from qscope.errors import ConflictError, InputError, NotFoundError, UnavailableE
 from qscope.executors.interface import ClusterExecutor, Executor
 from qscope.protocol.rest.resources import Experiment, Purpose, Run, System
 from qscope.protocol.workers.requests import BuildFirstWeights, ExplainUnusableGpu, ListGpus
-from qscope.service.background import BackgroundTask, Tasks, logger, retry
+from qscope.service.background import BackgroundTask, Tasks, logger, retry_on_outage
 from qscope.service.inference.catalogue import Catalogue
 from qscope.service.inference.client import InferenceClient, InferenceError
 from qscope.service.inspector import Inspector
@@ -77,7 +77,7 @@ class Service:
         for work in (
             self._workers.watch(),
             self.inference.run(),
-            self._take_up_stored_work(),
+            self._resume_stored_work(),
             BackgroundTask(self._find_gpus).run(),
         ):
             self._tasks.start(work)
@@ -95,16 +95,16 @@ class Service:
             await self._tasks.cancel_all()
             await self._workers.close()
 
-    async def _take_up_stored_work(self) -> None:
-        # Patiently, as pages must be served on a full disk, or nobody could delete anything.
-        await retry(lambda: self.database.write(lifecycle.recover_interrupted))
+    async def _resume_stored_work(self) -> None:
+        # In the background, as pages must be served on a full disk, or nobody could delete anything.
+        await retry_on_outage(self.database.write)(lifecycle.recover_interrupted)
         if self.settings.temporary != "idle":
             self.supervisor.open()
         evaluating = (evaluator.task for evaluator in self._evaluators)
         for task in (self.supervisor.task, self.janitor.task, *evaluating):
             self._tasks.start(task.run())
-        if self.settings.demo and not await retry(lambda: self.database.read(runs.count_by_status)):
-            await retry(lambda: self.launcher.create_run(_DEMO))
+        if self.settings.demo and not await retry_on_outage(self.database.read)(runs.count_by_status):
+            await retry_on_outage(self.launcher.create_run)(_DEMO)
 
     async def _find_gpus(self) -> None:
         self._capacity.gpus = await self.inference.ask(ListGpus())

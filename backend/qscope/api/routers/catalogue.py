@@ -9,6 +9,7 @@ from qscope.api.dependencies import ConfigBody, IsOwner, TheService
 from qscope.api.downloads import gives
 from qscope.config.presets import PRESET_DESCRIPTIONS
 from qscope.config.run import RunConfig
+from qscope.errors import NotFoundError
 from qscope.metrics import METRICS, Metric
 from qscope.protocol.rest.plan import Environment, RegisteredPart
 from qscope.protocol.rest.previews import Preview
@@ -38,7 +39,8 @@ async def list_environments(service: TheService) -> list[Environment]:
 async def get_thumbnail(
     env: Annotated[str, Query(alias="id", max_length=200)], service: TheService
 ) -> Response:
-    picture = await service.catalogue.thumbnail(env)
+    if not (picture := await service.catalogue.thumbnail(env)):
+        raise NotFoundError(f"{env} cannot be drawn")
     return Response(picture, headers={"Cache-Control": "private, max-age=86400"}, media_type="image/png")
 
 

@@ -40,7 +40,7 @@ async def get_weights(checkpoint_id: int, database: TheDatabase) -> Response:
 async def compute_q_values(checkpoint_id: int, given: Observations, service: TheService) -> QValues:
     await asyncio.to_thread(check_plain_data, dict(given))
     values = await service.inference.ask_of_checkpoint(
-        service.database, checkpoint_id, lambda policy: ComputeQValues(policy, given.observations)
+        checkpoint_id, lambda policy: ComputeQValues(policy, given.observations)
     )
     return QValues.model_validate({"q_values": values})
 

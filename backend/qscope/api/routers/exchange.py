@@ -81,7 +81,7 @@ async def _video(
     name: str,
 ) -> Response:
     content = await service.inference.ask_of_checkpoint(
-        service.database, checkpoint_id, lambda policy: RecordVideo(policy, episode, kind, *part)
+        checkpoint_id, lambda policy: RecordVideo(policy, episode, kind, *part)
     )
     return download(content, f"{name}.{kind}", _VIDEO_TYPES[kind])
 

@@ -1,4 +1,6 @@
-"""What the player knows about environments. It cannot change while the server runs, so it is asked once."""
+"""The environments and their thumbnails. They cannot change while the server runs, so they are cached."""
+
+from async_lru import alru_cache
 
 from qscope.errors import InputError, NotFoundError, unknown
 from qscope.protocol.rest.plan import Environment
@@ -9,23 +11,17 @@ from qscope.service.inference.client import InferenceClient, InferenceError
 class Catalogue:
     def __init__(self, inference: InferenceClient) -> None:
         self._inference = inference
-        self._environments: list[Environment] | None = None
-        self._thumbnails: dict[str, bytes | None] = {}
+        self.environments = alru_cache()(self._list)
+        self.thumbnail = alru_cache(maxsize=None)(self._draw)
 
-    async def environments(self) -> list[Environment]:
-        if self._environments is None:
-            self._environments = await self._inference.ask(ListEnvironments())
-        return self._environments
+    async def _list(self) -> list[Environment]:
+        return await self._inference.ask(ListEnvironments())
 
-    async def thumbnail(self, env: str) -> bytes:
-        if env not in self._thumbnails:
-            listed = [environment.id for environment in await self.environments()]
-            if env not in listed:
-                raise NotFoundError(unknown("environment", env, listed))
-            try:
-                self._thumbnails[env] = await self._inference.ask(DrawThumbnail(env))
-            except (InferenceError, InputError):
-                self._thumbnails[env] = None
-        if picture := self._thumbnails[env]:
-            return picture
-        raise NotFoundError(f"{env} cannot be drawn")
+    async def _draw(self, env: str) -> bytes | None:
+        listed = [environment.id for environment in await self.environments()]
+        if env not in listed:
+            raise NotFoundError(unknown("environment", env, listed))
+        try:
+            return await self._inference.ask(DrawThumbnail(env))
+        except (InferenceError, InputError):
+            return None

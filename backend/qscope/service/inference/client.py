@@ -137,13 +137,13 @@ class InferenceClient:
         raise _WeightsNeededError
 
     async def ask_of_checkpoint(
-        self, database: Database, checkpoint_id: int, request: Callable[[Policy], WorkerRequest[Result]]
+        self, checkpoint_id: int, request: Callable[[Policy], WorkerRequest[Result]]
     ) -> Result:
         """Weights are read and sent only if the player does not have them already."""
-        run_id = (await database.read(checkpoints.get, checkpoint_id)).run_id
+        run_id = (await self._database.read(checkpoints.get, checkpoint_id)).run_id
 
         async def ask(with_weights: bool) -> Result:
-            policy = await database.read(manifests.read_policy, checkpoint_id, with_weights)
+            policy = await self._database.read(manifests.read_policy, checkpoint_id, with_weights)
             return await self.ask(request(policy), run_id)
 
         try:

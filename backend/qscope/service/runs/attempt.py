@@ -6,7 +6,7 @@ from typing import Any, ParamSpec, TypeVar
 from uuid import uuid4
 
 from qscope.config.run import RunConfig
-from qscope.errors import DamagedError, NotFoundError
+from qscope.errors import DamagedError, NotFoundError, UnavailableError
 from qscope.executors.interface import Worker
 from qscope.protocol.workers.commands import Halt, Train
 from qscope.protocol.workers.events import (
@@ -24,7 +24,7 @@ from qscope.protocol.workers.events import (
     Started,
 )
 from qscope.protocol.workers.manifest import Blob, Manifest
-from qscope.service.background import logger, retry
+from qscope.service.background import logger, retry_on_outage
 from qscope.service.runs import lifecycle
 from qscope.service.scheduling.output import LineLimit
 from qscope.service.scheduling.workers import Workers
@@ -72,32 +72,37 @@ class Attempt:
         finally:
             self._hub.set_outage(self._run_id, None)
 
-    async def _outlast(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        """Hold the run still for as long as storage is out of order. Nothing is dropped, and it says why."""
-        outages: list[str] = []
+    async def _pause_on_outage(self, transact: Callable[[], Awaitable[T]]) -> T:
+        """While storage is unavailable, hold the trainer still and show why, so that nothing is lost."""
+        first_reason = None
 
-        def on_outage(reason: str) -> None:
-            if not outages:
-                logger.warning("Run %d is paused: %s", self._run_id, reason)
-                outages.append(reason)
-            self._hub.set_outage(self._run_id, reason)
+        async def try_once() -> T:
+            nonlocal first_reason
+            try:
+                return await transact()
+            except UnavailableError as outage:
+                if first_reason is None:
+                    first_reason = str(outage)
+                    logger.warning("Run %d is paused: %s", self._run_id, outage)
+                self._hub.set_outage(self._run_id, str(outage))
+                raise
 
-        result = await retry(attempt, on_outage)
-        if outages:
-            text = f"Paused for a while, and lost nothing: {outages[0]}."
-            await retry(lambda: self._database.write(log.append, self._run_id, "outage", text, "warning"))
+        result = await retry_on_outage(try_once)()
+        if first_reason:
+            text = f"Paused for a while, and lost nothing: {first_reason}."
+            await retry_on_outage(self._database.write)(log.append, self._run_id, "outage", text, "warning")
             self._hub.set_outage(self._run_id, None)
         return result
 
     async def _read(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._outlast(lambda: self._database.read(work, *args, **kwargs))
+        return await self._pause_on_outage(lambda: self._database.read(work, *args, **kwargs))
 
     async def _write(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        async def attempt() -> T:
-            self._database.room_for_runs()
-            return await self._database.write(work, *args, **kwargs)
+        def transact() -> Awaitable[T]:
+            self._database.room_for_runs()  # raises if the disk is full
+            return self._database.write(work, *args, **kwargs)
 
-        return await self._outlast(attempt)
+        return await self._pause_on_outage(transact)
 
     async def _recover(self) -> Manifest | None:
         """Take the run back to its newest sound starting point."""

@@ -9,7 +9,7 @@ from qscope.errors import ConflictError, DamagedError, InputError, NotFoundError
 from qscope.protocol.rest.resources import Purpose
 from qscope.protocol.workers.commands import Policy
 from qscope.protocol.workers.requests import Evaluate
-from qscope.service.background import BackgroundTask, Tasks, logger, retry
+from qscope.service.background import BackgroundTask, Tasks, logger, retry_on_outage
 from qscope.service.inference.client import InferenceClient, InferenceError, WorkerLostError
 from qscope.service.runs import scoring
 from qscope.store import evaluations
@@ -93,30 +93,24 @@ class Evaluator:
         await self._database.write(evaluations.put_back, newest.evaluation_id)
         return True
 
-    async def _evaluate(self, evaluation: EvaluationRow) -> None:
+    @retry_on_outage
+    async def _evaluate(self, row: EvaluationRow) -> None:
         def request(policy: Policy) -> Evaluate:
-            settings = policy, evaluation.episodes, evaluation.seed, evaluation.epsilon
-            if evaluation.purpose == "periodic":
+            settings = policy, row.episodes, row.seed, row.epsilon
+            if row.purpose == "periodic":
                 return Evaluate(*settings, measure_bias=True, most_steps=_MOST_PERIODIC_EPISODE_STEPS)
             return Evaluate(*settings)
 
-        async def attempt() -> None:
-            database, fail = self._database, scoring.fail
-            try:
-                result = await self._inference.ask_of_checkpoint(
-                    database, evaluation.checkpoint_id or 0, request
-                )
-                await retry(lambda: database.write(scoring.complete, evaluation.id, result))
-            except UnavailableError:
-                raise
-            except WorkerLostError as error:
-                await database.write(fail, evaluation.id, str(error), worker_lost=True)
-            except InferenceError as error:
-                await database.write(fail, evaluation.id, str(error), error.traceback)
-            except (InputError, ConflictError, DamagedError, NotFoundError) as error:
-                await database.write(fail, evaluation.id, str(error))
-            except Exception as error:
-                logger.exception("Evaluation %d failed in the server", evaluation.id)
-                await database.write(fail, evaluation.id, f"the server failed: {error!r}")
-
-        await retry(attempt)
+        write = self._database.write
+        try:
+            result = await self._inference.ask_of_checkpoint(row.checkpoint_id or 0, request)
+            await retry_on_outage(write)(scoring.complete, row.id, result)
+        except UnavailableError:
+            raise
+        except InferenceError as error:
+            await write(scoring.fail, row.id, str(error), error.traceback, isinstance(error, WorkerLostError))
+        except (InputError, ConflictError, DamagedError, NotFoundError) as error:
+            await write(scoring.fail, row.id, str(error))
+        except Exception as error:
+            logger.exception("Evaluation %d failed in the server", row.id)
+            await write(scoring.fail, row.id, f"the server failed: {error!r}")

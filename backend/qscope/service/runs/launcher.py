@@ -1,8 +1,10 @@
 """From a request to queued runs: have a player check it, see that it can fit, and store it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
+
+from async_lru import alru_cache
 
 from qscope.config.experiments.request import ExperimentRequest, check_run_count, choose_seeds
 from qscope.config.forking import replay_conflicts
@@ -16,7 +18,6 @@ from qscope.protocol.rest.plan import Plan
 from qscope.protocol.rest.previews import ExperimentPreview, Preview
 from qscope.protocol.rest.resources import Experiment
 from qscope.protocol.workers.requests import CheckConfig, CheckFork
-from qscope.service.cache import Cache
 from qscope.service.inference.client import InferenceClient, InferenceError
 from qscope.service.runs import controls, experiment_controls
 from qscope.service.scheduling.queue import Capacity, Reservation, refuse_if_too_large, spread_over_gpus
@@ -89,7 +90,6 @@ class Launcher:
         self._database = database
         self._inference = inference
         self._capacity = capacity
-        self._lesson_faults = Cache(budget=256)
 
     def _if_it_fits(self, plan: Plan, already_on_disk: int = 0) -> Plan:
         free = self._database.room_for_runs()
@@ -137,22 +137,18 @@ class Launcher:
         plans = await self._plan_experiment(asked, _variant_requests(asked), asked.seed_list)
         return await self._database.write(experiment_controls.create, asked, lesson, plans)
 
+    @alru_cache(maxsize=256, key=lambda self, lesson: (self, lesson.experiment.model_dump_json()))
     async def find_fault(self, lesson: Lesson) -> str | None:
         """Why its settings would be refused, if they would. The answer holds until its file is edited."""
-        asked = lesson.experiment
-
-        async def check() -> str | None:
-            try:
-                for label, request in _variant_requests(asked).items():
-                    with _checking_variant(asked, label):
+        try:
+            # The environment's failure may be temporary. If it is not, starting the lesson reports it.
+            with suppress(InferenceError):
+                for label, request in _variant_requests(lesson.experiment).items():
+                    with _checking_variant(lesson.experiment, label):
                         await self._inference.ask(CheckConfig(request, cores=1))
-            except InputError as error:
-                return "; ".join(f"experiment.{problem}" for problem in error.problems)
-            except InferenceError:
-                return None  # this may pass, and starting the lesson reports it if not
-            return None
-
-        return await self._lesson_faults.get(asked.model_dump_json(), check)
+        except InputError as error:
+            return "; ".join(f"experiment.{problem}" for problem in error.problems)
+        return None
 
     async def start_lesson(self, lesson: Lesson, asked: list[int] | int | None) -> int:
         own = lesson.experiment.seed_list

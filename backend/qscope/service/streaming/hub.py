@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from qscope.config.limits import MAX_PERIODIC_CHECKPOINTS
 from qscope.errors import NotFoundError, UnavailableError
@@ -27,7 +27,7 @@ from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
 from qscope.service.streaming.runtime_status import RuntimeStatus
 from qscope.service.streaming.sessions import Sessions
-from qscope.service.streaming.trainer_link import TrainerLink
+from qscope.service.streaming.trainer_link import SnapshotKind, TrainerLink
 from qscope.service.streaming.viewer import (
     CLOSE_BAD_MESSAGE,
     CLOSE_NOT_FOUND,
@@ -215,11 +215,11 @@ class Hub:
     def is_training(self, run_id: int) -> bool:
         return run_id in self._trainers
 
-    async def look(self, run_id: int, at: Literal["weights", "update", "replay"], hurry: bool = False) -> Any:
+    async def take_snapshot(self, run_id: int, kind: SnapshotKind, hurry: bool) -> Any:
         """What the run's trainer answers; None if it has no trainer that can, or that one ends first."""
         if run_id not in self._trainers or run_id in self._runtime_status.outages:
             return None
-        return await self._trainers[run_id].look(at, hurry)
+        return await self._trainers[run_id].take_snapshot(kind, hurry)
 
     def dismiss_audience(self) -> None:
         for channel in self._channels.values():

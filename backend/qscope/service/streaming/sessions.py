@@ -12,7 +12,7 @@ from qscope.protocol.overlays import Extra
 from qscope.protocol.stream import PaceRequest, SeekRequest, SteerRequest, StepRequest
 from qscope.protocol.workers.commands import Advance, EndPlay, Pace, Play, Policy, Seek, ShowExtras, Steer
 from qscope.protocol.workers.events import Episode, Frame, LiveWeights, PlayFailed, PlayInterrupted
-from qscope.service.background import Tasks, retry
+from qscope.service.background import Tasks, retry_on_outage
 from qscope.service.inference.client import InferenceClient
 from qscope.service.scheduling.workers import Workers
 from qscope.service.streaming.viewer import (
@@ -171,14 +171,12 @@ class Sessions:
         show.loading = self._tasks.start(self._load(show))
 
     async def _load(self, show: PlaySession) -> None:
-        read, wants = self._database.read, show.wants
+        read, wants = retry_on_outage(self._database.read), show.wants
         try:
             if (index := wants.episode) is not None:
-                show.episode = await retry(lambda: read(episodes.get, wants.run_id, index))
+                show.episode = await read(episodes.get, wants.run_id, index)
             near = show.episode.step if show.episode else None
-            stored = await retry(
-                lambda: read(checkpoints.read_policy_to_show, wants.run_id, wants.checkpoint_id, near)
-            )
+            stored = await read(checkpoints.read_policy_to_show, wants.run_id, wants.checkpoint_id, near)
         except NotFoundError as error:
             for viewer in show.viewers:
                 viewer.close(CLOSE_NOT_FOUND, str(error))

@@ -10,6 +10,8 @@ from qscope.protocol.overlays import Extra
 from qscope.protocol.workers.commands import Advance, Pace, ShowExtras, TakeSnapshot, Watch
 from qscope.protocol.workers.events import Answer, Declined
 
+SnapshotKind = Literal["weights", "update", "replay"]
+
 _PATIENCE_SECONDS = 25
 
 
@@ -34,11 +36,11 @@ class TrainerLink:
     def advance(self) -> None:
         self._worker.send(Advance())
 
-    async def look(self, at: Literal["weights", "update", "replay"], hurry: bool) -> Any:
+    async def take_snapshot(self, kind: SnapshotKind, hurry: bool) -> Any:
         """The copy that the trainer hands out; None if it ends first."""
         request_id = next(self._request_ids)
         self._looks[request_id] = asyncio.get_running_loop().create_future()
-        self._worker.send(TakeSnapshot(request_id, at, hurry))
+        self._worker.send(TakeSnapshot(request_id, kind, hurry))
         try:
             reply = await asyncio.wait_for(self._looks[request_id], _PATIENCE_SECONDS)
         except TimeoutError:

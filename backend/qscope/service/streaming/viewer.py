@@ -6,11 +6,13 @@ batches kept here reads the rest from the database, from the step that it had re
 
 import asyncio
 import time
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
+
+from cachetools import LRUCache
 
 from qscope.errors import NotFoundError, UnavailableError
 from qscope.protocol.overlays import Extra
@@ -109,11 +111,11 @@ class Backlog:
     def __init__(self, database: Database, run_id: int) -> None:
         self._database, self._run_id = database, run_id
         self._turn = asyncio.Lock()
-        self._pages: OrderedDict[int, EncodedProgress] = OrderedDict()
+        self._pages: LRUCache[int, EncodedProgress] = LRUCache(_PAGES_KEPT)
 
     def forget(self) -> None:
         """After a rewind. A read that is under way adds its page to the old ones."""
-        self._pages = OrderedDict()
+        self._pages = LRUCache(_PAGES_KEPT)
 
     async def read(self, after: int) -> EncodedProgress | None:
         async with self._turn:
@@ -122,8 +124,7 @@ class Backlog:
                 facts := await self._database.read(progress.read_facts, self._run_id, after)
             ):
                 pages[after] = EncodedProgress(facts)
-                if len(pages) > _PAGES_KEPT:
-                    pages.popitem(last=False)
+
             return pages.get(after)
 
 
