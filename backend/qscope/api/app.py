@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastapi import FastAPI, HTTPException
+from fastapi.openapi.constants import REF_TEMPLATE
 from pydantic import TypeAdapter
 from starlette.types import Receive, Scope, Send
 
@@ -37,7 +38,7 @@ _ROUTES = (
     access,
     stream,
 )
-_STREAM_SHAPES: dict[str, Any] = {
+_STREAM_MODELS: dict[str, Any] = {
     "ServerMessage": ServerMessage,
     "ViewerMessage": ViewerMessage,
     "FrameHeader": FrameHeader,
@@ -51,16 +52,11 @@ class Application(FastAPI):
         if "security" not in spec:
             spec["security"] = [{"token": []}]
             spec["servers"] = [{"url": ".."}]  # from /api/openapi.json, wherever a proxy puts that
-            spec["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-            for name, shape in _STREAM_SHAPES.items():
-                schema = TypeAdapter(shape).json_schema(
-                    mode="serialization", ref_template="#/components/schemas/{model}"
-                )
-                spec["components"]["schemas"] = {
-                    **schema.pop("$defs", {}),
-                    name: schema,
-                    **spec["components"]["schemas"],
-                }
+            components = spec["components"]
+            components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+            for name, model in _STREAM_MODELS.items():
+                schema = TypeAdapter(model).json_schema(mode="serialization", ref_template=REF_TEMPLATE)
+                components["schemas"] = {**schema.pop("$defs", {}), name: schema, **components["schemas"]}
         return spec
 
 

@@ -25,13 +25,7 @@ _STATUS_CODES = {
 }
 _MOST_PROBLEMS = 20
 # Any other error may quote a user's code or the database, and with them a path or an argument.
-_SHOWN_TO_THE_AUDIENCE = (
-    HTTPException,
-    RequestValidationError,
-    NotFoundError,
-    ConflictError,
-    InapplicableError,
-)
+_SHOWN_TO_AUDIENCE = (HTTPException, RequestValidationError, NotFoundError, ConflictError, InapplicableError)
 
 
 def _answer(status: int, detail: object, headers: Mapping[str, str] | None = None) -> Response:
@@ -40,9 +34,8 @@ def _answer(status: int, detail: object, headers: Mapping[str, str] | None = Non
 
 
 def _unprocessable(*problems: tuple[list[Any], str, str]) -> Response:
-    return _answer(
-        422, [{"loc": loc, "msg": msg, "type": kind} for loc, msg, kind in problems[:_MOST_PROBLEMS]]
-    )
+    details = [{"loc": loc, "msg": msg, "type": kind} for loc, msg, kind in problems]
+    return _answer(422, details[:_MOST_PROBLEMS])
 
 
 def _message(request: Request, problem: dict[str, Any]) -> str:
@@ -60,7 +53,7 @@ async def _explain(request: Request, error: Exception) -> Response:
             if "yaml" in request.headers.get("content-type", "") and request.url.path != "/api/imports":
                 problems = await asyncio.to_thread(locate, problems, await request.body())
             return _unprocessable(
-                *((["body", *problem.field.split(".")], problem.cause, "value_error") for problem in problems)
+                *((["body", *p.field.split(".")], p.cause, "value_error") for p in problems)
             )
         case RequestValidationError():
             return _unprocessable(
@@ -87,18 +80,12 @@ async def _explain(request: Request, error: Exception) -> Response:
 
 async def _handle(request: Request, error: Exception) -> Response:
     answer = await _explain(request, error)
-    if getattr(request.state, "role", None) == "audience" and not isinstance(error, _SHOWN_TO_THE_AUDIENCE):
+    if getattr(request.state, "role", None) == "audience" and not isinstance(error, _SHOWN_TO_AUDIENCE):
         return _answer(answer.status_code, f"That did not work. {NO_REASON}")
     return answer
 
 
 def install(app: FastAPI) -> None:
-    for kind in (
-        InputError,
-        RequestValidationError,
-        InferenceError,
-        HTTPException,
-        *_STATUS_CODES,
-        Exception,
-    ):
+    explained = (InputError, RequestValidationError, InferenceError, HTTPException)
+    for kind in (*explained, *_STATUS_CODES, Exception):
         app.add_exception_handler(kind, _handle)

@@ -1,5 +1,6 @@
 """What the service needs from a place that runs workers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -25,45 +26,39 @@ class Node(NamedTuple):
     gpus: int
 
 
-class Worker(Protocol):
-    """A trainer or a player. It runs until it exits, is killed, or its server is gone."""
+class Worker(ABC):
+    """A trainer or an inference worker. It runs until it exits, is killed, or its server is gone."""
 
-    @property
-    def pid(self) -> int: ...
-
-    @property
-    def is_placed(self) -> bool:
-        """Whether a machine has been found for it."""
-
-    @property
-    def ready(self) -> bool:
-        """Whether it has finished its imports."""
-
-    @property
-    def fate(self) -> str | None:
-        """How it ended, to follow "the worker", as in "was killed by SIGKILL". None while it lives."""
-
-    @property
-    def task(self) -> TaskId | None:
-        """What a player is working on, or was when it ended."""
-
-    @property
-    def is_held_up(self) -> bool:
-        """Whether it is waiting for a machine, or for the server to take its earlier events."""
+    pid = 0
+    is_placed = False  # a machine has been found for it
+    ready = False  # it has finished its imports
+    fate: str | None = None  # completes "the worker …", as in "was killed by SIGKILL"; None while it lives
+    task: TaskId | None = None  # what an inference worker is working on, or was when it ended
+    _heartbeat: Heartbeat | None = None
 
     def take_heartbeat(self) -> Heartbeat | None:
         """The newest heartbeat since the last call."""
+        heartbeat, self._heartbeat = self._heartbeat, None
+        return heartbeat
 
+    @property
+    @abstractmethod
+    def is_held_up(self) -> bool:
+        """Whether it is waiting for a machine, or for the server to take its earlier events."""
+
+    @abstractmethod
     def send(self, command: object) -> Awaitable[None]:
         """Commands go in order, awaited or not. Those to a worker that has ended are dropped."""
 
+    @abstractmethod
     async def receive(self) -> list[object]:
-        """The events that have come, bar heartbeats; none once it has ended.
+        """The events that have arrived, except heartbeats; an empty list once it has ended.
 
         Only a few are buffered, so a slow receiver slows the worker and memory stays flat.
         """
 
-    def kill(self, fate: str = "was ended by the server") -> None:
+    @abstractmethod
+    def kill(self, reason: str = "was ended by the server") -> None:
         """End it now. Harmless if it has ended."""
 
 

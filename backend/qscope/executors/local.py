@@ -11,8 +11,8 @@ from collections.abc import Awaitable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from qscope.executors.interface import BUFFERED_EVENTS, Needs
-from qscope.protocol.workers.events import Crashed, Ended, Heartbeat, Ready, TaskId
+from qscope.executors.interface import BUFFERED_EVENTS, Needs, Worker
+from qscope.protocol.workers.events import Crashed, Ended, Heartbeat, Ready
 from qscope.workers.entry import Role, start_worker
 from qscope.workers.fork_server import ForkServer
 from qscope.workers.output import OutputParser
@@ -29,18 +29,14 @@ def _describe_exit(code: int) -> str:
     return f"was killed by {name}" + (", perhaps for lack of memory" if name == "SIGKILL" else "")
 
 
-class LocalWorker:
+class LocalWorker(Worker):
     """Pipes block, and on Windows the event loop cannot watch them, so each has a thread."""
 
     def __init__(self, role: Role, imports: Sequence[str], fork_server: ForkServer | None = None) -> None:
         self._process, self._pipe = (fork_server.start_worker if fork_server else start_worker)(role, imports)
         self.pid = 0 if fork_server else self._process.pid
         self.is_placed = True
-        self.ready = False
-        self.fate: str | None = None
         self.is_gone = False
-        self._heartbeat: Heartbeat | None = None
-        self._output = OutputParser()
         self._loop = asyncio.get_running_loop()
         self._events: list[object] = []
         self._arrived = asyncio.Event()
@@ -51,10 +47,6 @@ class LocalWorker:
         self._reader = threading.Thread(target=self._read, name=f"{role}-receive", daemon=True)
         self._output_reader.start()
         self._reader.start()
-
-    @property
-    def task(self) -> TaskId | None:
-        return self._output.task
 
     @property
     def is_held_up(self) -> bool:
@@ -85,10 +77,13 @@ class LocalWorker:
 
     def _read_output(self) -> None:
         assert self._process.stderr
+        parser = OutputParser()
         with self._process.stderr as stream:
             while True:
                 data = os.read(stream.fileno(), _OUTPUT_BYTES)
-                for printed in self._output.feed(data or b"\n"):
+                output = parser.feed(data or b"\n")
+                self.task = parser.task
+                for printed in output:
                     self._hand_over(printed)
                 if not data:
                     return
@@ -126,10 +121,6 @@ class LocalWorker:
             with suppress(ProcessLookupError, PermissionError):  # macOS gives the second for a zombie
                 os.killpg(self.pid, signal.SIGKILL)
 
-    def take_heartbeat(self) -> Heartbeat | None:
-        heartbeat, self._heartbeat = self._heartbeat, None
-        return heartbeat
-
     def _write(self, command: object) -> None:
         with suppress(OSError):  # the reader reports its end
             self._pipe.send(command)
@@ -149,9 +140,9 @@ class LocalWorker:
         self._make_room(len(events))
         return events
 
-    def kill(self, fate: str = "was ended by the server") -> None:
+    def kill(self, reason: str = "was ended by the server") -> None:
         if self.fate is None:
-            self.fate = fate
+            self.fate = reason
             self._kill_group()
             self._make_room(0)
 

@@ -18,7 +18,7 @@ import ray
 from ray.exceptions import RayActorError, RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from qscope.executors.interface import BUFFERED_EVENTS, ExecutorError, Needs, Node
+from qscope.executors.interface import BUFFERED_EVENTS, ExecutorError, Needs, Node, Worker
 from qscope.executors.local import LocalWorker
 from qscope.executors.shipping import gather_code
 from qscope.protocol.workers.events import Heartbeat, Log, Ready, TaskId
@@ -65,15 +65,10 @@ def _cause(error: BaseException) -> str:
     return lines[-1].strip()[:300]
 
 
-class RayWorker:
+class RayWorker(Worker):
     def __init__(self, make_host: Callable[[], Any], role: Role, imports: list[str]) -> None:
         self._make_host, self._host = make_host, make_host()
         self._node = ""
-        self.pid = 0
-        self.ready = self.is_placed = False
-        self.task: TaskId | None = None
-        self.fate: str | None = None
-        self._heartbeat: Heartbeat | None = None
         self._events: list[object] = []
         self._commands: list[tuple[object, asyncio.Future[None]]] = []
         self._has_events, self._has_room, self._has_commands = (asyncio.Event() for _ in range(3))
@@ -134,10 +129,6 @@ class RayWorker:
                 sent.set_result(None)
         del self._commands[:count]
 
-    def take_heartbeat(self) -> Heartbeat | None:
-        heartbeat, self._heartbeat = self._heartbeat, None
-        return heartbeat
-
     def send(self, command: object) -> Awaitable[None]:
         sent: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         if self.fate:
@@ -155,9 +146,9 @@ class RayWorker:
         self._has_room.set()
         return events
 
-    def kill(self, fate: str = "was ended by the server") -> None:
+    def kill(self, reason: str = "was ended by the server") -> None:
         if self.fate is None:
-            self.fate = fate
+            self.fate = reason
             self._life.cancel()
             self._forget(len(self._commands))
             self._has_events.set()

@@ -28,7 +28,6 @@ from qscope.service.scheduling.cluster import ClusterWorkers
 from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
 from qscope.service.streaming.hub import Hub
-from qscope.service.streaming.runtime_status import RuntimeStatus
 from qscope.store import experiments, runs
 from qscope.store.engine.database import Database, Work
 from qscope.store.models import HaltStatus
@@ -54,19 +53,18 @@ class Service:
         self._capacity = self._workers.for_one_run
         self._gpu_problem: str | None = None
         self.database = database
-        self.runtime_status = RuntimeStatus()
+
         self.inference = InferenceClient(self._workers, database)
         self.catalogue = Catalogue(self.inference)
         self.launcher = Launcher(database, self.inference, self._capacity)
-        self.hub = Hub(database, self._workers, self.runtime_status, self._tasks, settings)
+        self.hub = Hub(database, self._workers, self._tasks, settings)
+        self.runtime_status = self.hub.runtime_status
         self.inspector = Inspector(database, self.inference, self.hub)
         self.janitor = Janitor(database)
         self.importer = Importer(database, self.inference, self._workers, self.janitor, settings.max_import)
         # However many people ask, these long reads leave the rest of the database's few readers free.
         self._comparing, self._exporting = asyncio.Lock(), asyncio.Lock()
-        self.supervisor = Supervisor(
-            database, self._workers, self.hub, self.runtime_status, self._tasks, settings
-        )
+        self.supervisor = Supervisor(database, self._workers, self.hub, self._tasks, settings)
         self._evaluators = [
             Evaluator(database, self.inference, self._tasks, purpose) for purpose in get_args(Purpose)
         ]
@@ -88,9 +86,7 @@ class Service:
             yield
         finally:
             if count := self.supervisor.halt_all():
-                logger.info(
-                    "Saving %d running %s. Ctrl-C again exits at once.", count, "run" + "s" * (count > 1)
-                )
+                logger.info("Saving %d running run%s. Ctrl-C again exits at once.", count, "s" * (count > 1))
             await self.supervisor.wait_until_saved()
             await self._tasks.cancel_all()
             await self._workers.close()
@@ -132,17 +128,15 @@ class Service:
     async def _save_untrained(self, run_id: int) -> None:
         """A stopped run ends on a checkpoint, even one that never left the queue."""
         if config := await self.database.read(checkpoints.config_if_unsaved, run_id):
-            with suppress(
-                InputError, InferenceError, UnavailableError
-            ):  # broken code must not prevent a stop
+            # Broken code must not prevent a stop.
+            with suppress(InputError, InferenceError, UnavailableError):
                 weights = await self.inference.ask(BuildFirstWeights(config))
                 await self.database.write(checkpoints.record_untrained, run_id, weights)
 
     async def get_experiment(self, experiment_id: int) -> Experiment:
         experiment = await self.database.read(experiments.get, experiment_id)
-        return experiment.model_copy(
-            update={"runs": list(map(self.runtime_status.annotate, experiment.runs))}
-        )
+        annotated = [self.runtime_status.annotate(run) for run in experiment.runs]
+        return experiment.model_copy(update={"runs": annotated})
 
     async def get_experiment_once_scheduled(self, experiment_id: int) -> Experiment:
         await self.supervisor.schedule()

@@ -12,7 +12,7 @@ from qscope.protocol.rest.resources import Evaluation, Page, Purpose
 from qscope.store import runs
 from qscope.store.events import CheckpointChanged, EvaluationsChanged, RunChanged, publish
 from qscope.store.models import CheckpointRow, EvaluationRow, RunRow
-from qscope.store.queries import Slice, fetch, page
+from qscope.store.queries import Slice, build, fetch, page
 from qscope.store.records import log
 from qscope.store.saved import checkpoints, manifests
 from qscope.store.saved.checkpoints import IS_PENDING
@@ -29,8 +29,7 @@ _IS_DUE = IS_PENDING & (
 
 
 def _describe(row: EvaluationRow, run: RunRow) -> Evaluation:
-    stored = {name: getattr(row, name) for name in Evaluation.model_fields if name != "normalized_score"}
-    return Evaluation(**stored, normalized_score=runs.normalize(run, row.mean))
+    return build(Evaluation, row, normalized_score=runs.normalize(run, row.mean))
 
 
 def get(session: Session, evaluation_id: int) -> Evaluation:
@@ -61,11 +60,8 @@ def _final_settings(run: RunRow) -> dict[str, object]:
 
 def queue_final(session: Session, run: RunRow) -> None:
     withdraw_final(session, run)
-    if (
-        last := _last_scheduled(session, run)
-        if run.diverged
-        else manifests.newest_checkpoint(session, run.id)
-    ):
+    last = _last_scheduled(session, run) if run.diverged else manifests.newest_checkpoint(session, run.id)
+    if last:
         checkpoints.queue_evaluation(session, last, purpose="final", **_final_settings(run))
 
 

@@ -1,4 +1,4 @@
-"""What a transaction changed. Listeners hear it after the commit, in the order of the commits."""
+"""What a transaction changed. Listeners get these events after its commit, in the order of the commits."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,69 +16,59 @@ class StoredEpisode(NamedTuple):
     length: int
 
 
+class StoreEvent:
+    pass
+
+
+class EvaluationsChanged(StoreEvent):
+    """The queue of evaluations has gained or lost one."""
+
+
+class BlobsReleased(StoreEvent):
+    """Some blobs may no longer be needed."""
+
+
 @dataclass(frozen=True)
-class StoredProgress:
+class CheckpointChanged(StoreEvent):
+    checkpoint: Checkpoint
+
+
+@dataclass(frozen=True)
+class RunEvent(StoreEvent):
+    run_id: int
+
+
+class RunChanged(RunEvent):
+    """Its status, labels, final score or place in the queue."""
+
+
+class RunDeleted(RunEvent):
+    pass
+
+
+class HaltRequested(RunEvent):
+    """Its trainer should save a checkpoint and exit."""
+
+
+@dataclass(frozen=True)
+class Rewound(RunEvent):
+    step: int
+
+
+@dataclass(frozen=True)
+class StoredProgress(RunEvent):
     """All of a run's training points and episodes later than `after`, up to and including `step`."""
 
-    run_id: int
     after: int
     step: int
     points: list[MetricPoint]
     episodes: list[StoredEpisode]
 
 
-@dataclass(frozen=True)
-class RunChanged:
-    run_id: int
-
-
-@dataclass(frozen=True)
-class RunDeleted:
-    run_id: int
-
-
-@dataclass(frozen=True)
-class HaltRequested:
-    run_id: int
-
-
-@dataclass(frozen=True)
-class Rewound:
-    run_id: int
-    step: int
-
-
-@dataclass(frozen=True)
-class CheckpointChanged:
-    checkpoint: Checkpoint
-
-
-@dataclass(frozen=True)
-class EvaluationsChanged:
-    pass
-
-
-@dataclass(frozen=True)
-class BlobsReleased:
-    pass
-
-
-StoreEvent = (
-    StoredProgress
-    | RunChanged
-    | RunDeleted
-    | HaltRequested
-    | Rewound
-    | CheckpointChanged
-    | EvaluationsChanged
-    | BlobsReleased
-)
-
-
 def published(session: Session) -> list[StoreEvent]:
-    news: list[StoreEvent] = session.info.setdefault("news", [])
-    return news
+    events: list[StoreEvent] = session.info.setdefault("events", [])
+    return events
 
 
-def publish(session: Session, news: StoreEvent) -> None:
-    published(session).append(news)
+def publish(session: Session, event: StoreEvent) -> None:
+    published(session).append(event)

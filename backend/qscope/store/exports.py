@@ -22,9 +22,10 @@ from qscope.formats.archive import (
     PointLine,
     RunRecord,
 )
-from qscope.store.models import CheckpointRow, EpisodeRow, EvaluationRow, LogRow, PointRow, RunRow, SeriesRow
+from qscope.store import runs
+from qscope.store.models import CheckpointRow, EpisodeRow, EvaluationRow, LogRow, PointRow, RunRow
 from qscope.store.queries import fetch
-from qscope.store.records.series import first_own_step
+from qscope.store.records import comparisons, series
 from qscope.store.saved import blobs, manifests
 
 _IN_BATCHES = {"yield_per": 2000}
@@ -32,13 +33,10 @@ _IN_BATCHES = {"yield_per": 2000}
 
 def _points(session: Session, run_id: int, with_inherited: bool = False) -> Iterator[PointLine]:
     """Every point as the trainer sent it, series by series."""
-    start = 0 if with_inherited else first_own_step(fetch(session, RunRow, run_id))
-    series = session.execute(
-        select(SeriesRow.name, SeriesRow.id).filter_by(run_id=run_id).order_by(SeriesRow.id)
-    )
+    start = 0 if with_inherited else series.first_own_step(fetch(session, RunRow, run_id))
     values = select(*(getattr(PointRow, field) for field in PointLine._fields[1:]))
     values = values.where(PointRow.step >= start).order_by(PointRow.step)
-    for name, series_id in series.all():
+    for name, series_id in series.series_ids(session, run_id).items():
         rows = session.execute(values.filter_by(series_id=series_id, level=0), execution_options=_IN_BATCHES)
         yield from (PointLine(name, *row) for row in rows)
 
@@ -57,7 +55,6 @@ def _write_csv(file: IO[bytes], heading: Iterable[str], rows: Iterable[Iterable[
 
 
 def write_metrics_csv(session: Session, run_id: int, file: IO[bytes]) -> None:
-    fetch(session, RunRow, run_id)
     _write_csv(file, ("metric", *PointLine._fields[1:]), _points(session, run_id))
 
 
@@ -69,14 +66,9 @@ def write_episodes_csv(session: Session, run_id: int, file: IO[bytes]) -> None:
 
 def write_tensorboard(session: Session, run_id: int, file: IO[bytes]) -> None:
     """Points carry no time of day, so they get the run's start plus its training time up to their step."""
-    run = fetch(session, RunRow, run_id)
+    run = runs.get(session, run_id)
     began = run.created_at.timestamp()
-    saved = (
-        select(CheckpointRow.step, CheckpointRow.seconds)
-        .filter_by(run_id=run_id, rewound=False)
-        .order_by(CheckpointRow.step)
-    )
-    steps, seconds = np.array([(0, 0), *session.execute(saved), (run.step, run.train_seconds)]).T
+    steps, seconds = np.array(comparisons.read_clocks(session, [run])[run_id]).T
     seconds = np.maximum.accumulate(seconds)  # a checkpoint is timed just after the progress that it follows
 
     def write_scalar(tag: str, step: int, value: float | None) -> None:

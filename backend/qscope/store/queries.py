@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
 from sqlalchemy import Select, func
 from sqlalchemy.orm import Session
 
@@ -14,6 +15,7 @@ from qscope.store.models import Base, RunRow
 
 Row = TypeVar("Row", bound=Base)
 Item = TypeVar("Item")
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ def fetch(session: Session, table: type[Row], row_id: int) -> Row:
     if row is None or (isinstance(row, RunRow) and row.deleted):
         raise NotFoundError(f"there is no {table.__tablename__.removesuffix('s')} {row_id}")
     return row
+
+
+def build(model: type[Model], row: Base, **computed: object) -> Model:
+    """A response model. Each field that is not `computed` is the row's column of the same name."""
+    columns = {name: getattr(row, name) for name in model.model_fields if name not in computed}
+    return model(**columns, **computed)
 
 
 def page(session: Session, query: Select[Any], part: Slice, describe: Callable[[Any], Item]) -> Page[Item]:

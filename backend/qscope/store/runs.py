@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from qscope.config.scoring import final_episodes
@@ -14,7 +14,7 @@ from qscope.protocol.rest.resources import Activity, Lineage, Order, Page, Run, 
 from qscope.store.columns import AnyText, finite
 from qscope.store.events import RunChanged, publish
 from qscope.store.models import ExperimentRow, RunRow
-from qscope.store.queries import Slice, fetch, page
+from qscope.store.queries import Slice, build, fetch, page
 from qscope.store.records import log
 
 SortKey = Literal[
@@ -45,10 +45,6 @@ def _visible(name: str, instead: str) -> str:
     return name if any(char.isprintable() and not char.isspace() for char in name) else instead
 
 
-def name_of(run: RunRow) -> str:
-    return _visible(run.name, f"Run {run.id}")
-
-
 def _activity(run: RunRow) -> Activity | None:
     if run.status != "running":
         return None
@@ -62,34 +58,15 @@ def describe(run: RunRow) -> Run:
     if run.fork_step is not None and run.parent_name is not None:
         name = _visible(run.parent_name, "an unnamed run")
         parent = Lineage(run_id=run.parent_id, name=name, step=run.fork_step, with_replay=run.fork_has_replay)
-    return Run(
-        id=run.id,
-        name=name_of(run),
-        status=run.status,
-        step=run.step,
-        config=run.config,
-        actions=run.actions,
-        error=run.error,
-        diverged=run.diverged,
-        notes=run.notes,
-        tags=run.tags,
-        environment=run.environment,
-        created_at=run.created_at,
-        train_seconds=run.train_seconds,
-        steps_per_second=run.steps_per_second,
-        recent_return=run.recent_return,
-        final_score=run.final_score,
+    return build(
+        Run,
+        run,
+        name=_visible(run.name, f"Run {run.id}"),
         final_episodes=final_episodes(run.config),
-        final_distinct_episodes=run.final_distinct_episodes,
         normalized_score=normalize(run, run.final_score),
-        best_checkpoint_id=run.best_checkpoint_id,
         parent=parent,
-        experiment_id=run.experiment_id,
-        variant=run.variant,
-        queue_position=None,
-        waiting_for=None,
         size_bytes=_size_bytes(run),
-        provenance=run.provenance,
+        **dict.fromkeys(("activity", "queue_position", "waiting_for")),
     ).with_activity(_activity(run))
 
 
@@ -168,9 +145,7 @@ def list_runs(session: Session, wanted: RunFilter, part: Slice) -> Page[Run]:
         "name": func.lower(RunRow.name),
         "env": func.lower(func.replace(RunRow.env, "ALE/", "")),  # in the order of the titles shown
     }
-    key: ColumnElement[Any] = (
-        computed[wanted.sort] if wanted.sort in computed else getattr(RunRow, wanted.sort)
-    )
+    key = computed[wanted.sort] if wanted.sort in computed else getattr(RunRow, wanted.sort)
     ordering = [column.asc() if wanted.order == "asc" else column.desc() for column in (key, RunRow.id)]
     return page(session, query.order_by(ordering[0].nulls_last(), ordering[1]), part, describe)
 

@@ -77,11 +77,8 @@ def _scores(history: History) -> tuple[str, MetricCurve, int]:
     counts = np.diff([*starts, len(scores)])
     means = np.add.reduceat(scores.mean, starts) / counts
     low, high = np.minimum.reduceat(scores.low, starts), np.maximum.reduceat(scores.high, starts)
-    return (
-        "episode_return",
-        MetricCurve(scores.steps[starts + counts - 1], means, low, high, None),
-        int(counts[0]),
-    )
+    grouped = MetricCurve(scores.steps[starts + counts - 1], means, low, high, None)
+    return "episode_return", grouped, int(counts[0])
 
 
 def forgetting(history: History) -> Symptom | None:
@@ -128,16 +125,14 @@ def _warming_up(history: History) -> Symptom | None:
         return None
     shorter = min(config.learning_starts // 2, own_steps // 20)
     change = Change(f"start learning after {shorter:,} steps", {"learning_starts": shorter})
+    evidence = (
+        f"Learning starts after {config.learning_starts:,} steps. The run has taken "
+        f"{history.step - history.first_step:,} of its {own_steps:,}."
+    )
     return Symptom(
         "No update has been made. The agent is gathering experience with its first, random weights, so that "
         "its first batches will be varied.",
-        [
-            cite(
-                f"Learning starts after {config.learning_starts:,} steps. The run has taken "
-                f"{history.step - history.first_step:,} of its {own_steps:,}.",
-                "episode_return",
-            )
-        ],
+        [cite(evidence, "episode_return")],
         remedies.fork(history, history.first_step, change),
         is_serious=config.learning_starts > own_steps / 2,
     )
@@ -145,13 +140,8 @@ def _warming_up(history: History) -> Symptom | None:
 
 def _no_better(history: History) -> Symptom | None:
     scores, evaluated = history.curve("episode_return"), history.curve("eval_return")
-    if (
-        history.run.parent
-        or history.run.diverged
-        or len(scores) < 2 * _SLUMP
-        or history.has_improved
-        or history.is_solved
-    ):
+    is_doing_well = history.has_improved or history.is_solved
+    if history.run.parent or history.run.diverged or len(scores) < 2 * _SLUMP or is_doing_well:
         return None
     if len(evaluated) > _SLUMP and np.median(evaluated.recent) > evaluated.high[0]:
         return None

@@ -41,7 +41,7 @@ def exploding(history: History) -> Symptom | None:
         "Large gradients make large weights, and large weights multiply the next gradient on its way back "
         "through each layer. One such step can undo all that was learned.",
         [cite(evidence, "grad_norm")],
-        remedies.fork(history, (history.first_step + began) // 2, *changes),
+        remedies.fork_before(history, began, *changes),
     )
 
 
@@ -92,7 +92,7 @@ def dead_units(history: History) -> Symptom | None:
         remedy = remedies.afresh(Change("draw the first weights at random", {"network": {"init": "uniform"}}))
     else:
         began = worst.first_step(worst.mean > _MOST_DEAD / 2)
-        remedy = remedies.fork(history, (history.first_step + began) // 2, remedies.lower_rate(history, 10))
+        remedy = remedies.fork_before(history, began, remedies.lower_rate(history, 10))
     counts = ", ".join(f"{shares[name]:.0%} of {_layer(name)}" for name in dead)
     return Symptom(
         "These units give the same output whatever the state. A unit that is always off, or saturated, "

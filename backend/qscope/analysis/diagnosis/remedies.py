@@ -29,14 +29,17 @@ def fork(history: History, by: int, *changes: Change) -> Remedy:
     """From the last checkpoint at or before a step, or else the first."""
     if not history.checkpoints:
         return afresh(*changes)
-    start = next(
-        (point for point in reversed(history.checkpoints) if point.step <= by), history.checkpoints[0]
-    )
-    needs_room = start.step >= history.config.total_steps and all(
-        "total_steps" not in c.config for c in changes
-    )
+    earlier = [checkpoint for checkpoint in history.checkpoints if checkpoint.step <= by]
+    start = earlier[-1] if earlier else history.checkpoints[0]
+    is_lengthened = any("total_steps" in change.config for change in changes)
+    needs_room = start.step >= history.config.total_steps and not is_lengthened
     more = [longer(history, 2)] if needs_room else []
     return _remedy([*changes, *more], f"Fork at step {start.step:,}", start.id, start.step)
+
+
+def fork_before(history: History, began: int, *changes: Change) -> Remedy:
+    """From halfway to the step at which the trouble showed, since its cause lies earlier."""
+    return fork(history, (history.first_step + began) // 2, *changes)
 
 
 def longer(history: History, factor: int) -> Change:

@@ -31,16 +31,14 @@ def diverging(history: History) -> Symptom | None:
         return None
     if (is_beyond := np.abs(q.mean) > reach).any():
         began = q.first_step(is_beyond)
-    changes = [
-        *remedies.missing_stabilisers(history),
-        remedies.lower_rate(history, 10),
-        *remedies.clipping(history),
-    ]
+
+    stabilisers, lower_rate = remedies.missing_stabilisers(history), remedies.lower_rate(history, 10)
+    changes = [*stabilisers, lower_rate, *remedies.clipping(history)]
     return Symptom(
         "Each update moves Q towards a target that is made from Q itself. Here the two are chasing each "
         "other away from any return that the game can give.",
         [cite(evidence, "q_value")],
-        remedies.fork(history, (history.first_step + began) // 2, *changes),
+        remedies.fork_before(history, began, *changes),
     )
 
 

@@ -1,6 +1,7 @@
 """Bringing work in, and taking it out. Exports are costly, so the guard keeps them for the owner."""
 
 import asyncio
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response, UploadFile
@@ -11,9 +12,7 @@ from qscope.config.limits import MAX_SEED
 from qscope.errors import ConflictError
 from qscope.formats.agent_file import pack_agent
 from qscope.protocol.rest.resources import Run
-from qscope.protocol.workers.events import Episode
 from qscope.protocol.workers.requests import RecordVideo, VideoFormat
-from qscope.service.service import Service
 from qscope.store import exports
 from qscope.store.records import episodes
 from qscope.store.saved import checkpoints, manifests
@@ -43,23 +42,21 @@ async def export_archive(run_id: int, service: TheService) -> Response:
 @router.get("/runs/{run_id}/export/metrics.csv", **gives(_CSV))
 async def export_metrics(run_id: int, service: TheService) -> Response:
     """Every point of every metric. An empty cell is a number that is not finite."""
-    return download(
-        await service.export(exports.write_metrics_csv, run_id), f"run-{run_id}-metrics.csv", _CSV
-    )
+    file = await service.export(exports.write_metrics_csv, run_id)
+    return download(file, f"run-{run_id}-metrics.csv", _CSV)
 
 
 @router.get("/runs/{run_id}/export/episodes.csv", **gives(_CSV))
 async def export_episodes(run_id: int, service: TheService) -> Response:
-    return download(
-        await service.export(exports.write_episodes_csv, run_id), f"run-{run_id}-episodes.csv", _CSV
-    )
+    file = await service.export(exports.write_episodes_csv, run_id)
+    return download(file, f"run-{run_id}-episodes.csv", _CSV)
 
 
 @router.get("/runs/{run_id}/export/tensorboard", **gives(BINARY))
 async def export_tensorboard(run_id: int, service: TheService) -> Response:
     """Metrics and episodes as an event file. TensorBoard finds it by the `tfevents` in its name."""
-    filename = f"events.out.tfevents.qscope-run-{run_id}"
-    return download(await service.export(exports.write_tensorboard, run_id), filename, BINARY)
+    file = await service.export(exports.write_tensorboard, run_id)
+    return download(file, f"events.out.tfevents.qscope-run-{run_id}", BINARY)
 
 
 @router.get("/checkpoints/{checkpoint_id}/export", **gives(BINARY))
@@ -70,20 +67,6 @@ async def export_agent(checkpoint_id: int, database: TheDatabase) -> Response:
     content = await asyncio.to_thread(pack_agent, policy.config, policy.step, policy.weights or b"")
     filename = f"run-{checkpoint.run_id}-step-{checkpoint.step}-agent.safetensors"
     return download(content, filename, BINARY)
-
-
-async def _video(
-    service: Service,
-    checkpoint_id: int,
-    episode: Episode | int,
-    kind: VideoFormat,
-    part: tuple[int, int | None],
-    name: str,
-) -> Response:
-    content = await service.inference.ask_of_checkpoint(
-        checkpoint_id, lambda policy: RecordVideo(policy, episode, kind, *part)
-    )
-    return download(content, f"{name}.{kind}", _VIDEO_TYPES[kind])
 
 
 @router.get("/runs/{run_id}/export/episodes/{index}", **gives(*_VIDEO_TYPES.values()))
@@ -101,9 +84,9 @@ async def export_episode_video(
     source = await service.database.read(checkpoints.choose, run_id, checkpoint, episode.step)
     if source.checkpoint_id is None:
         raise ConflictError("the run has no checkpoint yet")
-    return await _video(
-        service, source.checkpoint_id, episode, format, (start, end), f"run-{run_id}-episode-{index}"
-    )
+    request = partial(RecordVideo, episode=episode, format=format, start=start, end=end)
+    video = await service.inference.ask_of_checkpoint(source.checkpoint_id, request)
+    return download(video, f"run-{run_id}-episode-{index}.{format}", _VIDEO_TYPES[format])
 
 
 @router.get("/checkpoints/{checkpoint_id}/export/game", **gives(*_VIDEO_TYPES.values()))
@@ -117,5 +100,7 @@ async def export_game_video(
 ) -> Response:
     """A new game by this checkpoint, at the evaluation ε."""
     checkpoint = await service.database.read(checkpoints.get, checkpoint_id)
-    name = f"run-{checkpoint.run_id}-step-{checkpoint.step}-seed-{seed}"
-    return await _video(service, checkpoint_id, seed, format, (start, end), name)
+    request = partial(RecordVideo, episode=seed, format=format, start=start, end=end)
+    video = await service.inference.ask_of_checkpoint(checkpoint_id, request)
+    filename = f"run-{checkpoint.run_id}-step-{checkpoint.step}-seed-{seed}.{format}"
+    return download(video, filename, _VIDEO_TYPES[format])

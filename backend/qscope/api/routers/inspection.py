@@ -1,5 +1,6 @@
 """The views that show why an agent does what it does."""
 
+from functools import partial
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, get_args, get_type_hints
 
@@ -53,20 +54,14 @@ def _add_route(view: type[View[Any]]) -> None:
     async def answer(subject: Subject, service: Service, **parameters: Any) -> Any:
         return await service.inspector.answer(subject, view(**parameters))
 
-    types: dict[str, Any] = {"subject": TheSubject, "service": TheService}
-    defaults = {name: each.default for name, each in signature(view).parameters.items()}
-    for name, hint in get_type_hints(view, include_extras=True).items():
-        if name in defaults:
-            types[name] = hint if defaults[name] is Parameter.empty else Annotated[hint, Query()]
-    answer.__signature__ = Signature(  # type: ignore[attr-defined]
-        [
-            Parameter(
-                name, Parameter.KEYWORD_ONLY, annotation=hint, default=defaults.get(name, Parameter.empty)
-            )
-            for name, hint in types.items()
-        ],
-        return_annotation=get_args(view.__orig_bases__[0])[0],  # type: ignore[attr-defined]
-    )
+    keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY)
+    parameters = [keyword("subject", annotation=TheSubject), keyword("service", annotation=TheService)]
+    hints = get_type_hints(view, include_extras=True)
+    for name, field in signature(view).parameters.items():
+        hint = hints[name] if field.default is Parameter.empty else Annotated[hints[name], Query()]
+        parameters.append(keyword(name, annotation=hint, default=field.default))
+    reply = get_args(view.__orig_bases__[0])[0]  # type: ignore[attr-defined]
+    answer.__signature__ = Signature(parameters, return_annotation=reply)  # type: ignore[attr-defined]
     answer.__name__, answer.__doc__ = to_snake(view.__name__), view.__doc__
     router.add_api_route(view.path, answer, methods=[view.method])
 
@@ -91,8 +86,7 @@ async def get_diagnosis(subject: TheSubject, database: TheDatabase) -> Diagnosis
 @router.post("/diagnosis/{kind}/fork", status_code=201)
 async def apply_remedy(subject: TheSubject, kind: FindingKind, service: TheService) -> Run:
     """Start a run with the changes that a finding suggests."""
-    diagnosis = await diagnosing.diagnose(service.database, subject.run_id, subject.checkpoint_id)
     started = await diagnosing.apply_remedy(
-        service.database, service.launcher, subject.run_id, diagnosis, kind
+        service.database, service.launcher, subject.run_id, subject.checkpoint_id, kind
     )
     return await service.get_run_once_scheduled(started)

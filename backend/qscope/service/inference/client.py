@@ -155,9 +155,7 @@ class InferenceClient:
         replies: asyncio.Queue[Reply | Exception | None] = asyncio.Queue()
         pending, reply = _Pending(_origin_of(request, run_id), replies.put_nowait), None
         while reply is None:
-            request_id = next(
-                self._request_ids
-            )  # a new one each time, or a late `Supply` could answer the wrong need
+            request_id = next(self._request_ids)  # never reused, or a late `Supply` could go to the retry
             self._pending[request_id], self._replies[request_id] = pending, replies
             try:
                 self._send(request_id, Ask(request_id, request, run_id))

@@ -136,9 +136,8 @@ class Attempt:
             case Crashed():
                 await self._write(lifecycle.record_failure, self._run_id, last.reason, last.traceback)
             case None:
-                await self._write(
-                    lifecycle.record_crash, self._run_id, str(worker.fate), self._settings.max_crashes
-                )
+                reason = str(worker.fate)
+                await self._write(lifecycle.record_crash, self._run_id, reason, self._settings.max_crashes)
 
     async def _follow(self, worker: Worker, link: TrainerLink, config: RunConfig) -> Ended | Crashed | None:
         """Handle events until the last one, or until the trainer dies without a word."""

@@ -31,15 +31,14 @@ def _from_step_0(run: Run) -> dict[str, Any]:
 
 
 async def apply_remedy(
-    database: Database, launcher: Launcher, run_id: int, diagnosis: Diagnosis, kind: FindingKind
+    database: Database, launcher: Launcher, run_id: int, checkpoint_id: int | None, kind: FindingKind
 ) -> int:
-    finding = next((finding for finding in diagnosis.findings if finding.kind == kind), None)
-    if finding is None:
-        raise ConflictError(
-            f"the run shows no sign of {kind.replace('_', ' ')}, so there is nothing to apply"
-        )
-    run, remedy = await database.read(runs.get, run_id), finding.remedy
-    changes = remedy.changes | {"name": name_with(run.name, f" · against {kind.replace('_', ' ')}")}
+    findings, problem = (await diagnose(database, run_id, checkpoint_id)).findings, kind.replace("_", " ")
+    remedy = next((finding.remedy for finding in findings if finding.kind == kind), None)
+    if remedy is None:
+        raise ConflictError(f"the run shows no sign of {problem}, so there is nothing to apply")
+    run = await database.read(runs.get, run_id)
+    changes = remedy.changes | {"name": name_with(run.name, f" · against {problem}")}
     if remedy.checkpoint_id is None:
         return await launcher.create_run(merge(run.config.model_dump(), _from_step_0(run), changes))
     return await launcher.fork(remedy.checkpoint_id, changes, None)

@@ -25,7 +25,7 @@ _MOST_PERIODIC_EPISODE_STEPS = 250_000
 
 @dataclass(frozen=True)
 class _Running:
-    evaluation_id: int
+    row_id: int
     task: asyncio.Task[None]
     began: float = field(default_factory=time.monotonic)
 
@@ -54,9 +54,7 @@ class Evaluator:
 
     async def _schedule(self) -> None:
         for run_id, running in list(self._running.items()):
-            if running.task.done() or not await self._database.read(
-                evaluations.is_due, running.evaluation_id
-            ):
+            if running.task.done() or not await self._database.read(evaluations.is_due, running.row_id):
                 self._end(run_id)
         while len(self._running) < MOST_AT_ONCE or await self._make_way():
             evaluation = await self._database.write(
@@ -90,7 +88,7 @@ class Evaluator:
         if waiting is None or 2 * self._seconds_spent[waiting.run_id] > self._seconds_spent[run_id] + turn:
             return False
         self._end(run_id)
-        await self._database.write(evaluations.put_back, newest.evaluation_id)
+        await self._database.write(evaluations.put_back, newest.row_id)
         return True
 
     @retry_on_outage

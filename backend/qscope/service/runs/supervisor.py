@@ -9,7 +9,6 @@ from qscope.service.scheduling.queue import Reservation, admit, describe_node_fo
 from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
 from qscope.service.streaming.hub import Hub
-from qscope.service.streaming.runtime_status import RuntimeStatus
 from qscope.store import runs
 from qscope.store.engine.database import Database
 from qscope.store.events import HaltRequested, RunChanged, RunDeleted, StoreEvent
@@ -26,18 +25,12 @@ class _Active:
 
 class Supervisor:
     def __init__(
-        self,
-        database: Database,
-        workers: Workers,
-        hub: Hub,
-        runtime_status: RuntimeStatus,
-        tasks: Tasks,
-        settings: Settings,
+        self, database: Database, workers: Workers, hub: Hub, tasks: Tasks, settings: Settings
     ) -> None:
         self._database = database
         self._workers = workers
         self._hub = hub
-        self._runtime_status = runtime_status
+        self._runtime_status = hub.runtime_status
         self._tasks = tasks
         self._settings = settings
         self._active: dict[int, _Active] = {}
@@ -66,22 +59,19 @@ class Supervisor:
             if not self._is_open:
                 return
             queued = [Reservation.of(run, in_lesson) for run, in_lesson in rows if run.id not in self._active]
-            admitted, waiting = admit(
-                queued, (active.reservation for active in self._active.values()), self._workers.capacity
-            )
+            taken = [active.reservation for active in self._active.values()]
+            admitted, waiting = admit(queued, taken, self._workers.capacity)
             for reservation in self._workers.reserve(admitted, self._active):
                 self._start(reservation)
-            unplaced = (reservation for reservation in admitted if reservation.run_id not in self._active)
-            waiting = {
-                reservation.run_id: describe_node_for(reservation) for reservation in unplaced
-            } | waiting
-            before = self._runtime_status.waiting
-            self._runtime_status.waiting = {
-                key: (place, why) for place, (key, why) in enumerate(waiting.items(), 1)
-            }
-            for run_id, place in self._runtime_status.waiting.items():
-                if before.get(run_id) != place:
-                    self._hub.refresh(run_id)
+            unplaced = [each for each in admitted if each.run_id not in self._active]
+            self._show_waiting({each.run_id: describe_node_for(each) for each in unplaced} | waiting)
+
+    def _show_waiting(self, reasons: dict[int, str]) -> None:
+        before = self._runtime_status.waiting
+        now = {run_id: (position, reason) for position, (run_id, reason) in enumerate(reasons.items(), 1)}
+        self._runtime_status.waiting = now
+        for run_id, _ in now.items() - before.items():
+            self._hub.refresh(run_id)
 
     def _start(self, reservation: Reservation) -> None:
         def finished(_task: object) -> None:
@@ -107,7 +97,6 @@ class Supervisor:
 
     async def wait_until_saved(self) -> None:
         """A run that cannot be stored is not waited for: it resumes from its last checkpoint."""
-        if saving := [
-            active.task for key, active in self._active.items() if key not in self._runtime_status.outages
-        ]:
+        outages = self._runtime_status.outages
+        if saving := [active.task for run_id, active in self._active.items() if run_id not in outages]:
             await asyncio.wait(saving, timeout=self._settings.shutdown_timeout)

@@ -38,26 +38,19 @@ class ClusterWorkers(Workers):
         ]
 
     def _needs_of(self, reservation: Reservation) -> Needs:
-        gpu_bytes = self.for_one_run.gpu_memory(reservation.device)
-        share = (
-            reservation.gpu_memory_bytes / gpu_bytes
-            if gpu_bytes
-            else float(reservation.device.startswith("cuda"))
-        )
-        return Needs(min(reservation.cores, self.for_one_run.cores), reservation.memory_bytes, share)
+        cores = min(reservation.cores, self.for_one_run.cores)
+        if gpu_bytes := self.for_one_run.gpu_memory(reservation.device):
+            return Needs(cores, reservation.memory_bytes, reservation.gpu_memory_bytes / gpu_bytes)
+        return Needs(cores, reservation.memory_bytes, float(reservation.device.startswith("cuda")))
 
     def reserve(self, reservations: Sequence[Reservation], started: Collection[int]) -> list[Reservation]:
-        for run_id in self._reserved.keys() - {
-            *started,
-            *(reservation.run_id for reservation in reservations),
-        }:
+        wanted = {*started, *(each.run_id for each in reservations)}
+        for run_id in self._reserved.keys() - wanted:
             self._reserved.pop(run_id).kill()
         for reservation in reservations:
             if reservation.run_id not in self._reserved:
                 self._reserved[reservation.run_id] = self.spawn("trainer", self._needs_of(reservation))
-        return [
-            reservation for reservation in reservations if _is_settled(self._reserved[reservation.run_id])
-        ]
+        return [each for each in reservations if _is_settled(self._reserved[each.run_id])]
 
     def take_trainer(self, run_id: int) -> Worker:
         return self._reserved.pop(run_id)

@@ -72,10 +72,9 @@ def admit(
     taken, admitted = list(active), []
     waiting: dict[int, str] = {}
     for reservation in queued:
-        reason = (
-            "its turn" if waiting and reservation.waits_for_cores else _shortage(reservation, taken, capacity)
-        )
-        if reason:
+        if waiting and reservation.waits_for_cores:
+            waiting[reservation.run_id] = "its turn"
+        elif reason := _shortage(reservation, taken, capacity):
             waiting[reservation.run_id] = reason
         else:
             taken.append(reservation)

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from qscope.config.limits import MAX_PERIODIC_CHECKPOINTS
 from qscope.errors import NotFoundError, UnavailableError
 from qscope.executors.interface import Worker
 from qscope.protocol.rest.resources import Run
@@ -51,7 +50,6 @@ from qscope.store.events import (
     StoredProgress,
     StoreEvent,
 )
-from qscope.store.queries import Slice
 from qscope.store.records import progress
 from qscope.store.saved import checkpoints
 
@@ -83,16 +81,9 @@ def _within_bounds(request: ViewerRequest, wants: Subscription, run: Run | None)
 
 
 class Hub:
-    def __init__(
-        self,
-        database: Database,
-        workers: Workers,
-        runtime_status: RuntimeStatus,
-        tasks: Tasks,
-        settings: Settings,
-    ) -> None:
+    def __init__(self, database: Database, workers: Workers, tasks: Tasks, settings: Settings) -> None:
         self._database = database
-        self._runtime_status = runtime_status
+        self.runtime_status = RuntimeStatus()
         self._tasks = tasks
         self._most_viewers = settings.max_viewers
         self._channels: dict[int, _Channel] = {}
@@ -160,10 +151,8 @@ class Hub:
     async def _offer_missed(self, viewer: Viewer, run: Run, after: int) -> None:
         if await self._database.read(progress.was_undone, run.id, after):
             viewer.rewind(run.step)
-        everything = Slice(2 * MAX_PERIODIC_CHECKPOINTS)
-        for checkpoint in (
-            await self._database.read(checkpoints.list_checkpoints, run.id, everything, after)
-        ).items:
+        missed = await self._database.read(checkpoints.list_checkpoints, run.id, checkpoints.ALL, after)
+        for checkpoint in missed.items:
             viewer.offer_checkpoint(checkpoint)
 
     def _leave(self, viewer: Viewer, channel: _Channel) -> None:
@@ -182,7 +171,7 @@ class Hub:
     def obey(self, viewer: Viewer, request: ViewerRequest) -> None:
         wants, show = viewer.wants, self.sessions.show_of.get(viewer)
         channel = self._channels[wants.run_id]
-        speed = show.speed if show else self._runtime_status.paces.get(wants.run_id)
+        speed = show.speed if show else self.runtime_status.paces.get(wants.run_id)
         request = _within_bounds(request, wants, channel.run)
         if isinstance(request, ShowRequest):
             viewer.extras = request.extras
@@ -201,9 +190,9 @@ class Hub:
         run_id = viewer.wants.run_id
         self._channels[run_id].pacer = None if speed is None else viewer
         if speed is None:
-            self._runtime_status.paces.pop(run_id, None)
+            self.runtime_status.paces.pop(run_id, None)
         else:
-            self._runtime_status.paces[run_id] = speed
+            self.runtime_status.paces[run_id] = speed
 
     def _pace_trainer(self, viewer: Viewer, request: PaceRequest | StepRequest) -> None:
         run_id = viewer.wants.run_id
@@ -217,7 +206,7 @@ class Hub:
 
     async def take_snapshot(self, run_id: int, kind: SnapshotKind, hurry: bool) -> Any:
         """What the run's trainer answers; None if it has no trainer that can, or that one ends first."""
-        if run_id not in self._trainers or run_id in self._runtime_status.outages:
+        if run_id not in self._trainers or run_id in self.runtime_status.outages:
             return None
         return await self._trainers[run_id].take_snapshot(kind, hurry)
 
@@ -243,11 +232,11 @@ class Hub:
                 viewer.offer_frame(frame)
 
     def set_outage(self, run_id: int, reason: str | None) -> None:
-        if self._runtime_status.outages.get(run_id) != reason:
+        if self.runtime_status.outages.get(run_id) != reason:
             if reason is None:
-                del self._runtime_status.outages[run_id]
+                del self.runtime_status.outages[run_id]
             else:
-                self._runtime_status.outages[run_id] = reason
+                self.runtime_status.outages[run_id] = reason
             self._steer(run_id)
             self.refresh(run_id)
 
@@ -255,12 +244,12 @@ class Hub:
         if trainer := self._trainers.get(run_id):
             viewers = [viewer for viewer in self._viewers(run_id) if viewer.wants.view == "train"]
             watch = Watch(frames=bool(viewers), weights=self.sessions.follows_training(run_id))
-            speed = 0 if run_id in self._runtime_status.outages else self._runtime_status.paces.get(run_id)
+            speed = 0 if run_id in self.runtime_status.outages else self.runtime_status.paces.get(run_id)
             trainer.steer(watch, speed, extras_of(viewers))
 
     def _status(self, viewer: Viewer, run: Run) -> StatusMessage:
-        run, show = self._runtime_status.annotate(run), self.sessions.show_of.get(viewer)
-        speed, error = (show.speed, show.error) if show else (self._runtime_status.paces.get(run.id), None)
+        run, show = self.runtime_status.annotate(run), self.sessions.show_of.get(viewer)
+        speed, error = (show.speed, show.error) if show else (self.runtime_status.paces.get(run.id), None)
         return StatusMessage(status=run.status, step=run.step, run=run, speed=speed, playback_error=error)
 
     def refresh(self, run_id: int) -> None:

@@ -2,10 +2,11 @@
 
 import shutil
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
@@ -16,23 +17,28 @@ from qscope.store.engine.sqlite_files import IN_USE, LOCK_PATIENCE_SECONDS, lock
 READERS = 8
 
 
-class Backend(Protocol):
+class Backend(ABC):
     reader: Engine
     writer: Engine  # one connection
 
     def migrating(self) -> AbstractContextManager[Connection]:
         """A transaction in which tables can be altered."""
+        return self.writer.begin()
 
     def free_bytes(self) -> int | None:
         """Room left on the database's disk, where that can be known."""
+        return None
 
+    @abstractmethod
     def shrink(self) -> bool:
         """Hand some unused space back to the file system. True if there is more."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        self.reader.dispose()
+        self.writer.dispose()
 
 
-class Sqlite:
+class Sqlite(Backend):
     _PRAGMAS = (
         "auto_vacuum = INCREMENTAL",  # takes effect only ahead of the first write, so it comes first
         "journal_mode = WAL",
@@ -88,12 +94,11 @@ class Sqlite:
             return bool(unused_pages)
 
     def close(self) -> None:
-        self.reader.dispose()
-        self.writer.dispose()
+        super().close()
         self._lock.release()
 
 
-class Postgres:
+class Postgres(Backend):
     _LOCK_KEY = int.from_bytes(b"qscope")
 
     def __init__(self, url: URL) -> None:
@@ -119,20 +124,10 @@ class Postgres:
             time.sleep(0.1)
         connection.commit()
 
-    def migrating(self) -> AbstractContextManager[Connection]:
-        return self.writer.begin()
-
-    def free_bytes(self) -> None:
-        return None
-
     def shrink(self) -> bool:
         with self.writer.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.exec_driver_sql("VACUUM (SKIP_LOCKED) blobs")
         return False
-
-    def close(self) -> None:
-        self.reader.dispose()
-        self.writer.dispose()
 
 
 def open_backend(address: str | Path) -> Backend:

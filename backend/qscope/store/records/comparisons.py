@@ -10,7 +10,7 @@ from qscope.errors import NotFoundError
 from qscope.metrics import METRICS, Metric, describe_metric
 from qscope.protocol.rest.resources import Run
 from qscope.store import runs
-from qscope.store.models import CheckpointRow, EvaluationRow, SeriesRow
+from qscope.store.models import CheckpointRow, EvaluationRow
 from qscope.store.records import series
 from qscope.store.saved.checkpoints import IS_PENDING
 
@@ -35,14 +35,10 @@ def ended(session: Session, members: Sequence[Run], metrics: Collection[str]) ->
 
 
 def metrics_of(session: Session, run_ids: Collection[int]) -> list[Metric]:
-    names = session.scalars(select(SeriesRow.name).where(SeriesRow.run_id.in_(run_ids)).distinct())
+    names = sorted(series.recorded_names(session, run_ids))
     order = {family: place for place, family in enumerate(METRICS)}
-    return list(
-        map(
-            describe_metric,
-            sorted(names, key=lambda name: (order.get(name.partition(".")[0], len(order)), name)),
-        )
-    )
+    names.sort(key=lambda name: order.get(name.partition(".")[0], len(order)))
+    return list(map(describe_metric, names))
 
 
 def read_clocks(session: Session, members: Sequence[Run]) -> dict[int, list[tuple[int, float]]]:

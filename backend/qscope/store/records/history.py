@@ -2,12 +2,10 @@
 
 from sqlalchemy.orm import Session
 
-from qscope.config.limits import MAX_PERIODIC_CHECKPOINTS
 from qscope.protocol.rest.diagnosis import RunRecords
 from qscope.protocol.rest.resources import Lineage, Run, Series
 from qscope.store import runs
 from qscope.store.models import RunRow
-from qscope.store.queries import Slice
 from qscope.store.records import series
 from qscope.store.saved import checkpoints
 
@@ -35,12 +33,9 @@ _FAMILIES = (
 def _with_parents(session: Session, run: Run, lineage: Lineage, scores: Series) -> Series:
     """What a fork knew when it began is in its parent's scores, as long as both play the same game."""
     parent = session.get(RunRow, lineage.run_id)
-    game = {"env", "env_kwargs", "atari", "max_episode_steps", "evaluation"}
-    if (
-        not parent
-        or parent.deleted
-        or parent.config.model_dump(include=game) != run.config.model_dump(include=game)
-    ):
+    task = {"env", "env_kwargs", "atari", "max_episode_steps", "evaluation"}
+    own_task = run.config.model_dump(include=task)
+    if not parent or parent.deleted or parent.config.model_dump(include=task) != own_task:
         return scores
     earlier = series.read(session, parent.id, "eval_return", _POINTS, end=lineage.step)
     return Series(**{field: before + getattr(scores, field) for field, before in earlier})
@@ -57,5 +52,5 @@ def read_history(session: Session, run_id: int, checkpoint_id: int | None) -> Ru
     }
     if run.parent and run.parent.run_id and "eval_return" in read:
         read["eval_return"] = _with_parents(session, run, run.parent, read["eval_return"])
-    saved = checkpoints.list_checkpoints(session, run_id, Slice(2 * MAX_PERIODIC_CHECKPOINTS)).items
+    saved = checkpoints.list_checkpoints(session, run_id, checkpoints.ALL).items
     return RunRecords(run, step, read, [checkpoint for checkpoint in saved if checkpoint.step <= step])

@@ -30,9 +30,8 @@ def append_lines(session: Session, run_id: int, lines: Sequence[Log]) -> None:
 
 def list_entries(session: Session, run_id: int, part: Slice, timeline: bool, order: Order) -> Page[LogEntry]:
     fetch(session, RunRow, run_id)
-    query = (
-        select(LogRow).filter_by(run_id=run_id).order_by(LogRow.id if order == "asc" else LogRow.id.desc())
-    )
+    ordering = LogRow.id if order == "asc" else LogRow.id.desc()
+    query = select(LogRow).filter_by(run_id=run_id).order_by(ordering)
     if timeline:
         query = query.where(LogRow.event.is_not(None))
     return page(session, query, part, lambda row: LogEntry.model_validate(row, from_attributes=True))

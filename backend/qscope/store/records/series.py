@@ -152,9 +152,13 @@ def read(
     return Series(step=list(steps), mean=list(means), min=list(lows), max=list(highs))
 
 
+def recorded_names(session: Session, run_ids: Collection[int]) -> set[str]:
+    return set(session.scalars(select(SeriesRow.name).where(SeriesRow.run_id.in_(run_ids)).distinct()))
+
+
 def check_metric(session: Session, run_ids: Collection[int], name: str) -> None:
     """A built-in metric may have no points yet. Any other must have been reported by one of these runs."""
-    recorded = set(session.scalars(select(SeriesRow.name).where(SeriesRow.run_id.in_(run_ids)).distinct()))
+    recorded = recorded_names(session, run_ids)
     if not (is_built_in(name) or name in recorded):
         raise NotFoundError(unknown("metric", name, [*METRICS, *recorded]))
 

@@ -3,6 +3,7 @@
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
+from qscope.config.limits import MAX_PERIODIC_CHECKPOINTS
 from qscope.config.run import RunConfig
 from qscope.config.scoring import PERIODIC_SEED
 from qscope.errors import ConflictError, NotFoundError
@@ -14,26 +15,16 @@ from qscope.protocol.workers.manifest import WEIGHTS, Manifest
 from qscope.store import runs
 from qscope.store.events import CheckpointChanged, EvaluationsChanged, publish
 from qscope.store.models import CheckpointRow, EvaluationRow, PartRow, RunRow
-from qscope.store.queries import Slice, fetch, page
+from qscope.store.queries import Slice, build, fetch, page
 from qscope.store.saved import blobs, manifests, retention
 
+ALL = Slice(2 * MAX_PERIODIC_CHECKPOINTS)
 IS_PENDING = EvaluationRow.status.in_(("queued", "running"))
 
 
 def describe(row: CheckpointRow, run: RunRow) -> Checkpoint:
-    return Checkpoint(
-        id=row.id,
-        run_id=run.id,
-        step=row.step,
-        created_at=row.created_at,
-        full=row.full,
-        pinned=row.pinned,
-        rewound=row.rewound,
-        best=row.id == run.best_checkpoint_id,
-        score=row.score,
-        normalized_score=runs.normalize(run, row.score),
-        size_bytes=row.size_bytes,
-    )
+    best = row.id == run.best_checkpoint_id
+    return build(Checkpoint, row, best=best, normalized_score=runs.normalize(run, row.score))
 
 
 def fetch_with_run(session: Session, checkpoint_id: int) -> tuple[CheckpointRow, RunRow]:
@@ -48,9 +39,8 @@ def get(session: Session, checkpoint_id: int) -> Checkpoint:
 def list_checkpoints(session: Session, run_id: int, part: Slice, after: int = -1) -> Page[Checkpoint]:
     run = fetch(session, RunRow, run_id)
     query = select(CheckpointRow).filter_by(run_id=run_id).where(CheckpointRow.step > after)
-    return page(
-        session, query.order_by(CheckpointRow.step, CheckpointRow.id), part, lambda row: describe(row, run)
-    )
+    query = query.order_by(CheckpointRow.step, CheckpointRow.id)
+    return page(session, query, part, lambda row: describe(row, run))
 
 
 def list_starting_points(session: Session, run_id: int) -> list[Checkpoint]:
