@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qscope.analysis.curves import View, average, resample
+from qscope.analysis.curves import CurveOptions, average, resample
 from qscope.analysis.grouping import of_runs
 from tests.analysis.made import make_run, make_series
 
 
-def curve_of(runs, recorded, clocks=None, **view):
+def curve_of(runs, recorded, clocks=None, **options):
     series = {run.id: make_series(own) for run, own in zip(runs, recorded, strict=True)}
-    return average(*of_runs(runs), series, clocks or {}, View(**view))
+    return average(*of_runs(runs), series, clocks or {}, CurveOptions(**options))
 
 
 def test_dense_points_are_averaged_and_sparse_ones_joined():
@@ -80,11 +80,11 @@ def test_by_wall_time_each_run_keeps_its_own_clock_and_the_quick_one_stays(is_ev
 def test_a_variant_that_ended_early_has_the_same_spans_as_the_rest():
     run = make_run(status="failed", step=20)
     curve = average(
-        *of_runs([run]), {run.id: make_series({10: 1, 20: 3})}, {}, View(points=4, furthest_step=100)
+        *of_runs([run]), {run.id: make_series({10: 1, 20: 3})}, {}, CurveOptions(points=4, furthest_step=100)
     )
     assert (curve.x, curve.mean) == ([25, 50, 75, 100], [2, None, None, None])
 
 
 def test_a_variant_that_has_not_started_has_no_values():
     run = make_run(status="queued", step=0)
-    assert set(average(*of_runs([run]), {run.id: make_series({})}, {}, View()).mean) == {None}
+    assert set(average(*of_runs([run]), {run.id: make_series({})}, {}, CurveOptions()).mean) == {None}

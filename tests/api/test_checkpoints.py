@@ -38,8 +38,8 @@ def test_an_evaluation_is_seeded(server, last):
 
 
 def test_a_long_evaluation_does_not_keep_other_runs_from_completing(server):
-    endless_games = {"env": "CliffWalking-v1", "max_episode_steps": 10**9, "evaluation": {"episodes": 0}}
-    slow = server.wait_for(server.start_run(**ENDLESS | endless_games), step=100)["id"]
+    endless_episodes = {"env": "CliffWalking-v1", "max_episode_steps": 10**9, "evaluation": {"episodes": 0}}
+    slow = server.wait_for(server.start_run(**ENDLESS | endless_episodes), step=100)["id"]
     untrained = until(lambda: server.items(f"/runs/{slow}/checkpoints"))[0]["id"]
     evaluation = server.post(f"/checkpoints/{untrained}/evaluations", {"epsilon": 0})
     server.post(f"/runs/{slow}/pause")

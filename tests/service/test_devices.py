@@ -8,7 +8,7 @@ from tests.support.streams import next_of
 from tests.support.waiting import until
 from tests.support.workloads import ATARI, ENDLESS, SMALL
 
-ON_A_CARD = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
+ON_A_GPU = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def server(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("device", "cause"), [("cpu", "The machine"), pytest.param("cuda", "cuda:0", marks=ON_A_CARD)]
+    ("device", "cause"), [("cpu", "The machine"), pytest.param("cuda", "cuda:0", marks=ON_A_GPU)]
 )
 def test_running_out_of_memory_fails_that_run_alone(server, device, cause):
     healthy = server.start_run(**ENDLESS | {"device": device})
@@ -35,12 +35,12 @@ def test_running_out_of_memory_fails_that_run_alone(server, device, cause):
 
 
 class TestOnACard:
-    pytestmark = ON_A_CARD
+    pytestmark = ON_A_GPU
 
     def test_its_use_is_shown_while_a_run_trains(self, server):
         run_id = server.start_run(**ENDLESS | {"device": "cuda"})
         server.wait_for(run_id, "running", step=1000)
-        gpu = until(lambda: (gpu := server.get("/system")["gpus"][0])["busy_percent"] and gpu, "a busy card")
+        gpu = until(lambda: (gpu := server.get("/system")["gpus"][0])["busy_percent"] and gpu, "a busy GPU")
         assert 2**20 < gpu["memory_used_bytes"] < gpu["memory_bytes"]
         server.call("DELETE", f"/runs/{run_id}")
 

@@ -1,10 +1,10 @@
-"""Runs share a player, and no run's environment may harm another run through it."""
+"""Runs share an inference worker, and no run's environment may harm another run through it."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from qscope.service.runs.evaluator import MOST_AT_ONCE
+from qscope.service.runs.evaluator import MAX_CONCURRENT
 from tests.support.server import Server
 from tests.support.streams import next_of
 from tests.support.waiting import until
@@ -23,7 +23,7 @@ def serving(folder, stall_timeout):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    """Its watchdog never frees a hung player, so whatever waited behind one would wait for ever."""
+    """Its watchdog never frees a hung worker, so whatever waited behind one would wait for ever."""
     yield from serving(tmp_path_factory.mktemp("server"), stall_timeout=3600)
 
 
@@ -96,7 +96,7 @@ def test_an_endless_episode_shares_time_and_can_be_paused_and_stopped(server):
 
 @pytest.mark.slow
 def test_endless_episodes_cannot_take_every_place(server):
-    endless = [server.start_run(**NEVER_SCORED) for _ in range(MOST_AT_ONCE)]
+    endless = [server.start_run(**NEVER_SCORED) for _ in range(MAX_CONCURRENT)]
     until(
         lambda: all(statuses(server, each).count("running") == 2 for each in endless), "every place to fill"
     )
@@ -125,7 +125,7 @@ def test_a_config_check_that_hangs_is_refused_and_holds_up_no_other(impatient_se
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("fault", "cause"), [("hang", "no progress"), ("exit", "code 7")])
-def test_a_live_game_or_a_view_that_goes_wrong_fails_alone(impatient_server, fault, cause):
+def test_a_play_session_or_a_view_that_goes_wrong_fails_alone(impatient_server, fault, cause):
     server = impatient_server
     bad, healthy = server.start_run(**unruly(fault, "played")), server.start_run(**SHORT)
     server.wait_for(bad, "completed")

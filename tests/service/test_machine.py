@@ -45,6 +45,6 @@ def test_affinity_binds():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "1"
 
 
-def test_a_card_that_the_driver_does_not_know_has_no_use_to_show():
+def test_a_gpu_that_the_driver_does_not_know_has_no_use_to_show():
     use = gpu_use(Gpu(device="cuda:0", name="On another machine", memory_bytes=8, uuid="GPU-0"))
     assert (use.name, use.busy_percent, use.memory_used_bytes) == ("On another machine", None, None)

@@ -60,13 +60,13 @@ def test_a_run_that_wants_more_cores_than_there_are_runs_alone():
     assert started([reservation(1, cores=8), reservation(2)]) == ([1], {2: "a free core"})
 
 
-def test_small_runs_share_a_card():
+def test_small_runs_share_a_gpu():
     queued = [reservation(n, device="cuda:0", gpu_memory_bytes=4, waits_for_cores=False) for n in (1, 2, 3)]
     admitted, waiting = started([*queued, replace(queued[0], run_id=4, device="cuda:1")])
     assert (admitted, waiting[3].endswith("on cuda:0")) == ([1, 2, 4], True)
 
 
-def test_automatic_devices_are_spread_over_the_cards_that_fit():
+def test_automatic_devices_are_spread_over_the_gpus_that_fit():
     small, large = (make_plan(gpu_memory_bytes=size, device="cuda:0") for size in (4, 30))
     plans = [(small, True), (large, True), (small, True), (small, False), (make_plan(device="cpu"), True)]
     placed = spread_over_gpus(plans, [reservation(1, device="cuda:0")], MACHINE)

@@ -140,7 +140,7 @@ def test_a_run_that_keeps_crashing_fails_and_one_that_hangs_once_recovers(server
     assert any("made no progress" in entry["text"] for entry in server.timeline(hanging))
 
 
-def test_a_sleeping_machine_is_not_a_hang_and_dead_players_come_back(server):
+def test_a_sleeping_machine_is_not_a_hang_and_dead_inference_workers_come_back(server):
     run_id = server.wait_for(server.start_run(**ENDLESS), step=1)["id"]
     trainer = server.trainer(run_id)
     with server.stream(run_id, facts=False) as stream:

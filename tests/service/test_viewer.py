@@ -4,19 +4,19 @@ from contextlib import closing
 
 from qscope.protocol.stream import StatusMessage
 from qscope.protocol.workers.events import Frame
-from qscope.service.streaming.viewer import Backlog, EncodedProgress, Subscription, Viewer
+from qscope.service.streaming.viewer import Backlog, EncodedProgress, StreamParams, Viewer
 from qscope.store import runs
 from qscope.store.engine.database import Database
 from qscope.store.events import StoredProgress
 from tests.support.records import start_run, train
 
 
-def test_a_viewer_that_stops_reading_keeps_one_frame_and_loses_no_fact(database_url):
+def test_a_viewer_that_stops_reading_keeps_one_frame_and_loses_no_progress(database_url):
     async def scenario(database):
         run_id = await database.write(start_run)
-        viewer = Viewer(Subscription(run_id, is_owner=True, after=0), Backlog(database, run_id))
+        viewer = Viewer(StreamParams(run_id, is_owner=True, after=0), Backlog(database, run_id))
         database.listen(
-            lambda news: isinstance(news, StoredProgress) and viewer.offer_batch(EncodedProgress(news))
+            lambda event: isinstance(event, StoredProgress) and viewer.offer_batch(EncodedProgress(event))
         )
         run = await database.read(runs.get, run_id)
         messages = viewer.messages(
@@ -48,7 +48,7 @@ def test_a_viewer_that_is_behind_still_hears_of_an_outage_and_then_catches_up(po
         await database.write(train, run_id, 10)
         run = await database.read(runs.get, run_id)
         status = StatusMessage(status="paused", step=10, run=run, speed=None, playback_error=None)
-        viewer = Viewer(Subscription(run_id, is_owner=True, after=0), Backlog(database, run_id))
+        viewer = Viewer(StreamParams(run_id, is_owner=True, after=0), Backlog(database, run_id))
         messages = viewer.messages(status)
         await anext(messages)
         postgres.crash()
@@ -69,13 +69,13 @@ def test_viewers_that_are_behind_share_one_reading_until_the_run_rewinds(tmp_pat
         await database.write(train, run_id, 100)
         backlog = Backlog(database, run_id)
         first, *others = await asyncio.gather(*(backlog.read(50) for _ in range(5)))
-        assert first.facts.step == 100
+        assert first.progress.step == 100
         assert all(other is first for other in others)
         assert await backlog.read(100) is None
         await database.write(train, run_id, 200)
-        assert (await backlog.read(100)).facts.step == 200
+        assert (await backlog.read(100)).progress.step == 200
         backlog.forget()
-        assert (await backlog.read(50)).facts.step == 200
+        assert (await backlog.read(50)).progress.step == 200
 
     with closing(Database(f"sqlite:///{tmp_path}/qscope.db")) as database:
         asyncio.run(scenario(database))

@@ -21,7 +21,7 @@ def kept(session, run_id):
 
 
 def tidy(session):
-    while deletion.tidy_some(session):
+    while deletion.purge_some(session):
         pass
 
 
@@ -109,7 +109,7 @@ def test_an_upload_survives_collection_until_its_manifest_comes(session):
     deletion.mark(session, doomed)
     tidy(session)
     checkpoints.record(session, uploading, Checkpointed(Manifest(0, 0, files, None), periodic=False))
-    assert checkpoints.read_policy_to_show(session, uploading, None).weights == b"the same bytes"
+    assert checkpoints.read_policy_to_play(session, uploading, None).weights == b"the same bytes"
 
 
 def test_the_uploads_of_a_lost_trainer_are_collected(session):

@@ -24,11 +24,11 @@ def test_a_fork_of_a_fork_keeps_the_whole_curve_when_its_ancestors_are_deleted(s
     train(session, third, 300)
     for ancestor in (first, second):
         deletion.mark(session, ancestor)
-    while deletion.tidy_some(session):
+    while deletion.purge_some(session):
         pass
     assert steps(session, third, inherited=True) == list(range(10, 201, 10))
     assert steps(session, third) == list(range(210, 301, 10))
-    assert [point.step for point in progress.read_facts(session, third, 0).points] == steps(session, third)
+    assert [point.step for point in progress.read_page(session, third, 0).points] == steps(session, third)
 
 
 def test_no_summary_mixes_a_forks_points_with_its_parents(session):
@@ -47,5 +47,5 @@ def test_a_score_that_comes_after_the_fork_is_handed_down(session):
     for step in (100, 100, 150):  # a rewind has a step scored twice
         series.rewind(session, parent, step - 1)
         series.append(session, parent, [MetricPoint("eval_return", step, 1.0, 1.0, 1.0, 1)])
-        lineage.hand_down(session, parent, step)
+        lineage.copy_to_forks(session, parent, step)
     assert steps(session, third, "eval_return", inherited=True) == [100]

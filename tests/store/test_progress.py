@@ -79,15 +79,15 @@ def test_a_write_that_is_tried_twice_is_stored_once(session):
     assert episodes.list_episodes(session, run_id, Slice(9)).total == 1
 
 
-def test_pages_of_facts_join_without_gap_or_repeat(session):
+def test_pages_of_progress_join_without_gap_or_repeat(session):
     run_id = start_run(session)
     train(session, run_id, 12_345)
     step, pages = 95, []
-    while facts := progress.read_facts(session, run_id, step):
-        assert facts.after == step
-        pages.append(facts)
-        step = facts.step
+    while page := progress.read_page(session, run_id, step):
+        assert page.after == step
+        pages.append(page)
+        step = page.step
     assert (len(pages) > 2, step) == (True, 12_345)
     expected = list(range(100, 12_345, 10))
-    assert [p.step for facts in pages for p in facts.points] == expected
-    assert [episode.step for facts in pages for episode in facts.episodes] == expected
+    assert [p.step for page in pages for p in page.points] == expected
+    assert [episode.step for page in pages for episode in page.episodes] == expected

@@ -21,7 +21,7 @@ Clock = Sequence[tuple[int, float]]  # steps, in order, and the seconds of train
 
 
 @dataclass(frozen=True)
-class View:
+class CurveOptions:
     axis: Axis = "step"
     points: int = 50
     start: float = 0
@@ -67,13 +67,13 @@ def _round_up(reached: float) -> float:
     return float(2 ** (math.ceil(4 * math.log2(max(reached, 1e-3))) / 4))
 
 
-def _edges(variant: Variant, furthest: float, view: View) -> Array:
-    end = view.end or _round_up(furthest)
-    if view.axis == "step" and not view.end:
+def _edges(variant: Variant, furthest: float, options: CurveOptions) -> Array:
+    end = options.end or _round_up(furthest)
+    if options.axis == "step" and not options.end:
         end = min(
-            max(end, _round_up(view.furthest_step)), max(run.config.total_steps for run in variant.runs)
+            max(end, _round_up(options.furthest_step)), max(run.config.total_steps for run in variant.runs)
         )
-    return np.linspace(view.start, max(end, view.start), view.points + 1)
+    return np.linspace(options.start, max(end, options.start), options.points + 1)
 
 
 def _is_fully_evaluated(run: Run, series: Series) -> bool:
@@ -83,11 +83,13 @@ def _is_fully_evaluated(run: Run, series: Series) -> bool:
     return series.step[0] <= first and series.step[-1] + every > run.config.total_steps
 
 
-def average(variant: Variant, series: Mapping[int, Series], clocks: Mapping[int, Clock], view: View) -> Curve:
+def average(
+    variant: Variant, series: Mapping[int, Series], clocks: Mapping[int, Clock], options: CurveOptions
+) -> Curve:
     """`series` and `clocks` are by run id."""
 
     def place(run: Run, steps: Sequence[int]) -> Array:
-        if view.axis == "step":
+        if options.axis == "step":
             return np.array(steps, float)
         clock = np.array(clocks[run.id], float)
         return np.asarray(np.interp(steps, clock[:, 0], clock[:, 1]))
@@ -96,13 +98,13 @@ def average(variant: Variant, series: Mapping[int, Series], clocks: Mapping[int,
     reached = {run.id: float(place(run, [run.step])[0]) for run in variant.runs}
     earliest = min((x[0] for x in places.values() if len(x)), default=0)
     furthest = max(reached.values())
-    edges = _edges(variant, furthest, view)
+    edges = _edges(variant, furthest, options)
 
     def row_of(run: Run) -> Array:
         x = places[run.id]
         # By wall time the quick seeds finish first, and what they reached still counts.
         start, end = earliest, furthest if run.step >= run.config.total_steps else reached[run.id]
-        if view.is_evaluation and len(x) and not _is_fully_evaluated(run, series[run.id]):
+        if options.is_evaluation and len(x) and not _is_fully_evaluated(run, series[run.id]):
             start, end = x[0], x[-1]  # one checkpoint's score does not stand in for another's
         return resample(x, np.array(series[run.id].mean, float), edges, start, end)
 
@@ -117,7 +119,7 @@ def average(variant: Variant, series: Mapping[int, Series], clocks: Mapping[int,
         seeds=[
             SeedCurve(run_id=run.id, seed=run.config.seed, values=_listed(row))
             for run, row in zip(variant.runs, values, strict=True)
-            if view.with_seeds
+            if options.with_seeds
         ],
         endings=[
             Ending(seed=run.config.seed, x=reached[run.id], cause="diverged" if run.diverged else run.status)

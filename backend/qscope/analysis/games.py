@@ -52,9 +52,11 @@ def across_games(variants: Sequence[Variant]) -> AcrossGames | None:
     shared = {name: [by_game[game] for game in games] for name, by_game in methods.items()}
     pairs = []
     for ours, theirs in rivals(list(shared)):
-        chance = seeds.probability_of_improvement(shared[ours], shared[theirs])
-        outcome: Outcome = seeds.direction(chance, even=0.5) if chance.interval else "too_few"
-        pairs.append(Pair(variant=ours, against=theirs, probability=chance, difference=None, outcome=outcome))
+        probability = seeds.probability_of_improvement(shared[ours], shared[theirs])
+        outcome: Outcome = seeds.direction(probability, even=0.5) if probability.interval else "too_few"
+        pairs.append(
+            Pair(variant=ours, against=theirs, probability=probability, difference=None, outcome=outcome)
+        )
     return AcrossGames(
         games=games,
         methods={name: seeds.aggregate(scores) for name, scores in shared.items()},

@@ -20,8 +20,8 @@ _FOLLOW_TOTAL_STEPS = (
     "replay.beta_steps",
     "exploration.steps",
 )
-_MOST_IN_A_LABEL = 3
-_MOST_FOR_EVERY_PAIR = 12
+_MAX_IN_A_LABEL = 3
+_MAX_FOR_EVERY_PAIR = 12
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Variant:
     label: str
     runs: Sequence[Run]
     changes: Settings  # what was chosen to set it apart, without all that follows from that
-    method: str  # its label, but for the game
+    method: str  # its label, without the environment
     deleted: Sequence[int] = ()
     origin: str | None = None  # the experiment's variant from which these seeds were set apart
 
@@ -45,7 +45,7 @@ class Variant:
 
 def rivals(items: Sequence[Item]) -> list[tuple[Item, Item]]:
     """Each later item against an earlier one, as the first is usually the baseline."""
-    if len(items) > _MOST_FOR_EVERY_PAIR:
+    if len(items) > _MAX_FOR_EVERY_PAIR:
         return [(item, items[0]) for item in items[1:]]
     return [(later, earlier) for earlier, later in combinations(items, 2)]
 
@@ -61,7 +61,7 @@ def score_of(run: Run) -> float | None:
 
 def settings_of(run: Run) -> Settings:
     settings = flatten(run.config.model_dump(mode="json", exclude={"seed", "name"}))
-    settings["device"] = run.config.device.partition(":")[0]  # seeds are spread over the cards
+    settings["device"] = run.config.device.partition(":")[0]  # seeds are spread over the GPUs
     return settings | ({"fork_at": run.parent.step} if run.parent else {})
 
 
@@ -140,7 +140,7 @@ def _chosen_settings(all_settings: Sequence[Settings]) -> list[str]:
 
 
 def _brief(changes: Settings) -> str:
-    shown = dict(list(changes.items())[:_MOST_IN_A_LABEL])
+    shown = dict(list(changes.items())[:_MAX_IN_A_LABEL])
     return describe_settings(shown) + " …" * (len(shown) < len(changes))
 
 

@@ -7,12 +7,12 @@ from qscope.analysis.games import protocol_of
 from qscope.analysis.grouping import Variant, differing, never_trained
 from qscope.analysis.seeds import ENOUGH_SEEDS
 
-_MOST_NAMED = 6
+_MAX_NAMED = 6
 
 
 def _listing(parts: Sequence[str]) -> str:
-    rest = len(parts) - _MOST_NAMED
-    return ", ".join(parts[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    rest = len(parts) - _MAX_NAMED
+    return ", ".join(parts[:_MAX_NAMED]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def missing_runs(run_ids: Sequence[int]) -> Iterator[str]:

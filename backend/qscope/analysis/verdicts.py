@@ -16,7 +16,7 @@ from qscope.protocol.rest.resources import Run, Series
 
 Records = Mapping[int, Mapping[str, Series]]  # the curves of each run that has ended, by id and metric
 
-LEAST_SEEDS = 3
+MIN_SEEDS = 3
 
 
 def curves_needed(claim: Claim) -> set[str]:
@@ -71,7 +71,7 @@ def _describe_measure(claim: Claim) -> str:
 
 def _sentence(claim: Claim, outcome: str, difference: Estimate | None) -> str:
     if not difference:
-        return f"Too few seeds to say: each side needs {LEAST_SEEDS}."
+        return f"Too few seeds to say: each side needs {MIN_SEEDS}."
     against = f"“{claim.against}”" if isinstance(claim.against, str) else figure(claim.against)
     heading = (
         f"No clear difference between “{claim.variant}” and {against}."
@@ -86,7 +86,7 @@ def _sentence(claim: Claim, outcome: str, difference: Estimate | None) -> str:
 
 
 def _compare(claim: Claim, samples: Sequence[Sequence[float]]) -> Estimate | None:
-    if min(map(len, samples)) < LEAST_SEEDS:
+    if min(map(len, samples)) < MIN_SEEDS:
         return None
     if isinstance(claim.against, str):
         return welch_difference(*samples)

@@ -16,7 +16,7 @@ from qscope.api.credentials import Role
 
 MAX_REQUESTS = 1000
 IDLE_SECONDS = 10
-_ROOM_FOR_NEWCOMERS = 32  # connections beyond the requests, so that there is always one to take the place of
+_SPARE_CONNECTIONS = 32  # beyond the requests, so that a new connection can always evict an idle one
 _OTHER_FILES = 96  # the database's, and the pipes to workers
 _WANTED_FILES = 4096  # each connection may have one of the dashboard's files open too
 
@@ -34,7 +34,7 @@ def make_room_for_requests() -> int:
     files = max(soft, min(hard, _WANTED_FILES))
     if files > soft:
         resource.setrlimit(resource.RLIMIT_NOFILE, (files, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
-    return min(MAX_REQUESTS, max(files // 8, files - _OTHER_FILES - _ROOM_FOR_NEWCOMERS))
+    return min(MAX_REQUESTS, max(files // 8, files - _OTHER_FILES - _SPARE_CONNECTIONS))
 
 
 @dataclass(eq=False)
@@ -50,15 +50,15 @@ class TrackedConnection:
 class Connections:
     """Idle ones are closed after a while, and make way at once for a new one that does not fit."""
 
-    def __init__(self, most_requests: int) -> None:
-        self._most_requests = most_requests
+    def __init__(self, max_requests: int) -> None:
+        self._max_requests = max_requests
         self._requests = 0
         self._open: list[TrackedConnection] = []
 
     @contextmanager
     def answering(self, connection: TrackedConnection, role: Role) -> Iterator[None]:
-        """The audience stops short of the limit, so that it can never lock the owner out."""
-        if self._requests >= (self._most_requests if role == "owner" else self._most_requests * 3 // 4):
+        """The audience gets only part of the limit, so that it can never lock the owner out."""
+        if self._requests >= (self._max_requests if role == "owner" else self._max_requests * 3 // 4):
             raise HTTPException(503, "the server has too many requests at once; try again")
         self._requests += 1
         connection.requests += 1
@@ -87,7 +87,7 @@ class Connections:
                 continue
             self._open.append(connection)
             idle = self._idle()
-            if idle and len(self._open) > self._most_requests + _ROOM_FOR_NEWCOMERS:
+            if idle and len(self._open) > self._max_requests + _SPARE_CONNECTIONS:
                 min(idle, key=lambda each: each.last_answered).transport.abort()
 
     async def close_idle(self) -> None:

@@ -27,7 +27,7 @@ def new_token() -> str:
 
 
 def owner_token(settings: Settings) -> str:
-    """QSCOPE_TOKEN, else one that is made once and kept in the data dir for its owner's eyes only."""
+    """QSCOPE_TOKEN, else one that is made once and kept in the data dir, readable only by its owner."""
     if settings.token:
         return settings.token.get_secret_value()
     path = token_path(settings)

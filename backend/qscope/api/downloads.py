@@ -10,7 +10,7 @@ BINARY = "application/octet-stream"
 _CHUNK_BYTES = 2**20
 
 
-def gives(*media_types: str) -> dict[str, Any]:
+def responds_with(*media_types: str) -> dict[str, Any]:
     """A route's options, so that the OpenAPI document names what it answers with."""
     return {"response_class": Response, "responses": {200: {"content": {kind: {} for kind in media_types}}}}
 

@@ -23,7 +23,7 @@ _STATUS_CODES = {
     TooLargeError: 413,
     UnavailableError: 503,
 }
-_MOST_PROBLEMS = 20
+_MAX_PROBLEMS = 20
 # Any other error may quote a user's code or the database, and with them a path or an argument.
 _SHOWN_TO_AUDIENCE = (HTTPException, RequestValidationError, NotFoundError, ConflictError, InapplicableError)
 
@@ -35,7 +35,7 @@ def _answer(status: int, detail: object, headers: Mapping[str, str] | None = Non
 
 def _unprocessable(*problems: tuple[list[Any], str, str]) -> Response:
     details = [{"loc": loc, "msg": msg, "type": kind} for loc, msg, kind in problems]
-    return _answer(422, details[:_MOST_PROBLEMS])
+    return _answer(422, details[:_MAX_PROBLEMS])
 
 
 def _message(request: Request, problem: dict[str, Any]) -> str:

@@ -129,15 +129,15 @@ async def _serve(
     port = listener.getsockname()[1]
     url = _url(settings.host, port)
     credentials = Credentials(token, await database.read(audience.get_token), port, settings.data_dir)
-    most_requests = make_room_for_requests()
-    if most_requests < MAX_REQUESTS:
-        settings = settings.model_copy(update={"max_viewers": min(settings.max_viewers, most_requests // 2)})
+    max_requests = make_room_for_requests()
+    if max_requests < MAX_REQUESTS:
+        settings = settings.model_copy(update={"max_viewers": min(settings.max_viewers, max_requests // 2)})
         logger.warning(
             "The hard limit on open files (ulimit -Hn) leaves room for %d requests and %d viewers at once.",
-            most_requests,
+            max_requests,
             settings.max_viewers,
         )
-    service, connections = Service(settings, database, executor), Connections(most_requests)
+    service, connections = Service(settings, database, executor), Connections(max_requests)
     apps: dict[Role, FastAPI] = {"owner": create_app(), "audience": create_audience_app()}
     for app in apps.values():
         app.state.service, app.state.credentials = service, credentials

@@ -19,7 +19,7 @@ def export(
         Path,
         typer.Argument(
             metavar="[FILE_OR_FOLDER]",
-            help="Such as run.zip, metrics.csv, episodes.csv, agent.safetensors, game.mp4 or game.gif.",
+            help="Such as run.zip, metrics.csv, episodes.csv, agent.safetensors, play.mp4 or play.gif.",
             show_default=False,
         ),
     ] = Path(),
@@ -30,10 +30,10 @@ def export(
     at: At = None,
     episode: Annotated[int | None, typer.Option(help="For a video: a training episode, from 0.")] = None,
     seed: Annotated[
-        int | None, typer.Option(help="For a video with no --episode: the new game's seed.")
+        int | None, typer.Option(help="For a video with no --episode: the new episode's seed.")
     ] = None,
-    start: Annotated[int | None, typer.Option(help="For a video: moves to skip.")] = None,
-    end: Annotated[int | None, typer.Option(help="For a video: the move to end after.")] = None,
+    start: Annotated[int | None, typer.Option(help="For a video: steps to skip.")] = None,
+    end: Annotated[int | None, typer.Option(help="For a video: the step to end after.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write a run, or a part of it, to a file."""

@@ -56,7 +56,7 @@ def _shared(
 
 
 def with_session(command: Callable[..., None]) -> Callable[..., None]:
-    """Trades a command's first parameter, a `Session`, for the options that make one."""
+    """Replaces a command's first parameter, a `Session`, with the options that make one."""
     shared = inspect.signature(_shared).parameters
     _, *own = inspect.signature(command).parameters.values()
 

@@ -48,17 +48,17 @@ def _activity(run: Run) -> str:
     return f"waiting for {run.waiting_for}" if run.waiting_for else run.error or run.status
 
 
-def follow(session: Session, look: Callable[[], Sequence[Run]]) -> None:
+def follow(session: Session, fetch_runs: Callable[[], Sequence[Run]]) -> None:
     """A paused run is waited for too, since whoever paused it in the dashboard can resume it there."""
     columns = BarColumn(bar_width=None), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    is_terminal, next_line = session.aside.is_terminal, 0.0
+    is_terminal, next_line = session.err.is_terminal, 0.0
     speeds: deque[float] = deque(maxlen=_SPEEDS_AVERAGED)
-    with Progress(*columns, console=session.aside, disable=not is_terminal, auto_refresh=False) as bar:
+    with Progress(*columns, console=session.err, disable=not is_terminal, auto_refresh=False) as bar:
         task = bar.add_task("")
 
         def show() -> bool:
             nonlocal next_line
-            runs = look()
+            runs = fetch_runs()
             (done, total), has_ended = _steps(runs), all(run.status in _ENDED for run in runs)
             if speed := _speed(runs):
                 speeds.append(speed)

@@ -1,4 +1,4 @@
-"""One command's dealings with the server and the terminal. Results go to stdout, and all else to stderr."""
+"""One command's server connection and terminal. Results go to stdout, and all else to stderr."""
 
 import io
 import json
@@ -32,7 +32,7 @@ class Session:
         self._as_json, self._data_dir, self._url, self._imports = as_json, data_dir, url, imports or []
         self._client: Client | None = None
         self.is_interactive = sys.stdin.isatty()
-        self.out, self.aside = _console(stderr=False), _console(stderr=True)
+        self.out, self.err = _console(stderr=False), _console(stderr=True)
 
     def __enter__(self) -> Self:
         return self
@@ -58,7 +58,7 @@ class Session:
         return client
 
     def say(self, text: str) -> None:
-        self.aside.print(printable(text), soft_wrap=True)
+        self.err.print(printable(text), soft_wrap=True)
 
     def report(self, result: object, for_people: Callable[[], RenderableType]) -> None:
         if self._as_json:

@@ -71,7 +71,7 @@ def outcome(run: Run) -> str:
 
 
 def details(run: Run, checkpoints: Sequence[Checkpoint]) -> Group:
-    facts = {
+    fields = {
         "Run": f"{run.id}: {run.name}",
         "Status": run.shown_status + (f", waiting for {run.waiting_for}" if run.waiting_for else ""),
         "Error": run.error,
@@ -92,7 +92,7 @@ def details(run: Run, checkpoints: Sequence[Checkpoint]) -> Group:
         for each in checkpoints
     )
     return Group(
-        _table("|", ((name, value) for name, value in facts.items() if value), show_header=False),
+        _table("|", ((name, value) for name, value in fields.items() if value), show_header=False),
         "",
         _table("Setting|Value", flatten(run.config.model_dump(exclude_none=True)).items()),
         "",

@@ -1,4 +1,4 @@
-"""The commands that set runs going."""
+"""The commands that start runs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,7 +23,7 @@ Wait = Annotated[
 ]
 
 
-def _see_through(session: "Session", client: "Client", runs: Sequence["RunHandle"], wait: bool) -> None:
+def _follow_runs(session: "Session", client: "Client", runs: Sequence["RunHandle"], wait: bool) -> None:
     from qscope.cli.progress import follow
     from qscope.cli.runs import report_runs
 
@@ -70,13 +70,13 @@ def train(
     with request.sending() as config:
         client = session.connect(to_train=True, to_leave=detach)
         run = client.start(config)
-    _see_through(session, client, [run], not detach)
+    _follow_runs(session, client, [run], not detach)
 
 
 def resume(session: "Session", run_ids: RunIds, wait: Wait = False) -> None:
     """Queue paused, stopped or failed runs again."""
     client = session.connect(to_train=True)
-    _see_through(session, client, [run.resume() for run in list(map(client.run, run_ids))], wait)
+    _follow_runs(session, client, [run.resume() for run in list(map(client.run, run_ids))], wait)
 
 
 def fork(
@@ -98,7 +98,7 @@ def fork(
     with Request(None, settings).sending() as changes:
         client = session.connect(to_train=True)
         run = client.run(run_id).fork(changes, at="last" if at is None else at, replay=replay)
-    _see_through(session, client, [run], wait)
+    _follow_runs(session, client, [run], wait)
 
 
 def experiment(

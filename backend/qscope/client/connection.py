@@ -1,4 +1,4 @@
-"""The way to a server: the one that is named, the one that is running, or one of the caller's own."""
+"""The connection to a server: the one that is named, the one that is running, or one of the caller's own."""
 
 import os
 import re
@@ -20,7 +20,7 @@ from qscope.service.settings import Settings
 OwnServer = Literal["training", "idle"]  # an idle one starts no run
 
 _PAGE = 10_000
-_PATIENCE_SECONDS = 120  # for a server that is starting, or is saving its runs on the way out
+_TIMEOUT_SECONDS = 120  # for a server that is starting, or is saving its runs on the way out
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _PAGE_OF_A_LINK = re.compile(r"(/(runs|experiments)/\d+)?/*$")  # any other path is a proxy's
 _LOST = (httpx.ConnectError, httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
@@ -68,7 +68,7 @@ class Connection:
         if not self._own_server and not find_server(self._settings):
             raise NoServerError(f"no server is running on {data_dir}; start one with `qscope serve`")
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         with FileLock(data_dir / "starting.lock"):  # of two commands at once, one serves both
             while time.monotonic() < deadline:
                 address = find_server(self._settings)
@@ -125,7 +125,7 @@ class Connection:
             raise NoServerError(f"the server at {self.url} cannot be reached: {error}") from error
 
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """A lost server is looked for afresh, as its port may be a stranger's by now.
+        """A lost server is looked for afresh, as its port may be another program's by now.
 
         In place of a temporary one, this process starts its own, and the runs resume.
         """

@@ -28,7 +28,7 @@ class Video:
     def _repr_html_(self) -> str:
         data = base64.b64encode(self.content).decode()
         if self.format == "gif":
-            return f'<img alt="A game" src="data:image/gif;base64,{data}">'
+            return f'<img alt="An episode" src="data:image/gif;base64,{data}">'
         return f'<video controls autoplay loop muted src="data:video/mp4;base64,{data}"></video>'
 
 
@@ -47,26 +47,26 @@ def _curve(series: Series) -> str:
     labels = [
         (_LEFT - 6, _EDGE + 4, "end", f"{high:.4g}"),
         (_LEFT - 6, bottom, "end", f"{low:.4g}"),
-        (_LEFT, _HEIGHT - 2, "start", "Score per game"),
+        (_LEFT, _HEIGHT - 2, "start", "Score per episode"),
         (_WIDTH, _HEIGHT - 2, "end", f"step {last:,}"),
     ]
     texts = "".join(
         f'<text x="{x}" y="{y}" text-anchor="{side}">{text}</text>' for x, y, side, text in labels
     )
     return (
-        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="Score per game" font-size="11">'
+        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="Score per episode" font-size="11">'
         f'<g fill="currentColor" opacity="0.7">{texts}</g>'
         f'<polyline points="{line}" fill="none" stroke="#0d84c9" stroke-width="1.5"/></svg>'
     )
 
 
-def run_gpu(run: Run, scores: Series, url: str) -> str:
-    facts = [run.config.env, run.shown_status, f"step {run.step:,} of {run.config.total_steps:,}"]
+def run_html(run: Run, scores: Series, url: str) -> str:
+    fields = [run.config.env, run.shown_status, f"step {run.step:,} of {run.config.total_steps:,}"]
     if run.final_score is not None:
-        facts.append(f"final score {run.final_score:,.6g}")
+        fields.append(f"final score {run.final_score:,.6g}")
     error = f"<div>{escape(run.error)}</div>" if run.error else ""
     return (
         f'<div style="max-width: {_WIDTH}px; padding: 12px; border: 1px solid #8886; border-radius: 8px">'
         f'<a href="{escape(url)}" target="_blank"><b>{escape(run.name)}</b></a>'
-        f"<div>{escape(' · '.join(facts))}</div>{error}{_curve(scores)}</div>"
+        f"<div>{escape(' · '.join(fields))}</div>{error}{_curve(scores)}</div>"
     )

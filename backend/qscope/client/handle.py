@@ -10,7 +10,7 @@ Info = TypeVar("Info", bound=Run | Experiment)
 
 
 class Handle(Generic[Info]):
-    """`info` is the thing as it was last seen. Methods that change the thing bring it up to date."""
+    """`info` is the run or experiment as last fetched. Methods that change it also refresh `info`."""
 
     def __init__(self, connection: Connection, info: Info) -> None:
         self._connection, self.info, self.id = connection, info, info.id

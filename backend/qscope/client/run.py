@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from qscope.client.display import Video, run_gpu
+from qscope.client.display import Video, run_html
 from qscope.client.errors import ClientError, RunFailedError
 from qscope.client.handle import Handle
 from qscope.client.stream import Frame, View, messages
@@ -53,7 +53,7 @@ class RunHandle(Handle[Run]):
 
     def _repr_html_(self) -> str:
         scores = self._series("episode_return", points=200)
-        return run_gpu(self.refresh().info, scores, self._connection.url + self._path)
+        return run_html(self.refresh().info, scores, self._connection.url + self._path)
 
     def extend(self, total_steps: int) -> Self:
         return self._update("POST", "/extend", {"total_steps": total_steps})
@@ -167,7 +167,7 @@ class RunHandle(Handle[Run]):
     def video(
         self, episode: int | None = None, format: VideoFormat = "mp4", at: At | None = None, **part: int
     ) -> Video:
-        """A training episode, or else a new game. `start` and `end` choose moves, and `seed` a new game."""
+        """A training episode, or else a new one from `seed`. `start` and `end` choose the steps shown."""
         path, query = self._route(format, at, episode)
         return Video(self._connection.content(path, **query, **part), format)
 

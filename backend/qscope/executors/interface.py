@@ -17,7 +17,7 @@ class ExecutorError(Exception):
 class Needs(NamedTuple):
     cores: int
     memory_bytes: int
-    gpu_share: float  # of one card
+    gpu_share: float  # of one GPU
 
 
 class Node(NamedTuple):
@@ -32,7 +32,9 @@ class Worker(ABC):
     pid = 0
     is_placed = False  # a machine has been found for it
     ready = False  # it has finished its imports
-    fate: str | None = None  # completes "the worker …", as in "was killed by SIGKILL"; None while it lives
+    exit_reason: str | None = (
+        None  # completes "the worker …", as in "was killed by SIGKILL"; None while it lives
+    )
     task: TaskId | None = None  # what an inference worker is working on, or was when it ended
     _heartbeat: Heartbeat | None = None
 

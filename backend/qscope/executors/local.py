@@ -17,7 +17,7 @@ from qscope.workers.entry import Role, start_worker
 from qscope.workers.fork_server import ForkServer
 from qscope.workers.output import OutputParser
 
-_EXIT_PATIENCE_SECONDS = 2
+_EXIT_TIMEOUT_SECONDS = 2
 _OUTPUT_PAUSE_SECONDS = 0.01  # so that endless printing is read in large pieces
 _OUTPUT_BYTES = 2**16
 
@@ -56,7 +56,7 @@ class LocalWorker(Worker):
         last = None
         try:
             self.pid = self._process.pid
-            while self.fate is None and last is None:
+            while self.exit_reason is None and last is None:
                 match event := self._pipe.recv():
                     case Heartbeat():
                         self._heartbeat = event
@@ -67,11 +67,11 @@ class LocalWorker(Worker):
                         self._hand_over(event)
         except (EOFError, OSError):
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_EXIT_PATIENCE_SECONDS)
+                self._process.wait(_EXIT_TIMEOUT_SECONDS)
         finally:
             self._kill_group()
             code = self._process.wait()
-            self._output_reader.join(_EXIT_PATIENCE_SECONDS)
+            self._output_reader.join(_EXIT_TIMEOUT_SECONDS)
             with suppress(RuntimeError):  # the loop has closed
                 self._loop.call_soon_threadsafe(self._finish, last, _describe_exit(code))
 
@@ -91,7 +91,7 @@ class LocalWorker(Worker):
 
     def _hand_over(self, event: object) -> None:
         with self._room:
-            self._room.wait_for(lambda: self.fate or not self.is_held_up)
+            self._room.wait_for(lambda: self.exit_reason or not self.is_held_up)
             self._untaken += 1
         with suppress(RuntimeError):  # the loop has closed
             self._loop.call_soon_threadsafe(self._deliver, event)
@@ -100,9 +100,9 @@ class LocalWorker(Worker):
         self._events.append(event)
         self._arrived.set()
 
-    def _finish(self, last: Ended | Crashed | None, fate: str) -> None:
+    def _finish(self, last: Ended | Crashed | None, exit_reason: str) -> None:
         self._events += [last] if last else []
-        self.fate, self.is_gone = self.fate or fate, True
+        self.exit_reason, self.is_gone = self.exit_reason or exit_reason, True
         self._make_room(0)
         self._arrived.set()
         self._sender.submit(self._pipe.close)
@@ -114,7 +114,7 @@ class LocalWorker(Worker):
             self._room.notify_all()
 
     def _kill_group(self) -> None:
-        """With the worker go its emulators, and any simulator that an environment started."""
+        """Also kills the worker's emulators, and any simulator that an environment started."""
         if sys.platform == "win32":
             self._process.kill()
         elif self.pid:
@@ -141,13 +141,13 @@ class LocalWorker(Worker):
         return events
 
     def kill(self, reason: str = "was ended by the server") -> None:
-        if self.fate is None:
-            self.fate = reason
+        if self.exit_reason is None:
+            self.exit_reason = reason
             self._kill_group()
             self._make_room(0)
 
     def join(self) -> None:
-        self._reader.join(_EXIT_PATIENCE_SECONDS)
+        self._reader.join(_EXIT_TIMEOUT_SECONDS)
 
 
 class LocalExecutor:

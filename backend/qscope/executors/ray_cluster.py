@@ -27,15 +27,15 @@ from qscope.workers.entry import Role
 _POLL_SECONDS = 0.5
 _CONNECT_SECONDS = 5
 _PLACEMENTS = 3  # Ray goes on choosing a dead node until it has missed enough heartbeats
-# Players use no card, but must see one to plan for it. Trainers leave them this much of each.
-_PLAYER_GPU_SHARE, _MOST_GPU_SHARE = 0.01, 0.95
+# Inference workers use no GPU, but must see one to plan for it. Trainers leave them room on each.
+_INFERENCE_GPU_SHARE, _MAX_GPU_SHARE = 0.01, 0.95
 
 
 class NodeReport(NamedTuple):
     events: list[object]
     heartbeat: Heartbeat | None
     task: TaskId | None
-    fate: str | None
+    exit_reason: str | None
 
 
 class Host:
@@ -51,12 +51,12 @@ class Host:
         await asyncio.gather(*map(self._worker.send, commands))
 
     async def collect(self) -> NodeReport:
-        events, fate = [], None
+        events, exit_reason = [], None
         with suppress(TimeoutError):
             async with asyncio.timeout(_POLL_SECONDS):
                 events = await self._worker.receive()
-            fate = None if events else self._worker.fate
-        return NodeReport(events, self._worker.take_heartbeat(), self._worker.task, fate)
+            exit_reason = None if events else self._worker.exit_reason
+        return NodeReport(events, self._worker.take_heartbeat(), self._worker.task, exit_reason)
 
 
 def _cause(error: BaseException) -> str:
@@ -112,8 +112,8 @@ class RayWorker(Worker):
             self.ready = self.ready or any(isinstance(event, Ready) for event in report.events)
             self._events += report.events
             self._has_events.set()
-            if report.fate:
-                return report.fate
+            if report.exit_reason:
+                return report.exit_reason
 
     async def _deliver(self) -> None:
         """One call at a time, since an async actor's calls may overtake each other."""
@@ -131,7 +131,7 @@ class RayWorker(Worker):
 
     def send(self, command: object) -> Awaitable[None]:
         sent: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        if self.fate:
+        if self.exit_reason:
             sent.set_result(None)
         else:
             self._commands.append((command, sent))
@@ -139,7 +139,7 @@ class RayWorker(Worker):
         return sent
 
     async def receive(self) -> list[object]:
-        while not self._events and not self.fate:
+        while not self._events and not self.exit_reason:
             self._has_events.clear()
             await self._has_events.wait()
         events, self._events = self._events, []
@@ -147,8 +147,8 @@ class RayWorker(Worker):
         return events
 
     def kill(self, reason: str = "was ended by the server") -> None:
-        if self.fate is None:
-            self.fate = reason
+        if self.exit_reason is None:
+            self.exit_reason = reason
             self._life.cancel()
             self._forget(len(self._commands))
             self._has_events.set()
@@ -189,10 +189,10 @@ class RayExecutor:
     def spawn(self, role: Role, needs: Needs | None = None) -> RayWorker:
         options: dict[str, Any]
         if needs:
-            share = min(needs.gpu_share, _MOST_GPU_SHARE)
+            share = min(needs.gpu_share, _MAX_GPU_SHARE)
             options = {"num_cpus": needs.cores, "memory": needs.memory_bytes, "num_gpus": round(share, 3)}
         elif any(node.gpus for node in self.nodes):
-            options = {"num_cpus": 0, "num_gpus": _PLAYER_GPU_SHARE}
+            options = {"num_cpus": 0, "num_gpus": _INFERENCE_GPU_SHARE}
         else:  # frames have the shortest way from the server's own node
             nearby = NodeAffinitySchedulingStrategy(self._own_node, soft=True)
             options = {"num_cpus": 0, "scheduling_strategy": nearby}

@@ -1,8 +1,8 @@
 title: A table, a linear model or a network?
-summary: Three ways to hold Q, given the same game and the same experience.
+summary: Three ways to hold Q, given the same environment and the same experience.
 minutes: 1
 text: |
-  Q-learning moves its guess for a move towards the reward that followed, plus the best it expects from there:
+  Q-learning moves its estimate for an action towards the reward that followed, plus the best it expects from there:
 
   $$
   Q(s,a) \leftarrow Q(s,a) + \alpha\,\big[\,r + \gamma \max_{a'} Q(s',a') - Q(s,a)\,\big]
@@ -15,7 +15,7 @@ text: |
 
   In Catch the state is the paddle's place, and the ball's place, height and velocity. A state is worth most when
   the paddle is under the spot where the ball will land, and less on either side: a ridge, which no plane fits.
-  A perfect game scores 10.
+  A perfect episode scores 10.
 charts:
   - {metric: episode_return}
   - {metric: td_error}

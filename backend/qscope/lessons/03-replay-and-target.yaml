@@ -57,7 +57,7 @@ experiment:
       variant: both
       against: replay only
       expect: higher
-      because: Without it, raising Q for one state raises the next state's too, and so its own target. The small gaps between moves drown in that drift.
+      because: Without it, raising Q for one state raises the next state's too, and so its own target. The small gaps between actions drown in that drift.
     - question: Does Q run ahead without a target network?
       metric: q_value
       over: [0, 0.25]

@@ -15,7 +15,7 @@ text: |
   A soft target takes about $1/\tau$ updates to catch up, so the two can be set to the same pace. Here there is an
   update every second step, which makes $\tau = 0.004$ the match for $C = 500$. Each is also tried ten times slower.
 
-  The pace matters because news of a reward travels back one step each time the target catches up, and in Catch it
+  The pace matters because a reward's effect travels back one step each time the target catches up, and in Catch it
   must travel eight. Look for the staircase that hard updates leave in Q.
 charts:
   - {metric: episode_return}
@@ -50,7 +50,7 @@ experiment:
       variant: slow hard
       against: hard
       expect: lower
-      because: It is copied only twice, so the agent never learns to look more than three moves ahead.
+      because: It is copied only twice, so the agent never learns to look more than three steps ahead.
     - question: And a slow soft one?
       metric: episode_return
       variant: slow soft

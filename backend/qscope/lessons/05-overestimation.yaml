@@ -4,7 +4,7 @@ minutes: 1
 text: |
   Every Q-value is a little wrong, some too high and some too low. Taking the maximum picks out the ones that are
   too high, so $\mathbb{E}[\max_a Q] \ge \max_a \mathbb{E}[Q]$, and bootstrapping passes the excess on from state to state.
-  **Double DQN** has one network choose the move and the other score it, so that a lucky error must be made twice:
+  **Double DQN** has one network choose the action and the other score it, so that a lucky error must be made twice:
 
   $$
   \begin{aligned}
@@ -13,10 +13,10 @@ text: |
   \end{aligned}
   $$
 
-  In this maze the coin is worth 5, and each of the eight moves wins or loses a random amount that averages
+  In this maze the coin is worth 5, and each of the eight steps wins or loses a random amount that averages
   nothing. Every few hundred steps the agent plays greedily, and the Q that it predicts (solid) is held against the
   discounted reward that really follows (dashed). The gap opens from both sides, since an agent that overrates a
-  pointless move walks in circles, and earns less.
+  pointless action walks in circles, and earns less.
 charts:
   - {metric: predicted_q, beside: actual_return}
   - {metric: episode_length}
@@ -53,7 +53,7 @@ experiment:
       variant: Double DQN
       against: DQN
       expect: lower
-      because: A move that looks best by luck to one network is less likely to look as good to the other.
+      because: An action that looks best by luck to one network is less likely to look as good to the other.
     - question: Is any excess left?
       metric: predicted_q
       minus: actual_return

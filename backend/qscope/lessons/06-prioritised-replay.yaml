@@ -10,7 +10,7 @@ text: |
   P(i) \propto |\delta_i|^{\alpha} \qquad\qquad w_i \propto \big(N \cdot P(i)\big)^{-\beta}
   $$
 
-  On this bridge one stone of each pair holds, and the only reward is on the far bank. All three agents move at
+  On this bridge one stone of each pair holds, and the only reward is on the far bank. All three agents act at
   random, so for a given seed they gather the very same steps, of which about one in a thousand is rewarded. They
   differ only in which they replay. Along the way across, Q should average 0.68. The evaluation score shows
   when each has worked that way out.

@@ -2,13 +2,13 @@ title: How much to explore, and why do sparse rewards defeat DQN?
 summary: A bridge with one coin at the far end, crossed with no, some or much exploration.
 minutes: 1
 text: |
-  DQN learns only from rewards that it has stumbled on. It explores by taking a random move with chance $\varepsilon$:
+  DQN learns only from rewards that it has stumbled on. It explores by taking a random action with probability $\varepsilon$:
 
   $$
-  a = \begin{cases} \text{a random move} & \text{with chance } \varepsilon \\ \arg\max_a Q(s,a) & \text{otherwise} \end{cases}
+  a = \begin{cases} \text{a random action} & \text{with probability } \varepsilon \\ \arg\max_a Q(s,a) & \text{otherwise} \end{cases}
   $$
 
-  On this bridge one stone of each pair holds, and the only reward is on the far bank. Random moves cross $n$ pairs
+  On this bridge one stone of each pair holds, and the only reward is on the far bank. Random actions cross $n$ pairs
   once in $2^n$ tries: once in 128 on the short bridge of 7, and once in 17 million on the long one of 24. Until then
   every reward is 0, and nothing says which stone is right.
 
@@ -52,7 +52,7 @@ experiment:
       variant: half random
       against: falling ε
       expect: lower
-      because: It learns the way, as its greedy evaluation score shows, but in training its own random moves keep throwing it in.
+      because: It learns the way, as its greedy evaluation score shows, but in training its own random actions keep throwing it in.
     - question: Is it the sparse reward that makes the long bridge hard?
       metric: episode_return
       over: [0.5, 1]

@@ -9,7 +9,7 @@ text: |
   $$
 
   One frame of a ball game breaks it. Two balls in the same place may be flying in opposite directions, so one input
-  calls for two different moves, and the network can only learn their average. Stacking frames repairs that, since
+  calls for two different actions, and the network can only learn their average. Stacking frames repairs that, since
   $x_t - x_{t-1}$ is the velocity. It is why DQN sees four frames of an Atari game.
 
   To keep this quick, a frame here is what a picture would tell: the places of the paddle and the ball. The paddle
@@ -53,4 +53,4 @@ experiment:
       variant: one frame
       against: two frames
       expect: higher
-      because: To an agent that cannot see the velocity the game looks random, and that part of the error does not train away.
+      because: To an agent that cannot see the velocity the environment looks random, and that part of the error does not train away.

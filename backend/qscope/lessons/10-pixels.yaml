@@ -1,9 +1,9 @@
 title: Raw pixels or state features?
-summary: The same game, learned from four numbers or from the screen.
+summary: The same environment, learned from four numbers or from the screen.
 minutes: 2
 text: |
   Four numbers say all there is to know about Catch: the paddle's place, and the ball's place, height and velocity.
-  Someone had to know the game to choose them. DQN became famous for doing without, and reading the screen through
+  Someone had to know the task to choose them. DQN became famous for doing without, and reading the screen through
   convolutions, which slide the same small filters $K$ over every place:
 
   $$

@@ -1,1 +1,1 @@
-"""The server's moving parts, all on one event loop: queue, supervisor, players and stream hub."""
+"""The server's moving parts, all on one event loop: queue, supervisor, workers and streams."""

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from qscope.service.settings import Settings
 
-_LOCK_PATIENCE_SECONDS = 1  # someone who is looking for a server holds the lock for an instant
+_LOCK_TIMEOUT_SECONDS = 1  # someone who is looking for a server holds the lock for an instant
 
 
 class Address(BaseModel):
@@ -42,10 +42,10 @@ def advertising(settings: Settings, url: str) -> Iterator[None]:
     try:
         # Another database's server may share this data dir, and on a full disk pages must still be served.
         with suppress(Timeout, OSError):
-            with lock.acquire(timeout=_LOCK_PATIENCE_SECONDS):
+            with lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS):
                 path.write_text(Address(url=url, temporary=settings.temporary is not None).model_dump_json())
             # Only now, so that a failed write advertises nothing.
-            lock.acquire(timeout=_LOCK_PATIENCE_SECONDS)
+            lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS)
         yield
     finally:
         lock.release()

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from tenacity import retry, retry_if_exception_type, wait_fixed
 
@@ -12,9 +12,13 @@ from qscope.errors import UnavailableError
 logger = logging.getLogger("qscope")
 RETRY_SECONDS = 1
 T = TypeVar("T")
+AsyncFunction = TypeVar("AsyncFunction", bound=Callable[..., Awaitable[Any]])
 
-# Wraps an async function, so that it is called again until the database or the disk is back.
-retry_on_outage = retry(retry=retry_if_exception_type(UnavailableError), wait=wait_fixed(RETRY_SECONDS))
+
+def retry_on_outage(function: AsyncFunction) -> AsyncFunction:
+    """Wrap it, so that it is called again until the database or the disk is back."""
+    retrying = retry(retry=retry_if_exception_type(UnavailableError), wait=wait_fixed(RETRY_SECONDS))
+    return cast(AsyncFunction, retrying(function))
 
 
 class Tasks:
@@ -42,7 +46,7 @@ class Tasks:
 
 
 class BackgroundTask:
-    """Work that is done once more after any number of requests, and retried until it succeeds."""
+    """Runs `work` on request, and retries it until it succeeds. Requests that pile up cause one more run."""
 
     def __init__(self, work: Callable[[], Awaitable[object]]) -> None:
         self._work = work

@@ -15,8 +15,8 @@ from qscope.store.records import comparisons, series
 
 Subject = int | Sequence[int]  # an experiment's id, or the ids of some runs
 
-_READ_FOR_EACH_DRAWN = 8
-_FINEST = 2000
+_POINTS_READ_PER_DRAWN = 8
+_MAX_POINTS = 2000
 
 
 def _variants(session: Session, subject: Subject) -> tuple[list[grouping.Variant], Experiment | None]:
@@ -40,28 +40,32 @@ def summarise(session: Session, subject: Subject) -> Summary:
 
 
 def average_curves(
-    session: Session, subject: Subject, name: str, env: str | None, view: curves.View
+    session: Session, subject: Subject, name: str, env: str | None, options: curves.CurveOptions
 ) -> Curves:
     variants = [each for each in _variants(session, subject)[0] if each.runs and env in (None, each.env)]
     members = [run for variant in variants for run in variant.runs]
     if not any(run.config.custom_parts() for run in members):  # those may report it later
         series.check_metric(session, [run.id for run in members], name)
-    points = _FINEST if view.start or view.end else min(_FINEST, view.points * _READ_FOR_EACH_DRAWN)
+    points = (
+        _MAX_POINTS
+        if options.start or options.end
+        else min(_MAX_POINTS, options.points * _POINTS_READ_PER_DRAWN)
+    )
     read = {run.id: series.read(session, run.id, name, points) for run in members}
-    clocks = comparisons.read_clocks(session, members) if view.axis == "seconds" else {}
-    view = replace(
-        view,
+    clocks = comparisons.read_clocks(session, members) if options.axis == "seconds" else {}
+    options = replace(
+        options,
         furthest_step=max((run.step for run in members), default=0),
         is_evaluation=name in series.LATE_METRICS,
     )
-    averaged = {variant.label: curves.average(variant, read, clocks, view) for variant in variants}
+    averaged = {variant.label: curves.average(variant, read, clocks, options) for variant in variants}
     return Curves(metric=describe_metric(name), variants=averaged)
 
 
 def reach_verdict(session: Session, experiment_id: int) -> Verdict:
     experiment = experiments.get(session, experiment_id)
     variants = grouping.of_experiment(experiment)
-    read = cache(partial(series.read, session, points=_FINEST))  # claims often share a curve
+    read = cache(partial(series.read, session, points=_MAX_POINTS))  # claims often share a curve
     findings = []
     for claim in experiment.request.claims:
         names = verdicts.curves_needed(claim)

@@ -60,14 +60,14 @@ def _read_all(data_dir: Path) -> tuple[dict[Path, Lesson], dict[Path, str]]:
     """The lessons in the order of their names, and what is wrong with each other file."""
     files = _files_in(BUILT_IN) | _files_in(data_dir.expanduser() / "lessons")
     lessons: dict[Path, Lesson] = {}
-    faults: dict[Path, str] = {}
+    errors: dict[Path, str] = {}
     for _, (path, *namesakes) in sorted(files.items()):
-        faults |= dict.fromkeys(namesakes, f"{path.name} has the same name; rename one of them")
+        errors |= dict.fromkeys(namesakes, f"{path.name} has the same name; rename one of them")
         try:
             lessons[path] = read_lesson(path)
         except (ValueError, OSError) as error:
-            faults[path] = str(getattr(error, "strerror", error))
-    return lessons, faults
+            errors[path] = str(getattr(error, "strerror", error))
+    return lessons, errors
 
 
 def _check_short_version(lesson: Lesson, lessons: dict[str, Lesson]) -> str | None:
@@ -79,17 +79,17 @@ def _check_short_version(lesson: Lesson, lessons: dict[str, Lesson]) -> str | No
     return None
 
 
-async def list_lessons(data_dir: Path, find_fault: Callable[[Lesson], Awaitable[str | None]]) -> Lessons:
-    """A teacher's file replaces ours of the same name, and `find_fault` checks its settings."""
-    lessons, faults = await asyncio.to_thread(_read_all, data_dir)
+async def list_lessons(data_dir: Path, find_problem: Callable[[Lesson], Awaitable[str | None]]) -> Lessons:
+    """A teacher's file replaces ours of the same name, and `find_problem` checks its settings."""
+    lessons, errors = await asyncio.to_thread(_read_all, data_dir)
     by_id = {lesson.id: lesson for lesson in lessons.values()}
     for path, lesson in lessons.items():
         if path.parent == BUILT_IN:
             continue
-        if fault := _check_short_version(lesson, by_id) or await find_fault(lesson):
-            faults[path] = fault
-    items = [lesson for path, lesson in lessons.items() if path not in faults]
-    problems = sorted(f"{path.name}: {fault}" for path, fault in faults.items())
+        if problem := _check_short_version(lesson, by_id) or await find_problem(lesson):
+            errors[path] = problem
+    items = [lesson for path, lesson in lessons.items() if path not in errors]
+    problems = sorted(f"{path.name}: {problem}" for path, problem in errors.items())
     return Lessons(items=items, total=len(items), problems=problems)
 
 

@@ -62,7 +62,7 @@ class Service:
         self.inspector = Inspector(database, self.inference, self.hub)
         self.janitor = Janitor(database)
         self.importer = Importer(database, self.inference, self._workers, self.janitor, settings.max_import)
-        # However many people ask, these long reads leave the rest of the database's few readers free.
+        # However many people ask, one of each runs at a time, to leave database readers free.
         self._comparing, self._exporting = asyncio.Lock(), asyncio.Lock()
         self.supervisor = Supervisor(database, self._workers, self.hub, self._tasks, settings)
         self._evaluators = [

@@ -44,9 +44,9 @@ class UtcTime(TypeDecorator[datetime]):
 
 
 @lru_cache(maxsize=4096)
-def _parse(shape: type[BaseModel], text: str) -> BaseModel:
+def _parse(model: type[BaseModel], text: str) -> BaseModel:
     # Validating configs would be most of the cost of listing runs, and they hardly ever change.
-    return shape.model_validate_json(text)
+    return model.model_validate_json(text)
 
 
 class Document(TypeDecorator[Any]):
@@ -55,12 +55,12 @@ class Document(TypeDecorator[Any]):
     impl = Text
     cache_ok = True
 
-    def __init__(self, shape: type[BaseModel]) -> None:
+    def __init__(self, model: type[BaseModel]) -> None:
         super().__init__()
-        self.shape = shape
+        self.model = model
 
     def process_bind_param(self, value: BaseModel | None, dialect: Dialect) -> str | None:
         return None if value is None else value.model_dump_json()
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> BaseModel | None:
-        return None if value is None else _parse(self.shape, value)
+        return None if value is None else _parse(self.model, value)

@@ -38,7 +38,7 @@ def _delete_some(session: Session, table: type[Base], which: ColumnElement[bool]
     return session.connection().execute(delete(table).where(tuple_(*key).in_(some))).rowcount > 0
 
 
-def tidy_some(session: Session) -> bool:
+def purge_some(session: Session) -> bool:
     """Remove part of what deleted runs and dropped checkpoints left. False when there was nothing."""
     run_id = session.scalar(select(RunRow.id).where(RunRow.deleted).limit(1))
     if run_id is None:

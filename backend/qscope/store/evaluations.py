@@ -97,9 +97,9 @@ def rewind(session: Session, run: RunRow, step: int) -> None:
 def find_next(
     session: Session, purpose: Purpose, seconds_spent: Mapping[int, float], busy_runs: Collection[int] = ()
 ) -> EvaluationRow | None:
-    """The run that has had least of the player's time goes first, and each run's own go in order.
+    """The run that has had the least evaluation time goes first, and each run's own go in order.
 
-    So a quick game's scores do not wait behind all of a slow one's.
+    So a fast environment's scores do not wait behind all of a slow one's.
     """
     heads = select(func.min(EvaluationRow.id)).filter_by(purpose=purpose)
     heads = heads.where(_IS_DUE, EvaluationRow.run_id.not_in(busy_runs)).group_by(EvaluationRow.run_id)
@@ -143,6 +143,6 @@ def stop(session: Session, run: RunRow, purposes: Collection[Purpose] = get_args
     )
     if count := len(session.scalars(pending.values(status="stopped").returning(EvaluationRow.id)).all()):
         log.note(session, run, "note", f"Stopped {count:,} unfinished evaluation{'s' * (count > 1)}.")
-        checkpoints.review(session, run)
+        checkpoints.apply_retention(session, run)
         publish(session, EvaluationsChanged())
         publish(session, RunChanged(run.id))

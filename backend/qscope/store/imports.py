@@ -1,6 +1,6 @@
-"""Runs that come from elsewhere.
+"""Storing an imported archive.
 
-An archive is stored in many short transactions, under a run that is marked as deleted until the last one.
+It is stored in many short transactions, under a run that is marked as deleted until the last one.
 So nobody sees half a run, and whatever cuts an import short, the janitor removes what it left.
 """
 

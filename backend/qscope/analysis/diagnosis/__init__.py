@@ -1,11 +1,11 @@
 """Plain findings about a run, each with its evidence and a change to try."""
 
 from qscope.analysis.diagnosis import behaviour, gradients, settings, values
-from qscope.analysis.diagnosis.history import History, Symptom, Test
+from qscope.analysis.diagnosis.history import Detector, History, Symptom
 from qscope.protocol.rest.diagnosis import Check, Diagnosis, Finding, FindingKind, RunRecords
 
 # Causes come before what they lead to.
-_TESTS: dict[FindingKind, tuple[str, Test]] = {
+_DETECTORS: dict[FindingKind, tuple[str, Detector]] = {
     "constant_input": ("An input that never changes", settings.constant_input),
     "no_exploration": ("Too little exploration", settings.no_exploration),
     "rate_too_high": ("Too high a learning rate", settings.rate_too_high),
@@ -24,27 +24,27 @@ _TESTS: dict[FindingKind, tuple[str, Test]] = {
 
 def examine(records: RunRecords) -> Diagnosis:
     history, clear = History(records), []
-    signs: dict[FindingKind, Symptom] = {}
-    for kind, (title, test) in _TESTS.items():
-        if (symptom := test(history)) is None:
+    symptoms: dict[FindingKind, Symptom] = {}
+    for kind, (title, detect) in _DETECTORS.items():
+        if (symptom := detect(history)) is None:
             clear.append(Check(kind=kind, title=title))
-        elif not any(_makes_needless(earlier, kind, symptom) for earlier in signs.values()):
-            signs[kind] = symptom
+        elif not any(_supersedes(earlier, kind, symptom) for earlier in symptoms.values()):
+            symptoms[kind] = symptom
     findings = [
         Finding(
             kind=kind,
-            title=_TESTS[kind][0],
+            title=_DETECTORS[kind][0],
             severity="warning" if symptom.is_serious else "note",
             explanation=symptom.explanation,
             evidence=symptom.evidence,
             remedy=symptom.remedy,
         )
-        for kind, symptom in signs.items()
+        for kind, symptom in symptoms.items()
     ]
     findings.sort(key=lambda finding: finding.severity == "note")
     return Diagnosis(step=records.step, findings=findings, clear=clear)
 
 
-def _makes_needless(earlier: Symptom, kind: FindingKind, symptom: Symptom) -> bool:
+def _supersedes(earlier: Symptom, kind: FindingKind, symptom: Symptom) -> bool:
     """A note never hides a warning."""
     return earlier.is_serious >= symptom.is_serious and (symptom.is_last_resort or kind in earlier.explains)

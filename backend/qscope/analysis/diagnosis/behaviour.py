@@ -12,12 +12,12 @@ from qscope.config.methods import UniformReplay
 from qscope.protocol.rest.diagnosis import Remedy
 
 _ONE_ACTION = 0.98
-_HELD_MOVES = 30
+_ACTION_REPEAT = 30
 _SLUMP = 3  # scores in a row
 _SCORE_POINTS = 20
 _REAL_CLIMB = 0.1
 _SHORT_SIGHTED = 0.8  # a γ that looks five steps ahead
-_CRAWLING = 50  # times below the usual rate
+_FAR_TOO_SLOW = 50  # times below the usual rate
 
 
 def no_reward(history: History) -> Symptom | None:
@@ -30,15 +30,15 @@ def no_reward(history: History) -> Symptom | None:
     if reward.low[0] == 0:
         evidence = cite(f"Every one of {taken:,} steps has paid 0.", "reward")
     elif reward.low[0] < 0 and always_timed_out:
-        text = f"Every one of {taken:,} steps has paid {reward.low[0]:g}, and every game has run out of time."
+        text = f"Every one of {taken:,} steps has paid {reward.low[0]:g}, and every episode has timed out."
         evidence = cite(text, "episode_return")
     else:
         return None
-    # On a grid, a held move only leans on a wall.
+    # On a grid, a repeated action only pushes against a wall.
     holding_may_help = (
-        history.run.environment.family != "toy_text" and config.exploration.repeat < _HELD_MOVES
+        history.run.environment.family != "toy_text" and config.exploration.repeat < _ACTION_REPEAT
     )
-    factor, repeat = (2, _HELD_MOVES) if holding_may_help else (5, None)
+    factor, repeat = (2, _ACTION_REPEAT) if holding_may_help else (5, None)
     exploring = remedies.more_exploration(history, factor * config.total_steps // 2, repeat)
     return Symptom(
         "Nothing that the agent has tried has gone better than anything else, so it has nothing to learn "
@@ -58,8 +58,8 @@ def one_action(history: History) -> Symptom | None:
     evidence = f"Lately, one and the same action has been greedy in {share:.0%} of replayed states."
     exploring = remedies.more_exploration(history, (history.config.total_steps - history.first_step) // 2)
     return Symptom(
-        "The agent makes the same move whatever it sees. Unless that is the way to play this game, its "
-        "network is ignoring the state, and its replay is filling with that one move.",
+        "The agent takes the same action whatever it sees. Unless that is the best policy here, its "
+        "network is ignoring the state, and its replay is filling with that one action.",
         [cite(evidence, "top_action_share")],
         remedies.fork(history, history.first_step, exploring, remedies.lower_rate(history, 3)),
         is_serious=not (history.is_solved or history.has_improved),
@@ -67,7 +67,7 @@ def one_action(history: History) -> Symptom | None:
 
 
 def _scores(history: History) -> tuple[str, MetricCurve, int]:
-    """The best measure of play that the run has, and about how many games are in each point."""
+    """The best measure of play that the run has, and about how many episodes are in each point."""
     if episodes := history.config.evaluation.episodes:
         return "eval_return", history.curve("eval_return"), episodes
     scores = history.curve("episode_return")
@@ -82,15 +82,15 @@ def _scores(history: History) -> tuple[str, MetricCurve, int]:
 
 
 def forgetting(history: History) -> Symptom | None:
-    metric, scores, games = _scores(history)
+    metric, scores, episodes_per_point = _scores(history)
     if len(scores) < _SLUMP + 2:
         return None
     before, since = scores.mean[:-_SLUMP], scores.mean[-_SLUMP:]
     held = np.minimum(before[1:], before[:-1])  # one lucky score is no peak
     peak = int(held.argmax()) + 1
     climb = held.max() - before[: peak + 1].min()
-    luck = (scores.high - scores.low)[-_SLUMP:].mean() / math.sqrt(games)
-    if climb <= luck or held.max() - since.max() <= max(climb / 2, luck):
+    noise = (scores.high - scores.low)[-_SLUMP:].mean() / math.sqrt(episodes_per_point)
+    if climb <= noise or held.max() - since.max() <= max(climb / 2, noise):
         return None
     # A rise of a small part of the way to the solved score is nothing to forget.
     if history.solved_score is not None and climb < _REAL_CLIMB * (history.solved_score - before.min()):
@@ -146,12 +146,12 @@ def _no_better(history: History) -> Symptom | None:
     if len(evaluated) > _SLUMP and np.median(evaluated.recent) > evaluated.high[0]:
         return None
     evidence = (
-        f"Its first games scored {figure(history.early_scores.mean())} on average, and its latest "
+        f"Its first episodes scored {figure(history.early_scores.mean())} on average, and its latest "
         f"{figure(scores.recent.mean())}."
     )
     return Symptom(
         "Updates are being made, but the agent plays no better than it did at first. That is usual early on: "
-        "values have to spread back from each reward before any move changes.",
+        "values have to spread back from each reward before any action changes.",
         [cite(evidence, "episode_return")],
         _keep_going(history),
         is_serious=history.progress >= 1,
@@ -181,7 +181,7 @@ def _keep_going(history: History) -> Remedy:
     changes = remedies.missing_stabilisers(history)
     if history.config.gamma < _SHORT_SIGHTED:
         changes.append(Change("look further ahead, with γ = 0.99", {"gamma": 0.99}))
-    if history.config.optimizer.lr < (usual := remedies.usual_rate(history)) / _CRAWLING:
+    if history.config.optimizer.lr < (usual := remedies.usual_rate(history)) / _FAR_TOO_SLOW:
         changes.append(remedies.rate(history.config.optimizer.lr, usual))
     if changes:
         return remedies.fork(history, history.first_step, *changes)

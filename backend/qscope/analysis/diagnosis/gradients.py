@@ -11,7 +11,7 @@ from qscope.protocol.rest.diagnosis import Remedy
 
 _EXPLOSION = 100  # times the largest possible return; healthy runs peak below a fifth of that
 _FADING = 300
-_MOST_DEAD = 0.85  # healthy networks for small tasks leave up to two thirds of a layer unused
+_DEAD_SHARE = 0.85  # healthy networks for small tasks leave up to two thirds of a layer unused
 
 
 def _layer(metric: str) -> str:
@@ -85,13 +85,13 @@ def dead_units(history: History) -> Symptom | None:
         return None  # over one and the same state, every unit gives one output
     curves = history.by_layer("dead_units")
     shares = {name: float(np.median(curve.recent)) for name, curve in curves.items()}
-    if not (dead := [name for name, share in shares.items() if share >= _MOST_DEAD]):
+    if not (dead := [name for name, share in shares.items() if share >= _DEAD_SHARE]):
         return None
     network, worst = history.config.network, curves[max(dead, key=shares.__getitem__)]
     if isinstance(network, MlpNetwork) and network.init == "zeros":
         remedy = remedies.afresh(Change("draw the first weights at random", {"network": {"init": "uniform"}}))
     else:
-        began = worst.first_step(worst.mean > _MOST_DEAD / 2)
+        began = worst.first_step(worst.mean > _DEAD_SHARE / 2)
         remedy = remedies.fork_before(history, began, remedies.lower_rate(history, 10))
     counts = ", ".join(f"{shares[name]:.0%} of {_layer(name)}" for name in dead)
     return Symptom(

@@ -1,4 +1,4 @@
-"""A run's history, in the terms that the tests ask about."""
+"""A run's history, with the measures that the detectors share."""
 
 import math
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from qscope.protocol.rest.resources import Series
 Values = NDArray[np.float64]
 
 _RECENT_SHARE = 0.2
-_LEAST_RECENT = 3
+_MIN_RECENT = 3
 _EARLY_SHARE = 0.05
 _TOO_EARLY = 0.2  # of a run: it is still exploring, and most healthy ones look lost
 _LONG_ENOUGH = 50_000  # steps, however long the run
@@ -47,7 +47,7 @@ class MetricCurve:
     def recent(self) -> Values:
         """The means of its last fifth, and at least three where it has them."""
         count = (self.steps > self.steps[-1] - _RECENT_SHARE * np.ptp(self.steps)).sum() if self else 0
-        return self.mean[-max(_LEAST_RECENT, count) :]
+        return self.mean[-max(_MIN_RECENT, count) :]
 
     def first_step(self, where: NDArray[np.bool_]) -> int:
         return int(self.steps[where.argmax()])
@@ -78,7 +78,7 @@ class History:
     def by_layer(self, family: str) -> dict[str, MetricCurve]:
         """From the input on, for layers with enough readings to judge by."""
         curves = {name: self.curve(name) for name in self._series if name.startswith(f"{family}.")}
-        return {name: curve for name, curve in curves.items() if len(curve) >= _LEAST_RECENT}
+        return {name: curve for name, curve in curves.items() if len(curve) >= _MIN_RECENT}
 
     @property
     def progress(self) -> float:
@@ -148,7 +148,7 @@ class History:
         lengths = self.curve("episode_length")
         if lengths and lengths.recent.min() == self.config.max_episode_steps and (self.score or 0) < 0:
             return True
-        if len(evaluated := self.curve("eval_return")) > _LEAST_RECENT:
+        if len(evaluated := self.curve("eval_return")) > _MIN_RECENT:
             return bool(np.median(evaluated.recent) <= evaluated.mean[0])
         return self.first_step == 0 and not self.has_improved
 
@@ -156,16 +156,16 @@ class History:
     def early_scores(self) -> Values:
         scores = self.curve("episode_return")
         end = self.first_step + _EARLY_SHARE * (self.step - self.first_step)
-        return scores.mean[: max(_LEAST_RECENT, int((scores.steps <= end).sum()))]
+        return scores.mean[: max(_MIN_RECENT, int((scores.steps <= end).sum()))]
 
     @cached_property
     def has_improved(self) -> bool:
-        """Whether training games now go better than the first did, by more than chance."""
+        """Whether training episodes now go better than the first did, by more than chance."""
         early, recent = self.early_scores, self.curve("episode_return").recent
-        if len(early) < _LEAST_RECENT:
+        if len(early) < _MIN_RECENT:
             return False
-        chance = math.sqrt(early.var() / len(early) + recent.var() / len(recent))
-        return bool(recent.mean() - early.mean() > 2 * chance)
+        standard_error = math.sqrt(early.var() / len(early) + recent.var() / len(recent))
+        return bool(recent.mean() - early.mean() > 2 * standard_error)
 
 
-Test = Callable[[History], Symptom | None]
+Detector = Callable[[History], Symptom | None]

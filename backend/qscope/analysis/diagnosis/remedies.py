@@ -90,6 +90,6 @@ def clipping(history: History) -> list[Change]:
 def more_exploration(history: History, steps: int, repeat: int | None = None) -> Change:
     """A fork that is given `start` begins the schedule again at its own first step."""
     schedule = {"start": 1.0, "end": 0.1, "steps": steps}
-    held = f", holding each random move for {repeat} steps" if repeat else ""
+    held = f", holding each random action for {repeat} steps" if repeat else ""
     config = {"kind": "epsilon_greedy", **schedule} | ({"repeat": repeat} if repeat else {})
     return Change(f"explore for {steps:,} steps{held}", {"exploration": config})

@@ -10,9 +10,9 @@ from qscope.config.presets import preset_values
 from qscope.config.presets.task import Task
 from qscope.config.run import PixelObservation
 
-_LEAST_READINGS = 3
+_MIN_READINGS = 3
 _TINY_FRAME = 16  # pixels a side
-_LEAST_EPSILON = 0.02
+_MIN_EPSILON = 0.02
 _ENOUGH_RANDOM_ACTIONS = 2000
 _COLD = 1e-4  # a temperature at which softmax is greedy
 _TOO_HIGH_FOR_A_TABLE, _TOO_HIGH = 10, 30  # times the usual rate
@@ -30,7 +30,7 @@ def _lack_of_exploration(history: History) -> tuple[str, str] | None:
         return None
     taken = epsilon.steps[-1] - history.first_step
     expected = float(epsilon.mean @ np.diff(epsilon.steps, prepend=history.first_step))
-    if expected >= min(_LEAST_EPSILON * taken, _ENOUGH_RANDOM_ACTIONS):
+    if expected >= min(_MIN_EPSILON * taken, _ENOUGH_RANDOM_ACTIONS):
         return None
     return (
         f"Of {taken:,.0f} actions, {f'about {expected:,.0f}' if expected else 'none'} were random.",
@@ -86,7 +86,7 @@ def constant_input(history: History) -> Symptom | None:
     if _lack_of_exploration(history):
         return None
     for metric in ("distinct_states.observed", "distinct_states.table"):
-        if len(counts := history.curve(metric)) >= _LEAST_READINGS and counts.high.max() == 1:
+        if len(counts := history.curve(metric)) >= _MIN_READINGS and counts.high.max() == 1:
             cause, change = _cause_of_constant_input(history, is_binning=metric.endswith("table"))
             return Symptom(
                 f"The agent is given the same input at every step, so it cannot tell one state from another. "

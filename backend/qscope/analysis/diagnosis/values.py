@@ -11,7 +11,7 @@ from qscope.analysis.figures import figure
 
 _BEYOND_REACH = 1.5
 _EVALUATIONS = 5
-_LEAST_GAP = 1 / 3
+_MIN_GAP = 1 / 3
 
 
 def diverging(history: History) -> Symptom | None:
@@ -36,7 +36,7 @@ def diverging(history: History) -> Symptom | None:
     changes = [*stabilisers, lower_rate, *remedies.clipping(history)]
     return Symptom(
         "Each update moves Q towards a target that is made from Q itself. Here the two are chasing each "
-        "other away from any return that the game can give.",
+        "other away from any return that the environment can give.",
         [cite(evidence, "q_value")],
         remedies.fork_before(history, began, *changes),
     )
@@ -49,11 +49,11 @@ def overestimation(history: History) -> Symptom | None:
         return None
     if (since := int(predicted.steps[-_EVALUATIONS])) < q.steps[0] or not history.largest_reward:
         return None
-    promised, got = predicted.mean[-_EVALUATIONS:], actual.mean[-_EVALUATIONS:]
+    expected, got = predicted.mean[-_EVALUATIONS:], actual.mean[-_EVALUATIONS:]
     reward, episodes = history.curve("reward"), max(1, history.config.evaluation.episodes)
-    luck = float(np.ptp([reward.low, reward.high])) / 2 / math.sqrt(episodes)
-    is_wide = promised - got > np.maximum(_LEAST_GAP * np.maximum(abs(promised), abs(got)), luck)
-    is_catching_up = got[-1] - got[0] > (promised[0] - got[0]) / 2
+    noise = float(np.ptp([reward.low, reward.high])) / 2 / math.sqrt(episodes)
+    is_wide = expected - got > np.maximum(_MIN_GAP * np.maximum(abs(expected), abs(got)), noise)
+    is_catching_up = got[-1] - got[0] > (expected[0] - got[0]) / 2
     if not is_wide.all() or is_catching_up:
         return None
     changes = remedies.missing_stabilisers(history)
@@ -65,7 +65,7 @@ def overestimation(history: History) -> Symptom | None:
         [
             cite(
                 f"At each of the last {_EVALUATIONS} checkpoints, from step {since:,} on, Q was far above "
-                f"what followed. In greedy play it predicted {figure(promised.mean())} on average, and got "
+                f"what followed. In greedy play it predicted {figure(expected.mean())} on average, and got "
                 f"{figure(got.mean())}.",
                 "predicted_q",
                 "actual_return",

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from qscope.api.dependencies import ConfigBody, IsOwner, TheService
-from qscope.api.downloads import gives
+from qscope.api.downloads import responds_with
 from qscope.config.presets import PRESET_DESCRIPTIONS
 from qscope.config.run import RunConfig
 from qscope.errors import NotFoundError
@@ -35,7 +35,7 @@ async def list_environments(service: TheService) -> list[Environment]:
     return await service.catalogue.environments()
 
 
-@router.get("/environments/thumbnail", **gives("image/png"))
+@router.get("/environments/thumbnail", **responds_with("image/png"))
 async def get_thumbnail(
     env: Annotated[str, Query(alias="id", max_length=200)], service: TheService
 ) -> Response:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 
 from qscope.api.dependencies import TheDatabase, TheService
-from qscope.api.downloads import BINARY, download, gives
+from qscope.api.downloads import BINARY, download, responds_with
 from qscope.config.resolving import check_plain_data
 from qscope.protocol.rest.requests import EvaluationRequest, Observations, Pin
 from qscope.protocol.rest.resources import Checkpoint, Evaluation, QValues, Run
@@ -27,7 +27,7 @@ async def pin_checkpoint(checkpoint_id: int, pin: Pin, database: TheDatabase) ->
     return await database.write(checkpoints.set_pinned, checkpoint_id, pin.pinned)
 
 
-@router.get("/checkpoints/{checkpoint_id}/weights", **gives(BINARY))
+@router.get("/checkpoints/{checkpoint_id}/weights", **responds_with(BINARY))
 async def get_weights(checkpoint_id: int, database: TheDatabase) -> Response:
     """The online network, as safetensors."""
     checkpoint = await database.read(checkpoints.get, checkpoint_id)

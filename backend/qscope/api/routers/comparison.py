@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from qscope.analysis.curves import View
+from qscope.analysis.curves import CurveOptions
 from qscope.api.dependencies import TheService
 from qscope.config.experiments.request import MAX_EXPERIMENT_RUNS
 from qscope.config.limits import MAX_STEPS
@@ -17,19 +17,19 @@ MAX_CURVE_POINTS = 500
 router = APIRouter(tags=["experiments"])
 
 
-async def _view(
+async def _options(
     x: Annotated[Axis, Query(description="Steps, or seconds of training.")] = "step",
     points: Annotated[int, Query(ge=1, le=MAX_CURVE_POINTS, description="Fewer are smoother.")] = 50,
     start: Annotated[float, Query(ge=0, le=MAX_STEPS)] = 0,
     end: Annotated[float | None, Query(gt=0, le=MAX_STEPS)] = None,
     seeds: Annotated[bool, Query(description="Also give each seed's own curve.")] = False,
-) -> View:
+) -> CurveOptions:
     if end is not None and end <= start:
         raise refuse("end", "must be above start")
-    return View(x, points, start, end, seeds)
+    return CurveOptions(x, points, start, end, seeds)
 
 
-TheView = Annotated[View, Depends(_view)]
+TheOptions = Annotated[CurveOptions, Depends(_options)]
 RunIds = Annotated[list[int], Query(alias="run", min_length=1, max_length=MAX_EXPERIMENT_RUNS)]
 OnlyEnv = Annotated[str | None, Query(max_length=200, description="Only the variants on this environment.")]
 
@@ -41,10 +41,10 @@ async def summarise_experiment(experiment_id: int, service: TheService) -> Summa
 
 @router.get("/experiments/{experiment_id}/curves/{name}")
 async def average_experiment(
-    experiment_id: int, name: str, view: TheView, service: TheService, env: OnlyEnv = None
+    experiment_id: int, name: str, options: TheOptions, service: TheService, env: OnlyEnv = None
 ) -> Curves:
     """Each variant's mean curve, with a 95% band."""
-    return await service.compare(comparing.average_curves, experiment_id, name, env, view)
+    return await service.compare(comparing.average_curves, experiment_id, name, env, options)
 
 
 @router.get("/experiments/{experiment_id}/verdict")
@@ -61,6 +61,6 @@ async def summarise_runs(run_ids: RunIds, service: TheService) -> Summary:
 
 @router.get("/comparison/curves/{name}")
 async def average_runs(
-    run_ids: RunIds, name: str, view: TheView, service: TheService, env: OnlyEnv = None
+    run_ids: RunIds, name: str, options: TheOptions, service: TheService, env: OnlyEnv = None
 ) -> Curves:
-    return await service.compare(comparing.average_curves, run_ids, name, env, view)
+    return await service.compare(comparing.average_curves, run_ids, name, env, options)

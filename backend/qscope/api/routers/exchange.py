@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response, UploadFile
 
 from qscope.api.dependencies import Count, OptionalCount, TheDatabase, TheService
-from qscope.api.downloads import BINARY, download, gives
+from qscope.api.downloads import BINARY, download, responds_with
 from qscope.config.limits import MAX_SEED
 from qscope.errors import ConflictError
 from qscope.formats.agent_file import pack_agent
@@ -29,37 +29,37 @@ async def import_run(file: UploadFile, request: Request, service: TheService, en
 
     Closing the connection before the answer cancels the import, and leaves no run.
     """
-    run_id = await service.importer.bring_in(file.file, file.filename or "", env, request.is_disconnected)
+    run_id = await service.importer.import_file(file.file, file.filename or "", env, request.is_disconnected)
     return await service.get_run(run_id)
 
 
-@router.get("/runs/{run_id}/export", **gives(_ZIP))
+@router.get("/runs/{run_id}/export", **responds_with(_ZIP))
 async def export_archive(run_id: int, service: TheService) -> Response:
     """The whole run, for `POST /imports` on any server."""
     return download(await service.export(exports.write_archive, run_id), f"run-{run_id}.qscope.zip", _ZIP)
 
 
-@router.get("/runs/{run_id}/export/metrics.csv", **gives(_CSV))
+@router.get("/runs/{run_id}/export/metrics.csv", **responds_with(_CSV))
 async def export_metrics(run_id: int, service: TheService) -> Response:
     """Every point of every metric. An empty cell is a number that is not finite."""
     file = await service.export(exports.write_metrics_csv, run_id)
     return download(file, f"run-{run_id}-metrics.csv", _CSV)
 
 
-@router.get("/runs/{run_id}/export/episodes.csv", **gives(_CSV))
+@router.get("/runs/{run_id}/export/episodes.csv", **responds_with(_CSV))
 async def export_episodes(run_id: int, service: TheService) -> Response:
     file = await service.export(exports.write_episodes_csv, run_id)
     return download(file, f"run-{run_id}-episodes.csv", _CSV)
 
 
-@router.get("/runs/{run_id}/export/tensorboard", **gives(BINARY))
+@router.get("/runs/{run_id}/export/tensorboard", **responds_with(BINARY))
 async def export_tensorboard(run_id: int, service: TheService) -> Response:
     """Metrics and episodes as an event file. TensorBoard finds it by the `tfevents` in its name."""
     file = await service.export(exports.write_tensorboard, run_id)
     return download(file, f"events.out.tfevents.qscope-run-{run_id}", BINARY)
 
 
-@router.get("/checkpoints/{checkpoint_id}/export", **gives(BINARY))
+@router.get("/checkpoints/{checkpoint_id}/export", **responds_with(BINARY))
 async def export_agent(checkpoint_id: int, database: TheDatabase) -> Response:
     """The weights as safetensors, with the config that `qscope.agent.load_agent` needs in the metadata."""
     checkpoint = await database.read(checkpoints.get, checkpoint_id)
@@ -69,7 +69,7 @@ async def export_agent(checkpoint_id: int, database: TheDatabase) -> Response:
     return download(content, filename, BINARY)
 
 
-@router.get("/runs/{run_id}/export/episodes/{index}", **gives(*_VIDEO_TYPES.values()))
+@router.get("/runs/{run_id}/export/episodes/{index}", **responds_with(*_VIDEO_TYPES.values()))
 async def export_episode_video(
     run_id: int,
     index: int,
@@ -89,7 +89,7 @@ async def export_episode_video(
     return download(video, f"run-{run_id}-episode-{index}.{format}", _VIDEO_TYPES[format])
 
 
-@router.get("/checkpoints/{checkpoint_id}/export/game", **gives(*_VIDEO_TYPES.values()))
+@router.get("/checkpoints/{checkpoint_id}/export/game", **responds_with(*_VIDEO_TYPES.values()))
 async def export_game_video(
     checkpoint_id: int,
     service: TheService,
@@ -98,7 +98,7 @@ async def export_game_video(
     start: Count = 0,
     end: OptionalCount = None,
 ) -> Response:
-    """A new game by this checkpoint, at the evaluation ε."""
+    """A new episode played by this checkpoint, at the evaluation ε."""
     checkpoint = await service.database.read(checkpoints.get, checkpoint_id)
     request = partial(RecordVideo, episode=seed, format=format, start=start, end=end)
     video = await service.inference.ask_of_checkpoint(checkpoint_id, request)

@@ -12,7 +12,7 @@ router = APIRouter(prefix="/lessons", tags=["lessons"])
 
 @router.get("")
 async def list_lessons(service: TheService) -> Lessons:
-    return await lessons.list_lessons(service.settings.data_dir, service.launcher.find_fault)
+    return await lessons.list_lessons(service.settings.data_dir, service.launcher.find_problem)
 
 
 @router.get("/{lesson_id}")

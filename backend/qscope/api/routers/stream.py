@@ -16,50 +16,56 @@ from qscope.errors import UnavailableError
 from qscope.protocol.overlays import Extra
 from qscope.protocol.stream import MAX_SPEED, StatusMessage, ViewerMessage, ViewerRequest
 from qscope.service.streaming.hub import Hub
-from qscope.service.streaming.viewer import CLOSE_BAD_MESSAGE, StreamClosedError, Subscription, View, Viewer
+from qscope.service.streaming.viewer import (
+    CLOSE_BAD_MESSAGE,
+    StreamClosedError,
+    StreamParams,
+    StreamView,
+    Viewer,
+)
 
 router = APIRouter()
 _REQUESTS: TypeAdapter[ViewerRequest] = TypeAdapter(ViewerMessage)
-_AUDIENCE_SECONDS_A_REQUEST = 0.04
+_AUDIENCE_REQUEST_INTERVAL = 0.04
 _CLOSE_TRY_LATER = 1013
 
 
-async def _speak(socket: WebSocket, viewer: Viewer, first: StatusMessage) -> None:
+async def _send(socket: WebSocket, viewer: Viewer, first: StatusMessage) -> None:
     async for message in viewer.messages(first):
         match message:
             case str():
-                await socket.send_text(message if viewer.wants.is_owner else redact_message(message))
+                await socket.send_text(message if viewer.params.is_owner else redact_message(message))
             case bytes():
                 await socket.send_bytes(message)
             case _:
                 await send_burst(socket, message)
 
 
-async def _listen(socket: WebSocket, hub: Hub, viewer: Viewer) -> None:
+async def _receive(socket: WebSocket, hub: Hub, viewer: Viewer) -> None:
     while (received := await socket.receive())["type"] == "websocket.receive":
         try:
-            hub.obey(viewer, _REQUESTS.validate_json(received.get("text") or ""))
+            hub.handle_request(viewer, _REQUESTS.validate_json(received.get("text") or ""))
         except ValidationError:
             raise StreamClosedError(
                 CLOSE_BAD_MESSAGE, "expected a pace, step, steer, seek or show request"
             ) from None
-        if not viewer.wants.is_owner:
-            await asyncio.sleep(_AUDIENCE_SECONDS_A_REQUEST)
+        if not viewer.params.is_owner:
+            await asyncio.sleep(_AUDIENCE_REQUEST_INTERVAL)
 
 
-async def _converse(socket: WebSocket, hub: Hub, wants: Subscription) -> None:
-    if (wants.view == "episode") != (wants.episode is not None):
+async def _serve(socket: WebSocket, hub: Hub, params: StreamParams) -> None:
+    if (params.view == "episode") != (params.episode is not None):
         raise StreamClosedError(CLOSE_BAD_MESSAGE, "view=episode and episode=INDEX go together")
-    async with hub.join(wants) as (viewer, first):
-        halves = [
-            asyncio.create_task(_speak(socket, viewer, first)),
-            asyncio.create_task(_listen(socket, hub, viewer)),
+    async with hub.join(params) as (viewer, first):
+        tasks = [
+            asyncio.create_task(_send(socket, viewer, first)),
+            asyncio.create_task(_receive(socket, hub, viewer)),
         ]
         try:
-            ended, _ = await asyncio.wait(halves, return_when=asyncio.FIRST_COMPLETED)
+            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for half in halves:
-                half.cancel()
+            for task in tasks:
+                task.cancel()
         await asyncio.gather(*ended)
 
 
@@ -69,7 +75,7 @@ async def stream_run(
     run_id: int,
     service: TheService,
     is_owner: IsOwner,
-    view: View = "play",
+    view: StreamView = "play",
     after: OptionalCount = None,
     checkpoint: int | None = None,
     fps: Annotated[float | None, Query(ge=0.01, le=1000)] = None,
@@ -80,11 +86,11 @@ async def stream_run(
     speed: Annotated[float | None, Query(ge=0, le=MAX_SPEED)] = None,
     extras: Annotated[frozenset[Extra], Query()] = frozenset(),
 ) -> None:
-    wants = Subscription(run_id, is_owner, view, after, checkpoint, fps, facts, episodes, seed, episode)
+    params = StreamParams(run_id, is_owner, view, after, checkpoint, fps, facts, episodes, seed, episode)
     with suppress(WebSocketDisconnect):
         await socket.accept()
         try:
-            await _converse(socket, service.hub, replace(wants, speed=wants.allowed(speed), extras=extras))
+            await _serve(socket, service.hub, replace(params, speed=params.allowed(speed), extras=extras))
         except StreamClosedError as closed:
             await socket.close(closed.code, str(closed)[:120])
         except UnavailableError:

@@ -1,7 +1,7 @@
-"""The server's handle on a player, which answers questions and plays live games.
+"""The server's client of an inference worker, which answers requests and runs play sessions.
 
 All runs share one process, which works on one task at a time. When an environment hangs or kills it, that
-run's tasks move to a second, isolated process, and everyone else's begin again in a new shared one.
+run's tasks move to a second, isolated process, and all other tasks start again in a new shared one.
 """
 
 import asyncio
@@ -38,7 +38,7 @@ from qscope.protocol.workers.events import (
 )
 from qscope.protocol.workers.requests import CheckConfig
 from qscope.service.background import logger
-from qscope.service.inference.process import IDLE_SECONDS, Death, InferenceProcess
+from qscope.service.inference.process import IDLE_SECONDS, InferenceProcess, WorkerExit
 from qscope.service.scheduling.output import LineLimit
 from qscope.service.scheduling.workers import TICK_SECONDS, Workers
 from qscope.store.engine.database import Database
@@ -52,7 +52,7 @@ _ATTEMPTS = 3  # a process may also die through no fault of its task, as when me
 
 
 class InferenceError(Exception):
-    """Answering raised, or killed the player. Most likely the environment's code is at fault."""
+    """The request raised, or killed the worker. Most likely the environment's code is at fault."""
 
     def __init__(self, reason: str, traceback: str = "") -> None:
         super().__init__(reason)
@@ -69,11 +69,11 @@ class _WeightsNeededError(Exception):
 
 @dataclass
 class _Pending:
-    """An unanswered question, or a live game."""
+    """An unanswered request, or a play session."""
 
     origin: Hashable  # tasks of one origin run the same code, so they are isolated together
-    interrupt: Callable[[Exception | None], None]  # its process died: with None, it may begin again
-    deaths: int = 0
+    interrupt: Callable[[Exception | None], None]  # called when its process dies; None means "try again"
+    exits: int = 0
 
 
 def _origin_of(request: WorkerRequest[Any], run_id: int | None) -> Hashable:
@@ -88,9 +88,9 @@ class InferenceClient:
     ) -> None:
         self._database = database
         self._on_event = on_event
-        self._shared = InferenceProcess(workers, self._handle, self._survive, is_kept_warm=True)
-        self._isolated = InferenceProcess(workers, self._handle, self._survive, is_kept_warm=False)
-        self._suspects: set[Hashable] = set()  # the origins whose tasks go to the isolated process
+        self._shared = InferenceProcess(workers, self._handle, self._recover_tasks, is_kept_warm=True)
+        self._isolated = InferenceProcess(workers, self._handle, self._recover_tasks, is_kept_warm=False)
+        self._isolated_origins: set[Hashable] = set()  # the origins whose tasks go to the isolated process
         self._request_ids = itertools.count()
         self._pending: dict[TaskId, _Pending] = {}
         self._replies: dict[int, asyncio.Queue[Reply | Exception | None]] = {}
@@ -107,7 +107,7 @@ class InferenceClient:
         )
 
     def send(self, command: PlayCommand) -> None:
-        """To a live game. `on_event` hears its frames, and `PlayFailed` or `PlayInterrupted`."""
+        """To a play session. `on_event` gets its frames, and `PlayFailed` or `PlayInterrupted`."""
         session = command.session
 
         def interrupt(error: Exception | None) -> None:
@@ -120,7 +120,7 @@ class InferenceClient:
             self._pending.pop(session, None)
 
     async def ask(self, request: WorkerRequest[Result], run_id: int | None = None) -> Result:
-        """Raises InputError for bad input, and PlayerError when answering went wrong.
+        """Raises InputError for bad input, and InferenceError when the worker fails.
 
         What the environment prints goes to the log of `run_id`.
         """
@@ -139,7 +139,7 @@ class InferenceClient:
     async def ask_of_checkpoint(
         self, checkpoint_id: int, request: Callable[[Policy], WorkerRequest[Result]]
     ) -> Result:
-        """Weights are read and sent only if the player does not have them already."""
+        """Weights are read and sent only if the worker does not have them already."""
         run_id = (await self._database.read(checkpoints.get, checkpoint_id)).run_id
 
         async def ask(with_weights: bool) -> Result:
@@ -171,7 +171,7 @@ class InferenceClient:
         return reply
 
     def _process_of(self, pending: _Pending) -> InferenceProcess:
-        return self._isolated if pending.origin in self._suspects else self._shared
+        return self._isolated if pending.origin in self._isolated_origins else self._shared
 
     def _tasks_of(self, process: InferenceProcess) -> dict[TaskId, _Pending]:
         return {task: each for task, each in self._pending.items() if self._process_of(each) is process}
@@ -195,24 +195,26 @@ class InferenceClient:
         self._on_event(event)
 
     def _keep(self, printed: Printed) -> None:
-        """What belongs to no run, as in a config check, is dropped."""
+        """Output that belongs to no run, such as a config check's, is dropped."""
         if printed.run_id is not None and (lines := self._line_limits[printed.run_id].admit(printed.lines)):
             self._output.put_nowait((printed.run_id, lines))
 
-    def _survive(self, process: InferenceProcess, death: Death) -> None:
+    def _recover_tasks(self, process: InferenceProcess, lost: WorkerExit) -> None:
         """Blame the task that the process was working on; or all of them, if it was on none."""
         tasks = self._tasks_of(process)
-        if death.task in tasks:
-            logger.warning("A player %s. The task that it was on is set apart.", death.fate)
-            self._suspects.add(tasks[death.task].origin)
+        if lost.task in tasks:
+            logger.warning("An inference worker %s. Its current task is now isolated.", lost.exit_reason)
+            self._isolated_origins.add(tasks[lost.task].origin)
         for task, pending in tasks.items():
-            pending.deaths += death.was_ready and death.task in (task, None)
+            pending.exits += lost.was_ready and lost.task in (task, None)
             error = None
-            if death.has_hung and death.task == task:
-                error = WorkerLostError(f"its process {death.fate}")
-            elif pending.deaths >= _ATTEMPTS:
-                error = WorkerLostError(f"it ended {_ATTEMPTS} processes in a row; the last {death.fate}")
-            if error or task in self._replies:  # a question is asked again under a new ticket
+            if lost.has_hung and lost.task == task:
+                error = WorkerLostError(f"its process {lost.exit_reason}")
+            elif pending.exits >= _ATTEMPTS:
+                error = WorkerLostError(
+                    f"it ended {_ATTEMPTS} processes in a row; the last {lost.exit_reason}"
+                )
+            if error or task in self._replies:  # a request is sent again under a new id
                 del self._pending[task]
             pending.interrupt(error)
 
@@ -223,9 +225,9 @@ class InferenceClient:
             tasks = self._tasks_of(self._isolated)
             idle_seconds = 0 if tasks else idle_seconds + TICK_SECONDS
             if idle_seconds >= IDLE_SECONDS:
-                self._suspects.clear()
+                self._isolated_origins.clear()
                 self._isolated.stop()
-            elif self._isolated.stuck_task not in (None, *tasks):  # nobody waits for that one any more
+            elif self._isolated.stuck_task not in (None, *tasks):  # it is stuck on a task that was cancelled
                 self._isolated.stop()
 
     async def _store_output(self) -> None:

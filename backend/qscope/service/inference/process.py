@@ -1,4 +1,4 @@
-"""One player process at a time: started when it is needed, and again whenever it dies."""
+"""One inference worker at a time: started when it is needed, and again whenever it dies."""
 
 import asyncio
 from collections import deque
@@ -10,16 +10,16 @@ from qscope.protocol.workers.events import Crashed, Printed, Ready, TaskId
 from qscope.service.background import logger
 from qscope.service.scheduling.workers import TICK_SECONDS, Workers
 
-IDLE_SECONDS = 60  # for which an extra process is kept with no use
+IDLE_SECONDS = 60  # after which an unused extra process is ended
 
 _FIRST_DELAY_SECONDS = 0.25
 _LONGEST_DELAY_SECONDS = 120
-_DELAY_OF_A_LOST_CAUSE = 4  # reached when three in a row have died while importing
+_START_FAILURE_DELAY = 4  # the back-off once three in a row have died while importing
 _LAST_LINES = 20
 
 
-class Death(NamedTuple):
-    fate: str
+class WorkerExit(NamedTuple):
+    exit_reason: str
     was_ready: bool
     has_hung: bool  # for the whole of the stall timeout
     task: TaskId | None  # that it was working on
@@ -30,13 +30,13 @@ class InferenceProcess:
         self,
         workers: Workers,
         on_event: Callable[[object], None],
-        on_death: Callable[["InferenceProcess", Death], None],
+        on_exit: Callable[["InferenceProcess", WorkerExit], None],
         *,
         is_kept_warm: bool,
     ) -> None:
         self._workers = workers
         self._on_event = on_event
-        self._on_death = on_death
+        self._on_exit = on_exit
         self._is_kept_warm = is_kept_warm
         self._worker: Worker | None = None
         self._successor: Worker | None = None
@@ -68,15 +68,17 @@ class InferenceProcess:
             while self._unsent:
                 worker.send(self._unsent.pop(0))
             last_lines = await self._follow(worker)
-            self._worker, fate = None, str(worker.fate)
-            if not worker.ready and not self.start_failure and delay >= _DELAY_OF_A_LOST_CAUSE:
-                self._fail_to_start(f"the last {fate}", last_lines)
-            self._on_death(self, Death(fate, worker.ready, worker in self._workers.hung, worker.task))
+            self._worker, exit_reason = None, str(worker.exit_reason)
+            if not worker.ready and not self.start_failure and delay >= _START_FAILURE_DELAY:
+                self._fail_to_start(f"the last {exit_reason}", last_lines)
+            self._on_exit(
+                self, WorkerExit(exit_reason, worker.ready, worker in self._workers.hung, worker.task)
+            )
             delay = _FIRST_DELAY_SECONDS if worker.ready else min(delay * 4, _LONGEST_DELAY_SECONDS)
             await asyncio.sleep(delay)
 
     async def _follow(self, worker: Worker) -> str:
-        """Pass on its events until it ends. Returns the last that it printed."""
+        """Pass on its events until it ends. Returns the last lines that it printed."""
         printed: deque[str] = deque(maxlen=_LAST_LINES)
         while events := await worker.receive():
             for event in events:
@@ -84,7 +86,7 @@ class InferenceProcess:
                     case Crashed() if not worker.ready:
                         self._fail_to_start(event.reason, event.traceback)
                     case Crashed():
-                        logger.error("A player crashed: %s\n%s", event.reason, event.traceback)
+                        logger.error("An inference worker crashed: %s\n%s", event.reason, event.traceback)
                     case Ready():
                         self.start_failure = None
                     case Printed():
@@ -98,7 +100,7 @@ class InferenceProcess:
             logger.error("%s\n%s", self.start_failure, details)
 
     async def replace_when_stuck(self) -> None:
-        """A stuck process is killed only once its successor is ready, so a busy machine is no hang."""
+        """A stuck process is killed only once its successor is ready, which allows for a busy machine."""
         idle_seconds = 0.0
         while True:
             await asyncio.sleep(TICK_SECONDS)

@@ -1,4 +1,4 @@
-"""One stretch of a run: from leaving the queue until its trainer ends, one way or another."""
+"""One attempt at a run: from leaving the queue until its trainer exits, for whatever reason."""
 
 import itertools
 from collections.abc import Awaitable, Callable, Sequence
@@ -105,7 +105,7 @@ class Attempt:
         return await self._pause_on_outage(transact)
 
     async def _recover(self) -> Manifest | None:
-        """Take the run back to its newest sound starting point."""
+        """Take the run back to its newest undamaged checkpoint, or else to its start."""
         candidates = await self._read(checkpoints.list_starting_points, self._run_id)
         for checkpoint in candidates:
             try:
@@ -136,13 +136,13 @@ class Attempt:
             case Crashed():
                 await self._write(lifecycle.record_failure, self._run_id, last.reason, last.traceback)
             case None:
-                reason = str(worker.fate)
+                reason = str(worker.exit_reason)
                 await self._write(lifecycle.record_crash, self._run_id, reason, self._settings.max_crashes)
 
     async def _follow(self, worker: Worker, link: TrainerLink, config: RunConfig) -> Ended | Crashed | None:
-        """Handle events until the last one, or until the trainer dies without a word."""
+        """Handle events until the last one, or until the trainer dies without sending one."""
         while events := await worker.receive():
-            to_store = [event for event in events if not self._show(event, link, config)]
+            to_store = [event for event in events if not self._forward(event, link, config)]
             for _, group in itertools.groupby(to_store, key=type):
                 alike = list(group)
                 if isinstance(alike[0], Ended | Crashed):
@@ -150,21 +150,21 @@ class Attempt:
                 await self._store(worker, alike)
         return None
 
-    def _show(self, event: object, link: TrainerLink, config: RunConfig) -> bool:
+    def _forward(self, event: object, link: TrainerLink, config: RunConfig) -> bool:
         """Pass on an event that is for viewers. False for one that is to be stored."""
         match event:
             case Frame():
-                self._hub.show_training(self._run_id, event)
+                self._hub.offer_training_frame(self._run_id, event)
             case LiveWeights():
                 self._hub.sessions.offer_weights(self._run_id, config, event)
             case Answer() | Declined():
-                link.hear(event)
+                link.resolve(event)
             case _:
                 return False
         return True
 
     async def _store(self, worker: Worker, alike: Sequence[Any]) -> None:
-        """Reports that came while the last write was under way share one transaction."""
+        """Store events of one type. Progress that piled up during the last write shares a transaction."""
         if isinstance(alike[0], Progress):
             await self._write(progress.record, self._run_id, alike, uuid4().hex)
             return

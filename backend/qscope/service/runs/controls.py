@@ -33,7 +33,7 @@ def halt(session: Session, run_id: int, status: HaltStatus) -> None:
     if run.status not in ("queued", "running", "paused"):
         raise _not_while(run, status)
     if run.status != "running" or evaluations.awaits_final(session, run):
-        lifecycle.settle(session, run, status)
+        lifecycle.halt_now(session, run, status)
     else:
         run.halt_request = "stopped" if run.halt_request == "stopped" else status
         publish(session, HaltRequested(run_id))
@@ -98,7 +98,7 @@ def fork(session: Session, checkpoint_id: int, plan: Plan, with_replay: bool) ->
     )
     files = manifests.list_files(session, source, None if with_replay else WEIGHTS)
     manifests.add_checkpoint(session, run.id, files, step=source.step, seconds=source.seconds)
-    checkpoints.review(session, run)
+    checkpoints.apply_retention(session, run)
     lineage.inherit_curves(session, parent, run)
     log.note(session, parent, "forked", f"Run {run.id} was forked from step {source.step:,}.")
     return run.id

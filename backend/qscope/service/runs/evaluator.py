@@ -17,10 +17,10 @@ from qscope.store.engine.database import Database
 from qscope.store.events import EvaluationsChanged, RunDeleted, StoreEvent
 from qscope.store.models import EvaluationRow
 
-MOST_AT_ONCE = 4  # each holds an environment and a network in the player
-_LEAST_TURN_SECONDS = 5
+MAX_CONCURRENT = 4  # each holds an environment and a network in the inference worker
+_MIN_TURN_SECONDS = 5
 # A checkpoint is kept until it is evaluated, so one endless episode would keep all of a run's later ones.
-_MOST_PERIODIC_EPISODE_STEPS = 250_000
+_MAX_PERIODIC_EPISODE_STEPS = 250_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class _Running:
 
 
 class Evaluator:
-    """Several runs are evaluated at once, and the player shares its time among them step by step."""
+    """Several runs are evaluated at once, and the inference worker interleaves their steps."""
 
     def __init__(
         self, database: Database, inference: InferenceClient, tasks: Tasks, purpose: Purpose
@@ -44,19 +44,19 @@ class Evaluator:
         self._seconds_spent: dict[int, float] = defaultdict(float)
         self._timer: asyncio.TimerHandle | None = None
         self.task = BackgroundTask(self._schedule)
-        database.listen(self._hear)
+        database.listen(self._on_store_event)
 
-    def _hear(self, news: StoreEvent) -> None:
-        if isinstance(news, EvaluationsChanged):
+    def _on_store_event(self, event: StoreEvent) -> None:
+        if isinstance(event, EvaluationsChanged):
             self.task.request()
-        elif isinstance(news, RunDeleted):
-            self._seconds_spent.pop(news.run_id, None)
+        elif isinstance(event, RunDeleted):
+            self._seconds_spent.pop(event.run_id, None)
 
     async def _schedule(self) -> None:
         for run_id, running in list(self._running.items()):
             if running.task.done() or not await self._database.read(evaluations.is_due, running.row_id):
                 self._end(run_id)
-        while len(self._running) < MOST_AT_ONCE or await self._make_way():
+        while len(self._running) < MAX_CONCURRENT or await self._preempt():
             evaluation = await self._database.write(
                 evaluations.take_next, self._purpose, self._seconds_spent, set(self._running)
             )
@@ -67,20 +67,20 @@ class Evaluator:
             self._running[evaluation.run_id] = _Running(evaluation.id, task)
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(_LEAST_TURN_SECONDS, self.task.request)
+        self._timer = asyncio.get_running_loop().call_later(_MIN_TURN_SECONDS, self.task.request)
 
     def _end(self, run_id: int) -> None:
         running = self._running.pop(run_id)
         running.task.cancel()
         self._seconds_spent[run_id] += time.monotonic() - running.began
 
-    async def _make_way(self) -> bool:
-        """Long evaluations may not take every place: the newest gives way to a run with half its time.
+    async def _preempt(self) -> bool:
+        """Keep long evaluations from filling every slot: the newest yields to a run with half its total time.
 
-        It begins again later. Its turns double, so it does finish.
+        It starts over later. Each of its turns is twice as long as the last, so it does finish.
         """
         run_id, newest = next(reversed(self._running.items()))
-        if (turn := time.monotonic() - newest.began) < _LEAST_TURN_SECONDS:
+        if (turn := time.monotonic() - newest.began) < _MIN_TURN_SECONDS:
             return False
         waiting = await self._database.read(
             evaluations.find_next, self._purpose, self._seconds_spent, set(self._running)
@@ -96,7 +96,7 @@ class Evaluator:
         def request(policy: Policy) -> Evaluate:
             settings = policy, row.episodes, row.seed, row.epsilon
             if row.purpose == "periodic":
-                return Evaluate(*settings, measure_bias=True, most_steps=_MOST_PERIODIC_EPISODE_STEPS)
+                return Evaluate(*settings, measure_bias=True, most_steps=_MAX_PERIODIC_EPISODE_STEPS)
             return Evaluate(*settings)
 
         write = self._database.write

@@ -56,7 +56,7 @@ def halt(session: Session, experiment_id: int, status: HaltStatus) -> tuple[list
     """
     members = members_of(session, experiment_id)
     for run in members:
-        # One that only waits for its score keeps it, as the runs that are stopped in training get theirs.
+        # A run that only awaits its final score still gets it, as do runs that are stopped in training.
         is_being_scored = status == "stopped" and evaluations.awaits_final(session, run)
         if run.status in ("queued", "running") and not is_being_scored:
             controls.halt(session, run.id, status if run.status == "running" else "paused")

@@ -33,14 +33,14 @@ IsCancelled = Callable[[], Awaitable[bool]]
 _ROWS_AT_ONCE = 5000
 
 
-async def _give_up_if(is_cancelled: IsCancelled) -> None:
+async def _raise_if(is_cancelled: IsCancelled) -> None:
     if await is_cancelled():
         raise ConflictError("the import was cancelled")
 
 
 async def _batches(items: Iterator[Item], is_cancelled: IsCancelled) -> AsyncIterator[list[Item]]:
     while batch := await asyncio.to_thread(lambda: list(islice(items, _ROWS_AT_ONCE))):
-        await _give_up_if(is_cancelled)
+        await _raise_if(is_cancelled)
         yield batch
 
 
@@ -55,7 +55,7 @@ def _add_model(session: Session, model: ConvertedModel) -> int:
         log.note(session, run, "note", text)
     run.notes = "\n".join(["Imported from Stable-Baselines3.", *model.assumptions])
     evaluations.queue_final(session, run)
-    checkpoints.review(session, run)
+    checkpoints.apply_retention(session, run)
     return run.id
 
 
@@ -67,7 +67,7 @@ def _finish_archive(session: Session, run_id: int, header: archive.Header, notes
     lifecycle.set_status(session, run, status, "imported", f"Imported from an archive, at step {run.step:,}.")
     for text in notes:
         log.note(session, run, "note", text, "warning")
-    checkpoints.review(session, run)
+    checkpoints.apply_retention(session, run)
 
 
 class Importer:
@@ -77,21 +77,21 @@ class Importer:
         inference: InferenceClient,
         workers: Workers,
         janitor: Janitor,
-        most_bytes: int,
+        max_bytes: int,
     ) -> None:
         self._database = database
         self._inference = inference
         self._workers = workers
         self._janitor = janitor
         self._capacity = workers.for_one_run
-        self._most_bytes = most_bytes
-        self._one_process_at_a_time = asyncio.Lock()
+        self._max_bytes = max_bytes
+        self._conversion_lock = asyncio.Lock()
 
-    async def bring_in(
+    async def import_file(
         self, file: IO[bytes], filename: str, env: str | None, is_cancelled: IsCancelled
     ) -> int:
         """Raises InputError, TooLargeError or, if cancelled, ConflictError. Then nothing is left behind."""
-        upload = await asyncio.to_thread(Upload, file, self._most_bytes)
+        upload = await asyncio.to_thread(Upload, file, self._max_bytes)
         room = self._database.room_for_runs()
         if room is not None and upload.size > room:
             raise TooLargeError(f"the file unpacks to {in_bytes(upload.size)}; the disk has {in_bytes(room)}")
@@ -102,7 +102,7 @@ class Importer:
         else:
             raise refuse("file", "the zip is neither a qscope export nor a Stable-Baselines3 model")
         try:
-            await _give_up_if(is_cancelled)
+            await _raise_if(is_cancelled)
         except ConflictError:  # too late to keep the run from being stored
             await self._janitor.delete_run(run_id)
             raise
@@ -115,7 +115,7 @@ class Importer:
         await self._inference.ask(CheckSb3(description, env))
         stem = "".join(filter(str.isprintable, PureWindowsPath(filename).stem)).strip() or "model"
         name = f"{stem[: MAX_NAME_LENGTH // 2]} · Stable-Baselines3"
-        async with self._one_process_at_a_time:
+        async with self._conversion_lock:
             model = await self._workers.ask_once(
                 ConvertSb3(description, env, name, policy, self._capacity.cores)
             )
@@ -142,10 +142,10 @@ class Importer:
         for newest in header.checkpoints[-1:]:
             weights = await asyncio.to_thread(source.weights, newest)
             await self._inference.ask(CheckWeights(Policy(plan.config, newest.step, uuid4().hex, weights)))
-        async with self._janitor.kept_away():
+        async with self._janitor.paused():
             run_id = await write(imports.begin, header, plan)
             for digest in header.digests():
-                await _give_up_if(is_cancelled)
+                await _raise_if(is_cancelled)
                 await write(blobs.put, await asyncio.to_thread(source.blob, digest))
             async for points in _batches(source.points(), is_cancelled):
                 await write(imports.add_points, run_id, points)

@@ -13,24 +13,24 @@ from qscope.store.events import BlobsReleased, StoreEvent
 class Janitor:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self.task = BackgroundTask(self._sweep)
-        database.listen(self._hear)
+        database.listen(self._on_store_event)
 
-    def _hear(self, news: StoreEvent) -> None:
-        if isinstance(news, BlobsReleased):
+    def _on_store_event(self, event: StoreEvent) -> None:
+        if isinstance(event, BlobsReleased):
             self.task.request()
 
     async def _sweep(self) -> None:
-        async with self._turn:
-            while await self._database.write(deletion.tidy_some):
+        async with self._lock:
+            while await self._database.write(deletion.purge_some):
                 pass
 
     @asynccontextmanager
-    async def kept_away(self) -> AsyncIterator[None]:
-        """For building a run that is marked as deleted. If that fails, its remains go before this returns."""
+    async def paused(self) -> AsyncIterator[None]:
+        """No sweep runs while an import builds its hidden run. If the import fails, its rows go at once."""
         try:
-            async with self._turn:
+            async with self._lock:
                 yield
         except Exception:
             self.task.request()

@@ -1,4 +1,4 @@
-"""From a request to queued runs: have a player check it, see that it can fit, and store it."""
+"""From a request to queued runs: have an inference worker check it, see that it can fit, and store it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -98,8 +98,8 @@ class Launcher:
 
     async def _check(self, request: Request, cores: int) -> Plan:
         plan = await self._inference.ask(CheckConfig(request, cores))
-        [on_a_card_that_fits] = spread_over_gpus([(plan, _leaves_device_open(request))], [], self._capacity)
-        return self._if_it_fits(on_a_card_that_fits)
+        [placed] = spread_over_gpus([(plan, _leaves_device_open(request))], [], self._capacity)
+        return self._if_it_fits(placed)
 
     async def _place(self, checked: Sequence[tuple[Request, Plan]]) -> list[Plan]:
         if len(self._capacity.gpus) < 2:
@@ -138,7 +138,7 @@ class Launcher:
         return await self._database.write(experiment_controls.create, asked, lesson, plans)
 
     @alru_cache(maxsize=256, key=lambda self, lesson: (self, lesson.experiment.model_dump_json()))
-    async def find_fault(self, lesson: Lesson) -> str | None:
+    async def find_problem(self, lesson: Lesson) -> str | None:
         """Why its settings would be refused, if they would. The answer holds until its file is edited."""
         try:
             # The environment's failure may be temporary. If it is not, starting the lesson reports it.

@@ -1,6 +1,6 @@
 """What happens to a run as its trainer starts, ends or is lost.
 
-Each step may be tried twice, when a commit's answer is lost with the connection, so each checks the status.
+Each step checks the status first, since it is retried if the connection is lost just as it commits.
 """
 
 from sqlalchemy.orm import Session
@@ -77,7 +77,7 @@ def record_start(session: Session, run_id: int, started: Started, pid: int) -> N
     publish(session, RunChanged(run_id))
 
 
-def settle(session: Session, run: RunRow, status: HaltStatus) -> None:
+def halt_now(session: Session, run: RunRow, status: HaltStatus) -> None:
     """Pause or stop a run that has no trainer. If only its scoring is left, that is what pauses or stops."""
     if evaluations.awaits_final(session, run):
         (evaluations.stop if status == "stopped" else evaluations.pause)(session, run)
@@ -91,7 +91,7 @@ def settle(session: Session, run: RunRow, status: HaltStatus) -> None:
 def stop_evaluations(session: Session, run_id: int) -> None:
     run = fetch(session, RunRow, run_id)
     if run.status in ("running", "paused") and evaluations.awaits_final(session, run):
-        settle(session, run, "stopped")
+        halt_now(session, run, "stopped")
     else:
         evaluations.stop(session, run)
 
@@ -115,7 +115,7 @@ def record_end(session: Session, run_id: int, ended: Ended) -> None:
         evaluations.queue_final(session, run)
         set_failed(session, run, ended.advice or "Training diverged.", "diverged")
     elif run.halt_request:
-        settle(session, run, run.halt_request)
+        halt_now(session, run, run.halt_request)
     else:
         set_status(session, run, "queued", "saved", f"Saved at step {run.step:,}, to resume by itself.")
 
@@ -130,15 +130,15 @@ def record_failure(session: Session, run_id: int, reason: str, traceback: str = 
 def _recover(session: Session, run: RunRow, event: str, text: str) -> None:
     if run.halt_request:
         log.note(session, run, event, text, "warning")
-        settle(session, run, run.halt_request)
+        halt_now(session, run, run.halt_request)
     else:
         set_status(session, run, "queued", event, f"{text} The run resumes by itself.", "warning")
 
 
-def record_crash(session: Session, run_id: int, cause: str, most_crashes: int) -> None:
+def record_crash(session: Session, run_id: int, cause: str, max_crashes: int) -> None:
     if run := _in_training(session, run_id):
         run.crashes += 1
-        if run.crashes < most_crashes or run.halt_request:
+        if run.crashes < max_crashes or run.halt_request:
             _recover(session, run, "crashed", f"The worker {cause}.")
         else:
             reason = f"crashed {run.crashes} times without reaching a checkpoint; the last worker {cause}"

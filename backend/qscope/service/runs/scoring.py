@@ -29,8 +29,8 @@ def complete(session: Session, evaluation_id: int, result: EvaluationResult) -> 
         checkpoint = session.get_one(CheckpointRow, row.checkpoint_id)
         checkpoint.score = row.mean
         series.append(session, run, _as_points(row.step, result))
-        lineage.hand_down(session, run, row.step)
-    checkpoints.review(session, run)
+        lineage.copy_to_forks(session, run, row.step)
+    checkpoints.apply_retention(session, run)
     if row.purpose == "periodic":
         publish(session, CheckpointChanged(checkpoints.describe(checkpoint, run)))
 
@@ -78,6 +78,6 @@ def fail(
     if fails_run and run.status in ("queued", "running"):
         lifecycle.set_failed(session, run, text)
         publish(session, HaltRequested(run.id))  # so that a trainer saves the run, and ends
-    checkpoints.review(session, run)
+    checkpoints.apply_retention(session, run)
     if worker_lost:
         evaluations.stop(session, run, ["requested"] if row.purpose == "requested" else get_args(Purpose))

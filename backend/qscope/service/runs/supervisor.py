@@ -1,4 +1,4 @@
-"""Starts queued runs as the machine has room, and keeps hold of those that are training."""
+"""Starts queued runs as the machine has room, and tracks those that are training."""
 
 import asyncio
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from qscope.store import runs
 from qscope.store.engine.database import Database
 from qscope.store.events import HaltRequested, RunChanged, RunDeleted, StoreEvent
 
-_HALT_PATIENCE_SECONDS = 25  # under the time after which proxies and clients commonly give up
+_HALT_TIMEOUT_SECONDS = 25  # under the time after which proxies and clients commonly give up
 
 
 @dataclass(frozen=True)
@@ -35,26 +35,26 @@ class Supervisor:
         self._settings = settings
         self._active: dict[int, _Active] = {}
         self._is_open = False
-        self._one_at_a_time = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self.task = BackgroundTask(self.schedule)
         workers.on_room = self.task.request
-        database.listen(self._hear)
+        database.listen(self._on_store_event)
 
-    def _hear(self, news: StoreEvent) -> None:
-        match news:
-            case HaltRequested() if news.run_id in self._active:
-                self._active[news.run_id].attempt.halt()
-            case RunDeleted() if news.run_id in self._active:
-                self._active[news.run_id].task.cancel()
+    def _on_store_event(self, event: StoreEvent) -> None:
+        match event:
+            case HaltRequested() if event.run_id in self._active:
+                self._active[event.run_id].attempt.halt()
+            case RunDeleted() if event.run_id in self._active:
+                self._active[event.run_id].task.cancel()
             case RunChanged() | RunDeleted():
                 self.task.request()
 
     def open(self) -> None:
-        """Nothing starts before this, so that no live run is taken for one that an earlier server left."""
+        """Let runs start. Call it after recovery, which takes every `running` run for an interrupted one."""
         self._is_open = True
 
     async def schedule(self) -> None:
-        async with self._one_at_a_time:
+        async with self._lock:
             rows = await self._database.read(runs.in_queue_order, "queued")
             if not self._is_open:
                 return
@@ -85,7 +85,7 @@ class Supervisor:
 
     async def wait_for_halt(self, run_id: int) -> None:
         if (active := self._active.get(run_id)) and run_id not in self._runtime_status.outages:
-            await asyncio.wait([active.task], timeout=_HALT_PATIENCE_SECONDS)
+            await asyncio.wait([active.task], timeout=_HALT_TIMEOUT_SECONDS)
 
     def halt_all(self) -> int:
         """Have every run save itself, to resume at the next start. Returns how many there are."""

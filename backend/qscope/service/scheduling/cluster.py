@@ -30,7 +30,7 @@ class ClusterWorkers(Workers):
         self.for_one_run.memory_bytes = max(node.memory_bytes for node in nodes)
         self.capacity.cores = self._settings.cores or sum(node.cores for node in nodes)
         self.capacity.memory_bytes = self._settings.memory or sum(node.memory_bytes for node in nodes)
-        # Each trainer sees its own card as cuda:0, so the queue counts them all as one.
+        # Each trainer sees its own GPU as cuda:0, so the queue counts them all as one.
         gpus = sum(node.gpus for node in nodes)
         self.capacity.gpus = [
             gpu.model_copy(update={"memory_bytes": gpu.memory_bytes * gpus})
@@ -50,7 +50,7 @@ class ClusterWorkers(Workers):
         for reservation in reservations:
             if reservation.run_id not in self._reserved:
                 self._reserved[reservation.run_id] = self.spawn("trainer", self._needs_of(reservation))
-        return [each for each in reservations if _is_settled(self._reserved[each.run_id])]
+        return [each for each in reservations if _is_placed_or_failed(self._reserved[each.run_id])]
 
     def take_trainer(self, run_id: int) -> Worker:
         return self._reserved.pop(run_id)
@@ -59,7 +59,7 @@ class ClusterWorkers(Workers):
         while True:
             for _ in range(_TICKS_BETWEEN_SURVEYS):
                 await asyncio.sleep(TICK_SECONDS)
-                if any(map(_is_settled, self._reserved.values())):
+                if any(map(_is_placed_or_failed, self._reserved.values())):
                     self.on_room()
             before = self._cluster.nodes
             await asyncio.to_thread(self._cluster.survey)
@@ -68,6 +68,6 @@ class ClusterWorkers(Workers):
                 self.on_room()
 
 
-def _is_settled(worker: Worker) -> bool:
-    """One that could not start is handed over too, so that its run reports why."""
-    return worker.is_placed or worker.fate is not None
+def _is_placed_or_failed(worker: Worker) -> bool:
+    """A worker that could not start is handed to its run too, so that the run reports why."""
+    return worker.is_placed or worker.exit_reason is not None

@@ -65,7 +65,7 @@ _open_driver = cache(pynvml.nvmlInit)
 
 
 def gpu_use(gpu: Gpu) -> GpuUse:
-    """Asks the driver and not CUDA, which would take memory on the card."""
+    """Asks the driver and not CUDA, which would take memory on the GPU."""
     use = GpuUse(**gpu.model_dump())
     with suppress(pynvml.NVMLError):
         _open_driver()

@@ -12,7 +12,7 @@ class LineLimit:
         self._lines = 0
 
     def admit(self, lines: Sequence[Log]) -> list[Log]:
-        """Those that are still within the limit, and one line where it is passed."""
+        """The lines that are within the limit, followed by a warning when it is first passed."""
         room = MAX_LINES - self._lines
         self._lines += len(lines)
         if room < 0:

@@ -28,7 +28,7 @@ class Reservation:
     memory_bytes: int
     device: str
     gpu_memory_bytes: int
-    waits_for_cores: bool  # an experiment's runs do; one started by hand has someone watching
+    waits_for_cores: bool  # an experiment's runs do; a single run starts at once, as someone is watching
     in_lesson: bool = False
 
     @classmethod
@@ -126,7 +126,7 @@ def refuse_if_too_large(plan: Plan, capacity: Capacity, disk_free_bytes: int | N
 def spread_over_gpus(
     plans: Iterable[tuple[Plan, bool]], unfinished: Iterable[Reservation], capacity: Capacity
 ) -> list[Plan]:
-    """Give each plan that is marked as movable the card with the fewest runs, among those it fits."""
+    """Put each movable plan on the GPU with the fewest runs, among those that it fits on."""
     devices, placed = [reservation.device for reservation in unfinished], []
     for plan, is_movable in plans:
         gpus = [gpu.device for gpu in capacity.gpus if gpu.memory_bytes >= plan.gpu_memory_bytes]

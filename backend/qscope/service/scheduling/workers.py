@@ -1,4 +1,4 @@
-"""Starts workers, keeps a trainer warm, and kills any that hang."""
+"""Starts workers, keeps a spare trainer ready, and kills any that hang."""
 
 import asyncio
 from collections.abc import Callable, Collection, Sequence
@@ -20,12 +20,12 @@ TICK_SECONDS = 0.5
 _SPARE_DELAY_SECONDS = 2
 # Loading a large library holds the interpreter, and the heartbeat with it.
 _IMPORT_SILENCE_SECONDS = 60
-_STUCK_SECONDS = 3  # on one step, after which a shared player is holding others up
-_SHARE_OF_MEMORY_FOR_RUNS = 0.9  # the rest is for the server, its players and the system
+_STUCK_SECONDS = 3  # on one step, after which a shared inference worker is holding up other tasks
+_SHARE_OF_MEMORY_FOR_RUNS = 0.9  # the rest is for the server, its inference workers and the system
 
 
 @dataclass
-class Vitals:
+class WorkerHealth:
     """Counted in the watchdog's ticks, not by a clock, so time that a laptop spent asleep is not a hang."""
 
     silent_seconds: float = 0
@@ -38,7 +38,7 @@ class Vitals:
             self.reported_stall = heartbeat.stalled_for
         self.stalled_seconds = min(self.stalled_seconds + TICK_SECONDS, self.reported_stall)
 
-    def verdict(self, ready: bool, settings: Settings) -> str | None:
+    def reason_to_kill(self, ready: bool, settings: Settings) -> str | None:
         allowed_silence = settings.heartbeat_timeout if ready else _IMPORT_SILENCE_SECONDS
         if self.silent_seconds > allowed_silence:
             return f"did not respond for {allowed_silence:g} seconds, and was killed"
@@ -51,7 +51,7 @@ class Workers:
     def __init__(self, executor: Executor, settings: Settings) -> None:
         self._executor = executor
         self._settings = settings
-        self._watched: dict[Worker, Vitals] = {}
+        self._watched: dict[Worker, WorkerHealth] = {}
         self.hung: WeakSet[Worker] = WeakSet()  # those killed for making no progress
         self._spare: Worker | None = None
         self._keep_spare = BackgroundTask(self._replace_spare)
@@ -63,12 +63,12 @@ class Workers:
 
     def spawn(self, role: Role, needs: Needs | None = None) -> Worker:
         worker = self._executor.spawn(role, needs)
-        self._watched[worker] = Vitals()
+        self._watched[worker] = WorkerHealth()
         return worker
 
     def is_stuck(self, worker: Worker) -> bool:
-        vitals = self._watched.get(worker, Vitals())
-        return worker.ready and max(vitals.stalled_seconds, vitals.silent_seconds) >= _STUCK_SECONDS
+        health = self._watched.get(worker, WorkerHealth())
+        return worker.ready and max(health.stalled_seconds, health.silent_seconds) >= _STUCK_SECONDS
 
     def reserve(self, reservations: Sequence[Reservation], started: Collection[int]) -> list[Reservation]:
         """Of the runs that the queue admits, those that have a machine. On one machine, they all do."""
@@ -77,13 +77,13 @@ class Workers:
     def take_trainer(self, run_id: int) -> Worker:
         spare, self._spare = self._spare, None
         self._keep_spare.request()
-        return spare if spare and spare.fate is None else self.spawn("trainer")
+        return spare if spare and spare.exit_reason is None else self.spawn("trainer")
 
     async def keep_ready(self) -> None:
         await self._keep_spare.run()
 
     async def ask_once(self, request: WorkerRequest[Result]) -> Result:
-        """Have a new player read a foreign file, and end it, so that the file can harm nothing else."""
+        """Use a throwaway inference worker, so that an uploaded file can harm no other task."""
         worker = self.spawn("inference")
         try:
             worker.send(Ask(0, request))
@@ -100,8 +100,8 @@ class Workers:
         finally:
             worker.kill()
         if not worker.ready:
-            raise UnavailableError(f"workers cannot start: the last {worker.fate}")
-        raise refuse("file", f"could not be read: the process that tried {worker.fate}")
+            raise UnavailableError(f"workers cannot start: the last {worker.exit_reason}")
+        raise refuse("file", f"could not be read: the process that tried {worker.exit_reason}")
 
     async def _replace_spare(self) -> None:
         if self._spare is None:
@@ -117,14 +117,14 @@ class Workers:
     async def watch(self) -> None:
         while True:
             await asyncio.sleep(TICK_SECONDS)
-            for worker, vitals in list(self._watched.items()):
-                if worker.fate is not None:
+            for worker, health in list(self._watched.items()):
+                if worker.exit_reason is not None:
                     del self._watched[worker]
                 elif worker.is_held_up:
-                    self._watched[worker] = Vitals()
+                    self._watched[worker] = WorkerHealth()
                 else:
-                    vitals.tick(worker.take_heartbeat())
-                    if verdict := vitals.verdict(worker.ready, self._settings):
-                        worker.kill(verdict)
-                        if vitals.stalled_seconds > self._settings.stall_timeout:
+                    health.tick(worker.take_heartbeat())
+                    if reason := health.reason_to_kill(worker.ready, self._settings):
+                        worker.kill(reason)
+                        if health.stalled_seconds > self._settings.stall_timeout:
                             self.hung.add(worker)

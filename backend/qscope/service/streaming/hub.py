@@ -35,7 +35,7 @@ from qscope.service.streaming.viewer import (
     Backlog,
     EncodedProgress,
     StreamClosedError,
-    Subscription,
+    StreamParams,
     Viewer,
     extras_of,
 )
@@ -62,21 +62,21 @@ class _Channel:
 
     backlog: Backlog
     viewers: set[Viewer] = field(default_factory=set)
-    run: Run | None = None  # as last read, to have something to say when the database is gone
+    run: Run | None = None  # as last read, so that a status can be sent during a database outage
     refreshed_at: float = 0
     refreshing: asyncio.Task[None] | None = None
     is_stale: bool = False
     pacer: Viewer | None = None  # who set the trainer's speed, which lasts until they leave
 
 
-def _within_bounds(request: ViewerRequest, wants: Subscription, run: Run | None) -> ViewerRequest:
+def _within_bounds(request: ViewerRequest, params: StreamParams, run: Run | None) -> ViewerRequest:
     match request:
         case StepRequest() | SteerRequest() if run and (request.action or 0) >= len(run.actions):
             raise StreamClosedError(CLOSE_BAD_MESSAGE, f"an action is a number below {len(run.actions)}")
         case PaceRequest():
-            return PaceRequest(type="pace", speed=wants.allowed(request.speed))
-        case SeekRequest() if wants.view == "play" and not wants.is_owner:
-            return SeekRequest(type="seek", move=0)  # any other move would be played to at full speed
+            return PaceRequest(type="pace", speed=params.allowed(request.speed))
+        case SeekRequest() if params.view == "play" and not params.is_owner:
+            return SeekRequest(type="seek", move=0)  # seeking further would play at full speed
     return request
 
 
@@ -85,63 +85,63 @@ class Hub:
         self._database = database
         self.runtime_status = RuntimeStatus()
         self._tasks = tasks
-        self._most_viewers = settings.max_viewers
+        self._max_viewers = settings.max_viewers
         self._channels: dict[int, _Channel] = {}
         self._trainers: dict[int, TrainerLink] = {}
         self.sessions = Sessions(database, workers, tasks, settings.max_playbacks, self.refresh)
-        database.listen(self._hear)
+        database.listen(self._on_store_event)
 
     def _viewers(self, run_id: int) -> set[Viewer]:
         return self._channels[run_id].viewers if run_id in self._channels else set()
 
-    def _hear(self, news: StoreEvent) -> None:
-        match news:
-            case StoredProgress() if channel := self._channels.get(news.run_id):
-                encoded = EncodedProgress(news)
+    def _on_store_event(self, event: StoreEvent) -> None:
+        match event:
+            case StoredProgress() if channel := self._channels.get(event.run_id):
+                encoded = EncodedProgress(event)
                 for viewer in channel.viewers:
                     viewer.offer_batch(encoded)
                 if time.monotonic() - channel.refreshed_at > _STATUS_SECONDS:
-                    self.refresh(news.run_id)
+                    self.refresh(event.run_id)
             case HaltRequested():
-                self.refresh(news.run_id)
+                self.refresh(event.run_id)
             case RunChanged():
-                self.refresh(news.run_id)
-                self.sessions.reconsider(news.run_id)
+                self.refresh(event.run_id)
+                self.sessions.reload_policy(event.run_id)
             case CheckpointChanged(checkpoint=checkpoint):
                 for viewer in self._viewers(checkpoint.run_id):
                     viewer.offer_checkpoint(checkpoint)
                 if checkpoint.best:
                     self.refresh(checkpoint.run_id)
-                    self.sessions.reconsider(checkpoint.run_id)
-            case Rewound() if channel := self._channels.get(news.run_id):
+                    self.sessions.reload_policy(checkpoint.run_id)
+            case Rewound() if channel := self._channels.get(event.run_id):
                 channel.backlog.forget()
                 for viewer in channel.viewers:
-                    viewer.rewind(news.step)
-                self.refresh(news.run_id)
+                    viewer.rewind(event.step)
+                self.refresh(event.run_id)
             case RunDeleted():
-                for viewer in self._viewers(news.run_id):
+                for viewer in self._viewers(event.run_id):
                     viewer.close(CLOSE_NOT_FOUND, "the run was deleted")
 
     @asynccontextmanager
-    async def join(self, wants: Subscription) -> AsyncIterator[tuple[Viewer, StatusMessage]]:
-        """The viewer, and its first message. It hears news from before the first read, so none is missed."""
-        limit = wants.share_of(self._most_viewers)
+    async def join(self, params: StreamParams) -> AsyncIterator[tuple[Viewer, StatusMessage]]:
+        """The viewer, and its first message. It subscribes before the first read, to miss no event."""
+        limit = params.share_of(self._max_viewers)
         if sum(len(channel.viewers) for channel in self._channels.values()) >= limit:
             raise StreamClosedError(CLOSE_TOO_MANY, f"too many viewers; the limit is {limit}")
-        channel = self._channels.setdefault(wants.run_id, _Channel(Backlog(self._database, wants.run_id)))
-        viewer = Viewer(wants, channel.backlog)
+        channel = self._channels.setdefault(params.run_id, _Channel(Backlog(self._database, params.run_id)))
+        viewer = Viewer(params, channel.backlog)
         channel.viewers.add(viewer)
         try:
-            run = await self._database.read(runs.get, wants.run_id)
+            run = await self._database.read(runs.get, params.run_id)
             channel.run = channel.run or run
-            if wants.after is not None:
-                await self._offer_missed(viewer, run, wants.after)
-            if wants.view in ("play", "episode"):
+            if params.after is not None:
+                await self._offer_missed(viewer, run, params.after)
+            if params.view in ("play", "episode"):
                 self.sessions.join(viewer)
-            elif wants.view == "train" and wants.speed is not None:
-                self._set_pace(viewer, wants.speed)
-                self.refresh(wants.run_id)
-            self._steer(wants.run_id)
+            elif params.view == "train" and params.speed is not None:
+                self._set_pace(viewer, params.speed)
+                self.refresh(params.run_id)
+            self._configure_trainer(params.run_id)
             yield viewer, self._status(viewer, run)
         except NotFoundError as error:
             raise StreamClosedError(CLOSE_NOT_FOUND, str(error)[:100]) from None
@@ -156,7 +156,7 @@ class Hub:
             viewer.offer_checkpoint(checkpoint)
 
     def _leave(self, viewer: Viewer, channel: _Channel) -> None:
-        run_id = viewer.wants.run_id
+        run_id = viewer.params.run_id
         channel.viewers.discard(viewer)
         self.sessions.leave(viewer)
         was_pacer = channel.pacer is viewer
@@ -166,28 +166,28 @@ class Hub:
             del self._channels[run_id]
         elif was_pacer:
             self.refresh(run_id)
-        self._steer(run_id)
+        self._configure_trainer(run_id)
 
-    def obey(self, viewer: Viewer, request: ViewerRequest) -> None:
-        wants, show = viewer.wants, self.sessions.show_of.get(viewer)
-        channel = self._channels[wants.run_id]
-        speed = show.speed if show else self.runtime_status.paces.get(wants.run_id)
-        request = _within_bounds(request, wants, channel.run)
+    def handle_request(self, viewer: Viewer, request: ViewerRequest) -> None:
+        params, session = viewer.params, self.sessions.session_of.get(viewer)
+        channel = self._channels[params.run_id]
+        speed = session.speed if session else self.runtime_status.paces.get(params.run_id)
+        request = _within_bounds(request, params, channel.run)
         if isinstance(request, ShowRequest):
             viewer.extras = request.extras
-            if show:
-                self.sessions.reveal(show)
-            self._steer(wants.run_id)
-        elif wants.may_steer:
-            if show:
-                self.sessions.obey(viewer, request)
-            elif wants.view == "train" and isinstance(request, PaceRequest | StepRequest):
+            if session:
+                self.sessions.send_extras(session)
+            self._configure_trainer(params.run_id)
+        elif params.may_steer:
+            if session:
+                self.sessions.handle_request(viewer, request)
+            elif params.view == "train" and isinstance(request, PaceRequest | StepRequest):
                 self._pace_trainer(viewer, request)
             if isinstance(request, PaceRequest) or (isinstance(request, StepRequest) and speed != 0):
-                self.refresh(wants.run_id)
+                self.refresh(params.run_id)
 
     def _set_pace(self, viewer: Viewer, speed: float | None) -> None:
-        run_id = viewer.wants.run_id
+        run_id = viewer.params.run_id
         self._channels[run_id].pacer = None if speed is None else viewer
         if speed is None:
             self.runtime_status.paces.pop(run_id, None)
@@ -195,9 +195,9 @@ class Hub:
             self.runtime_status.paces[run_id] = speed
 
     def _pace_trainer(self, viewer: Viewer, request: PaceRequest | StepRequest) -> None:
-        run_id = viewer.wants.run_id
+        run_id = viewer.params.run_id
         self._set_pace(viewer, request.speed if isinstance(request, PaceRequest) else 0)
-        self._steer(run_id)
+        self._configure_trainer(run_id)
         if isinstance(request, StepRequest) and run_id in self._trainers:
             self._trainers[run_id].advance()
 
@@ -205,7 +205,7 @@ class Hub:
         return run_id in self._trainers
 
     async def take_snapshot(self, run_id: int, kind: SnapshotKind, hurry: bool) -> Any:
-        """What the run's trainer answers; None if it has no trainer that can, or that one ends first."""
+        """None if the run has no trainer, is held by an outage, or its trainer ends before it answers."""
         if run_id not in self._trainers or run_id in self.runtime_status.outages:
             return None
         return await self._trainers[run_id].take_snapshot(kind, hurry)
@@ -213,22 +213,22 @@ class Hub:
     def dismiss_audience(self) -> None:
         for channel in self._channels.values():
             for viewer in channel.viewers:
-                if not viewer.wants.is_owner:
+                if not viewer.params.is_owner:
                     viewer.close(CLOSE_REVOKED, "the link was revoked")
 
     @contextmanager
     def attached(self, run_id: int, worker: Worker) -> Iterator[TrainerLink]:
         link = self._trainers[run_id] = TrainerLink(worker)
-        self._steer(run_id)
+        self._configure_trainer(run_id)
         try:
             yield link
         finally:
             self._trainers.pop(run_id).close()
             self.sessions.forget_live_weights(run_id)
 
-    def show_training(self, run_id: int, frame: Frame) -> None:
+    def offer_training_frame(self, run_id: int, frame: Frame) -> None:
         for viewer in self._viewers(run_id):
-            if viewer.wants.view == "train":
+            if viewer.params.view == "train":
                 viewer.offer_frame(frame)
 
     def set_outage(self, run_id: int, reason: str | None) -> None:
@@ -237,23 +237,25 @@ class Hub:
                 del self.runtime_status.outages[run_id]
             else:
                 self.runtime_status.outages[run_id] = reason
-            self._steer(run_id)
+            self._configure_trainer(run_id)
             self.refresh(run_id)
 
-    def _steer(self, run_id: int) -> None:
+    def _configure_trainer(self, run_id: int) -> None:
         if trainer := self._trainers.get(run_id):
-            viewers = [viewer for viewer in self._viewers(run_id) if viewer.wants.view == "train"]
+            viewers = [viewer for viewer in self._viewers(run_id) if viewer.params.view == "train"]
             watch = Watch(frames=bool(viewers), weights=self.sessions.follows_training(run_id))
             speed = 0 if run_id in self.runtime_status.outages else self.runtime_status.paces.get(run_id)
-            trainer.steer(watch, speed, extras_of(viewers))
+            trainer.configure(watch, speed, extras_of(viewers))
 
     def _status(self, viewer: Viewer, run: Run) -> StatusMessage:
-        run, show = self.runtime_status.annotate(run), self.sessions.show_of.get(viewer)
-        speed, error = (show.speed, show.error) if show else (self.runtime_status.paces.get(run.id), None)
+        run, session = self.runtime_status.annotate(run), self.sessions.session_of.get(viewer)
+        speed, error = (
+            (session.speed, session.error) if session else (self.runtime_status.paces.get(run.id), None)
+        )
         return StatusMessage(status=run.status, step=run.step, run=run, speed=speed, playback_error=error)
 
     def refresh(self, run_id: int) -> None:
-        """Send the run's viewers its status. Reads take turns, so an old status never follows a newer one."""
+        """Send the run's viewers its status. One read runs at a time, so statuses stay in order."""
         if channel := self._channels.get(run_id):
             channel.is_stale, channel.refreshed_at = True, time.monotonic()
             if channel.refreshing is None or channel.refreshing.done():

@@ -1,4 +1,4 @@
-"""What is true of runs only while this server is up, and so is not in the database."""
+"""The part of a run's status that lasts only while the server is up, and so is not stored."""
 
 from qscope.protocol.rest.resources import Run
 

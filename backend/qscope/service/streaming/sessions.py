@@ -1,4 +1,4 @@
-"""Games that the live player plays. Viewers who want the same one share it, and it ends with the last."""
+"""Play sessions: a policy acting live. Viewers of the same policy share one, which ends with the last."""
 
 import asyncio
 import itertools
@@ -19,7 +19,7 @@ from qscope.service.streaming.viewer import (
     CLOSE_NOT_FOUND,
     CLOSE_TOO_MANY,
     StreamClosedError,
-    Subscription,
+    StreamParams,
     Viewer,
     extras_of,
 )
@@ -27,19 +27,19 @@ from qscope.store.engine.database import Database
 from qscope.store.records import episodes
 from qscope.store.saved import checkpoints
 
-_MOST_EARLY_COMMANDS = 64
+_MAX_EARLY_COMMANDS = 64
 
 
 @dataclass(eq=False)
 class PlaySession:
-    session: str
-    wants: Subscription  # of the viewer who opened it
+    id: str
+    params: StreamParams  # of the viewer who opened it
     is_shared: bool
     speed: float | None
     episode: Episode | None = None
     extras: frozenset[Extra] = frozenset()
-    # Asked for before its weights were read.
-    early: deque[Advance | Steer | Seek] = field(default_factory=lambda: deque(maxlen=_MOST_EARLY_COMMANDS))
+    # Commands that arrived before its weights were loaded.
+    early: deque[Advance | Steer | Seek] = field(default_factory=lambda: deque(maxlen=_MAX_EARLY_COMMANDS))
     viewers: set[Viewer] = field(default_factory=set)
     policy: Policy | None = None
     loading: asyncio.Task[None] | None = None
@@ -48,15 +48,15 @@ class PlaySession:
 
     @property
     def run_id(self) -> int:
-        return self.wants.run_id
+        return self.params.run_id
 
     @property
     def has_owner(self) -> bool:
-        return any(viewer.wants.is_owner for viewer in self.viewers)
+        return any(viewer.params.is_owner for viewer in self.viewers)
 
     @property
     def plays_newest(self) -> bool:
-        return self.wants.checkpoint_id is None and self.wants.episode is None
+        return self.params.checkpoint_id is None and self.params.episode is None
 
 
 class Sessions:
@@ -65,150 +65,158 @@ class Sessions:
         database: Database,
         workers: Workers,
         tasks: Tasks,
-        most_shows: int,
+        max_sessions: int,
         on_change: Callable[[int], None],
     ) -> None:
         self._database = database
         self._tasks = tasks
-        self._most_shows = most_shows
+        self._max_sessions = max_sessions
         self._on_change = on_change
         self._numbers = itertools.count(1)
-        self._shows: dict[str, PlaySession] = {}
-        self.show_of: dict[Viewer, PlaySession] = {}
+        self._sessions: dict[str, PlaySession] = {}
+        self.session_of: dict[Viewer, PlaySession] = {}
         self._live: dict[int, Policy] = {}
         self.inference = InferenceClient(workers, database, self._handle)
 
-    def _shows_of(self, run_id: int) -> list[PlaySession]:
-        return [show for show in self._shows.values() if show.run_id == run_id]
+    def _sessions_of(self, run_id: int) -> list[PlaySession]:
+        return [session for session in self._sessions.values() if session.run_id == run_id]
 
     def follows_training(self, run_id: int) -> bool:
-        return any(show.plays_newest for show in self._shows_of(run_id))
+        return any(session.plays_newest for session in self._sessions_of(run_id))
 
     def join(self, viewer: Viewer) -> None:
-        wants = viewer.wants
-        joinable = (show for show in self._shows_of(wants.run_id) if show.is_shared and not show.error)
-        show = next((show for show in joinable if show.wants.checkpoint_id == wants.checkpoint_id), None)
-        is_shared = not wants.has_own_game and wants.speed is None
-        self._add_viewer(viewer, show if show and is_shared else self._open(viewer, is_shared))
+        params = viewer.params
+        joinable = (
+            session for session in self._sessions_of(params.run_id) if session.is_shared and not session.error
+        )
+        session = next(
+            (session for session in joinable if session.params.checkpoint_id == params.checkpoint_id), None
+        )
+        is_shared = not params.has_own_session and params.speed is None
+        self._add_viewer(viewer, session if session and is_shared else self._open(viewer, is_shared))
 
-    def _add_viewer(self, viewer: Viewer, show: PlaySession) -> None:
-        is_first_owner = viewer.wants.is_owner and not show.has_owner
-        show.viewers.add(viewer)
-        if is_first_owner and show.policy:
-            self._play(show, show.policy)  # so that the player puts this game first
-        self.show_of[viewer] = show
-        if show.frame:
-            viewer.offer_frame(show.frame)
-        self.reveal(show)
+    def _add_viewer(self, viewer: Viewer, session: PlaySession) -> None:
+        is_first_owner = viewer.params.is_owner and not session.has_owner
+        session.viewers.add(viewer)
+        if is_first_owner and session.policy:
+            self._play(session, session.policy)  # so that the worker gives it the owner's priority
+        self.session_of[viewer] = session
+        if session.frame:
+            viewer.offer_frame(session.frame)
+        self.send_extras(session)
 
-    def reveal(self, show: PlaySession) -> None:
-        """Tell the player if the extras that a show's viewers want have changed."""
-        before, show.extras = show.extras, extras_of(show.viewers)
-        if show.extras != before and show.policy:
-            self.inference.send(ShowExtras(show.extras, show.session))
+    def send_extras(self, session: PlaySession) -> None:
+        """Tell the worker if the overlays that the session's viewers want have changed."""
+        before, session.extras = session.extras, extras_of(session.viewers)
+        if session.extras != before and session.policy:
+            self.inference.send(ShowExtras(session.extras, session.id))
 
     def _open(self, viewer: Viewer, is_shared: bool) -> PlaySession:
-        limit = viewer.wants.share_of(self._most_shows)
-        if len(self._shows) >= limit:
-            raise StreamClosedError(CLOSE_TOO_MANY, f"too many games are playing; the limit is {limit}")
-        show = PlaySession(str(next(self._numbers)), viewer.wants, is_shared, viewer.wants.speed)
-        self._shows[show.session] = show
-        self._reload(show)
-        return show
+        limit = viewer.params.share_of(self._max_sessions)
+        if len(self._sessions) >= limit:
+            raise StreamClosedError(CLOSE_TOO_MANY, f"too many playbacks at once; the limit is {limit}")
+        session = PlaySession(str(next(self._numbers)), viewer.params, is_shared, viewer.params.speed)
+        self._sessions[session.id] = session
+        self._reload(session)
+        return session
 
     def leave(self, viewer: Viewer) -> None:
-        if show := self.show_of.pop(viewer, None):
-            show.viewers.discard(viewer)
-            if show.viewers:
-                self.reveal(show)
+        if session := self.session_of.pop(viewer, None):
+            session.viewers.discard(viewer)
+            if session.viewers:
+                self.send_extras(session)
             else:
-                del self._shows[show.session]
-                self.inference.send(EndPlay(show.session))
-                if not self.follows_training(show.run_id):
-                    self._live.pop(show.run_id, None)
+                del self._sessions[session.id]
+                self.inference.send(EndPlay(session.id))
+                if not self.follows_training(session.run_id):
+                    self._live.pop(session.run_id, None)
 
-    def obey(self, viewer: Viewer, request: PaceRequest | StepRequest | SteerRequest | SeekRequest) -> None:
-        """A viewer who takes the controls gets a game of their own, and the others play on."""
-        show = self.show_of[viewer]
-        if len(show.viewers) > 1:
-            show = self._open(viewer, is_shared=False)
+    def handle_request(
+        self, viewer: Viewer, request: PaceRequest | StepRequest | SteerRequest | SeekRequest
+    ) -> None:
+        """A viewer who takes the controls gets a session of their own, so the others are undisturbed."""
+        session = self.session_of[viewer]
+        if len(session.viewers) > 1:
+            session = self._open(viewer, is_shared=False)
             self.leave(viewer)
-            self._add_viewer(viewer, show)
-        show.is_shared = False
-        send = self.inference.send if show.policy else show.early.append
+            self._add_viewer(viewer, session)
+        session.is_shared = False
+        send = self.inference.send if session.policy else session.early.append
         match request:
             case PaceRequest():
-                show.speed = request.speed
-                if show.policy:
-                    self.inference.send(Pace(show.speed, show.session))
+                session.speed = request.speed
+                if session.policy:
+                    self.inference.send(Pace(session.speed, session.id))
             case StepRequest():
-                show.speed = 0
-                send(Advance(show.session, request.action))
+                session.speed = 0
+                send(Advance(session.id, request.action))
             case SteerRequest():
-                send(Steer(show.session, request.action))
+                send(Steer(session.id, request.action))
             case SeekRequest():
-                send(Seek(show.session, request.move))
+                send(Seek(session.id, request.move))
 
     def offer_weights(self, run_id: int, config: RunConfig, live: LiveWeights) -> None:
         policy = Policy(config, live.step, f"live:{next(self._numbers)}", live.weights)
-        for show in self._shows_of(run_id):
-            if show.plays_newest:
+        for session in self._sessions_of(run_id):
+            if session.plays_newest:
                 self._live[run_id] = policy
-                self._play(show, policy)
+                self._play(session, policy)
 
     def forget_live_weights(self, run_id: int) -> None:
         self._live.pop(run_id, None)
 
-    def reconsider(self, run_id: int) -> None:
+    def reload_policy(self, run_id: int) -> None:
         """Which stored checkpoint a run shows depends on its status and on which is best."""
-        for show in self._shows_of(run_id):
-            if show.plays_newest and run_id not in self._live:
-                self._reload(show)
+        for session in self._sessions_of(run_id):
+            if session.plays_newest and run_id not in self._live:
+                self._reload(session)
 
-    def _reload(self, show: PlaySession) -> None:
-        if show.loading:
-            show.loading.cancel()
-        show.loading = self._tasks.start(self._load(show))
+    def _reload(self, session: PlaySession) -> None:
+        if session.loading:
+            session.loading.cancel()
+        session.loading = self._tasks.start(self._load(session))
 
-    async def _load(self, show: PlaySession) -> None:
-        read, wants = retry_on_outage(self._database.read), show.wants
+    async def _load(self, session: PlaySession) -> None:
+        read, params = retry_on_outage(self._database.read), session.params
         try:
-            if (index := wants.episode) is not None:
-                show.episode = await read(episodes.get, wants.run_id, index)
-            near = show.episode.step if show.episode else None
-            stored = await read(checkpoints.read_policy_to_show, wants.run_id, wants.checkpoint_id, near)
+            if (index := params.episode) is not None:
+                session.episode = await read(episodes.get, params.run_id, index)
+            near = session.episode.step if session.episode else None
+            stored = await read(checkpoints.read_policy_to_play, params.run_id, params.checkpoint_id, near)
         except NotFoundError as error:
-            for viewer in show.viewers:
+            for viewer in session.viewers:
                 viewer.close(CLOSE_NOT_FOUND, str(error))
         except DamagedError as error:
-            self._fail(show, str(error))
+            self._fail(session, str(error))
         else:
-            policy = self._live.get(show.run_id, stored) if show.plays_newest else stored
-            if show.policy is None or show.policy.digest != policy.digest:
-                self._play(show, policy)
+            policy = self._live.get(session.run_id, stored) if session.plays_newest else stored
+            if session.policy is None or session.policy.digest != policy.digest:
+                self._play(session, policy)
 
-    def _play(self, show: PlaySession, policy: Policy, is_new: bool = False) -> None:
-        if show.viewers and not show.error:
-            is_new, show.policy = is_new or show.policy is None, policy
-            start = (0, False) if show.wants.seed is None else (show.wants.seed, True)
-            play = Play(show.session, policy, *start, show.episode, show.speed, show.extras, show.run_id)
-            self.inference.send(replace(play, for_owner=show.has_owner))
-            if is_new and show.speed == 0 and all(isinstance(command, Steer) for command in show.early):
-                show.early.appendleft(Advance(show.session))  # or there would be nothing to look at
-            while show.early:
-                self.inference.send(show.early.popleft())
+    def _play(self, session: PlaySession, policy: Policy, is_new: bool = False) -> None:
+        if session.viewers and not session.error:
+            is_new, session.policy = is_new or session.policy is None, policy
+            start = (0, False) if session.params.seed is None else (session.params.seed, True)
+            play = Play(
+                session.id, policy, *start, session.episode, session.speed, session.extras, session.run_id
+            )
+            self.inference.send(replace(play, for_owner=session.has_owner))
+            if is_new and session.speed == 0 and all(isinstance(command, Steer) for command in session.early):
+                session.early.appendleft(Advance(session.id))  # a paused session still needs a first frame
+            while session.early:
+                self.inference.send(session.early.popleft())
 
-    def _fail(self, show: PlaySession, reason: str) -> None:
-        show.error = reason
-        self._on_change(show.run_id)
+    def _fail(self, session: PlaySession, reason: str) -> None:
+        session.error = reason
+        self._on_change(session.run_id)
 
     def _handle(self, event: object) -> None:
         match event:
-            case Frame() if show := self._shows.get(event.session):
-                show.frame = event
-                for viewer in show.viewers:
+            case Frame() if session := self._sessions.get(event.session):
+                session.frame = event
+                for viewer in session.viewers:
                     viewer.offer_frame(event)
-            case PlayFailed() if show := self._shows.get(event.session):
-                self._fail(show, event.reason)
-            case PlayInterrupted() if (show := self._shows.get(event.session)) and show.policy:
-                self._play(show, show.policy, is_new=True)
+            case PlayFailed() if session := self._sessions.get(event.session):
+                self._fail(session, event.reason)
+            case PlayInterrupted() if (session := self._sessions.get(event.session)) and session.policy:
+                self._play(session, session.policy, is_new=True)

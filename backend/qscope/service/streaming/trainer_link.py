@@ -1,4 +1,4 @@
-"""What viewers and inspectors want of one trainer, and what it answers."""
+"""Sends one trainer what its viewers and the inspector ask for, and collects its replies."""
 
 import asyncio
 import itertools
@@ -12,24 +12,24 @@ from qscope.protocol.workers.events import Answer, Declined
 
 SnapshotKind = Literal["weights", "update", "replay"]
 
-_PATIENCE_SECONDS = 25
+_TIMEOUT_SECONDS = 25
 
 
 class TrainerLink:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
-        self._told: tuple[object, ...] = (
+        self._last_sent: tuple[object, ...] = (
             Watch(frames=False, weights=False),
             Pace(None),
             ShowExtras(frozenset()),
         )
         self._request_ids = itertools.count()
-        self._looks: dict[int, asyncio.Future[Answer | Declined | None]] = {}
+        self._pending: dict[int, asyncio.Future[Answer | Declined | None]] = {}
 
-    def steer(self, watch: Watch, speed: float | None, extras: frozenset[Extra]) -> None:
+    def configure(self, watch: Watch, speed: float | None, extras: frozenset[Extra]) -> None:
         """Only what has changed is sent."""
-        before, self._told = self._told, (watch, Pace(speed), ShowExtras(extras))
-        for command in self._told:
+        before, self._last_sent = self._last_sent, (watch, Pace(speed), ShowExtras(extras))
+        for command in self._last_sent:
             if command not in before:
                 self._worker.send(command)
 
@@ -37,26 +37,26 @@ class TrainerLink:
         self._worker.send(Advance())
 
     async def take_snapshot(self, kind: SnapshotKind, hurry: bool) -> Any:
-        """The copy that the trainer hands out; None if it ends first."""
+        """The trainer's snapshot, or None if the trainer ends first."""
         request_id = next(self._request_ids)
-        self._looks[request_id] = asyncio.get_running_loop().create_future()
+        self._pending[request_id] = asyncio.get_running_loop().create_future()
         self._worker.send(TakeSnapshot(request_id, kind, hurry))
         try:
-            reply = await asyncio.wait_for(self._looks[request_id], _PATIENCE_SECONDS)
+            reply = await asyncio.wait_for(self._pending[request_id], _TIMEOUT_SECONDS)
         except TimeoutError:
-            cause = f"The trainer has not got there in {_PATIENCE_SECONDS} s. Ask again."
+            cause = f"The trainer has not got there in {_TIMEOUT_SECONDS} s. Ask again."
             raise ConflictError(cause) from None
         finally:
-            del self._looks[request_id]
+            del self._pending[request_id]
         if isinstance(reply, Declined):
             raise ConflictError(reply.reason)
         return reply and reply.value
 
-    def hear(self, reply: Answer | Declined) -> None:
-        if (look := self._looks.get(reply.request_id)) and not look.done():
-            look.set_result(reply)
+    def resolve(self, reply: Answer | Declined) -> None:
+        if (future := self._pending.get(reply.request_id)) and not future.done():
+            future.set_result(reply)
 
     def close(self) -> None:
-        for look in self._looks.values():
-            if not look.done():
-                look.set_result(None)
+        for future in self._pending.values():
+            if not future.done():
+                future.set_result(None)

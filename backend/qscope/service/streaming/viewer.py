@@ -1,7 +1,7 @@
-"""What is waiting to be sent to one viewer. It is bounded, however slowly the viewer reads.
+"""One viewer's outgoing messages. Their memory is bounded, however slowly the viewer reads.
 
-Frames are replaced by newer ones. Facts are never lost: a viewer that falls behind the few
-batches kept here reads the rest from the database, from the step that it had reached.
+A new frame replaces one that is not yet sent. Metrics and episodes are never lost: a viewer that falls
+behind the few batches kept here reads the rest from the database, from the step that it had reached.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ from qscope.store.engine.database import Database
 from qscope.store.events import StoredProgress
 from qscope.store.records import progress
 
-View = Literal["play", "train", "episode", "none"]
+StreamView = Literal["play", "train", "episode", "none"]
 
 CLOSE_BAD_MESSAGE = 1008
 CLOSE_REVOKED = 4401
@@ -47,14 +47,14 @@ class StreamClosedError(Exception):
 
 
 @dataclass(frozen=True)
-class Subscription:
+class StreamParams:
     run_id: int
     is_owner: bool
-    view: View = "play"
+    view: StreamView = "play"
     after: int | None = None
     checkpoint_id: int | None = None
     fps: float | None = None
-    facts: bool = True
+    with_progress: bool = True  # metrics, episodes and checkpoints, as well as frames and statuses
     episodes: bool = True
     seed: int | None = None
     episode: int | None = None
@@ -62,68 +62,68 @@ class Subscription:
     extras: frozenset[Extra] = frozenset()
 
     @property
-    def has_own_game(self) -> bool:
+    def has_own_session(self) -> bool:
         return self.view == "episode" or (self.view == "play" and self.seed is not None)
 
     @property
     def may_steer(self) -> bool:
-        return self.is_owner or self.has_own_game
+        return self.is_owner or self.has_own_session
 
     def allowed(self, speed: float | None) -> float | None:
-        """The audience may slow a game of its own, but not make it cost more."""
+        """The audience may slow down a session of its own, but not speed it up."""
         if speed is None or not self.may_steer:
             return None
         return speed if self.is_owner else min(speed, 1)
 
     def share_of(self, limit: int) -> int:
-        """The audience stops short of each limit, so that it can never lock the owner out."""
+        """The audience gets only part of each limit, so that it can never lock the owner out."""
         return limit if self.is_owner else limit * 3 // 4
 
 
 class EncodedProgress:
-    """Facts as messages, encoded at most once however many viewers want them."""
+    """Stored progress as websocket messages, encoded at most once however many viewers want it."""
 
-    def __init__(self, facts: StoredProgress) -> None:
-        self.facts = facts
+    def __init__(self, stored: StoredProgress) -> None:
+        self.progress = stored
 
     @cached_property
     def episode_messages(self) -> tuple[str, ...]:
         return tuple(
             EpisodeMessage(index=number, step=step, score=score, length=length).model_dump_json(by_alias=True)
-            for number, step, score, length in self.facts.episodes
+            for number, step, score, length in self.progress.episodes
         )
 
     @cached_property
     def metrics_message(self) -> str:
         rows: dict[str, list[tuple[int, float, float, float]]] = {}
-        for point in self.facts.points:
+        for point in self.progress.points:
             rows.setdefault(point.name, []).append(point[1:5])
         series = {
             name: Series(**dict(zip(Series.model_fields, map(list, zip(*points, strict=True)), strict=True)))
             for name, points in rows.items()
         }
-        return MetricsMessage(step=self.facts.step, series=series).model_dump_json()
+        return MetricsMessage(step=self.progress.step, series=series).model_dump_json()
 
 
 class Backlog:
-    """A run's stored facts, for viewers that are behind. A crowd falls behind as one, so pages are shared."""
+    """A run's stored progress, for viewers that are behind. They tend to lag together, so share pages."""
 
     def __init__(self, database: Database, run_id: int) -> None:
         self._database, self._run_id = database, run_id
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._pages: LRUCache[int, EncodedProgress] = LRUCache(_PAGES_KEPT)
 
     def forget(self) -> None:
-        """After a rewind. A read that is under way adds its page to the old ones."""
+        """After a rewind. The cache is replaced, not cleared, so a read under way cannot add a stale page."""
         self._pages = LRUCache(_PAGES_KEPT)
 
     async def read(self, after: int) -> EncodedProgress | None:
-        async with self._turn:
+        async with self._lock:
             pages = self._pages
             if after not in pages and (
-                facts := await self._database.read(progress.read_facts, self._run_id, after)
+                page := await self._database.read(progress.read_page, self._run_id, after)
             ):
-                pages[after] = EncodedProgress(facts)
+                pages[after] = EncodedProgress(page)
 
             return pages.get(after)
 
@@ -133,12 +133,12 @@ def extras_of(viewers: Iterable["Viewer"]) -> frozenset[Extra]:
 
 
 class Viewer:
-    def __init__(self, wants: Subscription, backlog: Backlog) -> None:
-        self.wants, self.extras = wants, wants.extras
+    def __init__(self, params: StreamParams, backlog: Backlog) -> None:
+        self.params, self.extras = params, params.extras
         self._backlog = backlog
         self._wake = asyncio.Event()
         self._sent_step = 0
-        self._may_be_behind = wants.facts
+        self._may_be_behind = params.with_progress
         self._batches: deque[EncodedProgress] = deque(maxlen=_BATCHES_KEPT)
         self._rewind_to: int | None = None
         self._checkpoints: dict[int, Checkpoint] = {}
@@ -146,7 +146,7 @@ class Viewer:
         self._frame: bytes | None = None
         self._next_frame_time = 0.0
         self._closed: StreamClosedError | None = None
-        self._retry_time = 0.0  # set while the facts that it lacks cannot be read
+        self._retry_time = 0.0  # set while the progress that it lacks cannot be read
 
     def offer_frame(self, frame: Frame) -> None:
         if data := frame.detailed if self.extras else frame.data:
@@ -160,17 +160,17 @@ class Viewer:
         self._wake.set()
 
     def offer_batch(self, encoded: EncodedProgress) -> None:
-        if self.wants.facts:
+        if self.params.with_progress:
             self._batches.append(encoded)
             self._wake.set()
 
     def offer_checkpoint(self, checkpoint: Checkpoint) -> None:
-        if self.wants.facts:
+        if self.params.with_progress:
             self._checkpoints[checkpoint.id] = checkpoint
             self._wake.set()
 
     def rewind(self, step: int) -> None:
-        if self.wants.facts:
+        if self.params.with_progress:
             self._rewind_to = step if self._rewind_to is None else min(step, self._rewind_to)
             self._batches.clear()
             self._checkpoints = {key: kept for key, kept in self._checkpoints.items() if kept.step <= step}
@@ -182,7 +182,7 @@ class Viewer:
 
     async def messages(self, first: StatusMessage) -> AsyncIterator[str | bytes | tuple[str, ...]]:
         """Text, a frame, or a burst of texts. Ends only by raising StreamClosedError."""
-        self._sent_step = first.step if self.wants.after is None else self.wants.after
+        self._sent_step = first.step if self.params.after is None else self.params.after
         yield first.model_dump_json()
         while self._closed is None:
             self._wake.clear()
@@ -193,9 +193,9 @@ class Viewer:
                 self._wake.set()
                 continue
             if encoded := await self._next_batch():
-                yield (*(encoded.episode_messages if self.wants.episodes else ()), encoded.metrics_message)
-                self._sent_step = encoded.facts.step
-            for message in self._news(caught_up=encoded is None and not self._retry_time):
+                yield (*(encoded.episode_messages if self.params.episodes else ()), encoded.metrics_message)
+                self._sent_step = encoded.progress.step
+            for message in self._checkpoints_and_statuses(caught_up=encoded is None and not self._retry_time):
                 yield message
             if self._frame is not None and time.monotonic() >= self._next_frame_time:
                 frame, self._frame = self._frame, None
@@ -206,12 +206,12 @@ class Viewer:
         raise self._closed
 
     def _schedule_next_frame(self) -> None:
-        if self.wants.fps:
-            self._next_frame_time = time.monotonic() + 0.9 / self.wants.fps
-            asyncio.get_running_loop().call_later(1 / self.wants.fps, self._wake.set)
+        if self.params.fps:
+            self._next_frame_time = time.monotonic() + 0.9 / self.params.fps
+            asyncio.get_running_loop().call_later(1 / self.params.fps, self._wake.set)
 
-    def _news(self, caught_up: bool) -> list[str]:
-        """A checkpoint, or the status that ends a run, comes after the facts that led to it."""
+    def _checkpoints_and_statuses(self, caught_up: bool) -> list[str]:
+        """A checkpoint, or the status that ends a run, comes after the progress that led to it."""
         if self._rewind_to is not None:
             return []
         due = [
@@ -224,9 +224,9 @@ class Viewer:
         return messages
 
     async def _next_batch(self) -> EncodedProgress | None:
-        while self._batches and self._batches[0].facts.step <= self._sent_step:
+        while self._batches and self._batches[0].progress.step <= self._sent_step:
             self._batches.popleft()
-        if self._batches and self._batches[0].facts.after == self._sent_step:
+        if self._batches and self._batches[0].progress.after == self._sent_step:
             self._may_be_behind, self._retry_time = False, 0.0  # whatever follows this batch is offered too
             return self._batches.popleft()
         if not (self._batches or self._may_be_behind) or time.monotonic() < self._retry_time:

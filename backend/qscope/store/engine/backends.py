@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from qscope.errors import StartupError, UnavailableError
-from qscope.store.engine.sqlite_files import IN_USE, LOCK_PATIENCE_SECONDS, lock, make_private
+from qscope.store.engine.sqlite_files import IN_USE, LOCK_TIMEOUT_SECONDS, lock, make_private
 
 READERS = 8
 
@@ -116,7 +116,7 @@ class Postgres(Backend):
 
     def _lock(self, connection: Any, _record: object) -> None:
         """The connection that writes holds the lock, so nothing is written without it after a reconnect."""
-        deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+        deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
         while not connection.execute("SELECT pg_try_advisory_lock(%s)", [self._LOCK_KEY]).fetchone()[0]:
             if time.monotonic() > deadline:
                 connection.close()

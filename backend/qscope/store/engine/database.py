@@ -26,7 +26,7 @@ def _cause(error: Exception) -> str:
 
 
 @contextmanager
-def _noticing_outages() -> Iterator[None]:
+def _raising_unavailable() -> Iterator[None]:
     try:
         yield
     except (OperationalError, InterfaceError, sqlite3.OperationalError) as error:
@@ -34,7 +34,7 @@ def _noticing_outages() -> Iterator[None]:
 
 
 class Database:
-    """Each call is one transaction. Writes take turns, so each can check a state and then act on it."""
+    """Each call is one transaction. Writes are serial, so each can check a state and then act on it."""
 
     def __init__(self, address: str | Path, disk_reserve: int = 0) -> None:
         self._disk_reserve = disk_reserve
@@ -52,7 +52,7 @@ class Database:
         self._listeners: list[Callable[[StoreEvent], None]] = []
 
     def listen(self, listener: Callable[[StoreEvent], None]) -> None:
-        """Listeners are called on the event loop, before the `write` that made the news returns."""
+        """Listeners are called on the event loop, before the `write` that published the event returns."""
         self._listeners.append(listener)
 
     def room_for_runs(self) -> int | None:
@@ -67,7 +67,7 @@ class Database:
 
     async def read(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         def transact() -> T:
-            with _noticing_outages(), Session(self.backend.reader) as session:
+            with _raising_unavailable(), Session(self.backend.reader) as session:
                 return work(session, *args, **kwargs)
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, transact)
@@ -76,19 +76,19 @@ class Database:
         loop = asyncio.get_running_loop()
 
         def transact() -> T:
-            with _noticing_outages(), Session(self.backend.writer, expire_on_commit=False) as session:
+            with _raising_unavailable(), Session(self.backend.writer, expire_on_commit=False) as session:
                 result = work(session, *args, **kwargs)
                 session.commit()
-                for news in published(session):
+                for event in published(session):
                     for listener in self._listeners:
-                        loop.call_soon_threadsafe(listener, news)
+                        loop.call_soon_threadsafe(listener, event)
                 return result
 
         return await loop.run_in_executor(self._writer, transact)
 
     async def shrink(self) -> None:
         """Hand unused space back to the file system, a little at a time so that other writes get a turn."""
-        with _noticing_outages():
+        with _raising_unavailable():
             while await asyncio.get_running_loop().run_in_executor(self._writer, self.backend.shrink):
                 pass
 

@@ -13,7 +13,7 @@ from qscope.errors import StartupError
 IN_USE = (
     "another qscope server is using this database; stop it, or choose another --data-dir or --database-url"
 )
-LOCK_PATIENCE_SECONDS = 2  # a server that was just killed may take a moment to let go
+LOCK_TIMEOUT_SECONDS = 2  # a server that was just killed may take a moment to let go
 
 logger = logging.getLogger("qscope")
 
@@ -22,7 +22,7 @@ def lock(path: Path) -> FileLock:
     """Keeps a second server out until it is released."""
     held = FileLock(f"{path}.lock", mode=0o600, thread_local=False)
     try:
-        held.acquire(timeout=LOCK_PATIENCE_SECONDS)
+        held.acquire(timeout=LOCK_TIMEOUT_SECONDS)
     except Timeout:
         raise StartupError(IN_USE) from None
     return held

@@ -20,8 +20,8 @@ from qscope.store.queries import Slice, fetch, insert_rows
 from qscope.store.saved import checkpoints
 
 _RECENT_EPISODES = 20
-_MOST_GATHERED = 500
-_FACTS = select(EpisodeRow.number, EpisodeRow.step, EpisodeRow.score, EpisodeRow.length)
+_MAX_GATHERED = 500
+_SUMMARIES = select(EpisodeRow.number, EpisodeRow.step, EpisodeRow.score, EpisodeRow.length)
 
 Sort = Literal["index", "return", "length"]
 _SORTED_BY = {"index": EpisodeRow.number, "return": EpisodeRow.score, "length": EpisodeRow.length}
@@ -35,7 +35,7 @@ def mean(scores: Sequence[float | None]) -> float | None:
 
 def read(session: Session, run_id: int, part: Slice) -> list[StoredEpisode]:
     query = (
-        _FACTS.where(EpisodeRow.run_id == run_id, EpisodeRow.number >= part.offset)
+        _SUMMARIES.where(EpisodeRow.run_id == run_id, EpisodeRow.number >= part.offset)
         .order_by(EpisodeRow.number)
         .limit(part.limit)
     )
@@ -47,16 +47,16 @@ def list_episodes(
 ) -> Page[EpisodeSummary]:
     run = fetch(session, RunRow, run_id)
     if sort == "index" and order == "asc":
-        facts = read(session, run_id, part)
+        summaries = read(session, run_id, part)
     else:
         column = _SORTED_BY[sort].desc() if order == "desc" else _SORTED_BY[sort].asc()
         # With NULLS LAST, PostgreSQL could not read the primary key backwards.
         keys = [column] if sort == "index" else [column.nulls_last(), EpisodeRow.number.desc()]
-        query = _FACTS.filter_by(run_id=run_id).order_by(*keys).limit(part.limit).offset(part.offset)
-        facts = [StoredEpisode(*row) for row in session.execute(query)]
+        query = _SUMMARIES.filter_by(run_id=run_id).order_by(*keys).limit(part.limit).offset(part.offset)
+        summaries = [StoredEpisode(*row) for row in session.execute(query)]
     items = [
         EpisodeSummary(index=number, step=step, score=score, length=length)
-        for number, step, score, length in facts
+        for number, step, score, length in summaries
     ]
     return Page(items=items, total=run.episode_count)
 
@@ -104,12 +104,12 @@ def find(session: Session, run_id: int, step: int, score: float | None) -> Episo
     return describe(session, run_id, index)
 
 
-def last_before(session: Session, run_id: int, step: int, moves: int) -> list[Episode]:
-    """Enough of those that ended by a step to hold so many moves, newest first."""
+def last_before(session: Session, run_id: int, step: int, steps: int) -> list[Episode]:
+    """The latest episodes that ended by `step`, newest first: enough of them to hold `steps` steps."""
     ended = count_up_to(session, fetch(session, RunRow, run_id), step)
-    first = max(0, ended - _MOST_GATHERED)
-    lengths = [fact.length for fact in read(session, run_id, Slice(ended - first, first))]
-    first = max(first, ended - 1 - bisect_right(list(accumulate(reversed(lengths))), moves))
+    first = max(0, ended - _MAX_GATHERED)
+    lengths = [summary.length for summary in read(session, run_id, Slice(ended - first, first))]
+    first = max(first, ended - 1 - bisect_right(list(accumulate(reversed(lengths))), steps))
     query = select(EpisodeRow).filter_by(run_id=run_id).where(EpisodeRow.number.between(first, ended - 1))
     return list(map(_playable, session.scalars(query.order_by(EpisodeRow.number.desc()))))
 

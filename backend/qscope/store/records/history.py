@@ -31,7 +31,7 @@ _FAMILIES = (
 
 
 def _with_parents(session: Session, run: Run, lineage: Lineage, scores: Series) -> Series:
-    """What a fork knew when it began is in its parent's scores, as long as both play the same game."""
+    """Prepend the parent's scores, which show what the fork knew at its start, if both have one task."""
     parent = session.get(RunRow, lineage.run_id)
     task = {"env", "env_kwargs", "atari", "max_episode_steps", "evaluation"}
     own_task = run.config.model_dump(include=task)

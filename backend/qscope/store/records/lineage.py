@@ -24,11 +24,11 @@ def inherit_curves(session: Session, parent: RunRow, fork: RunRow) -> None:
         _copy_from_parent(session, fork, name)
 
 
-def hand_down(session: Session, run: RunRow, step: int) -> None:
+def copy_to_forks(session: Session, run: RunRow, step: int) -> None:
     """An evaluation may end after its checkpoint has been forked."""
     names = [name for name in series.series_ids(session, run.id) if name in series.LATE_METRICS]
     later = select(RunRow).filter_by(parent_id=run.id).where(RunRow.fork_step >= step)
     for fork in session.scalars(later).all():
         for name in names:
             _copy_from_parent(session, fork, name, PointRow.level == 0, PointRow.step == step)
-        hand_down(session, fork, step)
+        copy_to_forks(session, fork, step)

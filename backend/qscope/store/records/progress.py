@@ -13,8 +13,8 @@ from qscope.store.queries import Slice, fetch
 from qscope.store.records import episodes, log, series
 from qscope.store.saved import blobs, checkpoints, manifests
 
-_EPISODES_A_PAGE = 500
-_POINTS_A_PAGE = 250  # of each series
+_EPISODES_PER_PAGE = 500
+_POINTS_PER_PAGE = 250  # of each series
 
 
 def record(session: Session, run_id: int, reports: Sequence[Progress], receipt: str) -> None:
@@ -31,14 +31,16 @@ def record(session: Session, run_id: int, reports: Sequence[Progress], receipt: 
         run.steps_per_second = finite(len(speeds) / sum(1 / max(speed, 1e-9) for speed in speeds))
 
 
-def read_facts(session: Session, run_id: int, after: int) -> StoredProgress | None:
+def read_page(session: Session, run_id: int, after: int) -> StoredProgress | None:
     """The next page of what happened after a step, or None if nothing has."""
     run = fetch(session, RunRow, run_id)
     if run.step <= after:
         return None
-    ended = episodes.read(session, run_id, Slice(_EPISODES_A_PAGE, episodes.count_up_to(session, run, after)))
-    end = ended[-1].step if len(ended) == _EPISODES_A_PAGE else run.step
-    points, end = series.read_training_points(session, run_id, after, end, _POINTS_A_PAGE)
+    ended = episodes.read(
+        session, run_id, Slice(_EPISODES_PER_PAGE, episodes.count_up_to(session, run, after))
+    )
+    end = ended[-1].step if len(ended) == _EPISODES_PER_PAGE else run.step
+    points, end = series.read_training_points(session, run_id, after, end, _POINTS_PER_PAGE)
     return StoredProgress(run_id, after, end, points, [episode for episode in ended if episode.step <= end])
 
 
@@ -49,7 +51,7 @@ def was_undone(session: Session, run_id: int, step: int) -> bool:
 
 
 def rewind(session: Session, run: RunRow, checkpoint: CheckpointRow | None) -> None:
-    """Delete all but the pins from after a checkpoint; with none, from the start."""
+    """Delete what was recorded after a checkpoint (with none, everything), except pinned checkpoints."""
     step, seconds = (checkpoint.step, checkpoint.seconds) if checkpoint else (0, 0.0)
     blobs.abandon_uploads(session, run.id)
     later = session.scalars(manifests.checkpoints_of(run.id).where(CheckpointRow.step > step)).all()
@@ -63,7 +65,7 @@ def rewind(session: Session, run: RunRow, checkpoint: CheckpointRow | None) -> N
             row.rewound, row.periodic = True, False  # its periodic evaluation has gone with the rest
         else:
             checkpoints.drop(session, row)
-    checkpoints.review(session, run)
+    checkpoints.apply_retention(session, run)
     lost_from = run.step
     run.furthest_step = max(run.furthest_step, run.step)
     run.step, run.train_seconds = step, seconds

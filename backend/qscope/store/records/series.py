@@ -169,14 +169,14 @@ def list_metrics(session: Session, run_id: int) -> list[Metric]:
 
 
 def read_training_points(
-    session: Session, run_id: int, after: int, end: int, most: int
+    session: Session, run_id: int, after: int, end: int, limit: int
 ) -> tuple[list[MetricPoint], int]:
     """The points after a step, stopping short of `end` if a series has too many; and where they stop."""
     after = max(after, first_own_step(fetch(session, RunRow, run_id)) - 1)
     ids = {name: key for name, key in series_ids(session, run_id).items() if name not in LATE_METRICS}
     for series_id in ids.values():
         later = select(PointRow.step).filter_by(series_id=series_id, level=0).where(PointRow.step > after)
-        last = session.scalar(later.order_by(PointRow.step).offset(most - 1).limit(1))
+        last = session.scalar(later.order_by(PointRow.step).offset(limit - 1).limit(1))
         end = end if last is None else min(end, last)
     points = [
         MetricPoint(name, step, nan_if_null(mean), nan_if_null(low), nan_if_null(high), samples)

@@ -40,7 +40,7 @@ def abandon_uploads(session: Session, run_id: int) -> None:
 
 
 def release(session: Session, *which_parts: ColumnElement[bool]) -> None:
-    """Delete lines of manifests, and leave their blobs for the collector to judge."""
+    """Delete lines of manifests, and queue their blobs for garbage collection."""
     digests = select(PartRow.digest).where(PartRow.digest.is_not(None), *which_parts).distinct()
     session.execute(insert(LooseBlobRow).from_select(["digest"], digests))
     session.execute(delete(PartRow).where(*which_parts), execution_options={"synchronize_session": False})
@@ -69,5 +69,5 @@ def get(session: Session, digest: str) -> Blob:
 
 
 def discard(session: Session, digest: str) -> None:
-    """Remove a damaged blob, so that the next upload of the same bytes mends every checkpoint with it."""
+    """Remove a damaged blob, so that the next upload of the same bytes repairs every checkpoint with it."""
     session.execute(delete(BlobRow).filter_by(digest=digest))

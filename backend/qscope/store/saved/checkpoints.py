@@ -49,7 +49,7 @@ def list_starting_points(session: Session, run_id: int) -> list[Checkpoint]:
     usable = CheckpointRow.full | (CheckpointRow.step == run.fork_step)
     query = manifests.checkpoints_of(run_id).where(usable).order_by(CheckpointRow.step.desc())
     rows = session.scalars(query).all()
-    # Once a fork has full states, its first weights stand for history and no longer for a way to resume.
+    # Once a fork has full states, it never resumes from its first weights, which would lose its replay.
     return [describe(row, run) for row in [row for row in rows if row.full] or rows]
 
 
@@ -70,7 +70,7 @@ def choose(session: Session, run_id: int, checkpoint_id: int | None, near: int |
     return Source(step=row.step, checkpoint_id=row.id) if row else Source(step=0, checkpoint_id=None)
 
 
-def read_policy_to_show(
+def read_policy_to_play(
     session: Session, run_id: int, checkpoint_id: int | None, near: int | None = None
 ) -> Policy:
     """With no checkpoint to choose, the untrained network."""
@@ -102,7 +102,7 @@ def queue_evaluation(session: Session, checkpoint: CheckpointRow, **settings: ob
 
 
 def _row_for(session: Session, run_id: int, manifest: Manifest) -> CheckpointRow:
-    """The run's checkpoint at this step. A pin rejoins the run when training comes to its weights again."""
+    """The run's checkpoint at this step. A rewound, pinned one is reused if its weights are the same."""
     at_this_step = select(CheckpointRow).filter_by(run_id=run_id, step=manifest.step)
     for row in session.scalars(at_this_step.order_by(CheckpointRow.rewound)).all():
         if not row.rewound or manifests.list_files(session, row, WEIGHTS)[WEIGHTS] == manifest.files[WEIGHTS]:
@@ -128,7 +128,7 @@ def record(session: Session, run_id: int, event: Checkpointed) -> None:
             queue_evaluation(
                 session, row, purpose="periodic", episodes=episodes, seed=PERIODIC_SEED, epsilon=epsilon
             )
-    review(session, run)
+    apply_retention(session, run)
     publish(session, CheckpointChanged(describe(row, run)))
 
 
@@ -144,7 +144,7 @@ def record_untrained(session: Session, run_id: int, weights: bytes) -> None:
 
 
 def set_pinned(session: Session, checkpoint_id: int, pinned: bool) -> Checkpoint:
-    """An unpinned checkpoint stays until the run's next one, so that a slip of the hand can be undone."""
+    """An unpinned checkpoint stays until the run's next one, so that a wrong click can be undone."""
     row, run = fetch_with_run(session, checkpoint_id)
     row.pinned = pinned
     publish(session, CheckpointChanged(described := describe(row, run)))
@@ -156,8 +156,8 @@ def drop(session: Session, row: CheckpointRow) -> None:
     session.delete(row)
 
 
-def review(session: Session, run: RunRow) -> None:
-    """Mark the best checkpoint, let go of those that retention does not keep, and measure the rest."""
+def apply_retention(session: Session, run: RunRow) -> None:
+    """Mark the best checkpoint, drop those that retention does not keep, and measure the rest."""
     awaited = exists().where(EvaluationRow.checkpoint_id == CheckpointRow.id, IS_PENDING)
     unpinned = select(CheckpointRow).filter_by(run_id=run.id, rewound=True, pinned=False).where(~awaited)
     for row in session.scalars(unpinned).all():

@@ -93,12 +93,12 @@ def read_policy(session: Session, checkpoint_id: int, with_weights: bool = True)
     run = fetch(session, RunRow, checkpoint.run_id)
     digests = list_files(session, checkpoint, WEIGHTS)[WEIGHTS]
     weights = _content(session, digests) if with_weights else None
-    # Forks share weights but not settings, so they must not share a player's cached network.
+    # Forks share weights but not settings, so they must not share a worker's cached network.
     return Policy(run.config, checkpoint.step, f"{run.id}:{'+'.join(digests)}", weights)
 
 
 def checkpoints_of(run_id: int) -> Select[CheckpointRow]:
-    """Those that the run has come through, one a step. A pin that a rewind left behind is not among them."""
+    """The run's checkpoints, one per step, without the pinned ones that a rewind left behind."""
     return select(CheckpointRow).filter_by(run_id=run_id, rewound=False)
 
 

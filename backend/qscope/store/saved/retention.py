@@ -20,13 +20,13 @@ class Kept(NamedTuple):
     weights: set[int]
 
 
-def thin(steps: Sequence[int], most: int) -> set[int]:
+def thin(steps: Sequence[int], limit: int) -> set[int]:
     """The first step of each span, with spans doubled until few enough are left.
 
     Spans nest, so thinning as a run goes gives the same history as thinning once at its end.
     """
     span = 1
-    while len(firsts := {step // span: step for step in reversed(steps)}) > most:
+    while len(firsts := {step // span: step for step in reversed(steps)}) > limit:
         span *= 2
     return set(firsts.values())
 
