@@ -115,7 +115,7 @@ def test_an_upload_survives_collection_until_its_manifest_comes(session):
 def test_the_uploads_of_a_lost_trainer_are_collected(session):
     run_id = start_run(session)
     [digest] = upload(session, run_id, b"never listed")
-    lifecycle.record_crash(session, run_id, "was killed", most_crashes=5)
+    lifecycle.record_crash(session, run_id, "was killed", max_crashes=5)
     tidy(session)
     assert session.get(BlobRow, digest) is None
 

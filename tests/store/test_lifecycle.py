@@ -20,7 +20,7 @@ def last_entry(session, run_id):
 
 def crash(session, run_id):
     lifecycle.begin(session, run_id)
-    lifecycle.record_crash(session, run_id, "exited with code 7", most_crashes=3)
+    lifecycle.record_crash(session, run_id, "exited with code 7", max_crashes=3)
     return status(session, run_id)
 
 

@@ -48,7 +48,7 @@ def test_a_pin_outlasts_a_rewind_but_is_not_where_the_run_stands(session):
     assert checkpoints.choose(session, run_id, None).checkpoint_id == full
 
     controls.halt(session, run_id, "stopped")
-    lifecycle.record_crash(session, run_id, "was killed", most_crashes=5)
+    lifecycle.record_crash(session, run_id, "was killed", max_crashes=5)
     assert (runs.get(session, run_id).step, checkpoints.get(session, pin).pinned) == (100, True)
 
 

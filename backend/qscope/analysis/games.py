@@ -52,11 +52,9 @@ def across_games(variants: Sequence[Variant]) -> AcrossGames | None:
     shared = {name: [by_game[game] for game in games] for name, by_game in methods.items()}
     pairs = []
     for ours, theirs in rivals(list(shared)):
-        probability = seeds.probability_of_improvement(shared[ours], shared[theirs])
-        outcome: Outcome = seeds.direction(probability, even=0.5) if probability.interval else "too_few"
-        pairs.append(
-            Pair(variant=ours, against=theirs, probability=probability, difference=None, outcome=outcome)
-        )
+        wins = seeds.probability_of_improvement(shared[ours], shared[theirs])
+        outcome: Outcome = seeds.direction(wins, even=0.5) if wins.interval else "too_few"
+        pairs.append(Pair(variant=ours, against=theirs, probability=wins, difference=None, outcome=outcome))
     return AcrossGames(
         games=games,
         methods={name: seeds.aggregate(scores) for name, scores in shared.items()},

@@ -46,15 +46,12 @@ def list_of_runs(runs: Iterable[Run]) -> Table:
             run.shown_status,
             f"{run.step:,}",
             f"{run.config.total_steps:,}",
-            *_scores(run),
+            number(run.recent_return),
+            number(run.final_score),
         )
         for run in runs
     )
     return _table("Id>|Name|Environment|Status|Step>|Of>|Recent>|Final>", rows)
-
-
-def _scores(run: Run) -> tuple[str, str]:
-    return number(run.recent_return), number(run.final_score)
 
 
 def _repeats(distinct: int | None, episodes: int) -> str:

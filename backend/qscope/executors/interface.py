@@ -32,9 +32,7 @@ class Worker(ABC):
     pid = 0
     is_placed = False  # a machine has been found for it
     ready = False  # it has finished its imports
-    exit_reason: str | None = (
-        None  # completes "the worker …", as in "was killed by SIGKILL"; None while it lives
-    )
+    exit_reason: str | None = None  # completes "the worker …", as in "was killed by SIGKILL"
     task: TaskId | None = None  # what an inference worker is working on, or was when it ended
     _heartbeat: Heartbeat | None = None
 

@@ -15,7 +15,7 @@ from qscope.store.records import comparisons, series
 
 Subject = int | Sequence[int]  # an experiment's id, or the ids of some runs
 
-_POINTS_READ_PER_DRAWN = 8
+_OVERSAMPLING = 8  # points read for each that is drawn
 _MAX_POINTS = 2000
 
 
@@ -46,11 +46,7 @@ def average_curves(
     members = [run for variant in variants for run in variant.runs]
     if not any(run.config.custom_parts() for run in members):  # those may report it later
         series.check_metric(session, [run.id for run in members], name)
-    points = (
-        _MAX_POINTS
-        if options.start or options.end
-        else min(_MAX_POINTS, options.points * _POINTS_READ_PER_DRAWN)
-    )
+    points = _MAX_POINTS if options.start or options.end else min(_MAX_POINTS, options.points * _OVERSAMPLING)
     read = {run.id: series.read(session, run.id, name, points) for run in members}
     clocks = comparisons.read_clocks(session, members) if options.axis == "seconds" else {}
     options = replace(

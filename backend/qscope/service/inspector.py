@@ -110,7 +110,7 @@ class Inspector:
         if value is None:
             return None
         snapshot = _Snapshot(
-            Source(step=value.step, checkpoint_id=None), value, f"taken:{next(self._numbers)}"
+            Source(step=value.step, checkpoint_id=None), value, f"live:{next(self._numbers)}"
         )
         if isinstance(value, UpdateSnapshot):  # later requests name it by its number
             self._batches[run_id, value.number] = snapshot

@@ -114,9 +114,7 @@ def write_archive(session: Session, run_id: int, file: IO[bytes]) -> None:
         bundle.writestr(archive.HEADER, header.model_dump_json())
         write_lines(archive.METRICS, _points(session, run_id, with_inherited=True))
         episodes = _episodes(session, run_id, *EpisodeLine._fields)
-        write_lines(
-            archive.EPISODES,
-            (EpisodeLine(*row)._replace(moves=base64.b64encode(row.moves).decode()) for row in episodes),
-        )
+        lines = (EpisodeLine(*row)._replace(moves=base64.b64encode(row.moves).decode()) for row in episodes)
+        write_lines(archive.EPISODES, lines)
         for digest in header.digests():
             bundle.writestr(archive.BLOBS + digest, blobs.get(session, digest).data, zipfile.ZIP_STORED)

@@ -203,17 +203,15 @@ class InferenceClient:
         """Blame the task that the process was working on; or all of them, if it was on none."""
         tasks = self._tasks_of(process)
         if lost.task in tasks:
-            logger.warning("An inference worker %s. Its current task is now isolated.", lost.exit_reason)
+            logger.warning("An inference worker %s. Its current task is now isolated.", lost.reason)
             self._isolated_origins.add(tasks[lost.task].origin)
         for task, pending in tasks.items():
             pending.exits += lost.was_ready and lost.task in (task, None)
             error = None
             if lost.has_hung and lost.task == task:
-                error = WorkerLostError(f"its process {lost.exit_reason}")
+                error = WorkerLostError(f"its process {lost.reason}")
             elif pending.exits >= _ATTEMPTS:
-                error = WorkerLostError(
-                    f"it ended {_ATTEMPTS} processes in a row; the last {lost.exit_reason}"
-                )
+                error = WorkerLostError(f"it ended {_ATTEMPTS} processes in a row; the last {lost.reason}")
             if error or task in self._replies:  # a request is sent again under a new id
                 del self._pending[task]
             pending.interrupt(error)

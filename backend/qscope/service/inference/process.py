@@ -19,7 +19,7 @@ _LAST_LINES = 20
 
 
 class WorkerExit(NamedTuple):
-    exit_reason: str
+    reason: str
     was_ready: bool
     has_hung: bool  # for the whole of the stall timeout
     task: TaskId | None  # that it was working on
@@ -68,12 +68,10 @@ class InferenceProcess:
             while self._unsent:
                 worker.send(self._unsent.pop(0))
             last_lines = await self._follow(worker)
-            self._worker, exit_reason = None, str(worker.exit_reason)
+            self._worker, reason = None, str(worker.exit_reason)
             if not worker.ready and not self.start_failure and delay >= _START_FAILURE_DELAY:
-                self._fail_to_start(f"the last {exit_reason}", last_lines)
-            self._on_exit(
-                self, WorkerExit(exit_reason, worker.ready, worker in self._workers.hung, worker.task)
-            )
+                self._fail_to_start(f"the last {reason}", last_lines)
+            self._on_exit(self, WorkerExit(reason, worker.ready, worker in self._workers.hung, worker.task))
             delay = _FIRST_DELAY_SECONDS if worker.ready else min(delay * 4, _LONGEST_DELAY_SECONDS)
             await asyncio.sleep(delay)
 

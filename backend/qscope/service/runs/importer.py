@@ -115,10 +115,9 @@ class Importer:
         await self._inference.ask(CheckSb3(description, env))
         stem = "".join(filter(str.isprintable, PureWindowsPath(filename).stem)).strip() or "model"
         name = f"{stem[: MAX_NAME_LENGTH // 2]} · Stable-Baselines3"
+        request = ConvertSb3(description, env, name, policy, self._capacity.cores)
         async with self._conversion_lock:
-            model = await self._workers.ask_once(
-                ConvertSb3(description, env, name, policy, self._capacity.cores)
-            )
+            model = await self._workers.ask_once(request)
         return await self._database.write(_add_model, model)
 
     async def _plan(self, config: RunConfig) -> tuple[Plan, list[str]]:
@@ -134,10 +133,8 @@ class Importer:
 
     async def _restore(self, source: RunArchive, env: str | None, is_cancelled: IsCancelled) -> int:
         header, write = source.header, self._database.write
-        if env and env.lower() != header.run.config.env.lower():
-            raise refuse(
-                "env", f"the archive does not match {env:.200}: it is a run on {header.run.config.env}"
-            )
+        if env and env.lower() != (own := header.run.config.env).lower():
+            raise refuse("env", f"the archive does not match {env:.200}: it is a run on {own}")
         plan, notes = await self._plan(header.run.config)
         for newest in header.checkpoints[-1:]:
             weights = await asyncio.to_thread(source.weights, newest)

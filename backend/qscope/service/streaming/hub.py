@@ -170,9 +170,8 @@ class Hub:
 
     def handle_request(self, viewer: Viewer, request: ViewerRequest) -> None:
         params, session = viewer.params, self.sessions.session_of.get(viewer)
-        channel = self._channels[params.run_id]
-        speed = session.speed if session else self.runtime_status.paces.get(params.run_id)
-        request = _within_bounds(request, params, channel.run)
+        speed = self._speed(viewer)
+        request = _within_bounds(request, params, self._channels[params.run_id].run)
         if isinstance(request, ShowRequest):
             viewer.extras = request.extras
             if session:
@@ -180,7 +179,7 @@ class Hub:
             self._configure_trainer(params.run_id)
         elif params.may_steer:
             if session:
-                self.sessions.handle_request(viewer, request)
+                self.sessions.control(viewer, request)
             elif params.view == "train" and isinstance(request, PaceRequest | StepRequest):
                 self._pace_trainer(viewer, request)
             if isinstance(request, PaceRequest) or (isinstance(request, StepRequest) and speed != 0):
@@ -249,10 +248,12 @@ class Hub:
 
     def _status(self, viewer: Viewer, run: Run) -> StatusMessage:
         run, session = self.runtime_status.annotate(run), self.sessions.session_of.get(viewer)
-        speed, error = (
-            (session.speed, session.error) if session else (self.runtime_status.paces.get(run.id), None)
-        )
+        speed, error = self._speed(viewer), session.error if session else None
         return StatusMessage(status=run.status, step=run.step, run=run, speed=speed, playback_error=error)
+
+    def _speed(self, viewer: Viewer) -> float | None:
+        session = self.sessions.session_of.get(viewer)
+        return session.speed if session else self.runtime_status.paces.get(viewer.params.run_id)
 
     def refresh(self, run_id: int) -> None:
         """Send the run's viewers its status. One read runs at a time, so statuses stay in order."""

@@ -58,6 +58,9 @@ class PlaySession:
     def plays_newest(self) -> bool:
         return self.params.checkpoint_id is None and self.params.episode is None
 
+    def is_open_to(self, other: StreamParams) -> bool:
+        return self.is_shared and not self.error and self.params.checkpoint_id == other.checkpoint_id
+
 
 class Sessions:
     def __init__(
@@ -86,14 +89,11 @@ class Sessions:
 
     def join(self, viewer: Viewer) -> None:
         params = viewer.params
-        joinable = (
-            session for session in self._sessions_of(params.run_id) if session.is_shared and not session.error
-        )
-        session = next(
-            (session for session in joinable if session.params.checkpoint_id == params.checkpoint_id), None
-        )
         is_shared = not params.has_own_session and params.speed is None
-        self._add_viewer(viewer, session if session and is_shared else self._open(viewer, is_shared))
+        for session in self._sessions_of(params.run_id) if is_shared else ():
+            if session.is_open_to(params):
+                return self._add_viewer(viewer, session)
+        return self._add_viewer(viewer, self._open(viewer, is_shared))
 
     def _add_viewer(self, viewer: Viewer, session: PlaySession) -> None:
         is_first_owner = viewer.params.is_owner and not session.has_owner
@@ -131,7 +131,7 @@ class Sessions:
                 if not self.follows_training(session.run_id):
                     self._live.pop(session.run_id, None)
 
-    def handle_request(
+    def control(
         self, viewer: Viewer, request: PaceRequest | StepRequest | SteerRequest | SeekRequest
     ) -> None:
         """A viewer who takes the controls gets a session of their own, so the others are undisturbed."""

@@ -13,16 +13,13 @@ from qscope.protocol.workers.events import Answer, Declined
 SnapshotKind = Literal["weights", "update", "replay"]
 
 _TIMEOUT_SECONDS = 25
+_INITIAL_STATE = (Watch(frames=False, weights=False), Pace(None), ShowExtras(frozenset()))
 
 
 class TrainerLink:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
-        self._last_sent: tuple[object, ...] = (
-            Watch(frames=False, weights=False),
-            Pace(None),
-            ShowExtras(frozenset()),
-        )
+        self._last_sent: tuple[object, ...] = _INITIAL_STATE
         self._request_ids = itertools.count()
         self._pending: dict[int, asyncio.Future[Answer | Declined | None]] = {}
 
