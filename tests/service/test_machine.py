@@ -39,7 +39,7 @@ def test_without_cgroups_the_whole_machine_counts(tmp_path):
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="this system has no CPU affinity")
 def test_affinity_binds():
     code = (
-        "import os; from qscope.service.machine import usable_cores;"
+        "import os; from qscope.service.scheduling.machine import usable_cores;"
         "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); print(usable_cores())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "1"

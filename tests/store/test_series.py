@@ -76,5 +76,6 @@ def test_a_non_finite_value_leaves_a_gap_at_every_zoom(session):
 def test_a_known_metric_with_no_points_is_empty_and_an_unknown_one_is_missing(session):
     run_id = start_run(session)
     assert series.read(session, run_id, "td_error", 10).step == []
+    series.check_metric(session, [run_id], "td_error")
     with pytest.raises(NotFoundError):
-        series.read(session, run_id, "td_eror", 10)
+        series.check_metric(session, [run_id], "td_eror")
