@@ -46,7 +46,7 @@ export function ScoreTable({ variants }: { variants: Variant[] }) {
         Spread
       </th>
       <th data-numeric data-optional>
-        Time a run
+        Time per run
       </th>
     </>
   );

@@ -22,11 +22,17 @@ export function paddedExtent(values: (number | null | undefined)[], log = false)
   return [low - margin, high + margin];
 }
 
-/** Ticks about `gap` pixels apart. A log scale offers more than fit, and gives the extra ones no label. */
+/** Ticks about `gap` pixels apart. Those of a log scale crowd towards the next power of ten, and are thinned. */
 export function ticksOf(scale: Scale, gap: number): number[] {
   const [start, end] = scale.range() as Range;
   const count = Math.max(2, Math.floor(Math.abs(end - start) / gap));
-  return scale.ticks(count).filter(scale.tickFormat(count));
+  const ticks = scale.ticks(count);
+  const hasLabel = scale.tickFormat(count);
+  const hasRoom = (value: number, next?: number) =>
+    next === undefined ||
+    Number.isInteger(Math.log10(value)) ||
+    Math.abs(scale(next) - scale(value)) > 0.6 * gap;
+  return ticks.filter((value, index) => hasLabel(value) && hasRoom(value, ticks[index + 1]));
 }
 
 /**
