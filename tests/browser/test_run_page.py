@@ -102,7 +102,7 @@ def test_a_checkpoint_can_be_played_pinned_evaluated_and_downloaded(as_owner, se
 
 
 def test_a_fork_shows_its_parent_and_can_be_extended(as_owner, server, completed):
-    page = as_owner(f"/runs/{completed}")
+    page = as_owner(f"/runs/{completed}", "422")
     button(page, "Fork").click()
     checkpoint = page.get_by_role("dialog").get_by_role("combobox", name="Checkpoint", exact=True)
     checkpoint.select_option(index=1)
@@ -117,6 +117,9 @@ def test_a_fork_shows_its_parent_and_can_be_extended(as_owner, server, completed
     assert server.get(f"/runs/{fork}")["config"]["optimizer"]["lr"] == 1e-5
 
     button(page, "Extend").click()
+    page.get_by_label("Total steps").fill("5.000")
+    button(page.get_by_role("dialog"), "Extend").click()
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("5000")
     page.get_by_label("Total steps").fill("4,500")
     confirm(page, "Extend")
     expect(page.get_by_text("4,500 / 4,500 steps")).to_be_visible()
