@@ -167,6 +167,11 @@ def test_a_replay_ends_on_the_last_state_and_can_be_played_again(as_owner, serve
     button(page, f"Replay episode {episode['index']}").click()
     page.wait_for_function("() => window.isAtStart")
 
+    expect(button(page, "Play again")).to_be_visible()
+    page.evaluate("window.isAtStart = false")
+    button(page, "Play again").click()
+    page.wait_for_function("() => window.isAtStart")
+
 
 def test_an_episode_comes_back_with_its_seek_bar(as_owner, server):
     """After a crash, a run goes back to a checkpoint, and its later episodes are missing for a while."""

@@ -1,4 +1,7 @@
-import { Pause, Play, SkipBack, StepForward } from "lucide-react";
+import { Pause, Play, RotateCcw, SkipBack, StepForward } from "lucide-react";
+import { useStore } from "@nanostores/react";
+import { computed } from "nanostores";
+import { useMemo } from "react";
 import { useCanControl } from "@/shared/api/system";
 import { IconButton } from "@/shared/ui/Button";
 import styles from "./Stage.module.css";
@@ -12,6 +15,8 @@ export function PlaybackControls({ playback }: { playback: Playback }) {
   const { view } = source;
   const canControl = useCanControl();
   const held = speed === 0;
+  const isDone = useStore(useMemo(() => computed(frames, (frame) => frame?.done), [frames]));
+  const hasEnded = view === "episode" && isDone;
   const normal = view === "train" ? Infinity : 1;
   const isOwnRollout = view === "episode" || source.seed !== undefined;
   if (!canControl && !isOwnRollout) return null;
@@ -19,7 +24,7 @@ export function PlaybackControls({ playback }: { playback: Playback }) {
   const choose = (multiple: number) =>
     request({ type: "pace", speed: multiple === normal ? null : multiple });
   function resume() {
-    if (view === "episode" && frames.get()?.done) request({ type: "seek", move: 0 });
+    if (hasEnded) request({ type: "seek", move: 0 });
     request({ type: "pace", speed: speedAfterHold });
   }
   return (
@@ -32,9 +37,11 @@ export function PlaybackControls({ playback }: { playback: Playback }) {
         />
       )}
       <IconButton
-        icon={held ? Play : Pause}
-        label={held ? "Continue" : "Hold"}
-        onClick={held ? resume : () => request({ type: "pace", speed: 0 })}
+        {...(hasEnded
+          ? { icon: RotateCcw, label: "Play again", onClick: resume }
+          : held
+            ? { icon: Play, label: "Continue", onClick: resume }
+            : { icon: Pause, label: "Hold", onClick: () => request({ type: "pace", speed: 0 }) })}
       />
       <IconButton icon={StepForward} label="One step" onClick={() => request({ type: "step" })} />
       <select

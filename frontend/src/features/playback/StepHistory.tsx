@@ -10,12 +10,12 @@ import { READABLE_MS, type Frames } from "./useFrames";
 const HELP =
   "The latest steps, newest on the right. Max Q rises as a reward nears, and the TD error spikes when the agent is surprised.";
 
-/** While playback is held, the server resends the frame whenever the extras change. */
+/** While playback is held or has ended, the server resends the frame whenever the extras change. */
 const isSentAgain = (frame: FrameHeader, last?: FrameHeader) =>
   frame.episode_step === last?.episode_step &&
   frame.step === last.step &&
   frame.action === last.action &&
-  !last.done;
+  !(last.done && last.episode_step === 0); // one-step episodes do follow each other
 
 export function StepHistory({
   title,

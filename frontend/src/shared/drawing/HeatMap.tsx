@@ -1,4 +1,4 @@
-import { useEffect, useRef, type MouseEvent } from "react";
+import { useLayoutEffect, useRef, type MouseEvent } from "react";
 import { formatValue } from "@/shared/lib/format";
 import type { Values } from "@/shared/lib/numbers";
 import { useTheme } from "@/shared/lib/theme";
@@ -19,7 +19,8 @@ interface HeatMapProps {
 export function HeatMap({ label, values, columns, scale, round }: HeatMapProps) {
   const ref = useRef<HTMLCanvasElement>(null);
   const theme = useTheme();
-  useEffect(() => paintCells(ref.current!, values, columns, scale), [values, columns, scale, theme]);
+  // Before the browser paints, so that the cells never lag behind the numbers beside them.
+  useLayoutEffect(() => paintCells(ref.current!, values, columns, scale), [values, columns, scale, theme]);
 
   function nameCell({
     currentTarget: canvas,

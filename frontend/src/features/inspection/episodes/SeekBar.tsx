@@ -53,7 +53,7 @@ export function SeekBar({ run, index, playback }: RunViewProps & { index: number
     <section className={styles.seek} aria-label="Episode">
       <header className="row spread small figures">
         <span className="muted">
-          <b>Episode {formatCount(index)}</b> ended at step {formatCount(episode.step)} on{" "}
+          <b>Episode {formatCount(index)}</b> ended at step {formatCount(episode.step)} with score{" "}
           <b>{formatValue(episode.return)}</b>
         </span>
         <span className={`muted ${styles.legend}`}>
