@@ -22,7 +22,10 @@ export const seriesStyleOf = (label: string, index: number): SeriesStyle => ({
   dash: dashOf(Math.floor(index / SERIES_COLORS)),
 });
 
-/** The variants on one environment, in the order they were asked for: object keys like "64" lose their order. */
+/**
+ * The variants on one environment, in the order they were asked for: object keys like "64" lose their
+ * order.
+ */
 export function variantsOn({ variants, order }: Summary, env: string): Variant[] {
   return order
     .filter((label) => variants[label]!.env === env)

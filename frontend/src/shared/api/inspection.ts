@@ -16,7 +16,10 @@ export const isLive = ({ run, checkpoint }: InspectionSubject) =>
 /** A 409 means that the view does not apply to this run, or not yet. */
 export const isInapplicable = (error: unknown) => hasStatus(error, 409);
 
-/** The previous data stays on screen while the next loads, so dragging along the checkpoints animates a view. */
+/**
+ * The previous data stays on screen while the next loads, so dragging along the checkpoints animates a
+ * view.
+ */
 function viewQuery<Query extends object, Data>(
   name: string,
   { run, checkpoint }: InspectionSubject,

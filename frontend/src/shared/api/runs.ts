@@ -20,7 +20,10 @@ export const runsQuery = (filter: RunFilter) =>
     refetchInterval: 2000,
   });
 
-/** The run for the home page, and how many there are. An experiment queues many, which have nothing to show yet. */
+/**
+ * The run for the home page, and how many there are.
+ * An experiment queues many, which have nothing to show yet.
+ */
 export const featuredRunQuery = queryOptions({
   queryKey: ["runs", "featured"],
   queryFn: async () => {

@@ -35,7 +35,10 @@ export function nearestDot(
   return nearest;
 }
 
-/** Highlights the dot under the pointer, and reports a click on it. Drags and double clicks are left to the zoom. */
+/**
+ * Highlights the dot under the pointer, and reports a click on it.
+ * Drags and double clicks are left to the zoom.
+ */
 export function pickDots(plot: uPlot, traces: () => Trace[], onPick: (dot: Dot) => void): void {
   const { over } = plot;
   const ring = over.appendChild(Object.assign(document.createElement("mark"), { hidden: true }));

@@ -35,7 +35,10 @@ export function valueAt({ step, mean }: Series, cursor: number | null): number |
 /** Steps at which some value was not finite. */
 export const gapsOf = ({ step, mean }: Series) => step.filter((_, index) => mean[index] === null);
 
-/** Where the step axis ends. It grows in jumps, since an axis that rescaled all the time would hide the curve's growth. */
+/**
+ * Where the step axis ends.
+ * It grows in jumps, since an axis that rescaled all the time would hide the curve's growth.
+ */
 export function axisEnd(step: number, totalSteps: number): number {
   const decade = 10 ** Math.floor(Math.log10(Math.max(step, 1000)));
   const roomy = [1.5, 2, 3, 5, 7.5, 10].find((multiple) => multiple * decade > step) ?? 10;

@@ -31,7 +31,7 @@ export function useStoredCurves(
   });
 }
 
-/** Stored metrics, continued by the points streamed since. Charts that are not `visible` load later and update less often. */
+/** Stored metrics, continued by the points streamed since. Hidden charts load later and update less often. */
 export function useLiveCurves(runId: number, names: string[], range: Range | null, visible: boolean) {
   const feed = useRunFeed();
   const version = useStore(visible ? feed.visibleVersion : feed.hiddenVersion);

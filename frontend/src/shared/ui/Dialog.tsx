@@ -46,7 +46,10 @@ interface FormDialogProps<Variables> extends DialogProps {
   /** What to send, given the dialog's named inputs. */
   read: (field: (name: string) => string) => Variables;
   onDone?: () => void;
-  /** Set where closing the dialog ends its request. Otherwise a request that has been sent cannot be cancelled. */
+  /**
+   * Set where closing the dialog ends its request.
+   * Otherwise a request that has been sent cannot be cancelled.
+   */
   abortable?: boolean;
 }
 

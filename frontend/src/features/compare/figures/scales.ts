@@ -22,7 +22,10 @@ export function paddedExtent(values: (number | null | undefined)[], log = false)
   return [low - margin, high + margin];
 }
 
-/** Ticks about `gap` pixels apart. Those of a log scale crowd towards the next power of ten, and are thinned. */
+/**
+ * Ticks about `gap` pixels apart.
+ * Those of a log scale crowd towards the next power of ten, and are thinned.
+ */
 export function ticksOf(scale: Scale, gap: number): number[] {
   const [start, end] = scale.range() as Range;
   const count = Math.max(2, Math.floor(Math.abs(end - start) / gap));

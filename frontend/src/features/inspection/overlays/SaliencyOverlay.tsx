@@ -8,7 +8,10 @@ import { actionStyle } from "@/shared/lib/theme";
 import { ActionLabel } from "@/shared/ui/ActionLabel";
 import styles from "./overlays.module.css";
 
-/** Saliency by feature. For pixels this is only a caption: `Screen` paints the heat map, in sync with its frame. */
+/**
+ * Saliency by feature.
+ * For pixels this is only a caption: `Screen` paints the heat map, in sync with its frame.
+ */
 export function SaliencyOverlay({ run, playback, visible }: RunViewProps & { visible: boolean }) {
   useExtra(playback, "saliency", visible);
   const saliency = useSampledFrame(playback.frames, READABLE_MS)?.extras?.saliency;

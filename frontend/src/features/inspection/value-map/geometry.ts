@@ -27,7 +27,10 @@ export function geometryOf({ xs, ys, grid, values }: Pick<ValueMap, "xs" | "ys" 
     flip,
     /** A table's cells in reading order. */
     flatten: <Item>(table: Item[][]) => table.flatMap((_, row) => table[flip(row)]!),
-    /** A state's place, in shares of the width and height from the top left. What is off the map is at its edge. */
+    /**
+     * A state's place, in shares of the width and height from the top left.
+     * What is off the map is at its edge.
+     */
     place: (x: number, y: number | null | undefined): [left: number, top: number] => {
       const height = rows === 1 || y == null ? 0.5 : normalize(y, up);
       return [normalize(x, across), grid ? height : 1 - height];
