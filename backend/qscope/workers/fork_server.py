@@ -34,6 +34,8 @@ class ForkedProcess:
         return int(self._status.readline() or 0)
 
     def wait(self, timeout: float | None = None) -> int:
+        if not self.pid:
+            return -signal.SIGKILL
         if self._code is None:
             poller = select.poll()
             poller.register(self._status, select.POLLIN)
