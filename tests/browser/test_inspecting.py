@@ -148,7 +148,7 @@ def test_the_episodes_tab_lists_and_replays(as_owner, server, completed):
     row = page.get_by_role("table", name="Episodes").locator("tbody tr").first
     expect(row.locator("b")).to_have_text(f"{worst:g}")
     row.get_by_role("button").click()
-    expect(region(page, "Episode")).to_contain_text(f" on {worst:g}")
+    expect(region(page, "Episode")).to_contain_text(f"with score {worst:g}")
 
 
 def test_a_replay_ends_on_the_last_state_and_can_be_played_again(as_owner, server, completed):

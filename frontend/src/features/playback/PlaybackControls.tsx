@@ -29,7 +29,8 @@ export function PlaybackControls({ playback }: { playback: Playback }) {
   }
   return (
     <div className={styles.transport}>
-      {isOwnRollout && (
+      {hasEnded && <IconButton icon={RotateCcw} label="Play again" onClick={resume} />}
+      {isOwnRollout && !hasEnded && (
         <IconButton
           icon={SkipBack}
           label="From the start"
@@ -37,11 +38,9 @@ export function PlaybackControls({ playback }: { playback: Playback }) {
         />
       )}
       <IconButton
-        {...(hasEnded
-          ? { icon: RotateCcw, label: "Play again", onClick: resume }
-          : held
-            ? { icon: Play, label: "Continue", onClick: resume }
-            : { icon: Pause, label: "Hold", onClick: () => request({ type: "pace", speed: 0 }) })}
+        icon={held ? Play : Pause}
+        label={held ? "Continue" : "Hold"}
+        onClick={held ? resume : () => request({ type: "pace", speed: 0 })}
       />
       <IconButton icon={StepForward} label="One step" onClick={() => request({ type: "step" })} />
       <select
