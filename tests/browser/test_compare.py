@@ -45,7 +45,7 @@ def test_a_run_that_is_deleted_elsewhere_leaves_every_part(as_owner, server):
     experiment = server.post("/experiments", LESSON["experiment"] | {"name": "thinned"})
     until(lambda: server.get(f"/experiments/{experiment['id']}/summary")["settled"])
     page = as_owner(f"/experiments/{experiment['id']}", "404")
-    verdict, curves = page.get_by_role("region", name="Verdict"), chart(page, "Score per game")
+    verdict, curves = page.get_by_role("region", name="Verdict"), chart(page, "Score per episode")
     expect(verdict).to_contain_text("as expected")
     expect(curves.get_by_role("listitem")).to_contain_text(["n=3", "n=3"])
 
@@ -79,7 +79,7 @@ def test_the_form_starts_an_experiment_whose_charts_can_be_saved(as_owner, serve
         ["gamma0.90.5"]
     )
     expect(chart(page, "Sensitivity to gamma").locator("circle")).to_have_count(6)
-    expect(chart(page, "Score per game").locator("[data-mean]")).to_have_count(2)
+    expect(chart(page, "Score per episode").locator("[data-mean]")).to_have_count(2)
 
     rows = list(csv.DictReader(io.StringIO(saved(page, "Final score", "CSV").decode())))
     assert rows[0]["variant"] == f"'{HOSTILE} · gamma=0.9"
@@ -93,17 +93,19 @@ def test_the_form_starts_an_experiment_whose_charts_can_be_saved(as_owner, serve
     for swept in ("gamma=0.9", "gamma=0.5"):
         label = f"{HOSTILE} · {swept}"
         colour = (
-            chart(page, "Score per game").locator(f'g:has(> [data-mean="{label}"])').get_attribute("stroke")
+            chart(page, "Score per episode")
+            .locator(f'g:has(> [data-mean="{label}"])')
+            .get_attribute("stroke")
         )
         point = chart(page, "Sensitivity to gamma").locator("g[transform]").filter(has_text=label)
         expect(point).to_have_attribute("fill", colour)
-    drawing = saved(page, "Score per game", "SVG")
+    drawing = saved(page, "Score per episode", "SVG")
     assert f"{HOSTILE} · gamma=0.5" in ElementTree.fromstring(drawing).itertext()
     assert b"var(" not in drawing
-    assert len(Image.open(io.BytesIO(saved(page, "Score per game", "PNG"))).getcolors(10**6)) > 100
+    assert len(Image.open(io.BytesIO(saved(page, "Score per episode", "PNG"))).getcolors(10**6)) > 100
 
     page.get_by_role("radio", name="By wall time").check()
-    expect(chart(page, "Score per game")).to_contain_text("seconds of training")
+    expect(chart(page, "Score per episode")).to_contain_text("seconds of training")
     expect_usable_on_a_phone(page)
 
 

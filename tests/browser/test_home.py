@@ -32,7 +32,7 @@ def test_a_newcomer_starts_with_one_click_and_finds_the_run_playing_at_home(visi
         expect(page.get_by_role("button", name="Train Pong")).to_be_in_viewport()
         expect_change(picture, page)
         expect_change(q_values, page)
-        until(lambda: points(page, "Score per game") and points(page, "TD error"))
+        until(lambda: points(page, "Score per episode") and points(page, "TD error"))
         page.close()
 
 

@@ -107,8 +107,8 @@ def test_time_travel_starts_every_agent_from_the_same_state(as_owner, server, co
 def test_a_dot_replays_its_episode_to_its_score(as_owner, server, completed):
     best = max(server.items(f"/runs/{completed}/episodes"), key=lambda each: each["return"])
     page = as_owner(f"/runs/{completed}")
-    until(lambda: points(page, "Score per game"))
-    plot = chart(page, "Score per game").locator(".u-over")
+    until(lambda: points(page, "Score per episode"))
+    plot = chart(page, "Score per episode").locator(".u-over")
     box = plot.bounding_box()
     # Coming down from the top at its step, the pointer meets the highest dot first.
     for y in range(2, int(box["height"]), 3):

@@ -128,7 +128,7 @@ def test_a_fork_shows_its_parent_and_can_be_extended(as_owner, server, completed
 def test_dragging_one_chart_zooms_the_others(as_owner, completed):
     page = as_owner(f"/runs/{completed}")
     whole = until(lambda: points(page, "TD error"))
-    plot = chart(page, "Score per game").locator(".u-over")
+    plot = chart(page, "Score per episode").locator(".u-over")
     box = plot.bounding_box()
     plot.hover()
     page.mouse.down()

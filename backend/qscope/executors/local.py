@@ -14,7 +14,7 @@ from contextlib import suppress
 from qscope.executors.interface import BUFFERED_EVENTS, Needs, Worker
 from qscope.protocol.workers.events import Crashed, Ended, Heartbeat, Ready
 from qscope.workers.entry import Role, start_worker
-from qscope.workers.fork_server import ForkServer
+from qscope.workers.fork_server import ForkedProcess, ForkServer
 from qscope.workers.output import OutputParser
 
 _EXIT_TIMEOUT_SECONDS = 2
@@ -33,6 +33,7 @@ class LocalWorker(Worker):
     """Pipes block, and on Windows the event loop cannot watch them, so each has a thread."""
 
     def __init__(self, role: Role, imports: Sequence[str], fork_server: ForkServer | None = None) -> None:
+        self._process: subprocess.Popen[bytes] | ForkedProcess
         self._process, self._pipe = (fork_server.start_worker if fork_server else start_worker)(role, imports)
         self.pid = 0 if fork_server else self._process.pid
         self.is_placed = True

@@ -1098,7 +1098,7 @@ export interface paths {
         };
         /**
          * Export Game Video
-         * @description A new game by this checkpoint, at the evaluation ε.
+         * @description A new episode played by this checkpoint, at the evaluation ε.
          */
         get: operations["export_game_video"];
         put?: never;
