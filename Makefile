@@ -17,7 +17,7 @@ test: setup frontend/node_modules  ## The Python, browser and frontend tests
 	cd frontend && npm test
 	@# The tests start hundreds of processes, which would each compile qscope where PYTHONDONTWRITEBYTECODE is set.
 	$(BIN)/python -m compileall -q backend
-	$(BIN)/pytest --numprocesses 2 --dist loadscope
+	$(BIN)/pytest --numprocesses 3 --dist loadscope
 
 setup: .venv/installed .venv/tools
 

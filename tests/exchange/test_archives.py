@@ -110,7 +110,9 @@ FAULTS = {
     "422 does not match its hash": lambda archive: with_first_blob(archive, zstandard.compress(bytes(2**24))),
     "422 it has no metrics.jsonl": lambda archive: rewritten(archive, {"metrics.jsonl": None}),
     "422 is out of order": lambda a: rewritten(a, {"metrics.jsonl": 2 * member(a, "metrics.jsonl")}),
-    "422 not a metric": lambda archive: rewritten(archive, {"metrics.jsonl": b'["=cmd", 1, 0, 0, 0, 1]'}),
+    "422 beginning with a letter or digit": lambda archive: rewritten(
+        archive, {"metrics.jsonl": b'["=cmd", 1, 0, 0, 0, 1]'}
+    ),
     "422 do not match the length": lambda a: rewritten(a, {"episodes.jsonl": b'[1, 0, 5, 0, "AAAA", 0]'}),
     "422 unknown environment 'os:Elsewhere-v0'": lambda archive: with_config(archive, env="os:Elsewhere-v0"),
     "422 weights do not fit its config": lambda archive: with_config(archive, env="Acrobot-v1"),

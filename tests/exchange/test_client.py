@@ -44,6 +44,7 @@ def test_waiting(client):
         client.start(faulty("raise")).wait()
 
 
+@pytest.mark.slow
 def test_a_wait_outlasts_a_server_that_comes_back_on_another_port(tmp_path, caplog):
     with Server(tmp_path, token=None) as server, connect(data_dir=server.data_dir) as client:
         base = INTERRUPTIBLE | {"total_steps": 20_000}

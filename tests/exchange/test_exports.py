@@ -72,7 +72,7 @@ def test_a_new_game_is_the_one_that_an_evaluation_plays(trained):
 def test_a_video_that_cannot_be_made_says_why(client, trained):
     with pytest.raises(ApiError, match="has no episode 99999"):
         trained.video(99_999)
-    with pytest.raises(ApiError, match="no moves between"):
+    with pytest.raises(ApiError, match="no steps between"):
         trained.video(0, start=5000)
     forgetful = client.start(faulty("unseeded"), total_steps=300).wait()
     with pytest.raises(ApiError, match="did not repeat itself"):

@@ -200,9 +200,8 @@ def test_a_lost_database_pauses_the_run_until_it_is_back(postgres, twin, tmp_pat
         assert server.events(run_id) == ["created", "started", "outage", "completed"]
 
 
-@pytest.mark.parametrize(
-    "workload", ["mlp-prioritized", pytest.param("atari-uniform", marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("workload", ["mlp-prioritized", "atari-uniform"])
 def test_a_short_chaos(postgres, tmp_path, workload):
     workloads = {workload: chaos.WORKLOADS[workload]}
     with chaos.chaos_server(tmp_path, postgres.new_database()) as server:

@@ -8,7 +8,7 @@ from PIL import Image
 
 from qscope.envs.catalogue import list_environments
 from qscope.envs.runner import Runner
-from qscope.protocol.workers import commands
+from qscope.protocol.workers import requests
 from qscope.protocol.workers.commands import Advance, Ask, Cancel, EndPlay, Pace, Play, Policy, Train
 from qscope.protocol.workers.events import (
     Answer,
@@ -39,12 +39,12 @@ def policy_of(training, digest):
 def test_q_values_come_from_cached_weights(player):
     training = trained(observation={"normalize": True})
     policy, observations = policy_of(training, "cartpole"), [[0, 0.5, 0.1, -1], [1, 0, 0, 0]]
-    without_weights = commands.ComputeQValues(replace(policy, weights=None), observations)
+    without_weights = requests.ComputeQValues(replace(policy, weights=None), observations)
     assert isinstance(player.ask(without_weights), NeedWeights)
     expected = training.agent.online.network(torch.tensor(observations)[:, None])
-    for request in (commands.ComputeQValues(policy, observations), without_weights):
+    for request in (requests.ComputeQValues(policy, observations), without_weights):
         np.testing.assert_allclose(player.ask(request).value, expected, atol=1e-6)
-    (problem,) = player.ask(commands.ComputeQValues(policy, [observations[0], [1]])).problems
+    (problem,) = player.ask(requests.ComputeQValues(policy, [observations[0], [1]])).problems
     assert (problem.field, "should be [4]" in problem.cause) == ("observations.1", True)
 
 
@@ -70,7 +70,7 @@ def test_evaluations_repeat_and_quick_questions_overtake_them(player):
     policy = policy_of(trained(), "evaluated")
     player.send(Ask(1, Evaluate(policy, episodes=10**6, seed=0, epsilon=0)))
     assert (
-        player.ask(commands.CheckConfig({"env": "Acrobot-v1"}, cores=1), request_id=2).value.actions[1]
+        player.ask(requests.CheckConfig({"env": "Acrobot-v1"}, cores=1), request_id=2).value.actions[1]
         == "no torque"
     )
     player.send(Cancel(1))
@@ -100,13 +100,13 @@ def test_an_environment_that_raises_fails_only_its_own_work(player):
     )
     assert "no picture" in player.until(PlayFailed).reason
     assert isinstance(player.ask(Evaluate(policy, 1, 0, 0)), Failure)
-    assert Image.open(io.BytesIO(player.ask(commands.DrawThumbnail("ALE/Pong-v5")).value)).size == (160, 210)
+    assert Image.open(io.BytesIO(player.ask(requests.DrawThumbnail("ALE/Pong-v5")).value)).size == (160, 210)
 
 
 def test_the_worked_example_learns(player):
     request = {"env": "Corridor-v0", "env_kwargs": {"length": 6}, "total_steps": 6000, "device": "cpu"}
     plan = player.ask(
-        commands.CheckConfig(request | {"network": {"kind": "custom", "name": "normed"}}, 1)
+        requests.CheckConfig(request | {"network": {"kind": "custom", "name": "normed"}}, 1)
     ).value
     assert plan.actions == ["left", "right"]
     with worker("trainer") as trainer:
