@@ -36,7 +36,12 @@ def database_url(request, tmp_path) -> str:
     return _new_database(request, tmp_path)
 
 
+@pytest.fixture(scope="session", params=DATABASES)
+def shared_database_url(request, tmp_path_factory) -> str:
+    return _new_database(request, tmp_path_factory.mktemp("database"))
+
+
 # The default run leaves PostgreSQL to the tests of the store, of archives, of recovery and of released data.
 @pytest.fixture(scope="session", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
-def shared_database_url(request, tmp_path_factory) -> str:
+def api_database_url(request, tmp_path_factory) -> str:
     return _new_database(request, tmp_path_factory.mktemp("database"))

@@ -10,9 +10,9 @@ from tests.support.workloads import ENDLESS, FAULTY_ENVS, SMALL
 
 
 @pytest.fixture(scope="session")
-def server(shared_database_url, tmp_path_factory) -> Iterator[Server]:
+def server(api_database_url, tmp_path_factory) -> Iterator[Server]:
     folder = tmp_path_factory.mktemp("server")
-    with Server(folder, "--import", FAULTY_ENVS, database_url=shared_database_url, max_viewers=8) as started:
+    with Server(folder, "--import", FAULTY_ENVS, database_url=api_database_url, max_viewers=8) as started:
         yield started
         assert started.stop() == 0
         assert "Traceback" not in started.log

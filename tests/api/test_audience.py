@@ -13,7 +13,7 @@ from tests.support.workloads import faulty
 
 SECRET = "sk-hunter2"
 BRIEF = {"total_steps": 300, "evaluation": {"episodes": 0}, "checkpoint": {"every": 300}}
-pytestmark = pytest.mark.parametrize("shared_database_url", ["sqlite"], indirect=True)
+pytestmark = pytest.mark.parametrize("api_database_url", ["sqlite"], indirect=True)
 
 
 @pytest.fixture(scope="module")
