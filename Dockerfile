@@ -1,5 +1,5 @@
 # docker build -t qscope .                            # for the CPU
-# docker build -t qscope --build-arg COMPUTE=cuda .   # for NVIDIA cards; run it with --gpus all
+# docker build -t qscope --build-arg COMPUTE=cuda .   # for NVIDIA GPUs; run it with --gpus all
 # docker run --rm --init --stop-timeout 45 -p 127.0.0.1:8000:8000 -v qscope-data:/data qscope
 
 FROM python:3.11-slim AS build

@@ -13,7 +13,7 @@ CHECK_PYTHON := import sys; sys.version_info < (3, 11) and sys.exit("qscope need
 run: .venv/installed  ## Open the dashboard, with a CartPole agent learning on the first visit
 	$(BIN)/qscope serve --demo
 
-test: setup frontend/node_modules  ## The Python, browser and frontend tests
+test: setup frontend/node_modules .venv/packages  ## The Python, browser and frontend tests
 	cd frontend && npm test
 	@# The tests start hundreds of processes, which would each compile qscope where PYTHONDONTWRITEBYTECODE is set.
 	$(BIN)/python -m compileall -q backend
@@ -33,6 +33,10 @@ setup: .venv/installed .venv/tools
 	$(INSTALL) --requirement .venv/tools.txt
 	touch $@
 
+.venv/packages: tests/packages.txt | setup
+	$(PIP) install --no-deps --requirement $<
+	touch $@
+
 frontend/node_modules: frontend/package-lock.json | setup
 	cd frontend && npm ci
 	touch $@
@@ -44,7 +48,7 @@ check: setup frontend/node_modules  ## Linters and type checkers
 	$(BIN)/lint-imports
 	cd frontend && npm run lint && npm run typecheck && npm run types:check
 
-test-slow: .venv/box2d  ## Every environment and Atari game, the long fault tests, fuzzing, Ray, installs and the docs
+test-slow: .venv/box2d .venv/packages  ## Every environment and Atari game, the long fault tests, fuzzing, Ray, installs and the docs
 	$(BIN)/pytest -m slow
 
 gpu: setup .venv-peers/installed  ## The tests that need a GPU, and then its benchmark

@@ -1,6 +1,6 @@
 # qscope on PostgreSQL. The log shows the link that signs you in.
 #   docker compose up              on the CPU
-#   docker compose up qscope-gpu   on this machine's NVIDIA cards, in its place
+#   docker compose up qscope-gpu   on this machine's NVIDIA GPUs, in its place
 name: qscope
 
 services:

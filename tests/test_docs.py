@@ -32,7 +32,7 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("page", ["docs/configuration.md", "docs/extending.md"])
+@pytest.mark.parametrize("page", ["docs/configuration.md", "docs/extending.md", "docs/environments.md"])
 def test_the_example_config_is_accepted(page):
     request = parse_config(blocks(page, "yaml")[0].encode())
     assert plan(request).config.total_steps == request["total_steps"]

@@ -2,6 +2,7 @@
 
 import io
 from collections import deque
+from collections.abc import Mapping
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
@@ -16,7 +17,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from qscope.config.run import RunConfig
+from qscope.envs.adapter.actions import MASK_KEY, Actions, find_mask
 from qscope.envs.base import Env, Observation
+from qscope.envs.gym_env import GymEnv
 from qscope.envs.runner import Runner, make_env
 from qscope.formats.agent_file import config_of_agent
 from qscope.formats.uploads import RunArchive, Upload
@@ -55,9 +58,13 @@ class TrainedAgent(nn.Module):
             q_values: Tensor = self(torch.tensor(self._state_of(observation)[None], device=device))
         return q_values[0].cpu().numpy()
 
-    def act(self, observation: Any) -> int:
-        """The greedy action, as an index into `actions`."""
-        return int(self.q_values(observation).argmax())
+    def act(self, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
+        """The greedy action, as the environment takes it. Pass `info` if that holds an `action_mask`."""
+        q_values, env = self.q_values(observation), _env(self._config_json)
+        if not isinstance(env, GymEnv):
+            return int(q_values.argmax())
+        legal = env.action_list.joint_mask(find_mask(observation, info or {}))
+        return env.action_list.for_env(int(np.where(legal, q_values, -np.inf).argmax()))
 
     def reset(self) -> None:
         """Forget earlier frames. Call it between episodes if the agent stacks frames that you pass singly."""
@@ -88,17 +95,24 @@ class _Preprocessed(gym.Env[Any, Any]):
         low, high = (0, 255) if spec.dtype is np.uint8 else (-np.inf, np.inf)
         shape = (config.observation.frame_stack, *spec.shape)
         self.observation_space = gym.spaces.Box(low, high, shape, dtype=spec.dtype)
-        self.action_space = gym.spaces.Discrete(len(self._runner.env.actions))
+        env = self._runner.env
+        self._action_list = (
+            env.action_list if isinstance(env, GymEnv) else Actions(gym.spaces.Discrete(len(env.actions)), 2)
+        )
+        self.action_space = self._action_list.space
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self._runner.reset(int(self.np_random.integers(2**31)) if seed is None else seed)
-        return self._runner.state, {}
+        return self._runner.state, self._info()
 
-    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        outcome = self._runner.step(int(action))
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        outcome = self._runner.step(self._action_list.index_of(action))
         truncated = outcome.done and not outcome.terminal
-        return self._runner.state, outcome.raw_reward, outcome.terminal, truncated, {}
+        return self._runner.state, outcome.raw_reward, outcome.terminal, truncated, self._info()
+
+    def _info(self) -> dict[str, Any]:
+        return {} if self._runner.env.mask is None else {MASK_KEY: self._runner.env.mask}
 
     def render(self) -> Any:
         return self._runner.env.render()

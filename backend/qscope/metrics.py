@@ -4,6 +4,8 @@ import re
 
 from pydantic import BaseModel
 
+INFO_PREFIX = "info/"
+
 
 class Metric(BaseModel):
     name: str
@@ -112,5 +114,8 @@ def is_built_in(name: str) -> bool:
 def describe_metric(name: str) -> Metric:
     """A per-layer series, such as `dead_units.dense1`, is described by its family."""
     family = name.partition(".")[0]
-    own = Metric(name=name, title=family, unit="", help="Reported by your own code.")
+    about = "Reported by your own code."
+    if name.startswith(INFO_PREFIX):
+        about = "From the environment's info: its last value in each episode, and its mean over the steps."
+    own = Metric(name=name, title=family, unit="", help=about)
     return METRICS.get(family, own).model_copy(update={"name": name})

@@ -2,7 +2,7 @@ import pytest
 
 from qscope.analysis.grouping import of_experiment, of_runs
 from qscope.analysis.summary import summarise
-from qscope.config.run import AtariConfig
+from qscope.config.environment import AtariConfig
 from qscope.protocol.rest.plan import Environment, ReferenceScores
 from tests.analysis.made import extend, make_experiment, make_run
 

@@ -61,7 +61,7 @@ def test_the_best_checkpoint_and_the_final_score(server, completed):
     [
         ({"env": "CartPol-v1"}, ["env"], "CartPole-v1"),
         ({"env": "os:system"}, ["env"], "unknown"),
-        ({"env": "Pendulum-v1"}, ["env"], "discrete"),
+        ({"env": "Pendulum-v1", "wrappers": [{"name": "No"}]}, ["wrappers", "0", "name"], "unknown wrapper"),
         ({"preset": "quik"}, ["preset"], "quick"),
         ({"gama": 0.9}, ["gama"], "gamma"),
         ({"optimizer": {"lr": -1}}, ["optimizer", "lr"], "greater than 0"),

@@ -2,10 +2,10 @@
 
 import pytest
 
+from qscope.config.environment import AtariConfig
 from qscope.config.presets import preset_values
 from qscope.config.presets.task import Task
 from qscope.config.resolving import resolve
-from qscope.config.run import AtariConfig
 from qscope.envs.pictures import picture_spec
 from qscope.learning.networks.building import Blueprint
 from qscope.learning.planning import plan

@@ -5,11 +5,12 @@ import pytest
 from gymnasium.spaces import Box, Dict, Discrete
 from PIL import Image
 
-from qscope.envs.base import Feature
+from qscope.envs.adapter.flat import FlatObserver
+from qscope.envs.adapter.parts import parts_of
+from qscope.envs.base import Feature, ObservationSpec
 from qscope.envs.catalogue import list_environments
 from qscope.envs.pictures import draw_frame, encode
 from qscope.envs.runner import Runner
-from qscope.envs.spaces import name_features
 from qscope.learning.training import Training
 from tests.learning.helpers import advance, config_of, trained
 from tests.toys import Sampled
@@ -90,7 +91,7 @@ def test_an_episode_with_no_limit_of_its_own_ends_at_a_thousand_steps():
 
 @pytest.mark.parametrize("size", [1, 4, 500])
 def test_what_cannot_render_is_drawn(size):
-    labels = [Feature()] * size, ["x"] * size
+    labels = ObservationSpec((size,), np.float32, features=(Feature(),) * size), ["x"] * size
     pictures = [encode(draw_frame(np.full(size, value, np.float32), *labels)) for value in (0.1, 0.9, np.nan)]
     assert len(set(pictures)) == 3
     assert Image.open(io.BytesIO(pictures[0])).format == "PNG"
@@ -106,13 +107,20 @@ def test_what_cannot_render_is_drawn(size):
     ],
 )
 def test_features_are_named(space, given, names):
-    assert name_features(space, given) == names
+    assert FlatObserver(parts_of(space), given).feature_names == names
 
 
 def test_the_catalogue_offers_what_dqn_can_learn():
     entries = {entry.id: entry for entry in list_environments()}
-    assert {"CartPole-v1", "FrozenLake-v1", "LunarLander-v3", "CarRacing-v3", "Counter-v0"} < set(entries)
-    assert not {"CartPole-v0", "Pendulum-v1", "BipedalWalker-v3", "Ant-v5", "Pong-v4"} & set(entries)
+    assert {
+        "CartPole-v1",
+        "FrozenLake-v1",
+        "LunarLander-v3",
+        "CarRacing-v3",
+        "Pendulum-v1",
+        "Counter-v0",
+    } < set(entries)
+    assert not {"CartPole-v0", "BipedalWalker-v3", "Ant-v5", "Pong-v4"} & set(entries)
     assert entries["ALE/SpaceInvaders-v5"].title == "Space Invaders"
     assert entries["ALE/Pong-v5"].reference.human_normalized(14.6) == 1
     assert sum(entry.reference is not None for entry in entries.values()) == 57

@@ -42,7 +42,15 @@ SPACES = {
     "Bytes": gym.spaces.Box(0, 255, (6,), np.uint8),
     "Dials": gym.spaces.MultiDiscrete([3, 4]),
     "Named": gym.spaces.Dict({"b": gym.spaces.Box(-1, 1, (2, 2)), "a": gym.spaces.Discrete(3)}),
-    "Mixed": gym.spaces.Dict({"view": gym.spaces.Box(0, 255, (40, 40, 3), np.uint8)}),
+    "Mixed": gym.spaces.Dict(
+        {
+            "a": gym.spaces.Box(-9, 9, (2,)),
+            "view": gym.spaces.Box(0, 255, (40, 40, 3), np.uint8),
+            "z": gym.spaces.Discrete(3),
+        }
+    ),
+    "Floats": gym.spaces.Box(0, 2, (5, 40, 40)),
+    "Stack": gym.spaces.Box(0, 255, (4, 40, 40), np.uint8),
 }
 
 
@@ -98,6 +106,12 @@ def cartpole() -> DQN:
             {"net_arch": [16], "features_extractor_kwargs": {"features_dim": 32}},
         ),
         ("NoiseColour-v0", "CnnPolicy", {"normalize_images": False}),
+        ("NoiseFloats-v0", "CnnPolicy", {"normalize_images": False}),
+        ("NoiseWide-v0", "CnnPolicy", {}),
+        ("NoiseStack-v0", "CnnPolicy", {}),
+        ("NoiseMixed-v0", "MultiInputPolicy", {}),
+        ("CartPole-v1", "MlpPolicy", {"activation_fn": torch.nn.LeakyReLU}),
+        ("CartPole-v1", "MlpPolicy", {"activation_fn": torch.nn.GELU}),
     ],
 )
 def test_q_values_equal_its_own(env, policy, options):
@@ -115,6 +129,30 @@ def test_stacked_colour_frames_keep_their_order():
     assert converted(model, "NoiseColour-v0").q_values(stack) == pytest.approx(expected, abs=1e-4)
 
 
+def test_stacked_vectors_keep_their_order():
+    model = train(VecFrameStack(DummyVecEnv([lambda: gym.make("CartPole-v1")]), 3))
+    stack = np.random.default_rng(0).normal(size=(3, 4)).astype(np.float32)
+    expected = their_q_values(model, stack.ravel())[0]
+    assert converted(model, "CartPole-v1").q_values(stack) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_file_of_version_1_0_keeps_its_update_ratio():
+    model = DQN(
+        "MlpPolicy",
+        "CartPole-v1",
+        train_freq=256,
+        gradient_steps=128,
+        learning_rate=lambda _: 1e-3,
+        device="cpu",
+    )
+    description, policy = read_sb3(Upload(io.BytesIO(saved(model)), 2**30))
+    description["observation_space"]["shape"] = description["observation_space"].pop("_shape")
+    read = Sb3Model(description, "CartPole-v1")
+    config = read.convert(torch.load(io.BytesIO(policy)), "name", 1)[0].config
+    assert (config.train_every, config.gradient_steps) == (256, 128)
+    assert "learning_rate is a function" in read.assumptions()[-1]
+
+
 class Doubling(FlattenExtractor):
     def forward(self, observations):
         return 2 * super().forward(observations)
@@ -124,11 +162,8 @@ class Doubling(FlattenExtractor):
     ("make", "env", "says"),
     [
         (lambda env: PPO("MlpPolicy", env, device="cpu"), "CartPole-v1", "stable_baselines3.common.policies"),
-        (lambda env: train(env, activation_fn=torch.nn.GELU), "CartPole-v1", "activation is GELU"),
-        (lambda env: train(env, activation_fn=torch.nn.LeakyReLU), "CartPole-v1", "activation is LeakyReLU"),
+        (lambda env: train(env, activation_fn=torch.nn.Mish), "CartPole-v1", "activation is Mish"),
         (lambda env: train(env, features_extractor_class=Doubling), "CartPole-v1", "Doubling"),
-        (lambda env: train(env, "CnnPolicy", 1), "NoiseWide-v0", "square"),
-        (lambda env: train(env, "MultiInputPolicy", 1), "NoiseMixed-v0", "MultiInputPolicy with an image"),
         (
             lambda env: train(env, "CnnPolicy", 1, net_arch=[4], activation_fn=torch.nn.Tanh),
             "NoiseColour-v0",

@@ -69,7 +69,7 @@ def test_a_dense_update_from_batch_to_new_weights(double, loss, replay, clip):
         network={"activation": "tanh"},
         optimizer={"kind": "sgd", "lr": RATE},
     )
-    s, a, r, discount, s2, _, priorities = snapshot.transitions
+    s, a, r, discount, s2, *_, priorities = snapshot.transitions
     rows, w = np.arange(16), safetensors.numpy.load(snapshot.online)
     n, hidden, q = forward(snapshot.online, s)
     scored = forward(snapshot.target, s2)[2]

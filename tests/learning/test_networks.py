@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 import torch
 
-from qscope.config.run import PixelObservation, RunConfig, StateObservation
+from qscope.config.environment import PixelObservation, StateObservation
+from qscope.config.run import RunConfig
 from qscope.envs.base import Feature, ObservationSpec
+from qscope.learning.fast.activations import ACTIVATION_OF
 from qscope.learning.fast.explicit import Explicit
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.building import build_network
 from qscope.learning.networks.layers import Dueling, Input, LayerNorm
 
+FAST_ACTIVATIONS = [name for name, kind in ACTIVATIONS.items() if kind in ACTIVATION_OF]
 VECTOR = ObservationSpec((5,), np.float32, 1.0, (Feature(-2, 2),) * 5)
 GREY, COLOUR = ObservationSpec((13, 13), np.uint8, 1 / 255), ObservationSpec((13, 13, 3), np.uint8, 1 / 255)
 HEADS = [{}, {"dueling": True}, {"shared_bias": True}, {"dueling": True, "shared_bias": True}]
@@ -49,7 +52,7 @@ def assert_equals_autograd(module, states, dtype=torch.float32, tolerance=1e-5):
 
 
 @pytest.mark.parametrize("head", HEADS)
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("activation", FAST_ACTIVATIONS)
 def test_dense_backprop_equals_autograd(activation, head):
     network = {"kind": "mlp", "hidden": [7, 6, 5], "activation": activation, **head}
     assert_equals_autograd(*network_and_states(network, VECTOR))
@@ -80,7 +83,7 @@ def cnn(activation="relu", pool="none"):
 
 @pytest.mark.parametrize("spec", [GREY, COLOUR])
 @pytest.mark.parametrize("pool", ["none", "max", "average"])
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("activation", FAST_ACTIVATIONS)
 def test_convolutional_backprop_equals_autograd(activation, pool, spec):
     assert_equals_autograd(*network_and_states(cnn(activation, pool), spec))
 
@@ -120,7 +123,7 @@ def test_bfloat16_is_close_to_float32():
     ],
 )
 def test_activations(name, expected):
-    assert ACTIVATIONS[name].module()(torch.tensor([-1.0, 1.0])).tolist() == pytest.approx(expected)
+    assert ACTIVATIONS[name]()(torch.tensor([-1.0, 1.0])).tolist() == pytest.approx(expected)
 
 
 def test_dueling_adds_the_value_to_centred_advantages():

@@ -23,7 +23,7 @@ CPU = torch.device("cpu")
 def new_memory(capacity=100, stack=1, **settings):
     replay = {"kind": "uniform", "capacity": capacity}
     config = RunConfig(env="", replay=replay, observation={"kind": "state", "frame_stack": stack}, **settings)
-    return ReplayBuffer(config, ObservationSpec((1,), np.float32), CPU)
+    return ReplayBuffer(config, ObservationSpec((1,), np.float32), 2, CPU)
 
 
 def outcome(frame, reward=0.0, *, terminal=False, done=False):
@@ -40,7 +40,7 @@ def rows(replay_buffer):
     if not replay_buffer.live():
         return []
     batch = everything(replay_buffer)
-    columns = [part.reshape(len(part), -1).tolist() for part in batch]
+    columns = [part.reshape(len(part), -1).tolist() for part in batch[:5]]
     return [(s, a, r, d, s2) for s, (a,), (r,), (d,), s2 in zip(*columns, strict=True)]
 
 

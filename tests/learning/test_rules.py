@@ -149,7 +149,7 @@ def test_exploration_waits_out_its_delay_and_then_falls():
 
 def test_epsilon_greedy_spreads_epsilon_evenly_over_all_actions():
     q = np.tile(np.float32([0, 0, 5, 0]), (100, 1))
-    moves = epsilon_greedy(lambda: q, 4, 0.2, [(index + 0.5) / 100 for index in range(100)])
+    moves = epsilon_greedy(lambda: q, [range(4)] * 100, 0.2, [(index + 0.5) / 100 for index in range(100)])
     assert [moves.count((action, True)) for action in range(4)] == [5, 5, 5, 5]
     assert moves.count((2, False)) == 80
 
@@ -162,13 +162,13 @@ def test_a_repeated_draw_holds_its_random_action():
 
 
 def test_an_exploratory_move_needs_no_forward_pass():
-    assert epsilon_greedy(pytest.fail, 2, 0.5, [0.3]) == [(1, True)]
+    assert epsilon_greedy(pytest.fail, [range(2)], 0.5, [0.3]) == [(1, True)]
 
 
 @pytest.mark.parametrize(("temperature", "counts"), [(2, [25, 75]), (1, [10, 90]), (0, [0, 100])])
 def test_softmax_draws_in_proportion_to_exp_q(temperature, counts):
     q = np.tile(np.float32([1000, 1000 + math.log(9)]), (100, 1))
-    moves = softmax(lambda: q, 2, temperature, [(index + 0.5) / 100 for index in range(100)])
+    moves = softmax(lambda: q, [range(2)] * 100, temperature, [(index + 0.5) / 100 for index in range(100)])
     assert [moves.count((0, True)), moves.count((1, False))] == counts
 
 

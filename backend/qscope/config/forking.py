@@ -12,6 +12,8 @@ from qscope.errors import Problem
 _BAKED_INTO_REPLAY = (
     "env",
     "env_kwargs",
+    "wrappers",
+    "actions",
     "observation",
     "atari",
     "gamma",

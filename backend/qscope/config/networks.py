@@ -10,7 +10,7 @@ from qscope.config.section import Section
 
 Width = Annotated[int, Field(ge=1, le=MAX_LAYER_WIDTH)]
 Bound = Annotated[float, Field(ge=-1e30, le=1e30)]
-ActivationName = Literal["relu", "leaky_relu", "elu", "tanh", "sigmoid"]
+ActivationName = Literal["relu", "leaky_relu", "leaky_relu_0.01", "elu", "tanh", "sigmoid", "gelu", "silu"]
 
 
 class TabularNetwork(Section):
@@ -44,7 +44,7 @@ class MlpNetwork(LinearNetwork):
     hidden: list[Width] = Field([64, 64], max_length=MAX_LAYERS)
     """Units in each dense hidden layer."""
     activation: ActivationName = "relu"
-    """The non-linearity after each hidden layer. Leaky ReLU has slope 0.1."""
+    """The non-linearity after each hidden layer. leaky_relu has a slope of 0.1."""
     layer_norm: bool = False
     """Before each activation, shift and scale the layer's net inputs to mean 0 and variance 1."""
 

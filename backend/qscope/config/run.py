@@ -4,6 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
+from qscope.config.environment import (
+    ActionsConfig,
+    AtariConfig,
+    ObservationConfig,
+    StateObservation,
+    WrapperConfig,
+)
 from qscope.config.limits import MAX_EVALUATION_EPISODES, MAX_NAME_LENGTH, MAX_SEED, MAX_THREADS
 from qscope.config.methods import (
     Adam,
@@ -24,59 +31,6 @@ from qscope.config.section import Fraction, Period, Section, Steps
 from qscope.registry import PARTS, PartKind
 
 PresetName = Literal["quick", "plain", "dqn-2015", "double-dqn-2016", "per-2016"]
-
-
-class StateObservation(Section):
-    """The environment's own features, with discrete ones one-hot. On Atari, the console's RAM."""
-
-    kind: Literal["state"] = "state"
-    frame_stack: int = Field(1, ge=1, le=64)
-    """How many of the latest observations the agent sees at once. One picture shows no velocity."""
-    normalize: bool = False
-    """Centre and scale the input by the statistics of the warm-up, which are kept with the weights."""
-
-
-class PixelObservation(StateObservation):
-    """The screen, resized to a square."""
-
-    kind: Literal["pixels"] = "pixels"  # type: ignore[assignment]
-    size: int = Field(84, ge=1, le=512)
-    """Side of the resized frame, in pixels."""
-    crop_top: float = Field(0, ge=0, le=0.45)
-    """The share of the screen's height cut off above, before resizing. Each new digit of a scoreboard
-    there makes familiar play look new."""
-    crop_bottom: float = Field(0, ge=0, le=0.45)
-    """The share cut off below."""
-    grayscale: bool = True
-    """Drop colour, which makes frames a third of the size."""
-    differences: bool = False
-    """Give the network the changes from frame to frame, beside a dimmed newest frame. It is the same
-    information, but a small ball is no longer drowned out by scenery that changes slowly."""
-
-
-ObservationConfig = Annotated[StateObservation | PixelObservation, Field(discriminator="kind")]
-
-
-class AtariConfig(Section):
-    """The Atari protocol. The game's id decides whether actions are sticky, and this section the rest."""
-
-    frame_skip: int = Field(4, ge=1, le=60)
-    """Emulator frames for which each action is held."""
-    sticky_actions: Fraction = 0.0
-    """The chance, each frame, that the previous action is repeated. It follows the id: 0.25 for ALE/Pong-v5,
-    and 0 for PongNoFrameskip-v4. The papers' presets have 0."""
-    noop_max: int = Field(30, ge=0, le=1000)
-    """Each episode starts with up to this many idle frames, so that starts differ."""
-    fire_to_start: bool = False
-    """Press FIRE to start each life, in games that wait for it."""
-    terminal_on_life_loss: bool = True
-    """A lost life ends bootstrapping. The episode, and the score shown, go on."""
-    clip_rewards: bool = True
-    """Learn from rewards clipped to [−1, 1]. Scores are always shown raw."""
-    max_frames: int = Field(108_000, ge=1, le=10_000_000)
-    """Emulator frames after which an episode is cut off; 108,000 is thirty minutes."""
-    full_action_space: bool = False
-    """Offer all 18 joystick actions, not just those that the game uses."""
 
 
 class EvaluationConfig(Section):
@@ -101,9 +55,12 @@ class RunConfig(Section):
     """Only `env` is required: given values are merged over the preset, key by key."""
 
     env: str = Field(max_length=MAX_NAME_LENGTH)
-    """A registered Gymnasium id with discrete actions, such as CartPole-v1 or ALE/Pong-v5."""
+    """A registered Gymnasium id, such as CartPole-v1 or ALE/Pong-v5."""
     env_kwargs: dict[str, JsonValue] = Field({})
-    """Keyword arguments for the environment. Atari games take mode and difficulty."""
+    """Keyword arguments for the environment. Atari games take mode and difficulty. Text such as (4, 2) is
+    a tuple."""
+    wrappers: list[WrapperConfig] = Field([], max_length=32)
+    """Gymnasium wrappers around the environment, innermost first, each as {name, kwargs}."""
     preset: PresetName = "quick"
     """Where the other settings start from."""
     name: str = Field("", max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00-\x1f]*$")
@@ -121,11 +78,11 @@ class RunConfig(Section):
     num_envs: int = Field(1, ge=1, le=256)
     """Copies of the environment, played in turn."""
     env_processes: Literal["auto"] | Annotated[int, Field(ge=0, le=MAX_THREADS)] = "auto"
-    """Further processes that run Atari emulators while the network learns. They change only the speed.
-    Auto uses spare cores when there are several environments."""
+    """Further processes that step the environments while the network learns. They change only the speed.
+    Auto uses spare cores for several Atari games or slow environments."""
     max_episode_steps: Period | None = None
-    """Steps after which an episode is cut off. Null takes the environment's limit, else 1,000.
-    Atari games use atari.max_frames."""
+    """Steps after which an episode is cut off. Null takes the environment's limit, or else one well above
+    the length of a trial episode. Atari games use atari.max_frames."""
     gamma: Fraction = 0.99
     """The discount: how much a reward one step later is worth."""
     n_step: int = Field(1, ge=1, le=100)
@@ -161,6 +118,8 @@ class RunConfig(Section):
     """How the agent tries actions that it does not yet rate best."""
     observation: ObservationConfig = StateObservation()
     """What the agent sees."""
+    actions: ActionsConfig = ActionsConfig()
+    """What the agent can do."""
     atari: AtariConfig | None = None
     """The Atari protocol; null for other environments."""
     evaluation: EvaluationConfig = EvaluationConfig()

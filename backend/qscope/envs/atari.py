@@ -8,10 +8,11 @@ import numpy as np
 from ale_py import Action, ALEInterface, LoggerMode, roms
 from gymnasium.envs.registration import EnvSpec
 
-from qscope.config.run import PixelObservation, RunConfig
+from qscope.config.environment import PixelObservation
+from qscope.config.run import RunConfig
+from qscope.envs.adapter.flat import as_array
 from qscope.envs.base import Env, Feature, Observation, ObservationSpec, Picture
-from qscope.envs.pictures import picture_spec, shrink
-from qscope.envs.spaces import as_array
+from qscope.envs.pictures import describe_pixels, picture_spec, shrink
 from qscope.errors import refuse, unknown
 
 FRAMES_PER_SECOND = 60
@@ -55,6 +56,12 @@ class AtariEnv(Env):
         self.observation_spec = picture_spec(self._pixels) if self._pixels else RAM
         self.actions = [action.name for action in self._joystick]
         self.steps_per_second = FRAMES_PER_SECOND / protocol.frame_skip
+        self.sees = (
+            describe_pixels(config.observation)
+            if isinstance(config.observation, PixelObservation)
+            else "The console's 128 bytes of RAM."
+        )
+        self.does = f"One of {len(self.actions)} joystick actions."
         self.max_steps = config.max_episode_steps or protocol.max_frames
 
     def _choose_variation(self, kwargs: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """One copy of an environment, reduced to what learning needs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 Observation = NDArray[Any]  # one preprocessed observation
 Picture = NDArray[np.uint8]  # RGB, for people
+Mask = NDArray[np.bool_]  # true for each legal action
 
 
 class Feature(NamedTuple):
@@ -21,11 +23,19 @@ class Feature(NamedTuple):
 
 @dataclass(frozen=True)
 class ObservationSpec:
-    shape: tuple[int, ...]  # (columns,), (height, width) or (height, width, 3)
+    shape: tuple[int, ...]  # (columns,), (height, width) or (height, width, channels)
     dtype: type[np.uint8] | type[np.float32]
     scale: float = 1.0  # brings bytes into [0, 1]
     features: tuple[Feature, ...] = ()
     crop: tuple[float, float] = (0, 0)  # the shares of a screen's height that are missing above and below
+    # Features that come with a picture. Their bytes are packed into its last `vector_rows` rows, so that a
+    # frame is still one array to the replay buffer.
+    vector: "ObservationSpec | None" = None
+    vector_rows: int = 0
+
+    @property
+    def picture_shape(self) -> tuple[int, ...]:
+        return (self.shape[0] - self.vector_rows, *self.shape[1:])
 
     @property
     def is_picture(self) -> bool:
@@ -43,6 +53,18 @@ class Env(ABC):
     actions: list[str]
     steps_per_second: float  # the speed that it is meant to be watched at
     max_steps: int
+    sees: str  # in plain words, what the agent is given
+    does: str  # and what it can do
+    feature_names: Sequence[str] = ()
+    gives_own_image = False  # which need not be the view that `render` gives
+    mask: Mask | None = None  # which actions are legal now; None when masks are off
+    info: Mapping[str, Any] = {}  # what the last step reported
+
+    def legal_actions(self) -> Sequence[int]:
+        return range(len(self.actions)) if self.mask is None else np.flatnonzero(self.mask).tolist()
+
+    def illegal_actions(self) -> list[int]:
+        return [] if self.mask is None else np.flatnonzero(~self.mask).tolist()
 
     @abstractmethod
     def reset(self, seed: int) -> Observation: ...

@@ -7,7 +7,7 @@ from gymnasium.envs.registration import EnvSpec
 from qscope.config.run import RunConfig
 from qscope.envs.notes import NOTES, Notes
 from qscope.envs.reference_scores import reference_scores
-from qscope.envs.registry import MissingExtraError, family_of, make_gym_env, registered
+from qscope.envs.registry import MissingExtraError, family_of, is_mujoco, make_gym_env, registered
 from qscope.errors import InputError
 from qscope.protocol.rest.plan import Environment
 
@@ -43,10 +43,11 @@ def list_environments() -> list[Environment]:
 
 
 def _is_learnable(spec: EnvSpec, entry: Environment) -> bool:
-    if entry.family == "box2d" and spec.name not in NOTES:
+    if is_mujoco(spec) or (entry.family == "box2d" and spec.name not in NOTES):
         return False
     try:
-        make_gym_env(spec, {"continuous": False} if spec.name == "CarRacing" else {}).close()
+        if entry.family != "custom":  # a package may register hundreds, each slow to make
+            make_gym_env(spec, {}).close()
     except InputError as error:
         entry.unavailable = error.problems[0].cause
         return isinstance(error.__cause__, MissingExtraError)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qscope.envs.base import Env, Observation, Picture
+from qscope.envs.base import Env, Mask, Observation, Picture
 from qscope.envs.gym_env import GymEnv
 from qscope.protocol.rest.inspection import Direction, Grid, Terrain
 
@@ -43,13 +43,10 @@ class Layout:
     def __init__(self, env: Env) -> None:
         self._env, self.spec = env, env.observation_spec
         self.gym_env: Any = env.gym_env.unwrapped if isinstance(env, GymEnv) else None
-        self.crop = self.spec.crop
+        self.crop, self.sees = self.spec.crop, env.sees
+        self.sees_own_image = env.gives_own_image
         self.features = features = self.spec.features
-        self.feature_names = (
-            env.feature_names
-            if isinstance(env, GymEnv)
-            else [f"byte {index}" for index in range(len(features))]
-        )
+        self.feature_names = env.feature_names or [f"byte {index}" for index in range(len(features))]
         ends = np.cumsum([feature.categories or 1 for feature in features]).tolist()
         self.columns = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
         self.cells = features[0].categories if len(features) == 1 else 0  # when the state is one number
@@ -103,6 +100,14 @@ class Layout:
     def cell_of(self, positions: Positions) -> NDArray[np.intp]:
         sizes = tuple(self._factors.values()) or (self.cells,)
         return np.asarray(np.ravel_multi_index(tuple(positions.astype(int).T), sizes))
+
+    def mask_of(self, frame: Observation, otherwise: Mask) -> Mask:
+        """Taxi can say what is legal in a state that it is not in."""
+        return (
+            self.gym_env.action_mask(int(frame.argmax())).astype(bool)
+            if self._kind == "TaxiEnv"
+            else otherwise
+        )
 
     def grid(self) -> Grid | None:
         if not self._factors:

@@ -28,6 +28,10 @@ NOTES = {
         ("drive left", "coast", "drive right"),
         ("position", "velocity"),
     ),
+    "MountainCarContinuous": Notes(
+        "Climb the hill with a throttle, on little fuel.", (), ("position", "velocity")
+    ),
+    "Pendulum": Notes("Swing a pendulum up and hold it there.", (), ("cos θ", "sin θ", "angular velocity")),
     "LunarLander": Notes(
         "Land softly between the flags.",
         ("coast", "left engine", "main engine", "right engine"),

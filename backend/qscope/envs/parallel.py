@@ -1,18 +1,37 @@
-"""Emulators in other processes, which step their environments while the trainer learns."""
+"""Environments in other processes, which step while the trainer learns."""
 
 import os
+import pickle
+import sys
+import traceback
 from collections import deque
 from contextlib import suppress
 from typing import Any
 
+import cloudpickle
+import gymnasium as gym
+
 from qscope.child_process import connect_to_parent, start_child
 from qscope.config.run import RunConfig
 from qscope.envs.base import Env, Observation, Picture
+from qscope.envs.registry import find_spec
 from qscope.envs.runner import make_env
+from qscope.user_code import IMPORTED, import_user_code, summarize
+
+_DESCRIPTION = [
+    "observation_spec",
+    "actions",
+    "steps_per_second",
+    "max_steps",
+    "sees",
+    "does",
+    "feature_names",
+    "gives_own_image",
+]
 
 
-class EmulatorLostError(Exception):
-    """A process that ran emulators has ended."""
+class EnvProcessLostError(Exception):
+    """A process that ran environments has ended."""
 
 
 def make_envs(config: RunConfig) -> list[Env]:
@@ -32,22 +51,25 @@ class EnvProcess:
         self._process, self._pipe = start_child(__name__)
         self._asked: deque[int] = deque()
         self._answered: dict[int, Any] = {}
-        self._pipe.send((config, env_indexes))
+        spec = cloudpickle.dumps(find_spec(config.env))  # a notebook's environment is in no module
+        self._pipe.send((sys.path, IMPORTED, spec, config, env_indexes))
 
     def ask(self, env_index: int, *call: Any) -> None:
         self._asked.append(env_index)
         try:
             self._pipe.send((env_index, *call))
         except OSError as error:
-            raise EmulatorLostError from error
+            raise EnvProcessLostError from error
 
     def answer(self, env_index: int) -> Any:
         try:
             while env_index not in self._answered:
                 self._answered[self._asked.popleft()] = self._pipe.recv()
         except EOFError as error:
-            raise EmulatorLostError from error
-        return self._answered.pop(env_index)
+            raise EnvProcessLostError from error
+        if isinstance(answer := self._answered.pop(env_index), Exception):
+            raise answer
+        return answer
 
     def close(self) -> None:
         with suppress(OSError), self._process:
@@ -58,12 +80,16 @@ class RemoteEnv(Env):
     def __init__(self, process: EnvProcess, env_index: int) -> None:
         self._process, self._env_index = process, env_index
         self._is_stepping = False
-        for name in ("observation_spec", "actions", "steps_per_second", "max_steps"):
+        for name in _DESCRIPTION:
             setattr(self, name, self._call("__getattribute__", name))
 
     def _call(self, *call: Any) -> Any:
         self._process.ask(self._env_index, *call)
-        return self._process.answer(self._env_index)
+        return self._answer()
+
+    def _answer(self) -> Any:
+        result, self.mask, self.info = self._process.answer(self._env_index)
+        return result
 
     def anticipate(self, action: int) -> None:
         self._process.ask(self._env_index, "step", action)
@@ -73,7 +99,7 @@ class RemoteEnv(Env):
         if not self._is_stepping:  # a run resumed in the middle of a round
             self.anticipate(action)
         self._is_stepping = False
-        result: tuple[Observation, float, bool, bool, bool] = self._process.answer(self._env_index)
+        result: tuple[Observation, float, bool, bool, bool] = self._answer()
         return result
 
     def reset(self, seed: int) -> Observation:
@@ -95,11 +121,21 @@ class RemoteEnv(Env):
 def _serve() -> None:
     pipe = connect_to_parent()
     with suppress(EOFError, BrokenPipeError):
-        config, env_indexes = pipe.recv()
-        envs = {env_index: make_env(config) for env_index in env_indexes}
+        sys.path[:], imports, spec, config, env_indexes = pipe.recv()
+        envs: dict[int, Env] = {}
         while True:
             env_index, method, *arguments = pipe.recv()
-            pipe.send(getattr(envs[env_index], method)(*arguments))
+            try:
+                if not envs:
+                    import_user_code(imports)
+                    gym.registry.setdefault(config.env, pickle.loads(spec))
+                    envs = {index: make_env(config) for index in env_indexes}
+                env = envs[env_index]
+                answer: object = getattr(env, method)(*arguments), env.mask, env.info
+            except Exception as error:
+                traceback.print_exc()  # into the run's log
+                answer = RuntimeError(summarize(error))
+            pipe.send(answer)
     os._exit(0)  # with nobody reading, there is nothing left to flush
 
 

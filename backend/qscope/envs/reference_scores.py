@@ -13,7 +13,8 @@ from importlib.resources import files
 
 from gymnasium.envs.registration import EnvSpec
 
-from qscope.config.run import AtariConfig, RunConfig
+from qscope.config.environment import AtariConfig
+from qscope.config.run import RunConfig
 from qscope.envs.atari import registered_stickiness
 from qscope.protocol.rest.plan import ReferenceScores
 

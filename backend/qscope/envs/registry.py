@@ -1,7 +1,11 @@
 """Finding and making registered environments. A request can name an id, but never code to import."""
 
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext, suppress
+from functools import cache, partial
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal
 
 import ale_py
@@ -9,7 +13,8 @@ import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
 import qscope.envs.small  # noqa: F401  (registers them)
-from qscope.config.limits import MAX_ACTIONS
+from qscope.config.environment import WrapperConfig
+from qscope.envs.adapter.wrappers import arguments_for, wrap
 from qscope.errors import nearest, not_known, refuse
 
 gym.register_envs(ale_py)
@@ -25,6 +30,7 @@ _FAMILIES: dict[str, Family] = {
 }
 _INSTALL = {
     "gymnasium.envs.box2d": 'pip install "gymnasium[box2d]"',
+    "gymnasium.envs.mujoco": 'pip install "gymnasium[mujoco]"',
     "gymnasium.envs.phys2d": 'pip install "gymnasium[jax]"',
     "gymnasium.envs.tabular": 'pip install "gymnasium[jax]"',
 }
@@ -33,7 +39,17 @@ _GYM_BRIDGES = ("GymV21Environment", "GymV26Environment")
 _SET_BY_QSCOPE = ("id", "render_mode", "max_episode_steps", "disable_env_checker")
 
 
+@cache
+def _plugins() -> list[EntryPoint]:
+    return list(entry_points(group="gymnasium.envs"))
+
+
 def registered() -> dict[str, EnvSpec]:
+    # Gymnasium no longer calls these, so importing a package such as MinAtar would register nothing.
+    for plugin in [each for each in _plugins() if each.module.partition(".")[0] in sys.modules]:
+        _plugins().remove(plugin)
+        if not any(spec.namespace == plugin.name for spec in gym.registry.values()) and plugin.attr:
+            plugin.load()()
     return {name: spec for name, spec in gym.registry.items() if spec.name not in _GYM_BRIDGES}
 
 
@@ -80,23 +96,32 @@ class MissingExtraError(Exception):
     """The environment needs a package that is not installed."""
 
 
-def make_gym_env(spec: EnvSpec, kwargs: dict[str, Any]) -> gym.Env[Any, Any]:
-    """An environment with discrete actions and no time limit, which can render if it knows how."""
+def make_gym_env(
+    spec: EnvSpec, kwargs: dict[str, Any], wrappers: Sequence[WrapperConfig] = ()
+) -> gym.Env[Any, Any]:
+    """An environment with no time limit, which can render if it knows how."""
     for key in _SET_BY_QSCOPE:
         if key in kwargs:
             raise refuse(f"env_kwargs.{key}", "is set by qscope")
-    if is_mujoco(spec):
-        raise refuse("env", f"{spec.id} has continuous actions, and DQN needs discrete ones")
     try:
         entry_point = spec.entry_point
-        creator = (
+        creator: Any = (
             gym.envs.registration.load_env_creator(entry_point)
             if isinstance(entry_point, str)
             else entry_point
         )
-        renders = "rgb_array" in getattr(creator, "metadata", {}).get("render_modes", ())
-        options: dict[str, Any] = {"render_mode": "rgb_array"} if renders else {}
-        env = gym.make(spec, max_episode_steps=-1, disable_env_checker=True, **options, **kwargs)
+        make: Callable[..., Any] = partial(
+            gym.make, spec, max_episode_steps=-1, disable_env_checker=True, **arguments_for(creator, kwargs)
+        )
+        # A function has no metadata, so only what it makes can say whether that renders.
+        declared: Any = (
+            creator if hasattr(creator, "metadata") and isinstance(creator.metadata, dict) else make()
+        )
+        env = None if declared is creator else declared
+        if "rgb_array" in declared.metadata.get("render_modes", ()):
+            with suppress(TypeError) if env else nullcontext():  # a function need not take a render mode
+                env = make(render_mode="rgb_array")
+        env = env or make()
     except (gym.error.DependencyNotInstalled, ModuleNotFoundError) as error:
         command = _by_module(spec, _INSTALL)
         cause = f"install it with: {command}" if command else str(error)
@@ -104,14 +129,4 @@ def make_gym_env(spec: EnvSpec, kwargs: dict[str, Any]) -> gym.Env[Any, Any]:
     except Exception as error:
         cause = f"{spec.id} could not be made: {type(error).__name__}: {error}"
         raise refuse("env_kwargs" if kwargs else "env", cause[:500]) from error
-    _check_actions(spec, env.action_space)
-    return env
-
-
-def _check_actions(spec: EnvSpec, space: gym.Space[Any]) -> None:
-    if isinstance(space, gym.spaces.Box):
-        raise refuse("env", f"{spec.id} has continuous actions, and DQN needs discrete ones")
-    if not isinstance(space, gym.spaces.Discrete):
-        raise refuse("env", f"{spec.id} has {type(space).__name__} actions, and DQN needs one Discrete set")
-    if space.n > MAX_ACTIONS:
-        raise refuse("env", f"{spec.id} has {space.n:,} actions, and the limit is {MAX_ACTIONS:,}")
+    return wrap(env, wrappers)

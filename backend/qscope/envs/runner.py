@@ -10,11 +10,12 @@ import numpy as np
 import zstandard
 
 from qscope.config.run import RunConfig
+from qscope.envs.adapter.flat import as_array
+from qscope.envs.adapter.info import EpisodeInfo
 from qscope.envs.atari import AtariEnv
-from qscope.envs.base import Env, Observation
+from qscope.envs.base import Env, Mask, Observation
 from qscope.envs.gym_env import GymEnv
 from qscope.envs.registry import family_of, find_spec
-from qscope.envs.spaces import as_array
 from qscope.protocol.workers.events import Episode
 
 
@@ -25,7 +26,9 @@ def make_env(config: RunConfig) -> Env:
 
 def settings_of(config: RunConfig) -> str:
     """All of a config that an environment depends on."""
-    return config.model_dump_json(include={"env", "env_kwargs", "observation", "atari", "max_episode_steps"})
+    return config.model_dump_json(
+        include={"env", "env_kwargs", "wrappers", "observation", "actions", "atari", "max_episode_steps"}
+    )
 
 
 class Outcome(NamedTuple):
@@ -34,6 +37,7 @@ class Outcome(NamedTuple):
     terminal: bool  # nothing follows that is worth anything, so the target does not bootstrap
     done: bool  # the episode has ended, if only by its time limit
     raw_reward: float
+    mask: Mask | None = None  # the actions that are legal next
 
 
 class Bookmark(NamedTuple):
@@ -59,7 +63,7 @@ class Runner:
         self._lives_are_episodes = bool(config.atari and config.atari.terminal_on_life_loss)
         self._moves = array("H")  # twice the action, plus one if it was exploratory
         self._records_actions = records_actions
-        self.length = 0
+        self.length, self.info = 0, EpisodeInfo()
         self._compressor = zstandard.ZstdCompressor(level=1)
 
     def reset(self, seed: int) -> Observation:
@@ -67,6 +71,7 @@ class Runner:
         self.seed, self.score, self.length = seed, 0.0, 0
         self._frames = deque([frame] * self._stack, maxlen=self._stack)
         del self._moves[:]
+        self.info = EpisodeInfo()
         return frame
 
     def step(self, action: int, explored: bool = False) -> Outcome:
@@ -76,12 +81,15 @@ class Runner:
             self._moves.append(2 * action + explored)
         self.length += 1
         self.score += raw_reward
+        if self.env.info:
+            self.info.add(self.env.info)
         return Outcome(
             frame,
             max(-1.0, min(1.0, raw_reward)) if self._clip_rewards else raw_reward,
             terminated or (life_lost and self._lives_are_episodes),
             terminated or truncated or self.length >= self.env.max_steps,
             raw_reward,
+            self.env.mask,
         )
 
     @property

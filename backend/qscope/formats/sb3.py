@@ -6,27 +6,34 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import Space, spaces
 from torch import Tensor
 
 from qscope.config.networks import NATURE_CONV
-from qscope.envs.base import ObservationSpec
+from qscope.envs.adapter.images import ImageObserver, image_parts, image_shape
+from qscope.envs.adapter.parts import parts_of
+from qscope.envs.base import Env, ObservationSpec
 from qscope.envs.gym_env import GymEnv
 from qscope.envs.runner import make_env
-from qscope.envs.spaces import is_image
 from qscope.errors import InputError, refuse
 from qscope.learning.networks.building import build_network
 from qscope.learning.planning import plan
 from qscope.protocol.rest.plan import Plan
 
 Json = dict[str, Any]
+Layer = tuple[Tensor, Tensor]  # its weight and its bias
+_AS_IT_IS = {"kind": "image", "codes": 0, "shrink": 1}
 
-_ACTIVATIONS = {"ReLU": "relu", "Tanh": "tanh", "ELU": "elu", "Sigmoid": "sigmoid"}
+_ACTIVATIONS = {"LeakyReLU": "leaky_relu_0.01"} | {
+    name: name.lower() for name in ("ReLU", "Tanh", "ELU", "Sigmoid", "GELU", "SiLU")
+}
 _EXTRACTORS = ("FlattenExtractor", "NatureCNN", "CombinedExtractor")
 _CONVOLUTIONS = [f"features_extractor.cnn.{index}" for index in (0, 2, 4)]
 _AFTER_CONVOLUTIONS = "features_extractor.linear.0"
-_TRAIN_EVERY = 4
+_TRAIN_EVERY = 4  # SB3's default
+_IMAGE_EXTRACTOR = re.compile(r"features_extractor\.extractors\.([^.]+)\.")
 _SHORTEST_CHECKPOINT_PERIOD = 2500  # a fork inherits it, and may be far longer than the model's training
 
 
@@ -55,7 +62,10 @@ class Inputs:
 
     @staticmethod
     def of(space: Json) -> "Inputs":
-        kind, shape = _short_name(space[":type:"], "gym"), tuple(_numbers(space.get("_shape")))
+        kind, shape = (
+            _short_name(space[":type:"], "gym"),
+            tuple(_numbers(space.get("_shape", space.get("shape")))),
+        )
         if kind in ("Discrete", "MultiDiscrete"):
             shape = (sum(_numbers(space["n" if kind == "Discrete" else "nvec"])),)
         is_bytes = kind == "Box" and space["dtype"] == "uint8"
@@ -86,7 +96,8 @@ class Sb3Model:
         self._match_environment(env)
 
     def _check_policy(self) -> None:
-        module = str(self._description["policy_class"]["__module__"])[:200]
+        policy = self._description["policy_class"]
+        module = str(policy["__module__"])[:200]
         if module != "stable_baselines3.dqn.policies":
             raise refuse("file", f"its policy is from {module}; only Stable-Baselines3's own DQN is read")
         options = self._description["policy_kwargs"]
@@ -97,22 +108,35 @@ class Sb3Model:
         if activation not in _ACTIVATIONS:
             raise refuse("file", f"its activation is {activation}; qscope reads {', '.join(_ACTIVATIONS)}")
         self._activation = activation
+        self._is_cnn = extractor == "NatureCNN" or "CnnPolicy." in str(policy.get("__init__"))
         self._divides_images = bool(options.get("normalize_images", True))
 
     def _training_settings(self) -> Json:
-        """They matter only to a fork. Schedules and train_freq are pickles, so SB3's defaults stand in."""
+        """They matter only to a fork. A pickled function cannot be read, so SB3's default stands in."""
         given = self._description
         total = max(self.step, int(given["_total_timesteps"]), 1)
         rate, tau, period = given["learning_rate"], given["tau"], given["target_update_interval"]
-        soft = {"kind": "soft", "tau": tau * min(1, _TRAIN_EVERY / period)}
+        steps = (
+            given["train_freq"].get("steps") if isinstance(given["train_freq"], dict) else given["train_freq"]
+        )
+        every = int(steps or _TRAIN_EVERY) * int(given["n_envs"])
+        updates = given["gradient_steps"] if given["gradient_steps"] > 0 else every
+        self._unread = ["Its train_freq counts episodes, so an update every 4 steps stands in."] * (not steps)
+        self._unread += [
+            "Its learning_rate is a function and cannot be read, so 0.0001 stands in."
+        ] * isinstance(rate, dict)
+        if not steps:
+            updates = 1
+        soft = {"kind": "soft", "tau": tau * min(1, every / updates / period)}
         return {
             **{key: given[key] for key in ("gamma", "batch_size", "learning_starts")},
             "seed": (given["seed"] or 0) % 2**31,
             "total_steps": total,
             "n_step": given.get("n_steps", 1),
             "loss": "huber",
-            "train_every": _TRAIN_EVERY,
-            "gradient_steps": given["gradient_steps"] if given["gradient_steps"] > 0 else _TRAIN_EVERY,
+            "train_every": every,
+            "gradient_steps": updates,
+            "actions": {"masks": False},  # its DQN knows none
             "max_grad_norm": given["max_grad_norm"] if math.isfinite(given["max_grad_norm"]) else None,
             "optimizer": {"kind": "adam", "lr": rate if isinstance(rate, int | float) else 1e-4},
             "replay": {"kind": "uniform", "capacity": given["buffer_size"]},
@@ -132,7 +156,11 @@ class Sb3Model:
         env = make_env(usual.config)
         env.close()
         space = env.gym_env.observation_space if isinstance(env, GymEnv) else None
-        observation = _atari_observation(self._inputs) if space is None else _observation(self._inputs, space)
+        observation = (
+            _atari_observation(self._inputs)
+            if space is None
+            else _observation(self._inputs, space, self._is_cnn)
+        )
         if observation is None or self._actions != len(usual.actions):
             gives = "square grey frames or 128 bytes of RAM" if space is None else _describe(space)
             raise refuse(
@@ -140,12 +168,14 @@ class Sb3Model:
                 f"the model does not match {usual.config.env}: it maps {self._inputs} to {self._actions} "
                 f"actions, and the environment has {gives} and {len(usual.actions)} actions",
             )
-        self._request["observation"] = observation
+        self._space, self._request["observation"] = space, observation
         if self.is_atari:  # as in SB3's own Atari evaluation; greedy play can loop for ever
             self._request["evaluation"] = {"epsilon": 0.05}
 
     def convert(self, tensors: dict[str, Tensor], name: str, cores: int) -> tuple[Plan, dict[str, Tensor]]:
-        layers = _online_layers(tensors)
+        layers, image_key = _online_layers(tensors)
+        if image_key:
+            layers = self._with_features_joined(layers, image_key)
         is_cnn = _AFTER_CONVOLUTIONS in layers
         dense = [layer for key, layer in layers.items() if key not in _CONVOLUTIONS]
         if is_cnn and len(dense) > 2 and self._activation != "ReLU":
@@ -173,18 +203,57 @@ class Sb3Model:
             if not (weight.isfinite().all() and bias.isfinite().all()):
                 raise refuse("file", f"the model has diverged: {key} holds numbers that are not finite")
             if key == _AFTER_CONVOLUTIONS:  # SB3 flattens with channels first, and qscope with them last
-                weight = weight.reshape(len(weight), NATURE_CONV[-1].channels, -1).transpose(1, 2).flatten(1)
+                maps = (
+                    weight.shape[1]
+                    - (env.observation_spec.vector or ObservationSpec((0,), np.float32)).shape[0]
+                )
+                moved = weight[:, :maps].reshape(len(weight), NATURE_CONV[-1].channels, -1).transpose(1, 2)
+                weight = torch.cat([moved.flatten(1), weight[:, maps:]], 1)
             if target is targets[0]:
-                weight = self._first_weight(weight, env.observation_spec)
+                weight = self._first_weight(weight, env)
             target.load_state_dict({"weight": weight, "bias": bias})
         return planned, {key: tensor.contiguous() for key, tensor in module.state_dict().items()}
 
-    def _first_weight(self, weight: Tensor, spec: ObservationSpec) -> Tensor:
+    def _with_features_joined(self, layers: dict[str, Layer], image_key: str) -> dict[str, Layer]:
+        """SB3 joins the features after the CNN's dense layer, and qscope before it.
+
+        So that layer gets two more units for each feature x, which carry it through: x = relu(x) − relu(−x).
+        """
+        assert isinstance(self._space, spaces.Dict)
+        self._request["observation"] = _AS_IT_IS | {"frame_stack": 1}
+        keys = list(self._space)
+        if image_key not in keys or [part.name for part in image_parts(parts_of(self._space))] != [image_key]:
+            raise refuse("env", f"the model takes an image under the key {image_key!r:.80}, and no other")
+        before, after = (
+            sum(spaces.flatdim(self._space[key]) for key in part)
+            for part in (keys[: keys.index(image_key)], keys[keys.index(image_key) + 1 :])
+        )
+        (weight, bias), (above, above_bias) = layers[_AFTER_CONVOLUTIONS], layers["q_net.0"]
+        if weight.ndim != 2 or above.shape[1:] != (before + len(weight) + after,):
+            raise refuse("env", "the model takes other features than this environment's")
+        identity = torch.eye(before + after)
+        left, image, right = torch.split(above, [before, len(weight), after], 1)
+        return layers | {
+            _AFTER_CONVOLUTIONS: (
+                torch.block_diag(weight, torch.cat([identity, -identity])),  # type: ignore[no-untyped-call]
+                torch.cat([bias, torch.zeros(2 * len(identity))]),
+            ),
+            "q_net.0": (torch.cat([image, left, right, -left, -right], 1), above_bias),
+        }
+
+    def _first_weight(self, weight: Tensor, env: Env) -> Tensor:
         """Takes up the differences in how the input is scaled and ordered."""
+        spec, is_image = env.observation_spec, self._inputs.is_image
+        scale = spec.scale
+        if isinstance(env, GymEnv) and env.gives_own_image and isinstance(env.observer, ImageObserver):
+            scale, is_image = env.observer.image_scale, env.observer.image_scale == 1 / 255
         if weight.ndim == 2 and len(spec.shape) == 3:
-            weight = weight.reshape(len(weight), -1, 3, math.prod(spec.shape[:2])).transpose(2, 3).flatten(1)
-        their_scale = 1 / 255 if self._inputs.is_image and self._divides_images else 1
-        return weight.double() * (their_scale / spec.scale)
+            weight = (
+                weight.reshape(len(weight), -1, spec.shape[2], math.prod(spec.shape[:2]))
+                .transpose(2, 3)
+                .flatten(1)
+            )
+        return weight.double() * ((1 / 255 if is_image and self._divides_images else 1) / scale)
 
     def assumptions(self) -> list[str]:
         wrappers = (
@@ -194,8 +263,8 @@ class Sb3Model:
         )
         return [
             f"The zip records no wrappers; {wrappers}.",
-            "Its training frequency, optimiser, schedules and replay are not read. Further training starts "
-            f"Adam afresh at a constant rate, with an empty replay and an update every {_TRAIN_EVERY} steps.",
+            "Further training starts Adam afresh, with an empty replay.",
+            *self._unread,
         ]
 
 
@@ -204,53 +273,40 @@ def _describe(space: Space[Any]) -> str:
     return str(Inputs(type(space).__name__, shape or (), is_image=False))
 
 
-def _pixels(inputs: Inputs, channels: int) -> Json | None:
-    stack, spare = divmod(inputs.shape[0], channels)
-    if inputs.shape[1] != inputs.shape[2]:
-        raise refuse("file", f"the model takes {inputs}, and qscope's frames are square")
-    observation = {
-        "kind": "pixels",
-        "size": inputs.shape[1],
-        "grayscale": channels == 1,
-        "frame_stack": stack,
-    }
-    return None if spare else observation
-
-
 def _atari_observation(inputs: Inputs) -> Json | None:
-    if inputs.is_image:
-        return _pixels(inputs, channels=1)
-    return {"kind": "state", "frame_stack": 1} if (inputs.kind, inputs.shape) == ("Box", (128,)) else None
+    if inputs.is_image and inputs.shape[1] == inputs.shape[2]:
+        return {"kind": "pixels", "size": inputs.shape[1], "frame_stack": inputs.shape[0]}
+    is_ram = inputs.kind == "Box" and len(inputs.shape) == 1 and inputs.shape[0] % 128 == 0
+    return {"kind": "state", "frame_stack": inputs.shape[0] // 128} if is_ram else None
 
 
-def _observation(inputs: Inputs, space: Space[Any]) -> Json | None:
+def _observation(inputs: Inputs, space: Space[Any], is_cnn: bool) -> Json | None:
     """The observation settings that give the model its input, if there are any."""
-    if inputs.is_image:
-        if not _has_channels(space):
-            return None
-        shape = space.shape or ()
-        channels, *sides = (shape[2], *shape[:2]) if shape[2] in (1, 3) else shape
-        return _pixels(inputs, channels) if list(inputs.shape[1:]) == sides else None
-    if inputs.kind == "Dict":  # its size shows only in the weights
-        if isinstance(space, spaces.Dict) and any(map(_has_channels, space.spaces.values())):
-            raise refuse(
-                "file", "it is a MultiInputPolicy with an image among its inputs, which qscope lacks"
-            )
-        fits = isinstance(space, spaces.Dict)
-    else:  # a Box may be any space behind FlattenObservation
-        fits = inputs.kind in ("Box", type(space).__name__) and math.prod(inputs.shape) == spaces.flatdim(
-            space
+    if inputs.is_image or (is_cnn and len(inputs.shape) == 3):
+        height, width, channels = image_shape(space) or (0, 0, 1)
+        stack, spare = divmod(inputs.shape[0], channels)
+        return (
+            _AS_IT_IS | {"frame_stack": stack} if inputs.shape[1:] == (height, width) and not spare else None
         )
-    return {"kind": "state", "frame_stack": 1} if fits else None
+    if inputs.kind == "Dict":  # its sizes show only in the weights
+        return {"kind": "state", "frame_stack": 1} if isinstance(space, spaces.Dict) else None
+    if inputs.kind not in ("Box", type(space).__name__) or not space.is_np_flattenable:
+        return None
+    # A Box may be any space behind FlattenObservation, or a stack of frames that lie one after another.
+    stack, spare = divmod(math.prod(inputs.shape), spaces.flatdim(space))
+    is_in_order = stack == 1 or (
+        isinstance(space, spaces.Box) and (len(space.shape) == 1 or inputs.shape[1:] == space.shape)
+    )
+    return {"kind": "state", "frame_stack": stack} if is_in_order and not spare else None
 
 
-def _has_channels(space: Space[Any]) -> bool:
-    return is_image(space) and len(space.shape or ()) == 3
-
-
-def _online_layers(tensors: dict[str, Tensor]) -> dict[str, tuple[Tensor, Tensor]]:
-    """The weight and bias of each layer of the online network, from the input on."""
+def _online_layers(tensors: dict[str, Tensor]) -> tuple[dict[str, Layer], str | None]:
+    """The online network's layers from the input on, and the image's key if it is part of a Dict."""
     online = {key.removeprefix("q_net."): value for key, value in tensors.items() if key.startswith("q_net.")}
+    image_keys = {found[1] for key in online if (found := _IMAGE_EXTRACTOR.match(key))}
+    if len(image_keys) > 1:
+        raise refuse("file", "it has a CNN for each of several images, and qscope has one a network")
+    online = {_IMAGE_EXTRACTOR.sub("features_extractor.", key): value for key, value in online.items()}
     names = [*_CONVOLUTIONS, _AFTER_CONVOLUTIONS] if f"{_AFTER_CONVOLUTIONS}.weight" in online else []
     count = sum(key.startswith("q_net.") and key.endswith(".weight") for key in online)
     names += [f"q_net.{2 * index}" for index in range(max(count, 1))]
@@ -259,7 +315,9 @@ def _online_layers(tensors: dict[str, Tensor]) -> dict[str, tuple[Tensor, Tensor
         raise refuse("file", f"its network has a part that qscope cannot represent: {foreign[0]:.200}")
     if missing := sorted(key for key in expected if key not in online or online[key].ndim == 0):
         raise refuse("file", f"its policy.pth has no q_net.{missing[0]}")
-    return {name: (online[f"{name}.weight"], online[f"{name}.bias"]) for name in names}
+    return {name: (online[f"{name}.weight"], online[f"{name}.bias"]) for name in names}, next(
+        iter(image_keys), None
+    )
 
 
 def read_policy(content: bytes) -> dict[str, torch.Tensor]:

@@ -1,11 +1,13 @@
 """Reading a zip that came from elsewhere. Every fault of the file is an InputError that names it."""
 
+import base64
 import io
 import json
+import pickletools
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from typing import IO, Any, TypeVar
 
@@ -97,7 +99,20 @@ class Upload:
 
 
 def _without_pickles(fields: dict[str, Any]) -> dict[str, Any]:
-    fields.pop(":serialized:", None)
+    pickled = fields.pop(":serialized:", None)
+    if (
+        str(fields.get(":type:")).endswith(".TrainFreq'>")
+        and isinstance(pickled, str)
+        and len(pickled) < 1000
+    ):
+        # Listing a pickle's instructions runs none of them. These hold a count and a unit.
+        with suppress(ValueError):
+            constants = [
+                each
+                for op, each, _ in pickletools.genops(base64.b64decode(pickled))
+                if "INT" in op.name or each == "episode"
+            ]
+            fields["steps"] = constants[0] if len(constants) == 1 else None
     return fields
 
 

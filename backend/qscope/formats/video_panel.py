@@ -59,9 +59,10 @@ class Panel:
     def _draw_bars(self, pen: ImageDraw.ImageDraw, step: PolicyStep, left: int, right: int) -> None:
         """Bars are measured from the best action, as the gaps are far smaller than the values."""
         q_values, (taken, explored), _ = step
+        legal = [action for action, value in enumerate(q_values) if value != -np.inf or action == taken]
         values = np.nan_to_num(q_values).astype(np.float64)
-        self._spread = max(float(np.ptp(values)), self._spread * (1 - _FORGETTING), 1e-6)
-        best_first = sorted(range(len(values)), key=lambda action: (action != taken, -values[action]))
+        self._spread = max(float(np.ptp(values[legal])), self._spread * (1 - _FORGETTING), 1e-6)
+        best_first = sorted(legal, key=lambda action: (action != taken, -values[action]))
         shown = sorted(best_first[:_MOST_BARS])
         row = min(_TALLEST_ROW, (_BARS_BOTTOM - _BARS_TOP) // len(shown))
         for place, action in enumerate(shown):

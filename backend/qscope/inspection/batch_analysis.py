@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, nn
@@ -27,13 +28,16 @@ class BatchAnalysis:
     def __init__(self, config: RunConfig, env: Env, snapshot: BatchSnapshot, source: Source) -> None:
         self.config, self.snapshot, self.source = config, snapshot, source
         self._env, self.layout = env, Layout(env)
-        self.batch = batch = Batch(*map(torch.tensor, snapshot.transitions[: len(Batch._fields)]))
+        self.batch = batch = Batch._make(
+            None if part is None else torch.tensor(part)
+            for part in snapshot.transitions[: len(Batch._fields)]
+        )
         self.online = self.load(snapshot.online)
         target = self.load(snapshot.target) if snapshot.target else self.online
         head = make_head(config)
         self.rule, self.loss = head.rule(), head.loss()
         with self._as_in_training(), torch.no_grad():
-            self.targets = self.rule(batch, self.online, target)
+            self.targets = td.targets(self.rule, batch, self.online, target)
             self.random_state = torch.get_rng_state()  # as the loss found it
             self.q: Tensor = self.online(batch.states)
             self._next_q = target(batch.next_states)
@@ -59,7 +63,12 @@ class BatchAnalysis:
     def transition(self, index: int) -> Transition:
         rows, next_q = self.snapshot.transitions, self._next_q[index]
         next_q_online = None if self._next_q_online is None else self._next_q_online[index]
-        best = int((next_q if next_q_online is None else next_q_online).argmax())
+        chooser = self._next_q if self._next_q_online is None else self._next_q_online
+        best = int(td.legal_only(chooser, self.batch.next_masks)[index].argmax())
+        illegal, next_illegal = (
+            [] if masks is None else np.flatnonzero(~masks[index]).tolist()
+            for masks in (rows.masks, rows.next_masks)
+        )
         is_custom = isinstance(self.config.rule, CustomRule)
         return Transition(
             age=int(rows.ages[index]),
@@ -69,6 +78,8 @@ class BatchAnalysis:
             next_state=view_state(rows.next_states[index], self.layout, pose=True),
             discount=float(rows.discounts[index]),
             q_values=self.q[index].tolist(),
+            illegal=illegal,
+            next_illegal=next_illegal,
             next_q_target=next_q.tolist(),
             next_q_online=None if next_q_online is None else next_q_online.tolist(),
             next_action=None if is_custom else best,

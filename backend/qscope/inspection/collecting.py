@@ -60,7 +60,9 @@ def _copy(
     replay_buffer.mirror()
     batch = replay_buffer.gather(torch.from_numpy(slots).to(replay_buffer.device))
     ages = (replay_buffer.transitions.count - 1 - slots) % replay_buffer.transitions.size
-    return Transitions._make([*(part.cpu().numpy().copy() for part in batch), ages, priorities])
+    return Transitions._make(
+        [*(None if part is None else part.cpu().numpy().copy() for part in batch), ages, priorities]
+    )
 
 
 class UpdateRecorder:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from qscope.envs.base import Observation, Picture
-from qscope.envs.pictures import draw_frame, encode
+from qscope.envs.pictures import draw_frame, draw_image, encode
 from qscope.protocol.rest.inspection import Histogram, Sheet, StateView
 
 if TYPE_CHECKING:
@@ -96,11 +96,11 @@ def view_state(state: Observation, layout: Layout, *, pose: bool = False) -> Sta
     """With `pose`, features are shown as the scene that they describe, which ends any episode in progress."""
     if state.ndim > 2:
         frames = state[-_MOST_FRAMES:]
-        strip = encode(np.concatenate(list(frames), 1), lossless=True)
+        strip = encode(np.concatenate([draw_image(frame, layout.spec) for frame in frames], 1), lossless=True)
         return StateView(picture=as_url(strip), frames=len(frames), features=None)
     newest, features = state[-1], None
     scene = layout.pose(newest) if pose else None
-    picture = draw_frame(newest, layout.features, layout.feature_names) if scene is None else _reduced(scene)
+    picture = draw_frame(newest, layout.spec, layout.feature_names) if scene is None else _reduced(scene)
     if has_positions(layout):
         position = layout.positions(newest[None])[0].tolist()
         features = {axis.name: value for axis, value in zip(layout.axes, position, strict=True)}

@@ -29,6 +29,7 @@ class Scene:
     q_values: NDArray[np.float32]
     episode_step: int
     score: float
+    illegal: list[int]
     extras: Extras | None = None
 
     def header(self, choice: Choice, outcome: Outcome, gamma: float, next_value: float | None) -> FrameHeader:
@@ -39,6 +40,7 @@ class Scene:
         return FrameHeader(
             step=self.step,
             q_values=self.q_values.tolist(),
+            illegal=self.illegal,
             action=action,
             explored=explored,
             reward=outcome.raw_reward,
@@ -61,12 +63,14 @@ class FrameMaker:
     def capture(self, q_values: NDArray[np.float32], step: int, *, drawn: bool = True) -> Scene:
         runner = self._runner
         picture = picture_of(runner) if drawn else b""
-        return Scene(step, runner.state, picture, q_values, runner.length, runner.score)
+        return Scene(
+            step, runner.state, picture, q_values, runner.length, runner.score, runner.env.illegal_actions()
+        )
 
     def add_extras(self, scene: Scene) -> None:
         """Work out the extras, while the network is still the one that gave the scene's Q-values."""
         scene.extras = (
-            compute_extras(scene.state, self._approximator, self._layout, self.wanted)
+            compute_extras(scene.state, self._approximator, self._layout, self.wanted, scene.illegal)
             if self.wanted
             else None
         )
@@ -76,7 +80,8 @@ class FrameMaker:
         if scene.extras and "ahead" in self.wanted:
             scene.extras.ahead = Ahead(
                 picture=as_url(picture_of(self._runner)),
-                q_values=self._approximator.q_values(self._runner.state[None])[0].tolist(),
+                q_values=self._approximator.q_values_now(self._runner).tolist(),
+                illegal=self._runner.env.illegal_actions(),
                 ending=header.ending,
             )
         return header.model_copy(update={"extras": scene.extras})

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from qscope.envs.layout import Layout
 from qscope.inspection.drawing import LONGEST_SIDE, MOST_UNITS, as_planes, sheet
-from qscope.learning.networks.layers import Input
+from qscope.learning.networks.layers import Input, JoinedInput
 from qscope.learning.networks.table import Table
 from qscope.protocol.rest.inspection import InputValue, NetworkInput
 
@@ -27,11 +27,14 @@ def describe_input(network: nn.Sequential, state: Tensor, layout: Layout) -> Net
             steps.append("Each continuous feature is cut into bins.")
         steps.append(f"Each combination has one of the table's {len(first.weight):,} rows.")
         row = int(first.rows_of(state[None]))
-        return NetworkInput(size=1, steps=steps, features=[], values=None, planes=None, row=row)
+        return NetworkInput(
+            sees=layout.sees, size=1, steps=steps, features=[], values=None, planes=None, row=row
+        )
     assert isinstance(first, Input)
     given, is_picture = first(state[None]), state.ndim > 2
     return NetworkInput(
-        size=given.numel(),
+        sees=layout.sees,
+        size=given.numel() + (first.features.numel() if isinstance(first, JoinedInput) else 0),
         steps=[*steps, *_conversions(first, layout, is_picture)],
         features=[] if is_picture else _features(first, state, given[0], layout),
         values=None if is_picture else given[0, :MOST_UNITS].tolist(),

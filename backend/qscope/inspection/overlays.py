@@ -1,6 +1,6 @@
 """The extras that can be shown beside a frame."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 import torch
 from torch import Tensor, nn
@@ -16,11 +16,15 @@ from qscope.protocol.overlays import Extra, Extras, LayerActivity
 
 
 def compute_extras(
-    state: Observation, approximator: Approximator, layout: Layout, wanted: Set[Extra]
+    state: Observation,
+    approximator: Approximator,
+    layout: Layout,
+    wanted: Set[Extra],
+    illegal: Sequence[int] = (),
 ) -> Extras:
     extras, tensor = Extras(), torch.tensor(state, device=approximator.device)
     if "saliency" in wanted:
-        extras.saliency = saliency(approximator.network, tensor, layout)
+        extras.saliency = saliency(approximator.network, tensor, layout, illegal)
     if "sees" in wanted:
         extras.sees = view_state(state, layout)
         extras.input = describe_input(approximator.network, tensor, layout)

@@ -39,16 +39,16 @@ class Rollout:
     @property
     def q_values(self) -> NDArray[np.float32]:
         if self._q_values is None:
-            self._q_values = self._approximator.q_values(self.runner.state[None])[0]
+            self._q_values = self._approximator.q_values_now(self.runner)
         return self._q_values
 
     def step(self, action: int | None = None) -> PolicyStep:
-        """`action` is a person's, which a recorded episode ignores."""
+        """`action` is a person's, which a recorded episode ignores. It must be legal."""
         q_values = self.q_values
         if self.replayer:
             choice, outcome = self.replayer.next_choice, self.replayer.step()
         else:
-            choice = self._actor.choose(q_values, self.runner.length) if action is None else (action, False)
+            choice = self._actor.choose(q_values, self.runner) if action is None else (action, False)
             outcome = self.runner.step(*choice)
         self.is_done = outcome.done
         self.forget_q_values()

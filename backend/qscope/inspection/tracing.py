@@ -12,6 +12,7 @@ from qscope.learning.networks.layers import (
     Dueling,
     FlattenImage,
     Input,
+    Join,
     LayerNorm,
     SharedBias,
     layer_name,
@@ -19,8 +20,8 @@ from qscope.learning.networks.layers import (
 from qscope.learning.networks.table import Table
 from qscope.protocol.rest.inspection import LayerHeading, LayerKind
 
-_ACTIVATION_NAMES = {type(activation.module()): name for name, activation in ACTIVATIONS.items()} | {
-    kind: kind.__name__.lower() for kind in (nn.GELU, nn.SiLU, nn.SELU, nn.Mish, nn.Softplus, nn.ReLU6)
+_ACTIVATION_NAMES = {kind: kind.__name__.lower() for kind in (nn.SELU, nn.Mish, nn.Softplus, nn.ReLU6)} | {
+    kind: name.removesuffix("_0.01") for name, kind in ACTIVATIONS.items()
 }
 _PLUMBING = (Contiguous, FlattenImage, nn.Flatten, nn.Identity, nn.Dropout, nn.Dropout2d)
 
@@ -74,6 +75,8 @@ def _describe(module: nn.Module) -> tuple[LayerKind, str]:
             return "table", f"a row of Q-values for each of {len(module.weight):,} states"
         case LayerNorm():
             return "other", "brought to mean 0 and variance 1"
+        case Join():
+            return "other", "joined with the features"
         case Dueling():
             return "other", "Q = V + A − mean(A)"
         case SharedBias():
@@ -102,7 +105,11 @@ def trace(network: nn.Sequential, states: Tensor) -> tuple[Tensor, list[Stage]]:
         passed_on: Tensor = output.clone()  # what comes next may work in place
         return passed_on
 
-    leaves = (module for module in names if not (list(module.children()) or isinstance(module, _PLUMBING)))
+    leaves = (
+        module
+        for module in names
+        if isinstance(module, Input) or not (list(module.children()) or isinstance(module, _PLUMBING))
+    )
     hooks = [module.register_forward_hook(note) for module in leaves]
     try:
         return network(states), stages

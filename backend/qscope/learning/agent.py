@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from qscope.config.methods import HardTarget, NoTarget, SoftTarget
 from qscope.config.run import RunConfig
 from qscope.envs.base import Observation, ObservationSpec
+from qscope.learning import td
 from qscope.learning.fast.explicit import Explicit
 from qscope.learning.heads import make_head
 from qscope.learning.networks.approximator import Approximator
@@ -54,7 +55,7 @@ class Agent:
         self._max_norm = None if limit is None else torch.tensor(limit, device=self.online.device)
 
     def targets(self, batch: Batch) -> Tensor:
-        return self.rule(batch, self.online.predict, self.target.predict)
+        return td.targets(self.rule, batch, self.online.predict, self.target.predict)
 
     def learn(self, batch: Batch, loss_weights: Tensor) -> UpdateStats:
         online = self.online

@@ -12,21 +12,25 @@ from qscope.learning.custom.parts import UserPart
 from qscope.learning.rng import Purpose, Uniforms
 
 Choice = tuple[int, bool]  # the action, and whether it was exploratory
-QValues = Callable[[], NDArray[np.float32]]  # a row for each environment; only called when it is needed
+QValues = Callable[[], NDArray[np.float32]]  # a row for each environment, with −∞ for illegal actions
 
 
 def epsilon_greedy(
-    q_values: QValues, actions: int, epsilon: float, uniforms: Sequence[float]
+    q_values: QValues, legal: Sequence[Sequence[int]], epsilon: float, uniforms: Sequence[float]
 ) -> list[Choice]:
     best = q_values().argmax(1).tolist() if max(uniforms) >= epsilon else []
     # A number below ε is still uniform below ε, so it picks the random action too.
     return [
-        (int(uniform / epsilon * actions) % actions, True) if uniform < epsilon else (best[index], False)
-        for index, uniform in enumerate(uniforms)
+        (actions[int(uniform / epsilon * len(actions)) % len(actions)], True)
+        if uniform < epsilon
+        else (best[index], False)
+        for index, (uniform, actions) in enumerate(zip(uniforms, legal, strict=True))
     ]
 
 
-def softmax(q_values: QValues, actions: int, temperature: float, uniforms: Sequence[float]) -> list[Choice]:
+def softmax(
+    q_values: QValues, legal: Sequence[Sequence[int]], temperature: float, uniforms: Sequence[float]
+) -> list[Choice]:
     """Boltzmann exploration. An action counts as exploratory when it is not the greedy one."""
     q = q_values().astype(np.float64)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -43,6 +47,8 @@ def explore_with(
     for action in actions:
         if type(action) is not int or not 0 <= action < count:
             raise part.error(f"chose {action!r}, and an action is a whole number from 0 to {count - 1}")
+    if any(row[action] == -np.inf for row, action in zip(q_values, actions, strict=True)):
+        raise part.error("chose an illegal action; those have a Q-value of −inf")
     return [(action, action != best) for action, best in zip(actions, greedy, strict=True)]
 
 
@@ -52,16 +58,18 @@ RULES = {"epsilon_greedy": epsilon_greedy, "softmax": softmax}
 class Explorer:
     """A run's way to explore, at the level that its schedule gives."""
 
-    def __init__(self, config: RunConfig, actions: int) -> None:
-        self._config, self._seed, self._actions = config.exploration, config.seed, actions
+    def __init__(self, config: RunConfig) -> None:
+        self._config, self._seed = config.exploration, config.seed
         self._steps_per_draw = config.num_envs * config.exploration.repeat
         self._uniforms = Uniforms(config.seed, Purpose.EXPLORATION, config.num_envs)
         custom = config.custom_parts().get("exploration")
         self.part = UserPart("exploration", custom) if custom else None
 
-    def choose(self, step: int, states: Callable[[], Observation], q_values: QValues) -> list[Choice]:
+    def choose(
+        self, step: int, states: Callable[[], Observation], q_values: QValues, legal: Sequence[Sequence[int]]
+    ) -> list[Choice]:
         level, draw = schedules.exploration_level(self._config, step), step // self._steps_per_draw
         if self.part:
             rng = np.random.default_rng((self._seed, Purpose.EXPLORATION, draw))
             return explore_with(self.part, states(), q_values(), level, rng)
-        return RULES[self._config.kind](q_values, self._actions, level, self._uniforms.row(draw).tolist())
+        return RULES[self._config.kind](q_values, legal, level, self._uniforms.row(draw).tolist())

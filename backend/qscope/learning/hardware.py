@@ -20,6 +20,7 @@ from qscope.protocol.rest.plan import Gpu
 _GPU_SHARE_FOR_REPLAY = 0.6
 _PARAMETERS_WORTH_THREADS = 1_000_000
 _MOST_AUTO_THREADS = 8
+_SECONDS_WORTH_A_PROCESS = 0.001  # for one step of an environment
 _EMULATORS_PER_PROCESS = 4
 
 
@@ -85,7 +86,9 @@ def resolve_device(wanted: str) -> str:
     return "cpu" if wanted == "auto" else wanted
 
 
-def resolve_hardware(config: RunConfig, parameters: int, cores: int) -> RunConfig:
+def resolve_hardware(
+    config: RunConfig, parameters: int, cores: int, seconds_per_step: float = 0
+) -> RunConfig:
     """Settle the `auto` values, once: from the config and the machine, but never from its load."""
     device, is_cnn = resolve_device(config.device), isinstance(config.network, CnnNetwork)
     precision, threads, processes = config.precision, config.threads, config.env_processes
@@ -99,8 +102,8 @@ def resolve_hardware(config: RunConfig, parameters: int, cores: int) -> RunConfi
     if processes == "auto":
         most = config.num_envs // _EMULATORS_PER_PROCESS if config.atari else 0
         processes = max(0, min(cores - threads, most))
-    elif processes and not config.atari:
-        raise refuse("env_processes", "applies only to Atari games; use auto or 0")
+        if seconds_per_step > _SECONDS_WORTH_A_PROCESS and min(cores, config.num_envs) > 1:
+            processes = min(cores, config.num_envs)  # the trainer mostly waits, and needs no core of its own
     elif processes > config.num_envs:
         raise refuse("env_processes", f"cannot be more than num_envs, which is {config.num_envs}")
     settled = {"device": device, "precision": precision, "threads": threads, "env_processes": processes}

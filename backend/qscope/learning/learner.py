@@ -12,7 +12,7 @@ from qscope.learning.custom.parts import UserPart
 from qscope.learning.fast.cuda_graph import graphed_update
 from qscope.learning.fast.explicit import Explicit
 from qscope.learning.hardware import computing, replay_device
-from qscope.learning.replay.buffer import Batch, BufferLayout, ReplayBuffer
+from qscope.learning.replay.buffer import BufferLayout, ReplayBuffer
 from qscope.learning.replay.samplers import SAMPLERS
 
 
@@ -30,7 +30,7 @@ class Learner:
         with computing(config):
             self.agent = agent = Agent(config, spec, actions)
         self.replay_buffer = ReplayBuffer(
-            config, spec, replay_device(config, BufferLayout(config, spec).bytes)
+            config, spec, actions, replay_device(config, BufferLayout(config, spec).bytes)
         )
         self.sampler = SAMPLERS[config.replay.kind](config, self.replay_buffer)
         self.user_parts = [part for part in (agent.rule, agent.loss) if isinstance(part, UserPart)]
@@ -73,7 +73,7 @@ class Learner:
         slots, loss_weights = self.sampler.draw()
         batch = self.replay_buffer.gather(slots)
         if (device := self.agent.online.device) != self.replay_buffer.device:
-            batch, loss_weights = Batch(*(part.to(device) for part in batch)), loss_weights.to(device)
+            batch, loss_weights = batch.to(device), loss_weights.to(device)
         stats = self.agent.learn(batch, loss_weights)
         self.sampler.update_priorities(slots, stats.errors)
         return stats

@@ -1,30 +1,31 @@
 """Checking a request against its environment and this machine."""
 
-import json
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import torch
 
+from qscope.config.environment import ImageObservation, PixelObservation
 from qscope.config.forking import restart_schedules, weight_conflicts
 from qscope.config.merging import merge
-from qscope.config.presets import preset_values
-from qscope.config.presets.task import Task
 from qscope.config.reading.requests import read_request
 from qscope.config.resolving import resolve, validate
 from qscope.config.run import RunConfig
+from qscope.envs.adapter.trial import SEED
 from qscope.envs.atari import registered_stickiness
 from qscope.envs.base import ObservationSpec
 from qscope.envs.catalogue import describe
-from qscope.envs.registry import family_of, find_spec, make_gym_env
+from qscope.envs.gym_env import GymEnv
+from qscope.envs.registry import find_spec
 from qscope.envs.runner import make_env, settings_of
-from qscope.envs.spaces import flat_spec, is_image
 from qscope.errors import InputError, refuse
 from qscope.learning.costs import estimate_costs
 from qscope.learning.custom.trial import resolve_parts, try_parts
-from qscope.learning.hardware import resolve_device, resolve_hardware
+from qscope.learning.defaults import preset_for, trial_of
+from qscope.learning.hardware import resolve_hardware
 from qscope.learning.networks.building import Blueprint
 from qscope.protocol.rest.plan import Plan
 
@@ -36,6 +37,8 @@ class _Interface:
     spec: ObservationSpec
     actions: list[str]
     max_steps: int
+    sees: str
+    does: str
 
 
 def plan(request: Mapping[str, Any], cores: int | None = None) -> Plan:
@@ -44,11 +47,14 @@ def plan(request: Mapping[str, Any], cores: int | None = None) -> Plan:
     if "env" not in request:
         validate(request)  # raises, and also points out a misspelt "env"
     basics = validate(
-        {key: request[key] for key in ("env", "env_kwargs", "preset", "device") if key in request}
+        {
+            key: request[key]
+            for key in ("env", "env_kwargs", "wrappers", "max_episode_steps", "preset", "device")
+            if key in request
+        }
     )
-    env = find_spec(basics.env).id
-    preset = preset_values(basics.preset, _task(env, basics, request))
-    return _finish(resolve(preset, {**request, "env": env}), cores)
+    basics = basics.model_copy(update={"env": find_spec(basics.env).id})
+    return _finish(resolve(preset_for(basics, request), {**request, "env": basics.env}), cores)
 
 
 def plan_fork(parent: RunConfig, step: int, changes: Mapping[str, Any], cores: int | None = None) -> Plan:
@@ -73,7 +79,9 @@ def plan_fork(parent: RunConfig, step: int, changes: Mapping[str, Any], cores: i
     before, after = _interface(parent), _interface(child.config)
     if (before.spec.shape, len(before.actions)) != (after.spec.shape, len(after.actions)):
         field = next(
-            key for key in ("env", "env_kwargs", "atari") if getattr(parent, key) != getattr(config, key)
+            key
+            for key in ("env", "env_kwargs", "wrappers", "actions", "atari")
+            if getattr(parent, key) != getattr(config, key)
         )
         raise refuse(
             field,
@@ -89,42 +97,18 @@ def _protocol_on(env: str, parent: RunConfig) -> dict[str, float]:
     return {"sticky_actions": after} if parent.atari and parent.atari.sticky_actions == before else {}
 
 
-def _task(env: str, basics: RunConfig, request: Mapping[str, Any]) -> Task:
-    def given(section: str, key: str, expected: type) -> Any:
-        values = request.get(section)
-        return values[key] if isinstance(values, dict) and isinstance(values.get(key), expected) else None
-
-    atari = has_pixels = family_of(find_spec(env)) == "atari"
-    discrete_states = False
-    if not atari:
-        kwargs = preset_values(basics.preset, Task(env)).get("env_kwargs", {}) | basics.env_kwargs
-        has_pixels, discrete_states = _probe_observations(env, json.dumps(kwargs))
-    pixels = (given("observation", "kind", str) or ("pixels" if has_pixels else "state")) == "pixels"
-    frame_size, approximator = given("observation", "size", int), given("network", "kind", str)
-    on_gpu = resolve_device(basics.device).startswith("cuda")
-    sticky = registered_stickiness(find_spec(env)) if atari else 0.0
-    return Task(env, atari, pixels, discrete_states, frame_size, approximator, on_gpu, sticky)
-
-
-@lru_cache(maxsize=256)
-def _probe_observations(env: str, kwargs: str) -> tuple[bool, bool]:
-    """Whether they are pictures, and whether they are wholly discrete."""
-    with make_gym_env(find_spec(env), json.loads(kwargs)) as made:
-        space = made.observation_space
-    if is_image(space):
-        return True, False
-    return False, all(feature.categories for feature in flat_spec(space).features)
-
-
 def _interface(config: RunConfig) -> _Interface:
     return _probe(settings_of(config))
 
 
 @lru_cache(maxsize=256)  # an experiment asks about one environment many times, and a ROM loads slowly
 def _probe(settings: str) -> _Interface:
-    env = make_env(RunConfig.model_validate_json(settings))
-    env.close()
-    return _Interface(env.observation_spec, env.actions, env.max_steps)
+    config = RunConfig.model_validate_json(settings)
+    env = make_env(config)
+    with closing(env):
+        if isinstance(env, GymEnv) and isinstance(config.observation, PixelObservation):
+            env.reset(SEED)  # to see that it has a screen
+        return _Interface(env.observation_spec, env.actions, env.max_steps, env.sees, env.does)
 
 
 def _finish(config: RunConfig, cores: int | None) -> Plan:
@@ -136,11 +120,25 @@ def _finish(config: RunConfig, cores: int | None) -> Plan:
     if environment.family == "atari" and not config.atari:
         raise refuse("atari", "cannot be null for an Atari game")
 
+    if config.atari and (
+        config.wrappers or config.actions.masks or isinstance(config.observation, ImageObservation)
+    ):
+        field = (
+            "wrappers" if config.wrappers else "actions.masks" if config.actions.masks else "observation.kind"
+        )
+        raise refuse(
+            field, "does not apply to Atari games, which the atari section and kind: pixels preprocess"
+        )
+    trial = None if config.atari else trial_of(config)
+    if trial and not config.max_episode_steps:
+        config = config.model_copy(update={"max_episode_steps": trial.episode_cap or None})
+
     interface = _interface(config)
     config = resolve_parts(config)
     try_parts(config, interface.spec, len(interface.actions))
     blueprint = Blueprint(config, interface.spec, len(interface.actions))
-    config = resolve_hardware(config, blueprint.parameters, cores or torch.get_num_threads())
+    cores = cores or torch.get_num_threads()
+    config = resolve_hardware(config, blueprint.parameters, cores, trial.seconds_per_step if trial else 0)
     if not config.atari:
         config = config.model_copy(update={"max_episode_steps": interface.max_steps})
     costs = estimate_costs(config, interface.spec, blueprint)
@@ -148,6 +146,8 @@ def _finish(config: RunConfig, cores: int | None) -> Plan:
         config=config,
         environment=environment,
         actions=interface.actions,
+        sees=interface.sees,
+        does=interface.does,
         parameters=blueprint.parameters,
         memory_bytes=sum(costs.memory.values()),
         gpu_memory_bytes=sum(costs.gpu_memory.values()),

@@ -1,5 +1,6 @@
 """The temporal-difference rule: what Q(s, a) should have been, and the loss for having missed it."""
 
+import math
 from collections.abc import Callable
 
 import torch
@@ -15,6 +16,27 @@ Loss = Callable[[Batch, QFunction, Tensor], Tensor]  # (batch, online, y) → a 
 def q_of(q_values: Tensor, actions: Tensor) -> Tensor:
     """Q(s, a): from each row, the value of that row's action."""
     return q_values.gather(1, actions.unsqueeze(1)).squeeze(1)
+
+
+def legal_only(q_values: Tensor, masks: Tensor | None) -> Tensor:
+    """Illegal actions get just less than the worst legal one: no max picks them, and sums stay finite."""
+    if masks is None:
+        return q_values
+    worst = q_values.detach().masked_fill(~masks, math.inf).amin(1, keepdim=True)
+    return torch.where(masks, q_values, worst.nextafter(torch.full_like(worst, -math.inf)))
+
+
+def targets(rule: Rule, batch: Batch, online: QFunction, target: QFunction) -> Tensor:
+    """Any rule's y. With action masks, both networks give it only legal actions for the next states."""
+    if batch.next_masks is None:
+        return rule(batch, online, target)
+
+    def masked(network: QFunction) -> QFunction:
+        return lambda states: legal_only(
+            network(states), batch.next_masks if states is batch.next_states else None
+        )
+
+    return rule(batch, masked(online), masked(target))
 
 
 def td_target(batch: Batch, next_values: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from qscope.config.run import RunConfig
+from qscope.envs.adapter.info import EpisodeInfo
 from qscope.envs.base import Observation
 from qscope.envs.parallel import make_envs
 from qscope.envs.runner import Outcome, Runner
@@ -26,6 +27,7 @@ class Step(NamedTuple):
     outcome: Outcome
     episode: Episode | None  # the one that this step ended
     updates: Sequence[UpdateStats]  # those that followed it
+    info: EpisodeInfo | None = None  # what the environment reported in the episode that ended
 
 
 class Training(Learner):
@@ -35,7 +37,7 @@ class Training(Learner):
         self.runners = [Runner(config, env) for env in make_envs(config)]
         spec, self.actions = self.runners[0].env.observation_spec, self.runners[0].env.actions
         super().__init__(config, spec, len(self.actions))
-        self.explorer = Explorer(config, len(self.actions))
+        self.explorer = Explorer(config)
         self.user_parts += [self.explorer.part] if self.explorer.part else []
         self.choices: list[Choice] = []  # chosen for this round, and not taken yet
 
@@ -48,7 +50,8 @@ class Training(Learner):
         self._update_phase = int(config.num_envs > 1) % config.train_every
         # With one, on a GPU, pick the next action before updating, so that the environment runs meanwhile.
         self._chooses_early = config.num_envs == 1 and not config.env_processes and config.device != "cpu"
-        self._has_learned = False
+        self._has_learned, self._has_masks = False, config.actions.masks
+        self._all_actions: Sequence[Sequence[int]] = [range(len(self.actions))] * config.num_envs
         torch.manual_seed(config.seed)  # for users' parts, such as a network with dropout
 
     def run(self) -> Iterator[Step]:
@@ -81,9 +84,9 @@ class Training(Learner):
             replay_buffer.add(env_index, action, outcome)
             self.step += 1
 
-            episode = None
+            episode = info = None
             if outcome.done:
-                episode = runner.record(self.step)
+                episode, info = runner.record(self.step), runner.info
                 self.begin_episode(env_index)
 
             # Draw a minibatch, and take a gradient step on the loss of y − Q(s, a; θ).
@@ -91,7 +94,7 @@ class Training(Learner):
 
             # Every C steps, θ⁻ ← θ.
             agent.sync_target(self.step)
-            yield Step(choice, outcome, episode, updates)
+            yield Step(choice, outcome, episode, updates, info)
 
     @property
     def env_index(self) -> int:
@@ -106,11 +109,14 @@ class Training(Learner):
 
     def begin_episode(self, env_index: int) -> None:
         frame = self.runners[env_index].reset(episode_seed(self.config.seed, self.step, env_index))
-        self.replay_buffer.begin_episode(env_index, frame)
+        self.replay_buffer.begin_episode(env_index, frame, self.runners[env_index].env.mask)
 
     def choose_actions(self) -> list[Choice]:
         """An action for every environment, from at most one forward pass."""
-        choices = self.explorer.choose(self.step, self._states, self._q_values)
+        legal = (
+            [runner.env.legal_actions() for runner in self.runners] if self._has_masks else self._all_actions
+        )
+        choices = self.explorer.choose(self.step, self._states, self._q_values, legal)
         if self.config.env_processes:
             for runner, (action, _) in zip(self.runners, choices, strict=True):
                 runner.env.anticipate(action)
@@ -121,7 +127,10 @@ class Training(Learner):
         return runners[0].state[None] if len(runners) == 1 else np.array([runner.state for runner in runners])
 
     def _q_values(self) -> NDArray[np.float32]:
-        return self._q_of_states(self._states())
+        q_values = self._q_of_states(self._states())
+        if self._has_masks:
+            return np.where(np.array([runner.env.mask for runner in self.runners]), q_values, -np.inf)
+        return q_values
 
     def learn(self) -> list[UpdateStats]:
         if not self.can_learn:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from qscope.protocol.response_model import ResponseModel
 from qscope.protocol.rest.inspection import Image, NetworkInput, Number, Sheet, StateView
 
@@ -15,6 +17,8 @@ class Saliency(ResponseModel):
     lead: Number
     overlay: Image | None
     """For pixels: a translucent map, to be stretched over the whole picture."""
+    background: Image | None = None
+    """What the agent sees. Where this is given, the overlay belongs over it, and not over the picture."""
     features: dict[str, Number] | None
     """For features: how much of the lead goes when that one is put at rest. At most the 16 largest."""
     unavailable: str | None
@@ -36,6 +40,8 @@ class Ahead(ResponseModel):
 
     picture: Image
     q_values: list[Number]
+    illegal: list[int] = Field([])
+    """The actions that the environment's mask rules out. Their Q-values are null."""
     ending: Image | None
     """When this step ended the episode, its last picture. `picture` is then the next episode's first."""
 

@@ -17,6 +17,8 @@ class FrameHeader(ResponseModel):
     step: int
     """The training step of the weights that are playing."""
     q_values: list[float | None]
+    illegal: list[int] = Field([])
+    """The actions that the environment's mask rules out. Their Q-values are null."""
     action: int
     explored: bool
     reward: float

@@ -7,7 +7,7 @@ from functools import cache, partial
 from sqlalchemy.orm import Session
 
 from qscope.analysis import curves, grouping, summary, verdicts
-from qscope.metrics import METRICS, describe_metric
+from qscope.metrics import INFO_PREFIX, METRICS, describe_metric
 from qscope.protocol.rest.comparison import Curves, Summary, Verdict
 from qscope.protocol.rest.resources import Experiment, ExperimentHeading
 from qscope.store import experiments
@@ -44,7 +44,9 @@ def average_curves(
 ) -> Curves:
     variants = [each for each in _variants(session, subject)[0] if each.runs and env in (None, each.env)]
     members = [run for variant in variants for run in variant.runs]
-    if not any(run.config.custom_parts() for run in members):  # those may report it later
+    if not (
+        name.startswith(INFO_PREFIX) or any(run.config.custom_parts() for run in members)
+    ):  # it may come later
         series.check_metric(session, [run.id for run in members], name)
     points = _MAX_POINTS if options.start or options.end else min(_MAX_POINTS, options.points * _OVERSAMPLING)
     read = {run.id: series.read(session, run.id, name, points) for run in members}

@@ -12,14 +12,14 @@ from typing import Literal
 
 from qscope.child_process import Pipe, connect_to_parent, start_child
 from qscope.protocol.workers.events import Crashed, Ready
+from qscope.user_code import import_user_code, summarize
 from qscope.workers.channel import Channel
 from qscope.workers.output import capture_output
-from qscope.workers.user_code import import_user_code, summarize
 
 Role = Literal["trainer", "inference"]
 
 ENVIRONMENT = {
-    "SDL_VIDEODRIVER": "dummy",
+    "SDL_VIDEODRIVER": "offscreen",  # under "dummy", highway-env draws nothing
     "SDL_AUDIODRIVER": "dummy",
     "SDL_NO_SIGNAL_HANDLERS": "1",
     "PYGAME_HIDE_SUPPORT_PROMPT": "1",

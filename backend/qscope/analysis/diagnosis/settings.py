@@ -6,9 +6,9 @@ from qscope.analysis.diagnosis import remedies
 from qscope.analysis.diagnosis.history import History, Symptom, cite
 from qscope.analysis.diagnosis.remedies import Change
 from qscope.analysis.figures import figure
+from qscope.config.environment import PixelObservation
 from qscope.config.presets import preset_values
 from qscope.config.presets.task import Task
-from qscope.config.run import PixelObservation
 
 _MIN_READINGS = 3
 _TINY_FRAME = 16  # pixels a side

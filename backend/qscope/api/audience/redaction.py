@@ -93,7 +93,7 @@ _FIELDS_BY_EDIT: dict[Edit, str] = {
         Provenance.versions Environment.unavailable Gpu.uuid System.gpu_problem Lessons.problems""",
     _error: "Run.error Evaluation.error StatusMessage.playback_error",
     _name: "Run.name RunConfig.name Lineage.name",
-    _arguments: "RunConfig.env_kwargs CustomPart.kwargs",
+    _arguments: "RunConfig.env_kwargs CustomPart.kwargs WrapperConfig.kwargs",
     _settings: """ExperimentRequest.base ExperimentRequest.variants ExperimentRequest.grid Remedy.changes
         Summary.differences""",
     _outline: "Experiment.request",

@@ -13,7 +13,7 @@ from qscope.config.paths import describe_settings, flatten, nest
 from qscope.config.resolving import check_plain_data
 from qscope.config.section import Fraction, Label, Section, Seed, as_validation_errors
 from qscope.errors import refuse, unknown
-from qscope.metrics import METRICS, Metric, check_metric_name, is_built_in
+from qscope.metrics import INFO_PREFIX, METRICS, Metric, check_metric_name, is_built_in
 from qscope.registry import PARTS
 
 MAX_VARIANTS = 100
@@ -162,8 +162,8 @@ class ExperimentRequest(Section):
         return self
 
     def check_metric(self, field: str, name: str | None, totals: Collection[str] = ()) -> None:
-        """Only a part of the user's own can report a metric that qscope does not know."""
-        if name is None or name in totals or is_built_in(name):
+        """Only an environment's info, or a user's own part, reports metrics that qscope does not know."""
+        if name is None or name in totals or is_built_in(name) or name.startswith(INFO_PREFIX):
             return
         settings = (flatten(merge(self.base, changes)) for changes in self.expand().values())
         if not any(each.get(f"{kind}.kind") == "custom" for each in settings for kind in PARTS):

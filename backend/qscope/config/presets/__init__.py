@@ -3,9 +3,9 @@
 from typing import Any
 
 from qscope.config.merging import Share, merge
-from qscope.config.networks import NATURE_SMALLEST_FRAME
+from qscope.config.networks import NATURE_CONV, NATURE_SMALLEST_FRAME
 from qscope.config.presets.quick import quick
-from qscope.config.presets.task import Task
+from qscope.config.presets.task import LARGEST_GRID, Task
 from qscope.config.run import PresetName
 
 PRESET_DESCRIPTIONS: dict[PresetName, str] = {
@@ -27,9 +27,25 @@ def preset_values(name: PresetName, task: Task) -> dict[str, Any]:
         values = merge({"atari": {"sticky_actions": task.sticky_actions}}, values)
     if task.pixels and task.frame_size and task.frame_size < _SMALLEST_FRAME.get(name, NATURE_SMALLEST_FRAME):
         values = merge(values, {"network": {"conv": _CONV_FOR_ANY_FRAME}})
+    if task.image:
+        values = merge(values, _for_image(*task.image))
     if task.env.startswith("CarRacing-"):
         return merge(values, {"env_kwargs": {"continuous": False}})
     return values
+
+
+def _for_image(height: int, width: int, channels: int) -> dict[str, Any]:
+    """Convolutions that suit its size. Only a lone photo needs earlier ones, to show what moves."""
+    side, is_photo = min(height, width), channels in (1, 3)
+    network: dict[str, Any] = {"kind": "cnn"}
+    if side <= LARGEST_GRID:  # as in MinAtar (Young and Tian 2019): every cell counts, so there is no stride
+        network |= {"conv": [{"channels": 16, "kernel": 3, "padding": int(side < 7)}], "hidden": [128]}
+    elif side < NATURE_SMALLEST_FRAME:
+        network["conv"] = _CONV_FOR_ANY_FRAME
+    elif side > 2 * NATURE_SMALLEST_FRAME:
+        network["conv"] = [layer.model_dump() for layer in NATURE_CONV]
+    stack = 4 if is_photo and side > LARGEST_GRID else 1
+    return {"network": network, "observation": {"kind": "image", "frame_stack": stack}}
 
 
 def _plain(task: Task) -> dict[str, Any]:

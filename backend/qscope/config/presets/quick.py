@@ -4,7 +4,7 @@ from typing import Any
 
 from qscope.config.merging import Share, merge
 from qscope.config.networks import NATURE_CONV, NATURE_SMALLEST_FRAME
-from qscope.config.presets.task import Task
+from qscope.config.presets.task import LARGEST_GRID, Task
 
 # MSE, because Huber learns a median, and shrugs off the rare fall that a policy most needs to know about.
 # The rate falls to almost nothing, because it is the last checkpoint that is scored.
@@ -61,6 +61,27 @@ _BY_ENVIRONMENT: dict[str, dict[str, Any]] = {
     },
     # A short horizon widens the gap between driving on and standing still.
     "Taxi": {"total_steps": 100_000, "gamma": 0.9},
+}
+
+_GRID = merge(
+    _STATE,
+    {
+        "total_steps": 100_000,
+        "num_envs": 8,
+        "batch_size": 32,
+        "precision": "float32",
+        "optimizer": {"lr": 1e-3},
+    },
+)
+
+# Steps are dear, so each is learned from more often, and several copies can step at once.
+_SLOW = {
+    "total_steps": 20_000,
+    "num_envs": 8,
+    "learning_starts": 500,
+    "train_every": 1,
+    "optimizer": {"lr": 5e-4},
+    "evaluation": {"episodes": 2},
 }
 
 _TABLE = {"optimizer": {"lr": 0.1}}
@@ -150,8 +171,12 @@ def quick(task: Task) -> dict[str, Any]:
         if task.on_gpu and (task.frame_size or 84) >= NATURE_SMALLEST_FRAME:
             return merge(values, _ON_A_GPU, _BY_GAME_ON_A_GPU.get(name, {}))
         return values
-    if task.pixels:
+    if task.image and min(task.image[:2]) <= LARGEST_GRID:
+        return _GRID
+    if task.pixels or task.image:
         return _PIXELS
     values = _DISCRETE_STATES if task.discrete_states else _STATE
-    specific = merge(_ATARI, _ATARI_RAM) if task.atari else _BY_ENVIRONMENT.get(name, {})
+    specific = (
+        merge(_ATARI, _ATARI_RAM) if task.atari else _BY_ENVIRONMENT.get(name, _SLOW if task.is_slow else {})
+    )
     return merge(values, specific, {"tabular": _TABLE, "linear": _LINEAR}.get(task.approximator or "", {}))

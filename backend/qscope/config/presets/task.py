@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+LARGEST_GRID = 17  # cells on its shorter side; a larger image is treated as a screen
+
 
 @dataclass(frozen=True)
 class Task:
@@ -13,3 +15,5 @@ class Task:
     approximator: str | None = None  # the network kind, when the user has named one
     on_gpu: bool = False
     sticky_actions: float = 0.0  # as an Atari game's id registers them
+    image: tuple[int, int, int] | None = None  # height, width and channels, where the observation is one
+    is_slow: bool = False  # a step costs far more than an update

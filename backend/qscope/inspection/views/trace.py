@@ -96,6 +96,11 @@ def _trace(policy: PolicyAnalysis, asked: GameRequest) -> Job[Trace]:
 
     steps: list[tuple[int, bool, float, float, float]] = []
     for action in chain(asked.actions, repeat(None, MAX_MOVES * asked.finish)):
+        if action in runner.env.illegal_actions():
+            raise refuse(
+                f"actions.{len(steps)}",
+                f"is illegal there; {list(runner.env.legal_actions())!s:.200} are legal",
+            )
         q_values, (action, explored), outcome = rollout.step(action)
         best = float(q_values.max())
         steps.append((action, explored, outcome.raw_reward, best, best - float(q_values[action])))

@@ -26,7 +26,7 @@ from qscope.protocol.rest.inspection import (
 from qscope.protocol.workers.commands import Job
 
 if TYPE_CHECKING:
-    from qscope.envs.base import Observation
+    from qscope.envs.base import Mask, Observation
     from qscope.envs.layout import Axis, Layout, Positions
     from qscope.inspection.policy_analysis import PolicyAnalysis
 
@@ -99,7 +99,7 @@ class GetValueMap(PolicyView[ValueMap]):
     resolution: Annotated[int, Field(ge=2, le=128)] = 40
 
     def compute(self, policy: PolicyAnalysis) -> Job[ValueMap]:
-        layout, frames = policy.layout, []
+        layout, frames, masks = policy.layout, [], {}
         if not has_positions(layout):
             state = f"has {len(layout.axes):,} features" if layout.axes else "is a picture"
             raise InapplicableError(
@@ -109,6 +109,8 @@ class GetValueMap(PolicyView[ValueMap]):
         x, y = self._choose_axes(layout)
         for frame in islice(_visited(policy), self.recent_steps):
             frames.append(frame)
+            if policy.runner.env.mask is not None:
+                masks[frame.tobytes()] = policy.runner.env.mask
             yield None
         visited = np.nan_to_num(layout.positions(np.array(frames)), posinf=0, neginf=0)
         dimensions = _dimensions(layout.axes, visited, self.at)
@@ -123,7 +125,7 @@ class GetValueMap(PolicyView[ValueMap]):
         positions[..., x] = xs
         if y is not None:
             positions[..., y] = ys[:, None]
-        q = _q_values(policy, positions.reshape(-1, len(dimensions))).reshape(len(ys), len(xs), -1)
+        q = _q_values(policy, positions.reshape(-1, len(dimensions)), masks).reshape(len(ys), len(xs), -1)
         dots = np.column_stack([visited[:, x], np.zeros(len(visited)) if y is None else visited[:, y]])
         visits, _, _ = np.histogram2d(dots[:, 1], dots[:, 0], (y_edges, x_edges))
         solution = solve(layout.gym_env, layout.cells, q.shape[2], policy.config.gamma)
@@ -141,7 +143,7 @@ class GetValueMap(PolicyView[ValueMap]):
             visited=dots[:: math.ceil(len(dots) / _MOST_DOTS)].tolist(),
             visited_in="training" if policy.recent_episodes else "play",
             grid=layout.grid() if (x, y) == (1, 0) else None,
-            optimum=_optimum(policy, solution, positions, q) if solution else None,
+            optimum=_optimum(policy, solution, positions, q, masks) if solution else None,
         )
 
     def _choose_axes(self, layout: Layout) -> tuple[int, int | None]:
@@ -186,19 +188,36 @@ def _dimensions(axes: Sequence[Axis], visited: Positions, at: Sequence[float] | 
     return dimensions
 
 
-def _q_values(policy: PolicyAnalysis, positions: Positions) -> NDArray[np.float32]:
-    """A stack of frames is filled with the same one, as at the start of an episode."""
-    stack = policy.config.observation.frame_stack
-    parts = np.split(positions, range(_STATES_AT_ONCE, len(positions), _STATES_AT_ONCE))
-    states = (policy.layout.frames(part)[:, None].repeat(stack, 1) for part in parts)
-    return np.concatenate(list(map(policy.approximator.q_values, states)))
+def _q_values(policy: PolicyAnalysis, positions: Positions, masks: dict[bytes, Mask]) -> NDArray[np.float32]:
+    """A stack of frames is filled with the same one, as at the start of an episode.
+
+    Where a state's mask is not known, only the actions that were never seen to be legal are ruled out.
+    """
+    stack, layout, q_values = policy.config.observation.frame_stack, policy.layout, []
+    ever_legal: Mask = np.any(list(masks.values()), 0)
+    for part in np.split(positions, range(_STATES_AT_ONCE, len(positions), _STATES_AT_ONCE)):
+        frames = layout.frames(part)
+        q = policy.approximator.q_values(frames[:, None].repeat(stack, 1))
+        if masks:
+            known = (
+                layout.mask_of(frame, masks[key] if (key := frame.tobytes()) in masks else ever_legal)
+                for frame in frames
+            )
+            q = np.where(list(known), q, -np.inf)
+        q_values.append(q)
+    return np.concatenate(q_values)
 
 
 def _optimum(
-    policy: PolicyAnalysis, solution: Solution, positions: Positions, q: NDArray[np.float32]
+    policy: PolicyAnalysis,
+    solution: Solution,
+    positions: Positions,
+    q: NDArray[np.float32],
+    masks: dict[bytes, Mask],
 ) -> Optimum:
     layout, (best_q, reachable) = policy.layout, solution
-    everywhere = _q_values(policy, layout.positions(np.eye(layout.cells, dtype=np.uint8)))
+    everywhere = _q_values(policy, layout.positions(np.eye(layout.cells, dtype=np.uint8)), masks)
+    best_q = np.where(everywhere == -np.inf, np.finfo(float).min, best_q)
     best_values = np.where(reachable, best_q.max(1), np.nan)
     is_optimal = np.isclose(best_q, best_values[:, None], rtol=0, atol=1e-7)
     cells = layout.cell_of(positions.reshape(-1, positions.shape[2])).reshape(positions.shape[:2])
@@ -206,7 +225,7 @@ def _optimum(
         values=best_values[cells].tolist(),
         actions=[[np.flatnonzero(is_optimal[cell]).tolist() for cell in row] for row in cells],
         errors=(q.max(2) - best_values[cells]).tolist(),
-        mean_error=float(np.abs(everywhere - best_q)[reachable].mean()),
+        mean_error=float(np.abs(everywhere - best_q)[reachable[:, None] & (everywhere != -np.inf)].mean()),
         optimal_share=float(is_optimal[np.arange(layout.cells), everywhere.argmax(1)][reachable].mean()),
     )
 

@@ -47,9 +47,14 @@ def _try(kind: PartKind, section: CustomPart, config: RunConfig, spec: Observati
         torch.ones(size),
         torch.tensor(states(size)),
     )
+    if config.actions.masks:
+        legal = torch.ones(size, actions, dtype=torch.bool)
+        batch = batch._replace(masks=legal, next_masks=legal)
     if kind == "exploration":
-        explorer, seen = Explorer(config, actions), states(config.num_envs)
-        explorer.choose(0, lambda: seen, lambda: network(torch.tensor(seen)).numpy())
+        explorer, seen = Explorer(config), states(config.num_envs)
+        explorer.choose(
+            0, lambda: seen, lambda: network(torch.tensor(seen)).numpy(), [range(actions)] * len(seen)
+        )
         assert explorer.part
         explorer.part.state_dict()
     elif kind != "network":

@@ -12,8 +12,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from qscope.learning.networks.activations import ACTIVATION_OF, aten
-from qscope.learning.networks.layers import Dueling, FlattenImage, Input, LayerNorm, SharedBias
+from qscope.learning.fast.activations import ACTIVATION_OF, aten
+from qscope.learning.networks.layers import (
+    Dueling,
+    FlattenImage,
+    Input,
+    Join,
+    JoinedInput,
+    LayerNorm,
+    SharedBias,
+)
 from qscope.learning.networks.table import Table
 
 Cast = Callable[[Tensor], Tensor]  # a parameter, in the number format that its layer computes in
@@ -175,6 +183,11 @@ class FlattenPass(Pass):
         return s.view(batch, height, width, channels).permute(0, 3, 1, 2)
 
 
+class JoinPass(Pass):
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        return s[:, : x.shape[1]].contiguous()
+
+
 class DuelingPass(Pass):
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
         return torch.mm(s, self.layer.mixing.T)
@@ -209,6 +222,8 @@ class FormatPass(Pass):
 
 PASSES: dict[type[nn.Module], type[Pass]] = {
     Input: InputPass,
+    JoinedInput: InputPass,
+    Join: JoinPass,
     nn.Linear: DensePass,
     nn.Conv2d: ConvPass,
     LayerNorm: LayerNormPass,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from qscope.envs.base import Observation
-from qscope.learning.networks.activations import ACTIVATION_OF
+from qscope.learning.fast.activations import ACTIVATION_OF
 from qscope.learning.networks.layers import Dueling, Input, LayerNorm, SharedBias
 
 Step = Callable[[Any], Any]
@@ -19,7 +19,7 @@ def numpy_forward(network: nn.Sequential) -> Callable[[Observation], NDArray[np.
     """The views follow the weights as they learn. None for a network that is not dense throughout."""
     steps: list[Step] = []
     for layer in network:
-        if isinstance(layer, Input) and not layer.takes_differences:
+        if type(layer) is Input and not layer.takes_differences:
             if not layer.is_identity:
                 steps += [partial(np.multiply, layer.scale.numpy()[None]), _plus(layer.shift)]
         elif isinstance(layer, nn.Linear):

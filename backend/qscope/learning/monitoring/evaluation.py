@@ -33,9 +33,9 @@ class Actor:
     def __init__(self, seed: int, epsilon: float) -> None:
         self._uniforms, self._epsilon = Uniforms(seed, Purpose.EVALUATION, 1), epsilon
 
-    def choose(self, q_values: NDArray[np.float32], index: int) -> Choice:
-        uniforms = self._uniforms.row(index).tolist()
-        return epsilon_greedy(q_values[None].view, len(q_values), self._epsilon, uniforms)[0]
+    def choose(self, q_values: NDArray[np.float32], runner: Runner) -> Choice:
+        uniforms = self._uniforms.row(runner.length).tolist()
+        return epsilon_greedy(q_values[None].view, [runner.env.legal_actions()], self._epsilon, uniforms)[0]
 
 
 def play_episode(
@@ -44,8 +44,8 @@ def play_episode(
     runner.reset(seed)
     actor = Actor(seed, epsilon)
     while True:
-        q_values = approximator.q_values(runner.state[None])[0]
-        choice = actor.choose(q_values, runner.length)
+        q_values = approximator.q_values_now(runner)
+        choice = actor.choose(q_values, runner)
         outcome = runner.step(*choice)
         yield PolicyStep(q_values, choice, outcome)
         if outcome.done:

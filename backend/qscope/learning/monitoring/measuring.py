@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from qscope.config.methods import PrioritizedReplay
+from qscope.envs.adapter.info import MOST_KEYS
 from qscope.learning import schedules, td
 from qscope.learning.agent import UpdateStats
-from qscope.learning.networks.activations import ACTIVATION_OF
+from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.layers import layer_name
 from qscope.learning.networks.table import Table
 from qscope.learning.replay.samplers import Prioritized
@@ -33,6 +34,7 @@ class MetricWindow:
         self._updates: list[UpdateStats] = []
         self._start = training.step
         self._last_norm = 0.0
+        self._info_names: set[str] = set()
 
     def add(self, step: Step) -> None:
         self._values["reward"].append(step.outcome.reward)
@@ -43,6 +45,10 @@ class MetricWindow:
         if step.episode:
             self._values["episode_return"].append(step.episode.score)
             self._values["episode_length"].append(step.episode.length)
+            for name, value in step.info.metrics() if step.info else ():
+                if name in self._info_names or len(self._info_names) < 2 * MOST_KEYS:
+                    self._info_names.add(name)
+                    self._values[name].append(value)
 
     def close(self, seconds: float) -> list[MetricPoint]:
         """Points at the present step, for a window that took `seconds`; none for an empty one."""
@@ -117,7 +123,7 @@ def read_layers(training: Training, grad_norm: float = 0.0) -> Iterator[tuple[st
             yield f"layer_grad_norm.{name}", float(weight.grad.norm()) * unclipped
             if isinstance(bias, nn.Parameter) and bias.grad is not None:  # ∂L/∂b is the batch's mean s
                 yield f"layer_sensitivity.{name}", float(bias.grad.norm()) * unclipped
-        if type(layer) in ACTIVATION_OF:
+        if type(layer) in ACTIVATIONS.values():
 
             def note_spread(_layer: nn.Module, _input: object, output: Tensor, name: str = name) -> None:
                 over = [axis for axis in range(output.ndim) if axis != 1]
@@ -131,9 +137,10 @@ def read_layers(training: Training, grad_norm: float = 0.0) -> Iterator[tuple[st
         % replay_buffer.transitions.size
     )
     replay_buffer.mirror()
-    states = replay_buffer.gather(torch.from_numpy(slots).to(replay_buffer.device)).states.to(online.device)
+    batch = replay_buffer.gather(torch.from_numpy(slots).to(replay_buffer.device)).to(online.device)
+    states = batch.states
     with torch.no_grad(), torch.random.fork_rng(devices=[]):  # a user's network may draw numbers
-        q = online.network(states)
+        q = td.legal_only(online.network(states), batch.masks)
     for hook in hooks:
         hook.remove()
     yield "top_action_share", int(q.argmax(1).bincount().max()) / len(q)

@@ -1,52 +1,22 @@
-"""Each activation f, and its derivative in terms of its own output a = f(n)."""
+"""The non-linearities that a network can have, by the name of their setting."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
-
-import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import nn
 
 LEAK = 0.1
-aten = torch.ops.aten
-_ZERO = np.zeros((), np.float32)
 
 
-class Activation(NamedTuple):
-    module: Callable[[], nn.Module]
-    in_place: Callable[[Tensor], Tensor]
-    backward: Callable[[Tensor, Tensor], Tensor]  # (∂L/∂a, a) → f′(n) ⊙ ∂L/∂a, in one of torch's kernels
-    numpy: Callable[[Any], Any]
+class LeakyReLU(nn.LeakyReLU):
+    def __init__(self) -> None:
+        super().__init__(LEAK)
 
 
-ACTIVATIONS = {
-    "relu": Activation(
-        nn.ReLU,
-        torch.relu_,
-        lambda s, a: aten.threshold_backward.default(s, a, 0),  # f′ = 1 where a > 0, else 0
-        partial(np.maximum, _ZERO),
-    ),
-    "leaky_relu": Activation(
-        partial(nn.LeakyReLU, LEAK),
-        partial(functional.leaky_relu_, negative_slope=LEAK),
-        lambda s, a: aten.leaky_relu_backward.default(s, a, LEAK, True),  # f′ = 1 where a > 0, else 0.1
-        lambda n: np.maximum(n, LEAK * n),
-    ),
-    "elu": Activation(
-        nn.ELU,
-        functional.elu_,
-        lambda s, a: aten.elu_backward.default(s, 1, 1, 1, True, a),  # f′ = 1 where a > 0, else a + 1
-        lambda n: np.maximum(n, np.expm1(np.minimum(n, _ZERO))),
-    ),
-    "tanh": Activation(nn.Tanh, torch.tanh_, aten.tanh_backward.default, np.tanh),  # f′ = 1 − a²
-    "sigmoid": Activation(
-        nn.Sigmoid,
-        torch.sigmoid_,
-        aten.sigmoid_backward.default,  # f′ = a(1 − a)
-        lambda n: (np.tanh(n / 2) + 1) / 2,  # the same curve, with no exponential to overflow
-    ),
+ACTIVATIONS: dict[str, type[nn.Module]] = {
+    "relu": nn.ReLU,
+    "leaky_relu": LeakyReLU,
+    "leaky_relu_0.01": nn.LeakyReLU,
+    "elu": nn.ELU,
+    "tanh": nn.Tanh,
+    "sigmoid": nn.Sigmoid,
+    "gelu": nn.GELU,
+    "silu": nn.SiLU,
 }
-
-ACTIVATION_OF = {type(activation.module()): activation for activation in ACTIVATIONS.values()}

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from qscope.envs.base import Observation
+from qscope.envs.runner import Runner
 from qscope.learning.replay.buffer import Batch
 from qscope.learning.td import Loss, q_of
 
@@ -90,9 +91,10 @@ class Approximator:
     def q_values(self, states: Observation) -> NDArray[np.float32]:
         return self.predict(torch.tensor(states, device=self.device)).cpu().numpy()
 
-    def value(self, state: Observation) -> float:
-        """max Q of one state."""
-        return float(self.q_values(state[None]).max())
+    def q_values_now(self, runner: Runner) -> NDArray[np.float32]:
+        """Of the runner's present state, with −∞ for illegal actions."""
+        q_values: NDArray[np.float32] = self.q_values(runner.state[None])[0]
+        return q_values if runner.env.mask is None else np.where(runner.env.mask, q_values, -np.inf)
 
     def weights(self) -> dict[str, Tensor]:
         """A copy, under the names of the network's state dict."""

@@ -16,7 +16,7 @@ from qscope.errors import refuse
 from qscope.learning.heads import make_head
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.custom import build_custom
-from qscope.learning.networks.layers import Contiguous, FlattenImage, Input, LayerNorm
+from qscope.learning.networks.layers import Contiguous, FlattenImage, Input, Join, JoinedInput, LayerNorm
 from qscope.learning.networks.table import Table
 
 _POOLS = {"max": nn.MaxPool2d, "average": nn.AvgPool2d}
@@ -64,14 +64,22 @@ class Blueprint:
             raise refuse("observation", cause)
         if isinstance(network, CnnNetwork) and not spec.is_picture:
             raise refuse(
-                "network.kind", "a CNN needs pictures; set observation.kind to pixels, or use an MLP"
+                "network.kind", "a CNN needs pictures; set observation.kind to image or pixels, or use an MLP"
+            )
+        if spec.vector and not isinstance(network, CnnNetwork):
+            raise refuse(
+                "network.kind", "only a CNN joins an image with features; set observation.kind to state"
             )
 
         if isinstance(network, TabularNetwork):
             self.layers["table"] = Table(network, spec, stack, actions)
         else:
             as_image = spec.is_picture and isinstance(network, CnnNetwork | CustomNetwork)
-            first = Input(spec, config.observation, as_image=as_image)
+            first = (
+                JoinedInput(spec, config.observation)
+                if spec.vector
+                else Input(spec, config.observation, as_image=as_image)
+            )
             self.layers["input"] = first
             if isinstance(network, CustomNetwork):
                 self.layers |= {
@@ -98,27 +106,30 @@ class Blueprint:
         return width
 
     def _add_convolutions(self, network: CnnNetwork, shape: tuple[int, ...]) -> int:
-        channels, side, _ = shape
+        channels, *sides = shape
         for number, conv in enumerate(network.conv, 1):
             layer = nn.Conv2d(channels, conv.channels, conv.kernel, conv.stride, conv.padding, device="meta")
-            channels, side_before = conv.channels, side
-            side = (side + 2 * conv.padding - conv.kernel) // conv.stride + 1
-            self._add_hidden(f"conv{number}", layer, network, channels * side * side)
+            channels, (height, width) = conv.channels, sides
+            sides = [(side + 2 * conv.padding - conv.kernel) // conv.stride + 1 for side in sides]
+            self._add_hidden(f"conv{number}", layer, network, channels * math.prod(sides))
             if conv.pool != "none":
                 self.layers[f"conv{number}_pool"] = _POOLS[conv.pool](conv.pool_size)
-                side //= conv.pool_size
-            if side < 1:
+                sides = [side // conv.pool_size for side in sides]
+            if min(sides) < 1:
                 raise refuse(
                     "network.conv",
-                    f"layer {number} gets a {side_before}×{side_before} input, which is too small for it; "
+                    f"layer {number} gets a {height}×{width} input, which is too small for it; "
                     "raise observation.size, or use smaller kernels and strides",
                 )
         self.layers["flatten"] = FlattenImage()
-        return channels * side * side
+        if isinstance(first := self.layers["input"], JoinedInput):
+            self.layers["join"] = Join(first)
+            return channels * math.prod(sides) + first.vector.shape[0]
+        return channels * math.prod(sides)
 
     def _add_hidden(self, name: str, layer: nn.Module, network: MlpNetwork, outputs: int) -> None:
         self.layers[name] = layer
         if network.layer_norm:
             self.layers[f"{name}_norm"] = LayerNorm()
-        self.layers[f"{name}_activation"] = ACTIVATIONS[network.activation].module()
+        self.layers[f"{name}_activation"] = ACTIVATIONS[network.activation]()
         self.values_per_state += outputs * (1 + network.layer_norm)

@@ -1,13 +1,14 @@
 """The few layers of a Q-network that torch does not have."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from qscope.config.run import PixelObservation, StateObservation
+from qscope.config.environment import PixelObservation, StateObservation
 from qscope.envs.base import Observation, ObservationSpec
 
 _NEWEST_FRAME_WEIGHT = 0.3
@@ -80,6 +81,44 @@ class Input(nn.Module):
         for buffer, values in ((self.scale, scale), (self.shift, -mean * scale)):
             buffer.copy_(self._flatten(torch.from_numpy(values).expand(1, self._stack, *values.shape))[0])
         self.fitted.fill_(True)
+
+
+class JoinedInput(Input):
+    """For a picture with features packed below it: gives the picture, and keeps the rest for `Join`."""
+
+    def __init__(self, spec: ObservationSpec, observation: StateObservation) -> None:
+        assert spec.vector
+        super().__init__(replace(spec, shape=spec.picture_shape), observation, as_image=True)
+        self.vector = Input(replace(spec.vector, dtype=np.float32), observation, as_image=False)
+        self._height, self._features = spec.picture_shape[0], spec.vector.shape[0]
+
+    def unpack(self, frames: Tensor) -> tuple[Tensor, Tensor]:
+        """The pictures and the features of frames [..., row, x, channel]."""
+        packed = frames[..., self._height :, :, :].flatten(-3)[..., : 4 * self._features // frames.itemsize]
+        return frames[..., : self._height, :, :], packed.clone(memory_format=torch.contiguous_format).view(
+            torch.float32
+        )
+
+    def forward(self, states: Tensor) -> Tensor:
+        pictures, features = self.unpack(states)
+        self.features = self.vector.forward(features)
+        return super().forward(pictures)
+
+    def fit(self, frames: Observation) -> None:
+        pictures, features = self.unpack(torch.from_numpy(frames))
+        super().fit(pictures.numpy())
+        self.vector.fit(features.numpy())
+
+
+class Join(nn.Module):
+    """Puts the features that came with a picture after what the convolutions made of it."""
+
+    def __init__(self, source: JoinedInput) -> None:
+        super().__init__()
+        self._source = (source,)  # in a tuple, so that it is not a submodule twice
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat([x, self._source[0].features.to(x.dtype)], 1)
 
 
 class Contiguous(nn.Module):

@@ -1,6 +1,8 @@
 """The replay buffer. Each frame is stored once, and a transition holds the numbers of its frames."""
 
+import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ from torch import Tensor
 
 from qscope.config.methods import NoReplay
 from qscope.config.run import RunConfig
-from qscope.envs.base import Observation, ObservationSpec
+from qscope.envs.base import Mask, Observation, ObservationSpec
 from qscope.envs.runner import Outcome
 from qscope.learning.replay.ring import Ring, ring_layout
 
@@ -27,6 +29,11 @@ class Batch(NamedTuple):
     rewards: Tensor  # the discounted sum of up to n rewards
     discounts: Tensor  # what the next state's value is worth after them
     next_states: Tensor
+    masks: Tensor | None = None  # [batch, actions], true where an action is legal; None when masks are off
+    next_masks: Tensor | None = None
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch._make(None if part is None else part.to(device) for part in self)
 
 
 @dataclass(frozen=True)
@@ -70,11 +77,15 @@ class BufferLayout:
 class ReplayBuffer:
     """First in, first out. Each environment's latest steps wait until their n rewards are known."""
 
-    def __init__(self, config: RunConfig, spec: ObservationSpec, device: torch.device) -> None:
+    def __init__(self, config: RunConfig, spec: ObservationSpec, actions: int, device: torch.device) -> None:
         layout = BufferLayout(config, spec)
         self.device, self._span = device, layout.span
         self.frames = Ring(layout.frame_capacity, np.dtype((spec.dtype, spec.shape)), device)
         self.transitions = Ring(layout.capacity, layout.transition_dtype, device)
+        # A frame's mask has the same number as the frame, and takes one bit an action.
+        mask_row = np.dtype((np.uint8, (math.ceil(actions / 8),)))
+        self.masks = Ring(layout.frame_capacity, mask_row, device) if config.actions.masks else None
+        self._actions, self._bits = actions, 1 << torch.arange(7, -1, -1, device=device)
         self.oldest = 0
         self._gamma, self._n_step, self._depth = config.gamma, config.n_step, config.observation.frame_stack
         self._stacks: list[Stack] = [()] * config.num_envs
@@ -86,18 +97,23 @@ class ReplayBuffer:
         self._frame_slots = torch.tensor(self.frames.size, device=device)
         self._states_shape = (-1, 2, self._depth, *spec.shape)
 
-    def begin_episode(self, env_index: int, frame: Observation) -> None:
+    def begin_episode(self, env_index: int, frame: Observation, mask: Mask | None = None) -> None:
         """This environment's waiting steps are stored as if their episode had been truncated."""
         self._store_waiting(env_index, keep=0, terminal=False)
-        self._stacks[env_index] = (self.frames.append(frame),) * self._depth
+        self._stacks[env_index] = (self._add_frame(frame, mask),) * self._depth
 
     def add(self, env_index: int, action: int, outcome: Outcome) -> None:
         stack = self._stacks[env_index]
         self._waiting[env_index].append((stack, action, outcome.reward))
-        self._stacks[env_index] = (*stack[1:], self.frames.append(outcome.frame))
+        self._stacks[env_index] = (*stack[1:], self._add_frame(outcome.frame, outcome.mask))
         self._store_waiting(
             env_index, 0 if outcome.terminal or outcome.done else self._n_step - 1, outcome.terminal
         )
+
+    def _add_frame(self, frame: Observation, mask: Mask | None) -> int:
+        if self.masks and mask is not None:
+            self.masks.append(np.packbits(mask))
+        return self.frames.append(frame)
 
     def _store_waiting(self, env_index: int, keep: int, terminal: bool) -> None:
         waiting = self._waiting[env_index]
@@ -133,6 +149,8 @@ class ReplayBuffer:
     def mirror(self) -> None:
         self.frames.mirror()
         self.transitions.mirror()
+        if self.masks:
+            self.masks.mirror()
 
     def gather(self, slots: Tensor) -> Batch:
         rows = self._transition_table.index_select(0, slots)
@@ -140,7 +158,14 @@ class ReplayBuffer:
         stacks = self._frame_table.index_select(0, frames.remainder(self._frame_slots).view(-1))
         states, next_states = stacks.view(self._states_shape).unbind(1)
         floats = rows.view(torch.float32)  # a row ends with its action, and two floats in one integer's room
-        return Batch(states, rows.select(1, -2), floats.select(1, -2), floats.select(1, -1), next_states)
+        masks: Sequence[Tensor] = ()
+        if self.masks:
+            newest = frames[:, self._depth - 1 :: self._depth] % self.masks.size
+            bits = self.masks.tensor[newest].unsqueeze(-1) & self._bits
+            masks = bits.flatten(2)[..., : self._actions].bool().unbind(1)
+        return Batch(
+            states, rows.select(1, -2), floats.select(1, -2), floats.select(1, -1), next_states, *masks
+        )
 
     def frames_for_statistics(self) -> Observation:
         """Evenly spaced frames from those still held."""

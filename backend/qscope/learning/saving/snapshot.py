@@ -37,7 +37,10 @@ class Snapshot:
 
 
 def _rings(learner: Learner) -> dict[str, Ring]:
-    return {"frames": learner.replay_buffer.frames, "transitions": learner.replay_buffer.transitions}
+    buffer = learner.replay_buffer
+    return {"frames": buffer.frames, "transitions": buffer.transitions} | (
+        {"masks": buffer.masks} if buffer.masks else {}
+    )
 
 
 def _chunk_file(ring: str, chunk: Chunk) -> str:
@@ -120,11 +123,10 @@ def snapshot(training: Training) -> Snapshot:
         "memory": replay_buffer.state(),
         "episodes": [_episode_to_json(runner.record(training.step)) for runner in training.runners],
     }
-    oldest = {"frames": replay_buffer.first_frame(), "transitions": replay_buffer.oldest}
     chunks = {
         _chunk_file(name, chunk): chunk
         for name, ring in _rings(training).items()
-        for chunk in ring.lend(oldest[name])
+        for chunk in ring.lend(replay_buffer.oldest if name == "transitions" else replay_buffer.first_frame())
     }
     return Snapshot({WEIGHTS: agent.online.weights(), LEARNER: flatten_state(groups)}, chunks, state)
 

@@ -63,6 +63,8 @@ class InputValue(ResponseModel):
 class NetworkInput(ResponseModel):
     """What the first layer is given, and how that came from the state."""
 
+    sees: str
+    """In plain words, what one observation is."""
     size: int
     """How many numbers. A table is given one: its `row`."""
     steps: list[str]
@@ -91,6 +93,9 @@ class Transition(ResponseModel):
     """γⁿ after n rewards, and 0 when the episode terminated."""
     q_values: list[Number]
     """Q(s, ·) by the online network."""
+    illegal: list[int] = Field([])
+    next_illegal: list[int] = Field([])
+    """The actions that the masks of s and s′ rule out. No max is taken over them."""
     next_q_target: list[Number]
     """Q(s′, ·) by the target network, which scores."""
     next_q_online: list[Number] | None

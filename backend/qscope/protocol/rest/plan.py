@@ -52,6 +52,10 @@ class Plan(ResponseModel):
     environment: Environment
     actions: list[str]
     """The label of each Q-value."""
+    sees: str = ""
+    """In plain words, what the agent is given at each step."""
+    does: str = ""
+    """And what it can do."""
     parameters: int
     memory_bytes: int
     gpu_memory_bytes: int

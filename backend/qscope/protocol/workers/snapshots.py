@@ -9,13 +9,15 @@ from qscope.protocol.rest.inspection import Contents
 
 
 class Transitions(NamedTuple):
-    """A row each. The first five fields are those of a `Batch`."""
+    """A row each. The first fields are those of a `Batch`."""
 
     states: NDArray[Any]
     actions: NDArray[Any]
     rewards: NDArray[Any]
     discounts: NDArray[Any]
     next_states: NDArray[Any]
+    masks: NDArray[Any] | None
+    next_masks: NDArray[Any] | None
     ages: NDArray[Any]
     priorities: NDArray[Any] | None
 

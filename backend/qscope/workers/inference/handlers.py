@@ -80,7 +80,7 @@ def _q_values(request: requests.ComputeQValues, policies: PolicyCache) -> list[l
 @handle.register
 def _thumbnail(request: requests.DrawThumbnail, policies: PolicyCache) -> Job[bytes]:
     yield None  # quick requests go first
-    config = plan({"env": request.env, "device": "cpu"}).config
+    config = plan({"env": request.env, "device": "cpu", "max_episode_steps": _THUMBNAIL_STEPS + 1}).config
     runner, rng = Runner(config), random.Random(0)
     with closing(runner.env):
         runner.reset(0)

@@ -108,6 +108,8 @@ class Playback:
         Played faster than a screen refreshes, some steps are not drawn, but never the end of an episode.
         """
         runner, rollout = self.runner, self._rollout
+        if action in runner.env.illegal_actions():  # a key that is held down; the agent acts meanwhile
+            action = None
         is_awaited |= bool(rollout.replayer and runner.length + 1 == rollout.replayer.episode.length)
         if is_due := (now := time.monotonic()) >= self._next_frame or self._pacer.speed <= 1 or is_awaited:
             self._next_frame = now + 1 / MOST_FRAMES_PER_SECOND

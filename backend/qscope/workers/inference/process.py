@@ -39,13 +39,13 @@ from qscope.protocol.workers.events import (
     Refusal,
     TaskId,
 )
+from qscope.user_code import summarize
 from qscope.workers.channel import Channel
 from qscope.workers.inference.handlers import answer
 from qscope.workers.inference.playback import SLICE_SECONDS, Playback
 from qscope.workers.inference.policies import PolicyCache, WeightsNeededError
 from qscope.workers.inference.runners import discard
 from qscope.workers.output import announce_task
-from qscope.workers.user_code import summarize
 
 _USER_ERRORS = (Exception, SystemExit)  # one environment may not end everyone's sessions
 _NICENESS = 5  # trainers go first

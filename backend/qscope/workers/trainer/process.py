@@ -9,7 +9,8 @@ from typing import Any
 
 import torch
 
-from qscope.envs.parallel import EmulatorLostError
+from qscope.envs.parallel import EnvProcessLostError
+from qscope.envs.registry import find_spec
 from qscope.formats.blobs import join_file
 from qscope.learning.hardware import computing, describe_hardware, explain_out_of_memory, resolve_device
 from qscope.learning.monitoring import divergence
@@ -18,7 +19,7 @@ from qscope.learning.saving.snapshot import restore, snapshot, snapshot_weights
 from qscope.learning.training import Training
 from qscope.protocol.rest.plan import Provenance
 from qscope.protocol.workers.commands import Halt, Train
-from qscope.protocol.workers.events import Crashed, Ended, Episode, MetricPoint, Progress, Started
+from qscope.protocol.workers.events import Crashed, Ended, Episode, Log, MetricPoint, Progress, Started
 from qscope.protocol.workers.manifest import Manifest
 from qscope.workers.channel import Channel
 from qscope.workers.trainer.saving import Saver
@@ -38,7 +39,7 @@ def serve(channel: Channel, code_hash: str | None) -> None:
     assert isinstance(command, Train)
     try:
         channel.send(_train_to_end(command, channel, code_hash))
-    except EmulatorLostError:
+    except EnvProcessLostError:
         pass  # end with no final event, as if this process had been killed, so that the run resumes
     except (MemoryError, RuntimeError) as error:
         if not (advice := explain_out_of_memory(command.config, error)):
@@ -82,6 +83,8 @@ class Trainer:
         self._points: list[MetricPoint] = []
         self._episodes: list[Episode] = []
         self._halted = self._has_diverged = False
+        has_own_limit = find_spec(training.config.env).max_episode_steps
+        self._unreported_cap = None if has_own_limit else training.config.max_episode_steps
         now = time.monotonic()
         self._clock_origin = now - (start.seconds if start else 0.0)
         self._window_opened = now
@@ -118,6 +121,8 @@ class Trainer:
             window.add(step)
             if step.episode:
                 self._episodes.append(step.episode)
+                if step.episode.length == self._unreported_cap and not step.outcome.terminal:
+                    self._report_cap()
             if streamer.is_active:
                 streamer.after(step)
             if training.step % config.metrics_every == 0 or training.step == config.total_steps:
@@ -128,6 +133,14 @@ class Trainer:
                 self._save(full=False, periodic=True)
             if time.monotonic() >= self._next_tick and not self._halted:
                 self._on_tick()
+
+    def _report_cap(self) -> None:
+        text = (
+            f"An episode had not ended after {self._unreported_cap:,} steps, and was cut off. "
+            "The environment has no time limit of its own; max_episode_steps sets this one."
+        )
+        self._channel.send(Log("warning", text))
+        self._unreported_cap = None
 
     def _take_commands_until_due(self) -> None:
         """Take commands, for as long as a viewer's pace holds the next step back."""

@@ -6,8 +6,8 @@ from qscope.learning.agent import UpdateStats
 from qscope.learning.training import Training
 from qscope.protocol.workers.commands import TakeSnapshot
 from qscope.protocol.workers.events import Answer, Declined, LiveWeights, Log
+from qscope.user_code import summarize
 from qscope.workers.channel import Channel
-from qscope.workers.user_code import summarize
 
 
 class SnapshotHook(UpdateRecorder):

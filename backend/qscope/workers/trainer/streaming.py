@@ -7,16 +7,16 @@ from contextlib import contextmanager
 
 import torch
 
-from qscope.envs.parallel import EmulatorLostError
+from qscope.envs.parallel import EnvProcessLostError
 from qscope.inspection.collecting import serialized
 from qscope.inspection.frames import MOST_FRAMES_PER_SECOND, FrameMaker, Scene
 from qscope.learning.training import Step, Training
 from qscope.protocol.workers.commands import Advance, Pace, ShowExtras, TakeSnapshot, Watch
 from qscope.protocol.workers.events import LiveWeights, Log
+from qscope.user_code import summarize
 from qscope.workers.channel import Channel
 from qscope.workers.pacing import Pacer
 from qscope.workers.trainer.snapshot_hook import SnapshotHook
-from qscope.workers.user_code import summarize
 
 _SAMPLED_FRAMES_PER_SECOND = 15
 _MOST_TIME_SHARE = 0.03  # of a trainer at full speed, for frames and again for weights
@@ -84,7 +84,7 @@ class Streamer:
         is_due = (now := time.monotonic()) >= self._next_frame or (self._is_paced and self._pacer.speed == 0)
         if self._watch.frames and self._can_draw and is_due:
             with self._harmlessly():
-                q_values = self._online.q_values(self._runner.state[None])[0]
+                q_values = self._online.q_values_now(self._runner)
                 scene = self._frame_maker.capture(q_values, self._training.step)
                 self._frame_maker.add_extras(scene)
                 self._scene = scene
@@ -95,7 +95,9 @@ class Streamer:
         scene, self._scene = self._scene, None
         if scene:
             with self._harmlessly():
-                next_value = None if step.outcome.done else self._online.value(self._runner.state)
+                next_value = (
+                    None if step.outcome.done else float(self._online.q_values_now(self._runner).max())
+                )
                 header = scene.header(step.choice, step.outcome, self._training.config.gamma, next_value)
                 self._channel.offer(self._frame_maker.frame(scene, header))
 
@@ -105,7 +107,7 @@ class Streamer:
         try:
             with torch.random.fork_rng(devices=[]):
                 yield
-        except EmulatorLostError:
+        except EnvProcessLostError:
             raise
         except Exception as error:
             self._can_draw = False

@@ -1330,6 +1330,12 @@ export interface components {
             /** Q Values */
             q_values: (number | null)[];
             /**
+             * Illegal
+             * @description The actions that the environment's mask rules out. Their Q-values are null.
+             * @default []
+             */
+            illegal: number[];
+            /**
              * Ending
              * @description When this step ended the episode, its last picture. `picture` is then the next episode's first.
              */
@@ -1408,6 +1414,11 @@ export interface components {
          */
         NetworkInput: {
             /**
+             * Sees
+             * @description In plain words, what one observation is.
+             */
+            sees: string;
+            /**
              * Size
              * @description How many numbers. A table is given one: its `row`.
              */
@@ -1475,6 +1486,11 @@ export interface components {
              * @description For pixels: a translucent map, to be stretched over the whole picture.
              */
             overlay: string | null;
+            /**
+             * Background
+             * @description What the agent sees. Where this is given, the overlay belongs over it, and not over the picture.
+             */
+            background: string | null;
             /**
              * Features
              * @description For features: how much of the lead goes when that one is put at rest. At most the 16 largest.
@@ -1550,6 +1566,12 @@ export interface components {
             step: number;
             /** Q Values */
             q_values: (number | null)[];
+            /**
+             * Illegal
+             * @description The actions that the environment's mask rules out. Their Q-values are null.
+             * @default []
+             */
+            illegal: number[];
             /** Action */
             action: number;
             /** Explored */
@@ -1652,6 +1674,25 @@ export interface components {
             action?: number | null;
         };
         ViewerMessage: components["schemas"]["PaceRequest"] | components["schemas"]["StepRequest"] | components["schemas"]["SteerRequest"] | components["schemas"]["SeekRequest"] | components["schemas"]["ShowRequest"];
+        /**
+         * ActionsConfig
+         * @description The agent chooses one action from a list, which joins the parts of any other action space.
+         */
+        ActionsConfig: {
+            /**
+             * Bins
+             * @description Evenly spaced values for each dimension of a continuous action, from its low to its high bound.
+             * @default 5
+             */
+            bins: number;
+            /**
+             * Masks
+             * @description Choose only among the actions that the environment says are legal. Presets turn it on where there is
+             *     an action_mask in the info or the observation, or an action_masks() method.
+             * @default false
+             */
+            masks: boolean;
+        };
         /**
          * Adam
          * @description Adam (Kingma and Ba 2015).
@@ -1871,11 +1912,11 @@ export interface components {
             hidden: number[];
             /**
              * Activation
-             * @description The non-linearity after each hidden layer. Leaky ReLU has slope 0.1.
+             * @description The non-linearity after each hidden layer. leaky_relu has a slope of 0.1.
              * @default relu
              * @enum {string}
              */
-            activation: "relu" | "leaky_relu" | "elu" | "tanh" | "sigmoid";
+            activation: "relu" | "leaky_relu" | "leaky_relu_0.01" | "elu" | "tanh" | "sigmoid" | "gelu" | "silu";
             /**
              * Layer Norm
              * @description Before each activation, shift and scale the layer's net inputs to mean 0 and variance 1.
@@ -2199,6 +2240,48 @@ export interface components {
              */
             every: number;
         };
+        /**
+         * ImageObservation
+         * @description The environment's own picture or grid, with all its channels. Other parts of a Dict come beside it.
+         */
+        ImageObservation: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "image";
+            /**
+             * Frame Stack
+             * @description How many of the latest observations the agent sees at once. One picture shows no velocity.
+             * @default 1
+             */
+            frame_stack: number;
+            /**
+             * Normalize
+             * @description Centre and scale the input by the statistics of the warm-up, which are kept with the weights.
+             * @default false
+             */
+            normalize: boolean;
+            /**
+             * Leave Out
+             * @description Keys of a Dict observation that the agent is not given. Presets leave out those that hold text.
+             * @default []
+             */
+            leave_out: string[];
+            /**
+             * Codes
+             * @description Above 0, each cell holds a code such as wall or key, and becomes this many one-hot planes. The last
+             *     also holds how far a larger code goes beyond it.
+             * @default 0
+             */
+            codes: number;
+            /**
+             * Shrink
+             * @description Average squares of this many pixels a side into one.
+             * @default 1
+             */
+            shrink: number;
+        };
         JsonValue: unknown;
         /** Lineage */
         Lineage: {
@@ -2303,11 +2386,11 @@ export interface components {
             hidden: number[];
             /**
              * Activation
-             * @description The non-linearity after each hidden layer. Leaky ReLU has slope 0.1.
+             * @description The non-linearity after each hidden layer. leaky_relu has a slope of 0.1.
              * @default relu
              * @enum {string}
              */
-            activation: "relu" | "leaky_relu" | "elu" | "tanh" | "sigmoid";
+            activation: "relu" | "leaky_relu" | "leaky_relu_0.01" | "elu" | "tanh" | "sigmoid" | "gelu" | "silu";
             /**
              * Layer Norm
              * @description Before each activation, shift and scale the layer's net inputs to mean 0 and variance 1.
@@ -2359,6 +2442,12 @@ export interface components {
              * @default false
              */
             normalize: boolean;
+            /**
+             * Leave Out
+             * @description Keys of a Dict observation that the agent is not given. Presets leave out those that hold text.
+             * @default []
+             */
+            leave_out: string[];
             /**
              * Size
              * @description Side of the resized frame, in pixels.
@@ -2646,17 +2735,24 @@ export interface components {
         RunConfig: {
             /**
              * Env
-             * @description A registered Gymnasium id with discrete actions, such as CartPole-v1 or ALE/Pong-v5.
+             * @description A registered Gymnasium id, such as CartPole-v1 or ALE/Pong-v5.
              */
             env: string;
             /**
              * Env Kwargs
-             * @description Keyword arguments for the environment. Atari games take mode and difficulty.
+             * @description Keyword arguments for the environment. Atari games take mode and difficulty. Text such as (4, 2) is
+             *     a tuple.
              * @default {}
              */
             env_kwargs: {
                 [key: string]: components["schemas"]["JsonValue"];
             };
+            /**
+             * Wrappers
+             * @description Gymnasium wrappers around the environment, innermost first, each as {name, kwargs}.
+             * @default []
+             */
+            wrappers: components["schemas"]["WrapperConfig"][];
             /**
              * Preset
              * @description Where the other settings start from.
@@ -2709,15 +2805,15 @@ export interface components {
             num_envs: number;
             /**
              * Env Processes
-             * @description Further processes that run Atari emulators while the network learns. They change only the speed.
-             *     Auto uses spare cores when there are several environments.
+             * @description Further processes that step the environments while the network learns. They change only the speed.
+             *     Auto uses spare cores for several Atari games or slow environments.
              * @default auto
              */
             env_processes: "auto" | number;
             /**
              * Max Episode Steps
-             * @description Steps after which an episode is cut off. Null takes the environment's limit, else 1,000.
-             *     Atari games use atari.max_frames.
+             * @description Steps after which an episode is cut off. Null takes the environment's limit, or else one well above
+             *     the length of a trial episode. Atari games use atari.max_frames.
              */
             max_episode_steps: number | null;
             /**
@@ -2856,10 +2952,19 @@ export interface components {
              * @default {
              *       "kind": "state",
              *       "frame_stack": 1,
-             *       "normalize": false
+             *       "normalize": false,
+             *       "leave_out": []
              *     }
              */
-            observation: components["schemas"]["StateObservation"] | components["schemas"]["PixelObservation"];
+            observation: components["schemas"]["StateObservation"] | components["schemas"]["PixelObservation"] | components["schemas"]["ImageObservation"];
+            /**
+             * @description What the agent can do.
+             * @default {
+             *       "bins": 5,
+             *       "masks": false
+             *     }
+             */
+            actions: components["schemas"]["ActionsConfig"];
             /** @description The Atari protocol; null for other environments. */
             atari: components["schemas"]["AtariConfig"] | null;
             /**
@@ -3013,6 +3118,12 @@ export interface components {
              * @default false
              */
             normalize: boolean;
+            /**
+             * Leave Out
+             * @description Keys of a Dict observation that the agent is not given. Presets leave out those that hold text.
+             * @default []
+             */
+            leave_out: string[];
         };
         /**
          * StatusMessage
@@ -3082,6 +3193,22 @@ export interface components {
              * @default 100000
              */
             capacity: number;
+        };
+        /** WrapperConfig */
+        WrapperConfig: {
+            /**
+             * Name
+             * @description A class of gymnasium.wrappers, or of a module that --import has loaded.
+             */
+            name: string;
+            /**
+             * Kwargs
+             * @description Its arguments, after the environment.
+             * @default {}
+             */
+            kwargs: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
         };
         ServerMessage: components["schemas"]["StatusMessage"] | components["schemas"]["MetricsMessage"] | components["schemas"]["EpisodeMessage"] | components["schemas"]["CheckpointMessage"] | components["schemas"]["RewindMessage"];
         /** AcrossGames */
@@ -4291,6 +4418,18 @@ export interface components {
              * @description The label of each Q-value.
              */
             actions: string[];
+            /**
+             * Sees
+             * @description In plain words, what the agent is given at each step.
+             * @default
+             */
+            sees: string;
+            /**
+             * Does
+             * @description And what it can do.
+             * @default
+             */
+            does: string;
             /** Parameters */
             parameters: number;
             /** Memory Bytes */
@@ -4450,6 +4589,17 @@ export interface components {
              * @description Q(s, ·) by the online network.
              */
             q_values: (number | null)[];
+            /**
+             * Illegal
+             * @default []
+             */
+            illegal: number[];
+            /**
+             * Next Illegal
+             * @description The actions that the masks of s and s′ rule out. No max is taken over them.
+             * @default []
+             */
+            next_illegal: number[];
             /**
              * Next Q Target
              * @description Q(s′, ·) by the target network, which scores.
@@ -4728,6 +4878,17 @@ export interface components {
              * @description Q(s, ·) by the online network.
              */
             q_values: (number | null)[];
+            /**
+             * Illegal
+             * @default []
+             */
+            illegal: number[];
+            /**
+             * Next Illegal
+             * @description The actions that the masks of s and s′ rule out. No max is taken over them.
+             * @default []
+             */
+            next_illegal: number[];
             /**
              * Next Q Target
              * @description Q(s′, ·) by the target network, which scores.

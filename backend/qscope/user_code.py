@@ -7,6 +7,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
+IMPORTED: list[str] = []  # for child processes, which need the same code
+
 
 def summarize(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"[:2000]
@@ -15,6 +17,7 @@ def summarize(error: BaseException) -> str:
 def import_user_code(names: list[str]) -> str | None:
     """Import each file or module, and return a hash of their source."""
     digest = hashlib.sha256()
+    IMPORTED.extend(names)
     for name in names:
         try:
             module = _import_file(Path(name)) if name.endswith(".py") else import_module(name)
