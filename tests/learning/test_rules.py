@@ -32,6 +32,15 @@ def test_double_dqn_scores_the_action_that_the_online_network_picks():
     assert targets_by(td.double_q_learning) == 1 + 0.5 * 3
 
 
+@pytest.mark.parametrize(("action", "bonus"), [(1, 0.5 * math.log(3 / 4)), (0, 0.5 * -1)])
+def test_munchausen_adds_the_clipped_log_policy_to_a_soft_target(action, bonus):
+    # With τ = 1, π is (1/4, 3/4) and V is ln 4. ln(1/4) is clipped to −1, and the illegal 9 is a decoy.
+    legal = tensor([[True, True, False]])
+    batch = Batch(None, tensor([action]), tensor([1.0]), tensor([0.5]), None, legal, legal)
+    y = td.munchausen(batch, None, lambda _: tensor([[0, math.log(3), 9]]), tau=1, alpha=0.5)
+    assert y.item() == pytest.approx(1 + bonus + 0.5 * math.log(4))
+
+
 @pytest.mark.parametrize(
     ("name", "values", "slopes"),
     [("mse", [9, 0.25, 4], [-6, 1, 4]), ("huber", [2.5, 0.125, 1.5], [-1, 0.5, 1])],

@@ -22,6 +22,16 @@ class QLearning(Section):
     kind: Literal["q_learning"] = "q_learning"
 
 
+class Munchausen(Section):
+    """Soft Q-learning with the log-policy added to the reward (Vieillard et al. 2020); ignores `double`."""
+
+    kind: Literal["munchausen"] = "munchausen"
+    tau: float = Field(0.03, ge=1e-6, le=1e6)
+    """The temperature of the softmax policy, in the rewards' units."""
+    alpha: Fraction = 0.9
+    """The weight of the log-policy in the reward."""
+
+
 class CustomRule(CustomPart):
     """A rule of your own, registered by a file given to --import. It takes no notice of `double`."""
 
@@ -167,7 +177,7 @@ LossConfig = Annotated[
     Annotated[Literal["huber", "mse"], Tag("built in")] | Annotated[CustomLoss, Tag("custom")],
     Discriminator(lambda given: "custom" if isinstance(given, dict | CustomLoss) else "built in"),
 ]
-RuleConfig = Annotated[QLearning | CustomRule, Field(discriminator="kind")]
+RuleConfig = Annotated[QLearning | Munchausen | CustomRule, Field(discriminator="kind")]
 OptimizerConfig = Annotated[Adam | RmsProp | Sgd, Field(discriminator="kind")]
 ReplayConfig = Annotated[UniformReplay | PrioritizedReplay | NoReplay, Field(discriminator="kind")]
 TargetConfig = Annotated[HardTarget | SoftTarget | NoTarget, Field(discriminator="kind")]

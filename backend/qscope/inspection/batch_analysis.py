@@ -8,7 +8,6 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from qscope.config.methods import CustomRule
 from qscope.config.run import RunConfig
 from qscope.envs.base import Env
 from qscope.envs.layout import Layout
@@ -69,7 +68,7 @@ class BatchAnalysis:
             [] if masks is None else np.flatnonzero(~masks[index]).tolist()
             for masks in (rows.masks, rows.next_masks)
         )
-        is_custom = isinstance(self.config.rule, CustomRule)
+        takes_a_max = self.config.rule.kind == "q_learning"
         return Transition(
             age=int(rows.ages[index]),
             state=view_state(rows.states[index], self.layout, pose=True),
@@ -82,8 +81,8 @@ class BatchAnalysis:
             next_illegal=next_illegal,
             next_q_target=next_q.tolist(),
             next_q_online=None if next_q_online is None else next_q_online.tolist(),
-            next_action=None if is_custom else best,
-            next_value=None if is_custom else float(next_q[best]),
+            next_action=best if takes_a_max else None,
+            next_value=float(next_q[best]) if takes_a_max else None,
             target=float(self.targets[index]),
             td_error=float(self.td_errors[index]),
             priority=None if rows.priorities is None else float(rows.priorities[index]),

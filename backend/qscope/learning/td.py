@@ -54,11 +54,27 @@ def double_q_learning(batch: Batch, online: QFunction, target: QFunction) -> Ten
     return td_target(batch, q_of(target(batch.next_states), online(batch.next_states).argmax(1)))
 
 
+def munchausen(batch: Batch, online: QFunction, target: QFunction, tau: float, alpha: float) -> Tensor:
+    """Munchausen DQN (Vieillard et al. 2020), with the policy π = softmax(Q⁻/τ).
+
+    y = r + α·clip(τ·ln π(a|s), −1, 0) + γ·V(s′), where V = Σ π·(Q − τ·ln π) = τ·ln Σ exp(Q/τ).
+    """
+
+    def soft_value(q_values: Tensor, masks: Tensor | None) -> Tensor:
+        legal = q_values if masks is None else q_values.masked_fill(~masks, -math.inf)
+        return tau * (legal / tau).logsumexp(1)
+
+    q_values = target(batch.states)
+    log_policy = q_of(q_values, batch.actions) - soft_value(q_values, batch.masks)  # τ·ln π(a|s)
+    next_values = soft_value(target(batch.next_states), batch.next_masks)
+    return td_target(batch, next_values) + alpha * log_policy.clamp(-1, 0)
+
+
 def huber(errors: Tensor) -> Tensor:
     """½δ² up to |δ| = 1, and a straight line beyond, so that no one transition can dominate a batch."""
     return torch.where(errors.abs() <= 1, errors.square() / 2, errors.abs() - 0.5)
 
 
-RULES: dict[str, Callable[..., Tensor]] = {"q_learning": q_learning}
+RULES: dict[str, Callable[..., Tensor]] = {"q_learning": q_learning, "munchausen": munchausen}
 # Each is a function of the error Q(s, a) − y.
 LOSSES: dict[str, Callable[[Tensor], Tensor]] = {"mse": torch.square, "huber": huber}

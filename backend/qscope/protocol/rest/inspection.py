@@ -101,7 +101,7 @@ class Transition(ResponseModel):
     next_q_online: list[Number] | None
     """Q(s′, ·) by the online network, which chooses. Only with Double DQN."""
     next_action: int | None
-    """The action that the target bootstraps from. Null, like `next_value`, under a rule of your own."""
+    """The action that the target bootstraps from. Null, like `next_value`, unless the rule is Q-learning."""
     next_value: Number
     """next_q_target[next_action]"""
     target: Number
