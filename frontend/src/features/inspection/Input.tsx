@@ -6,6 +6,8 @@ import { formatCount, formatPrecise, formatFixed, plural } from "@/shared/lib/fo
 import styles from "./inspection.module.css";
 
 const MAX_CELLS_ACROSS = 128;
+/** A stack of frames is one row, like the frames beside it. A grid's many planes would be too small in one. */
+const stripAspect = (tiles: number) => (tiles <= 4 ? tiles ** 2 : 3);
 const steady = (value: number | null) =>
   Number.isInteger(value) ? formatPrecise(value) : formatFixed(value);
 
@@ -66,7 +68,11 @@ export function Input({ input, brief }: InputProps) {
   if (planes) {
     return (
       <div className={styles.planes}>
-        <SheetPicture label="The network's input" sheet={planes} aspect={brief ? 1 : planes.tiles ** 2} />
+        <SheetPicture
+          label="The network's input"
+          sheet={planes}
+          aspect={brief ? 1 : stripAspect(planes.tiles)}
+        />
       </div>
     );
   }

@@ -1,5 +1,6 @@
 import type { Run, StateView } from "@/shared/api/types";
 import { formatFixed } from "@/shared/lib/format";
+import { markIfTiny } from "@/shared/lib/pictures";
 import { scrollingList } from "@/shared/lib/scrolling";
 import styles from "./inspection.module.css";
 
@@ -12,10 +13,18 @@ interface StatePictureProps {
 }
 
 export function StatePicture({ run, state: { picture, frames }, label, newest }: StatePictureProps) {
-  if (run.config.observation.kind !== "pixels") {
-    return <img className={styles.scene} src={picture} alt={label} data-family={run.environment.family} />;
+  if (run.config.observation.kind === "state") {
+    return (
+      <img
+        className={styles.scene}
+        src={picture}
+        alt={label}
+        data-family={run.environment.family}
+        onLoad={markIfTiny}
+      />
+    );
   }
-  // The picture is a strip of square frames, and each <img> is cropped to one of them.
+  // The picture is a strip of frames, and each <img> is cropped to one of them.
   const shown = [...Array(frames).keys()].slice(newest ? -1 : 0);
   return (
     <span className={styles.frames} role="img" aria-label={label}>
@@ -24,6 +33,9 @@ export function StatePicture({ run, state: { picture, frames }, label, newest }:
           key={frame}
           src={picture}
           alt=""
+          onLoad={({ currentTarget: image }) => {
+            image.style.aspectRatio = `${image.naturalWidth / frames} / ${image.naturalHeight}`;
+          }}
           style={{ objectPosition: `${(100 * frame) / (frames - 1 || 1)}%` }}
         />
       ))}

@@ -1,34 +1,58 @@
 import { Check, Dices } from "lucide-react";
 import { useCallback, useRef, type ReactNode } from "react";
+import { ActionOverview } from "@/shared/drawing/ActionOverview";
 import { formatFixed } from "@/shared/lib/format";
 import { scrollingList } from "@/shared/lib/scrolling";
-import { actionStyle } from "@/shared/lib/theme";
+import { isLongList, rowsFor, shortlist } from "@/shared/lib/shortlist";
+import { actionStyle, seriesColor } from "@/shared/lib/theme";
 import type { Frame } from "@/shared/stream/frame";
 import { PanelTitle } from "@/shared/ui/PanelTitle";
 import { barScale } from "./barScale";
 import styles from "./QValues.module.css";
-import { READABLE_MS, useFrames, type Frames } from "./useFrames";
+import { READABLE_MS, useFrames, useSampledFrame, type Frames } from "./useFrames";
 
 const HELP =
   "The discounted reward that the agent expects after each action. Bars magnify the gaps between them. A tick marks the chosen action, and dice an exploratory one.";
 
-function barPainter(list: HTMLElement) {
+const LONG_HELP =
+  "Only the best few and the one taken have a row. The strip below holds all of them, in order.";
+
+/** Under keyboard control, show the Q-values of the state that the user has yet to act in. */
+const choiceOf = (frame: Frame) => (frame.extras?.ahead ? { ...frame.extras.ahead, action: null } : frame);
+
+function barPainter(list: HTMLElement, names: string[]) {
   const scale = barScale();
   const rows = [...list.querySelectorAll("li")].map((row) => ({
     row,
+    name: row.querySelector("span")!,
     bar: row.querySelector("i")!,
     value: row.querySelector("data")!,
   }));
-  return ({ extras, explored, ...frame }: Frame) => {
-    // Under keyboard control, show the Q-values of the state that the user has yet to act in.
-    const { q_values, action } = extras?.ahead ? { ...extras.ahead, action: null } : frame;
+  return (frame: Frame) => {
+    const { q_values, illegal, action: taken } = choiceOf(frame);
     const lengths = scale(q_values);
-    rows.forEach(({ row, bar, value }, index) => {
-      bar.style.transform = `scaleX(${lengths[index] ?? 0})`;
-      value.textContent = formatFixed(q_values[index]);
-      row.dataset.taken = index !== action ? "" : explored ? "explored" : "chosen";
+    const listed = shortlist(q_values, taken);
+    rows.forEach(({ row, name, bar, value }, place) => {
+      const action = listed[place]!;
+      if (isLongList(names.length)) {
+        name.textContent = name.title = names[action]!;
+        row.style.setProperty("--action", `var(${seriesColor(action)})`);
+      }
+      const isIllegal = illegal.includes(action);
+      bar.style.transform = `scaleX(${lengths[action] ?? 0})`;
+      value.textContent = isIllegal ? "illegal" : formatFixed(q_values[action]);
+      row.dataset.illegal = String(isIllegal);
+      row.dataset.taken = action !== taken ? "" : frame.explored ? "explored" : "chosen";
     });
   };
+}
+
+function Overview({ actions, frames }: Pick<QValuesProps, "actions" | "frames">) {
+  const frame = useSampledFrame(frames);
+  if (!frame) return null;
+  const { q_values, illegal, action } = choiceOf(frame);
+  const listed = shortlist(q_values, action);
+  return <ActionOverview names={actions} values={q_values} format={formatFixed} {...{ illegal, listed }} />;
 }
 
 const densityOf = (actions: number) => (actions <= 3 ? "roomy" : actions <= 8 ? "usual" : "crowded");
@@ -42,15 +66,16 @@ interface QValuesProps {
 
 export function QValues({ actions, frames, aside }: QValuesProps) {
   const list = useRef<HTMLOListElement>(null);
+  const isLong = isLongList(actions.length);
   useFrames(
     frames,
-    useCallback(() => barPainter(list.current!), []),
+    useCallback(() => barPainter(list.current!, actions), [actions]),
     READABLE_MS,
   );
   return (
     <section className={styles.panel} aria-label="Q-values">
       <header className="row spread">
-        <PanelTitle title="Q-values" help={HELP} />
+        <PanelTitle title="Q-values" help={isLong ? `${HELP} ${LONG_HELP}` : HELP} />
         <div className="row">{aside}</div>
       </header>
       <ol
@@ -59,9 +84,9 @@ export function QValues({ actions, frames, aside }: QValuesProps) {
         data-density={densityOf(actions.length)}
         {...scrollingList(actions.length)}
       >
-        {actions.map((label, index) => (
+        {actions.slice(0, rowsFor(actions.length)).map((label, index) => (
           <li key={index} style={actionStyle(index)}>
-            <span className="truncate">{label}</span>
+            <span className="truncate">{!isLong && label}</span>
             <span className={styles.track}>
               <i />
             </span>
@@ -71,6 +96,7 @@ export function QValues({ actions, frames, aside }: QValuesProps) {
           </li>
         ))}
       </ol>
+      {isLong && <Overview actions={actions} frames={frames} />}
     </section>
   );
 }

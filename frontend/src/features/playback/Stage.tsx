@@ -70,7 +70,6 @@ export function StageLayout(props: StageLayoutProps) {
             key={JSON.stringify([source, playback.seeks])}
             title={source.view === "train" && playback.speed === null ? "Sampled steps" : "This episode"}
             frames={frames}
-            actionCount={run.actions.length}
           />
         </div>
       </div>

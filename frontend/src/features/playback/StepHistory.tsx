@@ -17,27 +17,19 @@ const isSentAgain = (frame: FrameHeader, last?: FrameHeader) =>
   frame.action === last.action &&
   !(last.done && last.episode_step === 0); // one-step episodes do follow each other
 
-export function StepHistory({
-  title,
-  frames,
-  actionCount,
-}: {
-  title: string;
-  frames: Frames;
-  actionCount: number;
-}) {
+export function StepHistory({ title, frames }: { title: string; frames: Frames }) {
   const ref = useRef<HTMLCanvasElement>(null);
   const steps = useRef<FrameHeader[]>([]);
   const theme = useTheme();
 
   useEffect(() => {
     const canvas = ref.current!;
-    let paint = stepsPainter(canvas, actionCount);
+    let paint = stepsPainter(canvas);
     const redraw = throttle(() => paint(steps.current), READABLE_MS);
     const resizes = new ResizeObserver(() => {
       canvas.width = canvas.clientWidth * devicePixelRatio;
       canvas.height = canvas.clientHeight * devicePixelRatio;
-      paint = stepsPainter(canvas, actionCount);
+      paint = stepsPainter(canvas);
       paint(steps.current);
     });
     resizes.observe(canvas);
@@ -51,7 +43,7 @@ export function StepHistory({
       unsubscribe();
       redraw.cancel();
     };
-  }, [frames, actionCount, theme]);
+  }, [frames, theme]);
 
   return (
     <section className={styles.strip}>

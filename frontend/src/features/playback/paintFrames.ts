@@ -1,3 +1,4 @@
+import type { Saliency } from "@/shared/api/types";
 import { fitCanvas, loadPicture } from "@/shared/lib/pictures";
 import type { Frame } from "@/shared/stream/frame";
 
@@ -6,7 +7,33 @@ const MAX_STEP_MS = 250;
 
 interface Layers {
   picture: Blob | string;
-  saliency?: string | null;
+  saliency?: Saliency | null;
+}
+
+/** Without colour and dimmed, since a grid's channels are drawn in hues that the glow would be lost among. */
+function paintMuted(ctx: CanvasRenderingContext2D, picture: HTMLImageElement) {
+  ctx.drawImage(picture, 0, 0);
+  ctx.fillStyle = "#999999";
+  for (const operation of ["saturation", "multiply"] as const) {
+    ctx.globalCompositeOperation = operation;
+    ctx.fillRect(0, 0, picture.width, picture.height);
+  }
+  ctx.globalCompositeOperation = "source-over";
+}
+
+/** The heat goes over the screen, or beside it over the agent's own view, where that is given. */
+async function paintSaliency(overlay: HTMLCanvasElement, screen: ImageBitmap, saliency?: Saliency | null) {
+  const [heat, view] = await Promise.all(
+    [saliency?.overlay, saliency?.background].map(async (url) => (url ? loadPicture(url) : null)),
+  );
+  overlay.hidden = !heat;
+  overlay.toggleAttribute("data-beside", Boolean(heat && view));
+  if (!heat) return;
+  fitCanvas(overlay, view ?? screen);
+  const ctx = overlay.getContext("2d")!;
+  ctx.clearRect(0, 0, overlay.width, overlay.height);
+  if (view) paintMuted(ctx, view);
+  ctx.drawImage(heat, 0, 0, overlay.width, overlay.height);
 }
 
 /** Paints frames as fast as they can be decoded, and skips those that arrive meanwhile. */
@@ -21,14 +48,7 @@ export function framePainter(canvas: HTMLCanvasElement, overlay: HTMLCanvasEleme
     const bitmap = await createImageBitmap(
       typeof picture === "string" ? await loadPicture(picture) : picture,
     );
-    const heat = saliency ? await loadPicture(saliency) : null;
-    overlay.hidden = !heat;
-    if (heat) {
-      fitCanvas(overlay, bitmap);
-      const ctx = overlay.getContext("2d")!;
-      ctx.globalCompositeOperation = "copy";
-      ctx.drawImage(heat, 0, 0, bitmap.width, bitmap.height);
-    }
+    await paintSaliency(overlay, bitmap, saliency);
     fitCanvas(canvas, bitmap);
     canvas.dataset.art ??= Math.max(bitmap.width, bitmap.height) <= 300 ? "pixels" : "smooth";
     context?.transferFromImageBitmap(bitmap);
@@ -50,15 +70,17 @@ export function framePainter(canvas: HTMLCanvasElement, overlay: HTMLCanvasEleme
     clearTimeout(later);
     const stepMs = Math.min(performance.now() - lastFrameAt, MAX_STEP_MS);
     lastFrameAt = performance.now();
-    const showLater = (picture: string, ms: number) => (later = setTimeout(() => void show({ picture }), ms));
+    const showLater = (layers: Layers, ms: number) => (later = setTimeout(() => void show(layers), ms));
     if (extras?.ahead) {
       // Under keyboard control, show the state after the action. A terminal state is shown briefly first.
       void show({ picture: ending ?? extras.ahead.picture });
-      if (ending) showLater(extras.ahead.picture, ENDING_MS);
+      if (ending) showLater({ picture: extras.ahead.picture }, ENDING_MS);
     } else {
       // A frame shows the state before its action, so the terminal state is shown one step later.
-      void show({ picture, saliency: extras?.saliency?.overlay });
-      if (ending) showLater(ending, stepMs);
+      const saliency = extras?.saliency;
+      void show({ picture, saliency });
+      // The agent's own view stays up meanwhile, or the screen would jump to its full width and back.
+      if (ending) showLater({ picture: ending, saliency: saliency?.background ? saliency : null }, stepMs);
     }
   };
 }

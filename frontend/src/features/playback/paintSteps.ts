@@ -1,21 +1,23 @@
 import type { FrameHeader } from "@/shared/api/types";
 import { formatFixed, formatValue } from "@/shared/lib/format";
 import { argmax, extentOf, maxAbs, normalize, type Values } from "@/shared/lib/numbers";
-import { remInPixels, resolveColor, seriesColor } from "@/shared/lib/theme";
+import { remInPixels, resolveColor, SERIES_COLORS, seriesColor } from "@/shared/lib/theme";
 
 export const STEPS_SHOWN = 160;
 
 const maxQ = ({ q_values }: FrameHeader) => q_values[argmax(q_values)] ?? null;
 
 /** Draws the latest steps, newest on the right, in lanes: max Q, TD error, reward, and the action taken. */
-export function stepsPainter(canvas: HTMLCanvasElement, actionCount: number) {
+export function stepsPainter(canvas: HTMLCanvasElement) {
   const ctx = canvas.getContext("2d")!;
   const rem = remInPixels() * devicePixelRatio;
   const font = `${0.85 * rem}px ${getComputedStyle(canvas).fontFamily}`;
   const [text, muted, border, good, bad] = (
     ["--text", "--muted", "--border", "--good", "--bad"] as const
   ).map(resolveColor) as [string, string, string, string, string];
-  const actionColors = Array.from({ length: actionCount }, (_, action) => resolveColor(seriesColor(action)));
+  const actionColors = Array.from({ length: SERIES_COLORS }, (_, action) =>
+    resolveColor(seriesColor(action)),
+  );
 
   return (steps: FrameHeader[]) => {
     const { width, height } = canvas;
@@ -80,7 +82,13 @@ export function stepsPainter(canvas: HTMLCanvasElement, actionCount: number) {
     lane("action (short when exploring)", "", 0.9 * rem, (laneHeight) =>
       steps.forEach(({ action, explored }, index) => {
         const share = explored ? 0.4 : 1;
-        box(actionColors[action] ?? muted, left(index), top + laneHeight, slot + 0.5, -laneHeight * share);
+        box(
+          actionColors[action % SERIES_COLORS]!,
+          left(index),
+          top + laneHeight,
+          slot + 0.5,
+          -laneHeight * share,
+        );
       }),
     );
   };

@@ -31,6 +31,7 @@ export type Preview = Schemas["Preview"];
 export type RegisteredPart = Schemas["RegisteredPart"];
 export type Replay = Schemas["Replay"];
 export type Run = Schemas["Run"];
+export type Saliency = Schemas["Saliency"];
 export type Sample = Schemas["Sample"];
 export type Series = Schemas["Series"];
 export type ServerMessage = Schemas["ServerMessage"];

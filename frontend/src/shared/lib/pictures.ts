@@ -13,3 +13,10 @@ export function fitCanvas(
   if (canvas.width !== width) canvas.width = width;
   if (canvas.height !== height) canvas.height = height;
 }
+
+const TINY_SIDE = 64;
+
+/** An `onLoad` for an <img>. One with a pixel for each cell of a grid is then enlarged without blur. */
+export function markIfTiny({ currentTarget: image }: { currentTarget: HTMLImageElement }): void {
+  image.toggleAttribute("data-tiny", Math.max(image.naturalWidth, image.naturalHeight) <= TINY_SIDE);
+}

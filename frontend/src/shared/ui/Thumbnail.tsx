@@ -3,6 +3,7 @@ import { useState } from "react";
 import { useInView } from "react-intersection-observer";
 import type { Environment } from "@/shared/api/types";
 import { thumbnailUrl } from "@/shared/api/urls";
+import { markIfTiny } from "@/shared/lib/pictures";
 import styles from "./Thumbnail.module.css";
 
 export function Thumbnail({
@@ -23,6 +24,7 @@ export function Thumbnail({
             src={thumbnailUrl(environment.id)}
             alt=""
             fetchPriority="low"
+            onLoad={markIfTiny}
             onError={() => setBroken(true)}
           />
         )

@@ -45,7 +45,7 @@ export function ForwardPass({ run, playback, layers }: RunViewProps & { layers: 
   const inner = layers.filter(({ kind }) => kind !== "input");
   const [{ layer: name }, update] = useUrlState({ layer: "" });
   const open = inner.find((layer) => layer.name === name) ?? inner[0];
-  const pixels = run.config.observation.kind === "pixels";
+  const pixels = run.config.observation.kind !== "state";
   return (
     <div ref={ref} className="stack">
       <ol className={`card padded ${styles.flow}`} aria-label="Forward pass">
@@ -86,7 +86,7 @@ export function ForwardPass({ run, playback, layers }: RunViewProps & { layers: 
           </PassStep>
         ))}
         <PassStep name="Preference" about="softmax(Q / τ)" kind="choice">
-          {frame && <SoftmaxBars actions={run.actions} qValues={frame.q_values} />}
+          {frame && <SoftmaxBars actions={run.actions} qValues={frame.q_values} illegal={frame.illegal} />}
         </PassStep>
       </ol>
       {open && <LayerDetail layer={open} activity={activityOf(open)} />}

@@ -1,23 +1,23 @@
 import { useState } from "react";
-import { ActionBars } from "@/features/inspection/ActionBars";
-import { formatPercent, formatValue } from "@/shared/lib/format";
+import { ActionShares } from "@/features/inspection/ActionBars";
+import { formatValue } from "@/shared/lib/format";
 import type { Values } from "@/shared/lib/numbers";
 import styles from "./Network.module.css";
 import { softmax } from "./softmax";
 
-export function SoftmaxBars({ actions, qValues }: { actions: string[]; qValues: Values }) {
+interface SoftmaxBarsProps {
+  actions: string[];
+  qValues: Values;
+  illegal: number[];
+}
+
+export function SoftmaxBars({ actions, qValues, illegal }: SoftmaxBarsProps) {
   const [exponent, setExponent] = useState(-1);
   const temperature = 10 ** exponent;
   const shares = softmax(qValues, temperature);
   return (
     <>
-      <ActionBars
-        label="Preferences"
-        names={actions}
-        values={shares}
-        lengths={shares.map((share) => share / (Math.max(...shares) || 1))}
-        format={formatPercent}
-      />
+      <ActionShares label="Preferences" names={actions} values={shares} illegal={illegal} />
       <label className={`small figures ${styles.temperature}`}>
         <span>
           Temperature τ <b>{formatValue(temperature)}</b>

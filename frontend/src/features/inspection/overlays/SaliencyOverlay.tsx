@@ -16,7 +16,7 @@ export function SaliencyOverlay({ run, playback, visible }: RunViewProps & { vis
   useExtra(playback, "saliency", visible);
   const saliency = useSampledFrame(playback.frames, READABLE_MS)?.extras?.saliency;
   if (!saliency) return null;
-  const { action, lead, features, unavailable } = saliency;
+  const { action, lead, features, background, unavailable } = saliency;
   const reach = maxAbs([lead, ...Object.values(features ?? {})]);
   return (
     <aside
@@ -30,7 +30,10 @@ export function SaliencyOverlay({ run, playback, visible }: RunViewProps & { vis
           What speaks for <ActionLabel names={run.actions} index={action} />
         </p>
       ) : (
-        asSentence(unavailable ?? "What glows drives the choice")
+        asSentence(
+          unavailable ??
+            `${background ? "On the right, what the agent sees. " : ""}What glows drives the choice`,
+        )
       )}
       {features && (
         <dl className="figures">

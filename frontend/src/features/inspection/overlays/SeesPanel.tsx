@@ -3,6 +3,7 @@ import { Features, StatePicture } from "@/features/inspection/State";
 import type { RunViewProps } from "@/features/playback/subjects";
 import { READABLE_MS, useSampledFrame } from "@/features/playback/useFrames";
 import { useExtra } from "@/features/playback/usePlayback";
+import { Sentence } from "@/shared/ui/Sentence";
 import styles from "./overlays.module.css";
 
 /** The network's input, and how it was computed from the observations. */
@@ -11,6 +12,11 @@ export function SeesPanel({ run, playback, visible }: RunViewProps & { visible: 
   const { sees: state, input } = useSampledFrame(playback.frames, READABLE_MS)?.extras ?? {};
   return (
     <section className={styles.sees} aria-label="What the agent sees">
+      {input && (
+        <p>
+          <Sentence text={input.sees} />
+        </p>
+      )}
       <p className="muted small">{input ? describeInput(input) : "Waiting for a frame…"}</p>
       {state && input?.planes && (
         <div className={styles.pixels}>

@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { Pause } from "lucide-react";
 import { useState } from "react";
-import { ActionBars } from "@/features/inspection/ActionBars";
+import { ActionShares } from "@/features/inspection/ActionBars";
 import { QueryView } from "@/features/inspection/QueryView";
 import { BackToLatest, ViewHeader } from "@/features/inspection/ViewHeader";
 import { pickedSubject, type RunViewProps } from "@/features/playback/subjects";
 import { isLive, replayQuery } from "@/shared/api/inspection";
 import type { Replay, Run } from "@/shared/api/types";
-import { formatCount, formatPercent } from "@/shared/lib/format";
+import { formatCount } from "@/shared/lib/format";
 import { useVisible } from "@/shared/lib/visibility";
 import { Toggle } from "@/shared/ui/Button";
 import { Meter } from "@/shared/ui/Meter";
@@ -36,12 +36,10 @@ function Contents({ run, replay }: { run: Run; replay: Replay }) {
         unit="share"
         help="How often each was taken. One that is never taken is never corrected."
       >
-        <ActionBars
+        <ActionShares
           label="Share of each action"
           names={run.actions}
           values={actions.map((count) => count / size)}
-          lengths={actions.map((count) => count / Math.max(...actions))}
-          format={formatPercent}
         />
       </Section>
       <Distribution

@@ -1,9 +1,11 @@
+import { sumBy } from "lodash-es";
 import { ChevronLeft } from "lucide-react";
 import { describeInput, Input } from "@/features/inspection/Input";
 import type { Backprop, LayerPass, Run } from "@/shared/api/types";
 import { SignedBar } from "@/shared/drawing/SignedBar";
-import { formatPrecise, formatValue } from "@/shared/lib/format";
+import { formatCount, formatPrecise, formatValue } from "@/shared/lib/format";
 import { maxAbs } from "@/shared/lib/numbers";
+import { shortlist } from "@/shared/lib/shortlist";
 import { useUrlState } from "@/shared/lib/useUrlState";
 import { ActionLabel } from "@/shared/ui/ActionLabel";
 import { FlatLayer } from "./FlatLayer";
@@ -14,6 +16,9 @@ import styles from "./Update.module.css";
 
 function OutputGradient({ run, pass }: { run: Run; pass: Backprop }) {
   const columns = [pass.sensitivity, pass.classifier_sensitivity];
+  const listed = shortlist(
+    run.actions.map((_, action) => sumBy(columns, (values) => Math.abs(values[action] ?? 0))),
+  );
   const { loss } = run.config;
   const isCustom = typeof loss !== "string";
   const slope = isCustom
@@ -29,6 +34,11 @@ function OutputGradient({ run, pass }: { run: Run; pass: Backprop }) {
       why={`A softmax classifier with this action as its label would start from a − t: its outputs are probabilities that share one total, so every one is pushed. ${ofDqn}`}
     >
       <table className={`figures ${styles.contrast}`} aria-label="Sensitivity at the output">
+        {listed.length < run.actions.length && (
+          <caption className="muted small">
+            The {listed.length} of {formatCount(run.actions.length)} actions that are pushed hardest
+          </caption>
+        )}
         <thead>
           <tr>
             <th>Action</th>
@@ -37,7 +47,7 @@ function OutputGradient({ run, pass }: { run: Run; pass: Backprop }) {
           </tr>
         </thead>
         <tbody>
-          {run.actions.map((_, action) => (
+          {listed.map((action) => (
             <tr key={action}>
               <th>
                 <ActionLabel names={run.actions} index={action} />

@@ -7,7 +7,7 @@ import { optimizerName, updateRuleOf } from "./optimizers";
 import { PseudocodeLine, Captioned, type UpdateProps } from "./PseudocodeLine";
 import { QChange } from "./QChange";
 
-export function Prediction({ run: { actions }, sample: { q_values, action } }: UpdateProps) {
+export function Prediction({ run: { actions }, sample: { q_values, action, illegal } }: UpdateProps) {
   return (
     <PseudocodeLine
       title="Predict"
@@ -20,6 +20,7 @@ export function Prediction({ run: { actions }, sample: { q_values, action } }: U
           names={actions}
           values={q_values}
           marked={action}
+          illegal={illegal}
           format={formatPrecise}
         />
       </Captioned>
@@ -52,6 +53,7 @@ function CustomTarget({ run: { actions }, sample, rule }: UpdateProps & { rule: 
           label="Q(s′, ·) by the target network"
           names={actions}
           values={next_q_target}
+          illegal={sample.next_illegal}
           format={formatPrecise}
         />
       </Captioned>
@@ -78,7 +80,8 @@ export function Target(props: UpdateProps) {
   const [theta, scorer] = frozen ? ["θ⁻", "target network"] : ["θ", "online network itself"];
   const gamma = config.n_step > 1 ? "γⁿ" : "γ";
   const future = next_q_online ? `Q(s′, a*; ${theta})` : `max Q(s′, ·; ${theta})`;
-  const bars = { names: actions, marked: next_action ?? undefined, format: formatPrecise };
+  const illegal = sample.next_illegal;
+  const bars = { names: actions, illegal, marked: next_action ?? undefined, format: formatPrecise };
   return (
     <PseudocodeLine
       title="Build the target"
@@ -93,6 +96,7 @@ export function Target(props: UpdateProps) {
             ? "Double DQN: the online network chooses the next action and the target network scores it, so one network's lucky error is not both picked and believed."
             : `The ${scorer} both chooses the next action and scores it.`}
           {next_q_online?.join() === next_q_target.join() && " Just after a copy, as here, the two agree."}
+          {illegal.length > 0 && " Only actions that are legal in s′ can be chosen."}
           {config.n_step > 1 && ` r is the discounted sum of up to n\u00a0=\u00a0${config.n_step} rewards.`}
           {discount === 0 && " This transition is terminal, so nothing follows the reward."}
         </>

@@ -8,10 +8,10 @@ import { HeatMap } from "@/shared/drawing/HeatMap";
 import { formatPercent, formatValue } from "@/shared/lib/format";
 import { maxAbs, type Values } from "@/shared/lib/numbers";
 import { seriesColor } from "@/shared/lib/theme";
-import { ActionLabel } from "@/shared/ui/ActionLabel";
 import { Section } from "@/shared/ui/Section";
 import { CellReadout } from "./CellReadout";
 import { geometryOf, type Cell } from "./geometry";
+import { GreedyLegend } from "./GreedyLegend";
 import { MapArea } from "./MapArea";
 import { GridCells, VisitedStates } from "./MapLayers";
 import { HeldSliders } from "./SliceControls";
@@ -53,9 +53,7 @@ function planeCharts(map: ValueMap, actions: string[]): MapChart[] {
       values: greedy,
       scale: { stops, range: [0, actions.length] },
       marks,
-      legend: [...new Set(greedy)]
-        .sort((one, other) => one - other)
-        .map((action) => <ActionLabel key={action} names={actions} index={action} />),
+      legend: <GreedyLegend actions={actions} greedy={greedy} />,
     },
   ];
 }
@@ -143,7 +141,7 @@ export function Maps({ run, playback, map }: RunViewProps & { map: ValueMap }) {
           </p>
         )}
         <HeldSliders map={map} />
-        <CellReadout map={map} cursor={cursor} actions={run.actions} />
+        <CellReadout map={map} cursor={cursor} run={run} />
       </aside>
     </div>
   );

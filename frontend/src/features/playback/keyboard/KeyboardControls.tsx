@@ -5,10 +5,12 @@ import { READABLE_MS, useSampledFrame } from "@/features/playback/useFrames";
 import { useExtra } from "@/features/playback/usePlayback";
 import { formatCount, formatPercent, formatValue, plural } from "@/shared/lib/format";
 import { argmax } from "@/shared/lib/numbers";
+import { isLongList } from "@/shared/lib/shortlist";
 import { actionStyle } from "@/shared/lib/theme";
 import type { Frame } from "@/shared/stream/frame";
 import { ActionLabel } from "@/shared/ui/ActionLabel";
 import { Button } from "@/shared/ui/Button";
+import { ActionSlider } from "./ActionSlider";
 import styles from "./KeyboardControls.module.css";
 import { keyboardFor } from "./keys";
 
@@ -36,12 +38,16 @@ function ActionRating({ actions, frame: { rating, q_values } }: { actions: strin
   );
 }
 
+const illegalNext = (frame: Frame | null) => frame?.extras?.ahead?.illegal ?? [];
+
 /** The user chooses the actions for as long as this is mounted. The environment waits for their first key. */
 export function KeyboardControls({ run, playback, onLeave }: RunViewProps & { onLeave: () => void }) {
   const { actions, environment } = run;
   const { request, speed, speedAfterHold } = playback;
   const keyboard = useMemo(() => keyboardFor(actions, environment.title), [actions, environment.title]);
   const frame = useSampledFrame(playback.frames, READABLE_MS);
+  const illegal = illegalNext(frame);
+  const isLong = isLongList(actions.length);
   const pad = useRef<HTMLElement>(null);
   const pressed = useRef<string[]>([]);
   useExtra(playback, "ahead");
@@ -57,9 +63,14 @@ export function KeyboardControls({ run, playback, onLeave }: RunViewProps & { on
     return () => handBack();
   }, [request]);
 
+  function step(action: number) {
+    // The server would let the agent act instead, which a slip of the finger should not cause.
+    if (!illegalNext(playback.frames.get()).includes(action)) request({ type: "step", action });
+  }
+
   function press(action: number | undefined) {
     if (action === undefined) return;
-    if (keyboard.idle === undefined) return request({ type: "step", action });
+    if (keyboard.idle === undefined) return step(action);
     request({ type: "steer", action });
     if (speed === 0) request({ type: "pace", speed: speedAfterHold });
   }
@@ -106,9 +117,11 @@ export function KeyboardControls({ run, playback, onLeave }: RunViewProps & { on
           <div>
             <b>Your turn</b>
             <p className="muted small">
-              {keyboard.idle === undefined
-                ? "Each key takes one step."
-                : "The episode goes on at your first key."}
+              {isLong
+                ? "Slide to an action, and take it."
+                : keyboard.idle === undefined
+                  ? "Each key takes one step."
+                  : "The episode goes on at your first key."}
             </p>
           </div>
         )}
@@ -116,27 +129,33 @@ export function KeyboardControls({ run, playback, onLeave }: RunViewProps & { on
           Hand back
         </Button>
       </header>
-      <div className="row small">
-        {actions.map(
-          (name, action) =>
-            keyboard.hasButton(action) && (
-              <button
-                key={action}
-                type="button"
-                style={actionStyle(action)}
-                data-made={Boolean(frame?.rating) && frame?.action === action}
-                tabIndex={-1}
-                onPointerDown={({ currentTarget, pointerId }) => {
-                  currentTarget.setPointerCapture(pointerId);
-                  press(action);
-                }}
-                onLostPointerCapture={() => release()}
-              >
-                <kbd>{keyboard.hintOf(action)}</kbd> {name}
-              </button>
-            ),
-        )}
-      </div>
+      {isLong ? (
+        <ActionSlider actions={actions} illegal={illegal} onTake={step} />
+      ) : (
+        <div className={`row small ${styles.keys}`}>
+          {actions.map(
+            (name, action) =>
+              keyboard.hasButton(action) && (
+                <button
+                  key={action}
+                  type="button"
+                  style={actionStyle(action)}
+                  data-made={Boolean(frame?.rating) && frame?.action === action}
+                  aria-disabled={illegal.includes(action)}
+                  title={illegal.includes(action) ? "Illegal in this state" : undefined}
+                  tabIndex={-1}
+                  onPointerDown={({ currentTarget, pointerId }) => {
+                    currentTarget.setPointerCapture(pointerId);
+                    press(action);
+                  }}
+                  onLostPointerCapture={() => release()}
+                >
+                  <kbd>{keyboard.hintOf(action)}</kbd> {name}
+                </button>
+              ),
+          )}
+        </div>
+      )}
     </section>
   );
 }
