@@ -1,3 +1,4 @@
+import { titleOf } from "@/features/metrics/layouts";
 import type { ComparisonSubject } from "@/shared/api/experiments";
 import type { Summary } from "@/shared/api/types";
 import { useUrlState } from "@/shared/lib/useUrlState";
@@ -41,9 +42,9 @@ export function Comparison({ subject, summary }: { subject: ComparisonSubject; s
         onChange={(event) => choose({ metric: event.target.value })}
       >
         {!summary.metrics.some(({ name }) => name === chosen.metric) && <option>{chosen.metric}</option>}
-        {summary.metrics.map(({ name, title }) => (
-          <option key={name} value={name}>
-            {[title, name.split(".")[1]].filter(Boolean).join(": ")}
+        {summary.metrics.map((metric) => (
+          <option key={metric.name} value={metric.name}>
+            {titleOf(metric)}
           </option>
         ))}
       </select>

@@ -7,7 +7,7 @@ import { cursor, Cursor } from "@/features/compare/figures/Cursor";
 import { CurveMarks, type StyledCurve } from "@/features/compare/figures/CurveMarks";
 import { Figure } from "@/features/compare/figures/Figure";
 import { makeScale, paddedExtent } from "@/features/compare/figures/scales";
-import { referencesOf } from "@/features/metrics/layouts";
+import { referencesOf, titleOf } from "@/features/metrics/layouts";
 import { curvesQuery, type ComparisonSubject } from "@/shared/api/experiments";
 import type { Curve, Summary } from "@/shared/api/types";
 import { formatCount, formatValue } from "@/shared/lib/format";
@@ -109,7 +109,10 @@ export function CurveChart({
   return (
     <Figure
       about={{
-        title: layer ? about.title.replace("by layer", `of ${layer}`) : about.title,
+        title:
+          layer && about.title.includes("by layer")
+            ? about.title.replace("by layer", `of ${layer}`)
+            : titleOf(about),
         unit: about.unit,
         help: `${about.help} ${HOW_TO_READ}`,
       }}

@@ -38,6 +38,7 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
   const kinds = useQuery(metricKindsQuery).data ?? [];
   const recorded = useQuery(runMetricsQuery(run.id)).data ?? [];
   const about = [...kinds, ...recorded].find(({ name }) => familyOf(name) === layout.family);
+  const { title = "", unit = "", help = "" } = about ?? {};
 
   const { environment } = run;
   const forkStep = run.parent?.step;
@@ -65,7 +66,7 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
   return (
     <Chart
       ref={ref}
-      about={about ?? { title: "", unit: "", help: "" }}
+      about={{ title, unit, help: layout.note ? `${help} ${layout.note}` : help }}
       content={content}
       placeholder={error ?? (loading ? "" : whyEmpty)}
       onPick={layout === SCORE ? replay.find : undefined}

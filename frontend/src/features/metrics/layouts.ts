@@ -13,6 +13,8 @@ export interface Layout {
   isScore?: boolean;
   logarithmic?: boolean;
   isShare?: boolean;
+  /** Added to the metric's help. */
+  note?: string;
   /** Why a running agent has no points yet. */
   waitingFor: string;
 }
@@ -63,6 +65,21 @@ const overlaid = (
   waitingFor: look === "marked" ? FIRST_EVALUATION : FIRST_UPDATE,
 });
 
+const isInfo = (name: string) => name.startsWith("info/");
+
+/** A number in the environment's `info`: its last value in each episode, and its mean over the steps. */
+const fromInfo = (family: string): Layout => ({
+  family,
+  names: [family, `${family}.mean`],
+  traces: (curves) =>
+    curves.flatMap((series, index) => [
+      { color: seriesColor(index), look: "dots", series },
+      { label: ["last", "mean"][index], color: seriesColor(index), look: "line", series: smoothed(series) },
+    ]),
+  note: "Dots are episodes, and lines their trailing means.",
+  waitingFor: FIRST_EPISODE,
+});
+
 export const SCORE: Layout = { ...perEpisode("episode_return"), isScore: true };
 export const TD_ERROR = banded("td_error", 1);
 export const OVERESTIMATION = overlaid(
@@ -89,12 +106,19 @@ const LOGARITHMIC = ["layer_grad_norm", "layer_sensitivity"];
 
 export const familyOf = (metric: string) => metric.split(".")[0]!;
 
+/** For a series that is shown without the rest of its family. */
+export function titleOf({ name, title }: Metric): string {
+  const member = name.split(".")[1] ?? (isInfo(name) && "last");
+  return member ? `${title}: ${member}` : title;
+}
+
 /** A chart for each kind of metric that a run has, its own last. Per-layer series, such as `dead_units.dense1`, share one. */
 export function layoutsOf(metrics: Metric[], kinds: Metric[]): Layout[] {
   const families = uniq([...kinds, ...metrics].map(({ name }) => familyOf(name)));
   const layouts = families.flatMap((family) => {
     const members = metrics.filter(({ name }) => familyOf(name) === family);
     if (members.length === 0) return [];
+    if (isInfo(family)) return fromInfo(family);
     if (members.length === 1 && members[0]?.name === family) return SPECIAL.get(family) ?? banded(family);
     const labels = members.map(({ name }) => [name, name.slice(family.length + 1) || name] as const);
     const logarithmic = LOGARITHMIC.includes(family);
