@@ -1,4 +1,5 @@
 import { keepPreviousData, queryOptions, useMutation, useQueryClient } from "@tanstack/react-query";
+import { clamp } from "lodash-es";
 import { api, body } from "./client";
 import { hasStatus } from "./errors";
 import { runPath, useNewRun } from "./runs";
@@ -47,9 +48,17 @@ export const replayQuery = (subject: InspectionSubject) =>
 export const diagnosisQuery = (subject: InspectionSubject) =>
   viewQuery("diagnosis", subject, {}, (request) => api.GET("/api/runs/{run_id}/diagnosis", request));
 
+const MAP_Q_VALUES = 2 ** 17;
+
+/** Each cell holds a Q-value for every action, so with many actions the map is coarser. */
+const resolutionFor = (actions: number) => clamp(Math.floor(Math.sqrt(MAP_Q_VALUES / actions)), 8, 64);
+
 export const valueMapQuery = (subject: InspectionSubject, query: { x?: number; y?: number; at?: number[] }) =>
-  viewQuery("value-map", subject, { ...query, resolution: 64 }, (request) =>
-    api.GET("/api/runs/{run_id}/value-map", request),
+  viewQuery(
+    "value-map",
+    subject,
+    { ...query, resolution: resolutionFor(subject.run.actions.length) },
+    (request) => api.GET("/api/runs/{run_id}/value-map", request),
   );
 
 export const SAMPLES_A_PAGE = 8;

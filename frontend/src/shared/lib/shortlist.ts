@@ -1,4 +1,4 @@
-import { orderBy } from "lodash-es";
+import { sortedLastIndexBy } from "lodash-es";
 import type { Values } from "./numbers";
 
 /** Atari's 18 actions still get a row each. */
@@ -11,9 +11,15 @@ export const rowsFor = (count: number) => (isLongList(count) ? SHORTLIST : count
 
 /** The actions that get a row: all in order, or of a long list the highest few, with `kept` among them. */
 export function shortlist(values: Values, kept?: number | null): number[] {
-  const all = [...values.keys()];
-  if (!isLongList(all.length)) return all;
-  const best = orderBy(all, (action) => values[action] ?? -Infinity, "desc").slice(0, SHORTLIST);
+  if (!isLongList(values.length)) return [...values.keys()];
+  // One pass, since sorting thousands of actions for each frame would hold up the page.
+  const best: number[] = [];
+  const rank = (action: number) => -(values[action] ?? -Infinity);
+  for (const action of values.keys()) {
+    if (best.length === SHORTLIST && rank(action) >= rank(best.at(-1)!)) continue;
+    best.splice(sortedLastIndexBy(best, action, rank), 0, action);
+    best.splice(SHORTLIST);
+  }
   return kept == null || best.includes(kept) ? best : best.with(-1, kept);
 }
 

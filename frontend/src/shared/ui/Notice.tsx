@@ -2,6 +2,7 @@ import { CircleAlert, Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { describeProblem, type Problem } from "@/shared/api/errors";
 import styles from "./Notice.module.css";
+import { Sentence } from "./Sentence";
 
 type Tone = "info" | "warning" | "bad";
 
@@ -20,7 +21,9 @@ export function Notes({ tone, notes }: { tone: Tone; notes: string[] }) {
   return (
     <Notice tone={tone}>
       {notes.map((note) => (
-        <p key={note}>{note}</p>
+        <p key={note}>
+          <Sentence text={note} />
+        </p>
       ))}
     </Notice>
   );

@@ -1,4 +1,5 @@
 import { ActionBars } from "@/features/inspection/ActionBars";
+import type { RunConfig } from "@/shared/api/types";
 import { Equation } from "@/shared/drawing/Equation";
 import { formatPrecise } from "@/shared/lib/format";
 import { ActionLabel } from "@/shared/ui/ActionLabel";
@@ -39,18 +40,29 @@ export function Prediction({ run: { actions }, sample: { q_values, action, illeg
   );
 }
 
+const nStepNote = ({ n_step }: RunConfig) =>
+  n_step > 1 && ` r is the discounted sum of up to n\u00a0=\u00a0${n_step} rewards.`;
+
 /** qscope cannot see inside a user's rule, so this shows what went in and what came out. */
-function CustomTarget({ run: { actions }, sample, rule }: UpdateProps & { rule: string }) {
+function CustomTarget({ run: { actions, config }, sample, rule }: UpdateProps & { rule: string }) {
   const { reward, discount, next_q_target, target } = sample;
+  const scorer = config.target.kind === "none" ? "online network, which is its own target" : "target network";
   return (
     <PseudocodeLine
       title="Build the target"
       code={`y = ${rule}(batch, online, target)`}
-      why="Your own rule is given the batch and both networks, and returns this transition's target."
+      why={
+        <>
+          Your own rule is given the batch and both networks, and returns this transition's target.
+          {sample.next_illegal.length > 0 &&
+            " To the rule, an illegal action's Q is just below the lowest legal one."}
+          {nStepNote(config)}
+        </>
+      }
     >
-      <Captioned title="Q(s′, ·) by the target network">
+      <Captioned title={`Q(s′, ·) by the ${scorer}`}>
         <ActionBars
-          label="Q(s′, ·) by the target network"
+          label="Q(s′, ·) that scores"
           names={actions}
           values={next_q_target}
           illegal={sample.next_illegal}
@@ -64,7 +76,11 @@ function CustomTarget({ run: { actions }, sample, rule }: UpdateProps & { rule: 
           "from",
           { symbol: "r", value: formatPrecise(reward), note: "reward" },
           "and",
-          { symbol: "discount", value: formatPrecise(discount), note: discount === 0 && "terminal" },
+          {
+            symbol: config.n_step > 1 ? "γⁿ" : "γ",
+            value: formatPrecise(discount),
+            note: discount === 0 ? "terminal" : "discount",
+          },
         ]}
       />
     </PseudocodeLine>
@@ -97,7 +113,7 @@ export function Target(props: UpdateProps) {
             : `The ${scorer} both chooses the next action and scores it.`}
           {next_q_online?.join() === next_q_target.join() && " Just after a copy, as here, the two agree."}
           {illegal.length > 0 && " Only actions that are legal in s′ can be chosen."}
-          {config.n_step > 1 && ` r is the discounted sum of up to n\u00a0=\u00a0${config.n_step} rewards.`}
+          {nStepNote(config)}
           {discount === 0 && " This transition is terminal, so nothing follows the reward."}
         </>
       }
@@ -134,12 +150,13 @@ export function Loss({ run: { config }, update, sample }: UpdateProps) {
   const { target, q_values, action, td_error, weight, loss } = sample;
   const lossOfError =
     typeof config.loss === "string" ? { huber: "huber(δ)", mse: "δ²" }[config.loss] : config.loss.name;
+  const isCustom = typeof config.loss !== "string";
   const weighted = config.replay.kind === "prioritized";
   const huberPart = Math.abs(td_error ?? 0) <= 1 ? "δ² / 2" : "|δ| − 1/2";
   return (
     <PseudocodeLine
       title="Measure the error"
-      code={`δ = y − Q(s, a; θ)\n${weighted ? "w = (least p / p)^β\n" : ""}L = w · ${lossOfError}`}
+      code={`δ = y − Q(s, a; θ)\n${weighted ? "w = (least p / p)^β\n" : ""}L = w · ${lossOfError}${isCustom ? "(batch, online, y)" : ""}`}
       why={
         weighted
           ? "A transition that is sampled more often than others gets a smaller importance weight w, to correct the bias. Its priority p sets its sampling probability, and the batch's least likely transition has w = 1."
@@ -182,7 +199,11 @@ export function Loss({ run: { config }, update, sample }: UpdateProps) {
           "=",
           { symbol: "w", value: formatPrecise(weight), note: "importance" },
           "·",
-          { symbol: lossOfError, value: formatPrecise(loss), note: config.loss === "huber" && huberPart },
+          {
+            symbol: lossOfError,
+            value: formatPrecise(loss),
+            note: isCustom ? "your own loss" : config.loss === "huber" && huberPart,
+          },
         ]}
       />
     </PseudocodeLine>
@@ -200,9 +221,11 @@ export function GradientStep({ run: { config }, update, sample }: UpdateProps) {
       title="Take a step"
       code={[`g = ${limit === null ? "" : "c · "}∇ mean L`, ...updateRuleOf(config, "θ")].join("\n")}
       why={`${optimizerName(config)} takes one step for the whole batch, which is worked out for one weight at the foot of the page. ${
-        movedAway
-          ? "This Q moved away from its target: the weights are shared, and other transitions, or momentum, pulled harder."
-          : "It nudges Q towards its target, and does not jump there."
+        typeof config.loss !== "string"
+          ? "Your own loss decides where Q goes, which need not be towards the target."
+          : movedAway
+            ? "This Q moved away from its target: the weights are shared, and other transitions, or momentum, pulled harder."
+            : "It nudges Q towards its target, and does not jump there."
       }`}
     >
       <Captioned title="Q(s, a), before and after">

@@ -8,6 +8,7 @@ import { HeatMap } from "@/shared/drawing/HeatMap";
 import { formatPercent, formatValue } from "@/shared/lib/format";
 import { maxAbs, type Values } from "@/shared/lib/numbers";
 import { seriesColor } from "@/shared/lib/theme";
+import { Notice } from "@/shared/ui/Notice";
 import { Section } from "@/shared/ui/Section";
 import { CellReadout } from "./CellReadout";
 import { geometryOf, type Cell } from "./geometry";
@@ -58,6 +59,9 @@ function planeCharts(map: ValueMap, actions: string[]): MapChart[] {
   ];
 }
 
+/** As in Taxi, with the passenger held at the destination. */
+const isUnreachable = ({ optimum }: ValueMap) => optimum?.values.flat().every((value) => value === null);
+
 function gridCharts(map: ValueMap, actions: string[]): MapChart[] {
   const { grid, optimum } = map;
   const open = grid!.terrain.flat().map((terrain) => terrain === "floor" || terrain === "start");
@@ -85,7 +89,7 @@ function gridCharts(map: ValueMap, actions: string[]): MapChart[] {
     help: "Where the agent has been lately. What it seldom visits, it learns badly.",
     ...chart(map.visits, orderedScale([0, ...visits]), []),
   };
-  if (!optimum) return [learnt, visited];
+  if (!optimum || isUnreachable(map)) return [learnt, visited];
   return [
     learnt,
     {
@@ -139,6 +143,11 @@ export function Maps({ run, playback, map }: RunViewProps & { map: ValueMap }) {
             Over all actions, good and bad, Q is off by <b>{formatValue(map.optimum.mean_error)}</b> on
             average.
           </p>
+        )}
+        {isUnreachable(map) && (
+          <Notice tone="info">
+            The agent never acts in these states, so they have no true value. Move a slider to see others.
+          </Notice>
         )}
         <HeldSliders map={map} />
         <CellReadout map={map} cursor={cursor} run={run} />
