@@ -1,5 +1,6 @@
 import { Undo2 } from "lucide-react";
 import { useId, useState } from "react";
+import { Sentence } from "@/shared/ui/Sentence";
 import { showValue } from "./edits";
 import type { Field } from "./fields";
 import styles from "./Settings.module.css";
@@ -62,31 +63,38 @@ function Control(props: ControlProps & Wiring) {
   );
 }
 
-interface SettingProps extends ControlProps {
+export interface SettingProps extends ControlProps {
   difference?: string;
   edited: boolean;
-  problem?: string;
 }
 
-export function Setting({ difference, edited, problem, ...control }: SettingProps) {
+/** A setting's name, what it differs from, and a button to undo the edit. */
+export function SettingName({
+  field: { path },
+  difference,
+  edited,
+  onChange,
+  id,
+}: SettingProps & { id?: string }) {
+  return (
+    <div className={styles.name}>
+      <label htmlFor={id}>{path.split(".").at(-1)}</label>
+      {difference && <span className="truncate">{difference}</span>}
+      {edited && (
+        <button type="button" aria-label={`Undo ${path}`} title="Undo" onClick={() => onChange(undefined)}>
+          <Undo2 />
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function Setting({ difference, edited, problem, ...control }: SettingProps & { problem?: string }) {
   const id = useId();
   const { path, help, long } = control.field;
   return (
     <div className={styles.setting} data-differs={difference !== undefined} data-long={long}>
-      <div className={styles.name}>
-        <label htmlFor={id}>{path.split(".").at(-1)}</label>
-        {difference && <span className="truncate">{difference}</span>}
-        {edited && (
-          <button
-            type="button"
-            aria-label={`Undo ${path}`}
-            title="Undo"
-            onClick={() => control.onChange(undefined)}
-          >
-            <Undo2 />
-          </button>
-        )}
-      </div>
+      <SettingName {...control} {...{ id, difference, edited }} />
       <Control
         {...control}
         id={id}
@@ -95,7 +103,7 @@ export function Setting({ difference, edited, problem, ...control }: SettingProp
         aria-invalid={problem !== undefined}
       />
       <p id={`${id}-help`} data-problem={problem !== undefined}>
-        {problem ?? help}
+        <Sentence text={problem ?? help} />
       </p>
     </div>
   );

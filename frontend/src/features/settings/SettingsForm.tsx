@@ -4,16 +4,18 @@ import { configSchemaQuery, partsQuery } from "@/shared/api/catalogue";
 import type { Problem } from "@/shared/api/errors";
 import type { RunConfig } from "@/shared/api/types";
 import { Pending } from "@/shared/ui/Notice";
+import { Sentence } from "@/shared/ui/Sentence";
 import { keepEdits, showValue, valueIn, withEdit, type Edits } from "./edits";
-import { editsForKind, groupsOf, isKindPath, kindOf, sectionOf, type Field } from "./fields";
+import { editsForKind, ENV_SETTINGS, groupsOf, isKindPath, kindOf, sectionOf, type Field } from "./fields";
 import { Setting } from "./Setting";
 import styles from "./Settings.module.css";
+import { WrappersSetting } from "./WrappersSetting";
 
 interface SettingsFormProps {
-  /** The values of the settings that have not been edited. */
-  config: RunConfig;
+  /** The values of the settings that have not been edited. Without it, only those that may mend a refusal are shown. */
+  config?: RunConfig;
   /** What differences are marked against, and what to call it. */
-  baseline: RunConfig;
+  baseline?: RunConfig;
   baselineName: string;
   edits: Edits;
   problems: Problem[];
@@ -38,6 +40,7 @@ export function SettingsForm({
   const { data: parts } = useQuery(partsQuery);
   if (!schema) return <Pending error={error} />;
   const valueOf = (path: string) => (path in edits ? edits[path] : valueIn(config, path));
+  const problemAt = (path: string) => problems.find(({ field }) => `${field}.`.startsWith(`${path}.`));
 
   const change = (path: string, value: unknown) => {
     const section = sectionOf(path);
@@ -59,26 +62,32 @@ export function SettingsForm({
     const value = given === undefined ? field.default : given;
     const original = field.control === "choice" ? kindOf(valueIn(baseline, path)) : valueIn(baseline, path);
     const differs = path in edits || (original !== undefined && showValue(value) !== showValue(original));
-    return (
-      <Setting
-        key={path}
-        field={field}
-        value={value}
-        difference={differs ? `${baselineName}: ${showValue(original) || "not set"}` : undefined}
-        edited={path in edits}
-        problem={problems.find((problem) => `${problem.field}.`.startsWith(`${path}.`))?.cause}
-        onChange={(next) => change(path, next)}
-      />
-    );
+    const setting = {
+      field,
+      value,
+      difference: differs ? `${baselineName}: ${showValue(original) || "not set"}` : undefined,
+      edited: path in edits,
+      onChange: (next: unknown) => change(path, next),
+    };
+    if (path === "wrappers") return <WrappersSetting key={path} {...setting} problems={problems} />;
+    return <Setting key={path} {...setting} problem={problemAt(path)?.cause} />;
   }
+
+  const isShown = ({ path }: Field) =>
+    config || ENV_SETTINGS.includes(path) || path in edits || problemAt(path);
+  const groups = groupsOf(schema, valueOf, parts)
+    .map((group) => ({ ...group, fields: group.fields.filter(isShown) }))
+    .filter(({ fields }) => fields.length > 0);
 
   return (
     <div onKeyDown={keepEnterFromSubmitting}>
-      {groupsOf(schema, valueOf, parts).map(({ name, help, fields }) => (
+      {groups.map(({ name, help, fields }) => (
         <section key={name} className={styles.group} aria-label={name}>
           <header>
             <h3>{name}</h3>
-            <p className="muted small">{help}</p>
+            <p className="muted small">
+              <Sentence text={help} />
+            </p>
           </header>
           <div className={styles.fields}>{fields.map(renderField)}</div>
         </section>

@@ -24,7 +24,7 @@ export interface Field {
   control: "switch" | "choice" | "text";
   options: string[];
   nullable: boolean;
-  /** A list of mappings, which needs several lines. */
+  /** It may need several lines, as a list of mappings does. */
   long: boolean;
   default: unknown;
 }
@@ -38,6 +38,9 @@ interface Group {
 /** Chosen elsewhere on the page. */
 const NOT_SETTINGS = ["env", "preset", "name"];
 
+/** These change the environment itself, and so what a preset makes of it. */
+export const ENV_SETTINGS = ["env_kwargs", "wrappers"];
+
 function fieldOf(path: string, schema: JsonSchema): Field {
   const control = schema.enum ? "choice" : schema.type === "boolean" ? "switch" : "text";
   return {
@@ -46,7 +49,7 @@ function fieldOf(path: string, schema: JsonSchema): Field {
     control,
     options: schema.enum?.map(String) ?? [],
     nullable: schema.anyOf?.some(({ type }) => type === "null") ?? false,
-    long: schema.items?.$ref !== undefined,
+    long: schema.items?.$ref !== undefined || ENV_SETTINGS.includes(path),
     default: schema.default,
   };
 }

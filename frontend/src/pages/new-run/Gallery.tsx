@@ -66,7 +66,7 @@ export function Gallery({ chosen, onChoose }: { chosen: string; onChoose: (id: s
               onChange={() => onChoose(environment.id)}
             />
             <Thumbnail environment={environment} />
-            <span className={`truncate ${styles.caption}`}>{environment.title}</span>
+            <span className={styles.caption}>{environment.title}</span>
           </label>
         ))}
       </div>

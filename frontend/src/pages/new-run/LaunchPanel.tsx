@@ -15,6 +15,7 @@ import { FormField } from "@/shared/ui/FormField";
 import { Problems } from "@/shared/ui/Notice";
 import { RadioGroup } from "@/shared/ui/RadioGroup";
 import { Snippet } from "@/shared/ui/Snippet";
+import { AgentInterface } from "./AgentInterface";
 import { asCommand } from "./command";
 import { asCurl } from "./snippets";
 
@@ -68,6 +69,7 @@ export function LaunchPanel({
         <h2>{environment?.title ?? env}</h2>
         <p className="muted">{environment?.description}</p>
       </div>
+      {preview && <AgentInterface preview={preview} />}
       {preview && <DescriptionList items={costsOf(preview)} />}
       <FormField label="Name">
         <input

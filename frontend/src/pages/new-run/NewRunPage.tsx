@@ -1,6 +1,8 @@
+import { pick } from "lodash-es";
 import { Undo2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import { keepEdits, showValue, toRequest, withEdit, type Edits } from "@/features/settings/edits";
+import { ENV_SETTINGS } from "@/features/settings/fields";
 import { SettingsForm } from "@/features/settings/SettingsForm";
 import { useDraft } from "@/features/settings/useDraft";
 import { usePreview } from "@/features/settings/usePreview";
@@ -21,9 +23,10 @@ function NewRunForm() {
   const [edits, setEdits] = useDraft<Edits>({});
   const request = useMemo(() => toRequest({ env, preset, ...edits }), [env, preset, edits]);
   const { data: preview, error, isCurrent } = usePreview(request);
-  // While the request is refused, the plain preset fills the form.
+  // While the request is refused, the preset fills the form: for the environment as edited, or else as it comes.
+  const edited = usePreview({ env, preset, ...pick(request, ENV_SETTINGS) });
   const plain = usePreview({ env, preset });
-  const basis = preview ?? plain.data;
+  const basis = preview ?? edited.data ?? plain.data;
   const start = useStartRun();
   const problems = problemsOf((start.variables === request ? start.error : null) ?? error);
   const changed = Object.keys(edits).filter((path) => path !== "name").length;
@@ -56,10 +59,10 @@ function NewRunForm() {
               Undo all
             </Button>
           </div>
-          {basis && (
+          {(basis ?? plain.error) && (
             <SettingsForm
-              config={basis.config}
-              baseline={basis.baseline}
+              config={basis?.config}
+              baseline={basis?.baseline}
               baselineName="preset"
               edits={edits}
               problems={problems}
