@@ -20,6 +20,10 @@ const FAMILIES: Record<Environment["family"] | "all", string> = {
 
 const squash = (text: string) => text.toLowerCase().replace(/[\s_'.-]/g, "");
 
+/** Lets a name such as MountainCarContinuous wrap between its words. */
+const breakable = (title: string) =>
+  title.split(/(?<=[a-z])(?=[A-Z])/).flatMap((word, index) => [word, <wbr key={index} />]);
+
 export function Gallery({ chosen, onChoose }: { chosen: string; onChoose: (id: string) => void }) {
   const { data: environments, error } = useQuery(environmentsQuery);
   const [search, setSearch] = useState("");
@@ -66,7 +70,7 @@ export function Gallery({ chosen, onChoose }: { chosen: string; onChoose: (id: s
               onChange={() => onChoose(environment.id)}
             />
             <Thumbnail environment={environment} />
-            <span className={styles.caption}>{environment.title}</span>
+            <span className={styles.caption}>{breakable(environment.title)}</span>
           </label>
         ))}
       </div>
