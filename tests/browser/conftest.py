@@ -14,6 +14,8 @@ from tests.support.workloads import FAULTY_ENVS, SMALL
 EXAMPLE_PARTS = str(Path(__file__).parents[2] / "examples/parts.py")
 # Only ends a test that would otherwise hang.
 PATIENCE_MS = 60_000
+# These cannot be made without arguments, so the gallery gets a 404 for their pictures, and shows an icon.
+UNDRAWABLE = ("thumbnail?id=Unruly-v0", "thumbnail?id=Dawdling-v0")
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -51,6 +53,8 @@ def visit(browser, server) -> Iterator[Callable[..., Page]]:
 
     def open_page(address: str, *expected: str, width: int = 1440) -> Page:
         def listen(message: ConsoleMessage) -> None:
+            if message.location["url"].endswith(UNDRAWABLE):
+                return
             if not any(text in message.text for text in expected):
                 complaints.append(f"{message.text} ({message.location['url']})")
 
