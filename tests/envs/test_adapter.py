@@ -174,6 +174,11 @@ def test_an_episode_that_ends_by_itself_is_not_cut_off(length, cap, monkeypatch)
     assert config_of(SHORT, env_kwargs={"length": length}).max_episode_steps == cap
 
 
+def test_a_wrapper_can_read_the_time_limit():
+    env = Runner(config_of(SHORT, env="Pendulum-v1", wrappers=[{"name": "TimeAwareObservation"}])).env
+    assert env.observation_spec.features[-1].high == 200
+
+
 def test_numbers_in_info_become_metrics():
     training = Training(config_of(SHORT, total_steps=50))
     window = MetricWindow(training)

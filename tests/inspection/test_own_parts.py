@@ -37,6 +37,7 @@ def test_their_metrics_are_charted_exported_and_imported(server, run):
     assert {"average", "residual/size"} <= {each["name"] for each in server.get(f"/runs/{run}/metrics")}
     series = server.get(f"/runs/{run}/metrics/residual/size")
     assert min(series["mean"]) > 0
+    assert server.get("/comparison/curves/residual/size", run=run)["metric"]["name"] == "residual/size"
     assert "did you mean 'average'" in server.api.get(f"/runs/{run}/metrics/avrage").text
 
     archive = server.api.get(f"/runs/{run}/export").raise_for_status().content

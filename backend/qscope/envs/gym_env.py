@@ -7,7 +7,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from qscope.config.environment import ImageObservation, PixelObservation
 from qscope.config.run import RunConfig
-from qscope.envs.adapter.actions import Actions, find_mask
+from qscope.envs.adapter.actions import Actions, action_names, find_mask
 from qscope.envs.adapter.flat import FlatObserver, as_array, from_json
 from qscope.envs.adapter.images import ImageObserver, as_picture, is_photo
 from qscope.envs.adapter.info import numbers_in
@@ -56,9 +56,7 @@ class GymEnv(Env):
                 f" `{key}` is left out." for key in wanted.leave_out
             )
 
-        self.action_list = Actions(
-            env.action_space, config.actions.bins, env.metadata.get("action_names", notes.actions)
-        )
+        self.action_list = Actions(env.action_space, config.actions.bins, action_names(env) or notes.actions)
         self.actions = self.action_list.labels
         self.does = self.action_list.describe() + " Only those that its mask allows." * self._uses_masks
         self.steps_per_second = env.metadata.get("render_fps") or 15

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal
@@ -129,4 +130,6 @@ def make_gym_env(
     except Exception as error:
         cause = f"{spec.id} could not be made: {type(error).__name__}: {error}"
         raise refuse("env_kwargs" if kwargs else "env", cause[:500]) from error
+    if env.unwrapped.spec:  # qscope keeps the time itself, but a wrapper may ask what the limit is
+        env.unwrapped.spec = replace(env.unwrapped.spec, max_episode_steps=spec.max_episode_steps)
     return wrap(env, wrappers)

@@ -28,7 +28,7 @@ def preset_for(basics: RunConfig, request: Mapping[str, Any]) -> dict[str, Any]:
 
     def given(section: str, key: str, expected: type) -> Any:
         values = request.get(section)
-        return values[key] if isinstance(values, dict) and isinstance(values.get(key), expected) else None
+        return values.get(key) if isinstance(values, dict) and isinstance(values.get(key), expected) else None
 
     spec, kind, network = (
         find_spec(basics.env),

@@ -39,7 +39,7 @@ async def summarise_experiment(experiment_id: int, service: TheService) -> Summa
     return await service.compare(comparing.summarise, experiment_id)
 
 
-@router.get("/experiments/{experiment_id}/curves/{name}")
+@router.get("/experiments/{experiment_id}/curves/{name:path}")
 async def average_experiment(
     experiment_id: int, name: str, options: TheOptions, service: TheService, env: OnlyEnv = None
 ) -> Curves:
@@ -59,7 +59,7 @@ async def summarise_runs(run_ids: RunIds, service: TheService) -> Summary:
     return await service.compare(comparing.summarise, run_ids)
 
 
-@router.get("/comparison/curves/{name}")
+@router.get("/comparison/curves/{name:path}")
 async def average_runs(
     run_ids: RunIds, name: str, options: TheOptions, service: TheService, env: OnlyEnv = None
 ) -> Curves:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from enum import EnumMeta
 from functools import reduce
 from itertools import product
 from typing import Any
@@ -136,3 +137,13 @@ def find_mask(observation: Any, info: Mapping[str, Any], env: Env[Any, Any] | No
     if isinstance(observation, Mapping) and MASK_KEY in observation:
         return observation[MASK_KEY]
     return env.get_wrapper_attr("action_masks")() if env and env.has_wrapper_attr("action_masks") else None
+
+
+def action_names(env: Env[Any, Any]) -> Sequence[object]:
+    """From its metadata, from `get_action_meanings` as in Atari, or from an enum `actions` as in MiniGrid."""
+    inner = env.unwrapped
+    if isinstance(enum := getattr(inner, "actions", None), EnumMeta):
+        found: list[str] = list(enum.__members__)
+    else:
+        found = getattr(inner, "get_action_meanings", list)()
+    return env.metadata.get("action_names", found)  # type: ignore[no-any-return]

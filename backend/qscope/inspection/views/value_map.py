@@ -113,7 +113,10 @@ class GetValueMap(PolicyView[ValueMap]):
                 masks[frame.tobytes()] = policy.runner.env.mask
             yield None
         visited = np.nan_to_num(layout.positions(np.array(frames)), posinf=0, neginf=0)
-        dimensions = _dimensions(layout.axes, visited, self.at)
+        # The medians of a grid world's digits may be a state that cannot be reached.
+        dimensions = _dimensions(
+            layout.axes, visited, self.at or (visited[0].tolist() if layout.cells else None)
+        )
         xs, x_edges = _ticks(dimensions[x], self.resolution)
         ys, y_edges = (
             (np.zeros(1), np.array([-1, 1])) if y is None else _ticks(dimensions[y], self.resolution)

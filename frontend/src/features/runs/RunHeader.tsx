@@ -14,7 +14,9 @@ function describeSetup({ name, config }: Run): string {
   return [
     ...[config.env, config.preset, `seed ${config.seed}`].filter((part) => !name.includes(part)),
     `${"dueling" in network && network.dueling ? "dueling " : ""}${network.kind}`,
-    rule.kind === "custom" ? `rule ${rule.name}` : config.double && "Double",
+    rule.kind === "custom" && `rule ${rule.name}`,
+    rule.kind === "munchausen" && "Munchausen",
+    rule.kind === "q_learning" && config.double && "Double",
     typeof loss !== "string" && `loss ${loss.name}`,
     exploration.kind === "custom" && `exploration ${exploration.name}`,
     config.n_step > 1 && `${config.n_step}-step`,

@@ -2399,6 +2399,29 @@ export interface components {
             layer_norm: boolean;
         };
         /**
+         * Munchausen
+         * @description Soft Q-learning with the log-policy added to the reward (Vieillard et al. 2020); ignores `double`.
+         */
+        Munchausen: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "munchausen";
+            /**
+             * Tau
+             * @description The temperature of the softmax policy, in the rewards' units.
+             * @default 0.03
+             */
+            tau: number;
+            /**
+             * Alpha
+             * @description The weight of the log-policy in the reward.
+             * @default 0.9
+             */
+            alpha: number;
+        };
+        /**
          * NoReplay
          * @description Learn from the newest batch_size transitions, in order.
          */
@@ -2882,7 +2905,7 @@ export interface components {
              *       "kind": "q_learning"
              *     }
              */
-            rule: components["schemas"]["QLearning"] | components["schemas"]["CustomRule"];
+            rule: components["schemas"]["QLearning"] | components["schemas"]["Munchausen"] | components["schemas"]["CustomRule"];
             /**
              * Network
              * @description What approximates Q.
@@ -4612,7 +4635,7 @@ export interface components {
             next_q_online: (number | null)[] | null;
             /**
              * Next Action
-             * @description The action that the target bootstraps from. Null, like `next_value`, under a rule of your own.
+             * @description The action that the target bootstraps from. Null, like `next_value`, unless the rule is Q-learning.
              */
             next_action: number | null;
             /**
@@ -4901,7 +4924,7 @@ export interface components {
             next_q_online: (number | null)[] | null;
             /**
              * Next Action
-             * @description The action that the target bootstraps from. Null, like `next_value`, under a rule of your own.
+             * @description The action that the target bootstraps from. Null, like `next_value`, unless the rule is Q-learning.
              */
             next_action: number | null;
             /**

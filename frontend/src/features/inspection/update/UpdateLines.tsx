@@ -43,17 +43,22 @@ export function Prediction({ run: { actions }, sample: { q_values, action, illeg
 const nStepNote = ({ n_step }: RunConfig) =>
   n_step > 1 && ` r is the discounted sum of up to n\u00a0=\u00a0${n_step} rewards.`;
 
-/** qscope cannot see inside a user's rule, so this shows what went in and what came out. */
-function CustomTarget({ run: { actions, config }, sample, rule }: UpdateProps & { rule: string }) {
+const MUNCHAUSEN = "y = r + α · clip(τ ln π(a|s), −1, 0)\n      + γ · τ ln Σ exp(Q(s′, ·; θ⁻) / τ)";
+
+/** For a rule that takes no plain max, this shows what went in and what came out. */
+function OtherTarget({ run: { actions, config }, sample }: UpdateProps) {
+  const { rule } = config;
   const { reward, discount, next_q_target, target } = sample;
   const scorer = config.target.kind === "none" ? "online network, which is its own target" : "target network";
   return (
     <PseudocodeLine
       title="Build the target"
-      code={`y = ${rule}(batch, online, target)`}
+      code={rule.kind === "custom" ? `y = ${rule.name}(batch, online, target)` : MUNCHAUSEN}
       why={
         <>
-          Your own rule is given the batch and both networks, and returns this transition's target.
+          {rule.kind === "custom"
+            ? "Your own rule is given the batch and both networks, and returns this transition's target."
+            : "Munchausen DQN takes a soft maximum, and lowers the reward of an action that its softmax policy π finds unlikely."}
           {sample.next_illegal.length > 0 &&
             " To the rule, an illegal action's Q is just below the lowest legal one."}
           {nStepNote(config)}
@@ -90,7 +95,7 @@ function CustomTarget({ run: { actions, config }, sample, rule }: UpdateProps & 
 export function Target(props: UpdateProps) {
   const { run, sample } = props;
   const { actions, config } = run;
-  if (config.rule.kind === "custom") return <CustomTarget {...props} rule={config.rule.name} />;
+  if (config.rule.kind !== "q_learning") return <OtherTarget {...props} />;
   const { reward, discount, next_q_online, next_q_target, next_action, next_value, target } = sample;
   const frozen = config.target.kind !== "none";
   const [theta, scorer] = frozen ? ["θ⁻", "target network"] : ["θ", "online network itself"];
