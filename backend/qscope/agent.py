@@ -23,6 +23,7 @@ from qscope.envs.gym_env import GymEnv
 from qscope.envs.runner import Runner, make_env
 from qscope.formats.agent_file import config_of_agent
 from qscope.formats.uploads import RunArchive, Upload
+from qscope.learning.heads.distribution import split_head
 from qscope.learning.networks.building import build_network
 
 
@@ -53,10 +54,23 @@ class TrainedAgent(nn.Module):
 
     def q_values(self, observation: Any) -> NDArray[np.float32]:
         """For an observation as the environment gives it, or for a whole state from `make_env`."""
-        device = next(self.parameters()).device
         with torch.no_grad():
-            q_values: Tensor = self(torch.tensor(self._state_of(observation)[None], device=device))
+            q_values: Tensor = self(self._batch_of(observation))
         return q_values[0].cpu().numpy()
+
+    def distributions(self, observation: Any) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Each action's returns in rising order, and their probabilities, both as [action, value].
+
+        It takes the observation into its frame stack, so call it in place of `act` or `q_values`.
+        """
+        body, head = split_head(self.network)
+        if not head:
+            raise ValueError("this agent has a scalar head, which learns only the mean of the returns")
+        values, probabilities = head.described(body(self._batch_of(observation)))
+        return values[0].numpy(), probabilities[0].numpy()
+
+    def _batch_of(self, observation: Any) -> Tensor:
+        return torch.tensor(self._state_of(observation)[None], device=next(self.parameters()).device)
 
     def act(self, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
         """The greedy action, as the environment takes it. Pass `info` if that holds an `action_mask`."""

@@ -52,6 +52,20 @@ _ROWS = [
     ("epsilon", "Exploration", "ε", "The chance of a random action."),
     ("temperature", "Temperature", "τ", "How evenly softmax exploration spreads its actions."),
     ("exploration_level", "Exploration", "level", "What your own way to explore is given by its schedule."),
+    ("explored", "Exploratory actions", "share", "Those that the agent's noise chose, or that it held."),
+    ("layer_noise", "Noise by layer", "|σ|", "The mean size of the noise on the weights, which is learned."),
+    (
+        "return_spread",
+        "Spread of returns",
+        "return",
+        "The predicted deviation of a state's safest action and of its riskiest, averaged over the replay.",
+    ),
+    (
+        "edge_mass",
+        "Mass at the range's edges",
+        "share",
+        "The greedy action's probability on the first and last atom. A pile means too narrow a range.",
+    ),
     ("learning_rate", "Learning rate", "rate", "The size of each step of the optimiser."),
     ("grad_norm", "Gradient norm", "‖g‖", "The gradient's length before clipping. Spikes mean surprise."),
     (

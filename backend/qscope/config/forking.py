@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from qscope.config.merging import merge
-from qscope.config.methods import PrioritizedReplay
+from qscope.config.methods import Noisy, PrioritizedReplay
 from qscope.config.run import RunConfig
 from qscope.errors import Problem
 
@@ -36,7 +36,7 @@ def restart_schedules(child: RunConfig, step: int, changes: Mapping[str, Any]) -
     restarts: dict[str, dict[str, int]] = {}
     if is_given("optimizer", "lr", "schedule") and child.optimizer.schedule != "constant":
         restarts["optimizer"] = {"delay": step, "decay_steps": remaining}
-    if is_given("exploration", "start"):
+    if is_given("exploration", "start") and not isinstance(child.exploration, Noisy):
         restarts["exploration"] = {"delay": step, "steps": min(child.exploration.steps, remaining)}
     if is_given("replay", "beta") and isinstance(child.replay, PrioritizedReplay):
         restarts["replay"] = {"beta_delay": step, "beta_steps": remaining}
@@ -55,9 +55,11 @@ def replay_conflicts(parent: RunConfig, child: RunConfig) -> list[Problem]:
 
 
 def weight_conflicts(parent: RunConfig, child: RunConfig) -> list[Problem]:
+    not_in_weights = {"init", "kappa", "repeat", "hold"}
+    has_noise = "noisy" in (parent.exploration.kind, child.exploration.kind)
     problems = []
-    for name in ("network", "observation"):
-        before, after = (getattr(config, name).model_dump(exclude={"init"}) for config in (parent, child))
+    for name in ("network", "head", "observation", *["exploration"] * has_noise):
+        before, after = (getattr(each, name).model_dump(exclude=not_in_weights) for each in (parent, child))
         changed = ["kind"] if before["kind"] != after["kind"] else [k for k in after if after[k] != before[k]]
         problems += [
             Problem(

@@ -135,13 +135,18 @@ class SoftTarget(Section):
     """The share of the gap closed after each update."""
 
 
-class ExplorationSchedule(Section):
+class Exploration(Section):
+    repeat: int = Field(1, ge=1, le=10_000)
+    """Steps that share one random draw. Holding a random action goes further than dithering does."""
+    hold: int = Field(1, ge=1, le=1_000_000)
+    """An exploratory action is kept for n steps, with P(n) ∝ 1/n² for n up to this (Dabney et al. 2021)."""
+
+
+class ExplorationSchedule(Exploration):
     steps: Steps = 10_000
     """Steps over which exploration falls from start to end, in a straight line."""
     delay: Steps = 0
     """Steps spent at the start value before it begins to fall."""
-    repeat: int = Field(1, ge=1, le=10_000)
-    """Steps that share one random draw. Holding a random action goes further than dithering does."""
 
 
 class EpsilonGreedy(ExplorationSchedule):
@@ -164,6 +169,14 @@ class Softmax(ExplorationSchedule):
     """The temperature in the end; 0 is greedy."""
 
 
+class Noisy(Exploration):
+    """Act greedily, with noise on the dense layers' weights whose size is learned (Fortunato et al. 2018)."""
+
+    kind: Literal["noisy"] = "noisy"
+    sigma: float = Field(0.5, gt=0, le=100)
+    """The noise's size at first, over the square root of a layer's inputs."""
+
+
 class CustomExploration(ExplorationSchedule, CustomPart):
     """A way to explore of your own, registered by a file given to --import."""
 
@@ -181,4 +194,6 @@ RuleConfig = Annotated[QLearning | Munchausen | CustomRule, Field(discriminator=
 OptimizerConfig = Annotated[Adam | RmsProp | Sgd, Field(discriminator="kind")]
 ReplayConfig = Annotated[UniformReplay | PrioritizedReplay | NoReplay, Field(discriminator="kind")]
 TargetConfig = Annotated[HardTarget | SoftTarget | NoTarget, Field(discriminator="kind")]
-ExplorationConfig = Annotated[EpsilonGreedy | Softmax | CustomExploration, Field(discriminator="kind")]
+ExplorationConfig = Annotated[
+    EpsilonGreedy | Softmax | Noisy | CustomExploration, Field(discriminator="kind")
+]

@@ -11,6 +11,7 @@ from qscope.config.environment import (
     StateObservation,
     WrapperConfig,
 )
+from qscope.config.heads import HeadConfig, ScalarHead
 from qscope.config.limits import MAX_EVALUATION_EPISODES, MAX_NAME_LENGTH, MAX_SEED, MAX_THREADS
 from qscope.config.methods import (
     Adam,
@@ -30,7 +31,9 @@ from qscope.config.networks import MlpNetwork, NetworkConfig
 from qscope.config.section import Fraction, Period, Section, Steps
 from qscope.registry import PARTS, PartKind
 
-PresetName = Literal["quick", "plain", "dqn-2015", "double-dqn-2016", "per-2016"]
+PresetName = Literal[
+    "quick", "plain", "dqn-2015", "double-dqn-2016", "per-2016", "c51", "qr-dqn", "rainbow", "der"
+]
 
 
 class EvaluationConfig(Section):
@@ -91,7 +94,7 @@ class RunConfig(Section):
     """Double DQN: the online network picks the next action, and the target network scores it."""
     loss: LossConfig = "huber"
     """MSE is δ². Huber is ½δ² up to |δ| = 1 and linear beyond, which tames large errors.
-    For your own, give {kind: custom, name, kwargs}."""
+    For your own, give {kind: custom, name, kwargs}. A distributional head has a loss of its own."""
     batch_size: int = Field(64, ge=1, le=16_384)
     """Transitions in each update."""
     learning_starts: Steps = 1000
@@ -108,6 +111,8 @@ class RunConfig(Section):
     """How a transition's target y is worked out."""
     network: NetworkConfig = MlpNetwork()
     """What approximates Q."""
+    head: HeadConfig = ScalarHead()
+    """What is learned about each action: its expected return, or the whole distribution of returns."""
     optimizer: OptimizerConfig = Adam()
     """How a gradient becomes a change of weights."""
     replay: ReplayConfig = UniformReplay()

@@ -16,7 +16,7 @@ from gymnasium.envs.registration import EnvSpec
 from qscope.config.environment import AtariConfig
 from qscope.config.run import RunConfig
 from qscope.envs.atari import registered_stickiness
-from qscope.protocol.rest.plan import ReferenceScores
+from qscope.protocol.rest.plan import PublishedCurve, ReferenceScores
 
 _RANDOM_AND_HUMAN = {
     "alien": (227.8, 7127.7),
@@ -90,6 +90,7 @@ _PUBLISHED = {
     "space_invaders": (1976.0, 2525.5),
 }
 _DOPAMINE = list(csv.DictReader((files("qscope.envs") / "dopamine_curves.csv").read_text().splitlines()))
+_STEPS_IN_A_MILLION_FRAMES = 250_000
 
 # The settings that change what a player can score, besides stickiness.
 _RULES = {"frame_skip", "max_frames", "full_action_space"}
@@ -100,17 +101,23 @@ def reference_scores(spec: EnvSpec, config: RunConfig | None) -> ReferenceScores
     if game not in _RANDOM_AND_HUMAN:
         return None
     random, human = _RANDOM_AND_HUMAN[game]
+    curves = {
+        f"{row['agent']} (Dopamine)": _curve(row) for row in _DOPAMINE if row["game"] == game.replace("_", "")
+    }
     by_stickiness = {
         0.0: {"human": human, **dict(zip(_AGENTS, _PUBLISHED.get(game, ()), strict=False))},
-        0.25: {
-            f"{row['agent']} (Dopamine)": float(row["199M"])
-            for row in _DOPAMINE
-            if row["game"] == game.replace("_", "")
-        },
+        0.25: {name: curve.scores[-1] for name, curve in curves.items()},
     }
     sticky = config.atari.sticky_actions if config and config.atari else registered_stickiness(spec)
     published = by_stickiness.get(sticky, {}) if config is None or _has_usual_rules(config) else {}
-    return ReferenceScores(random=random, human=human, published=published)
+    drawn = {name: curve for name, curve in curves.items() if config and name in published}
+    return ReferenceScores(random=random, human=human, published=published, curves=drawn)
+
+
+def _curve(row: dict[str, str]) -> PublishedCurve:
+    scores = {int(column[:-1]): float(score) for column, score in row.items() if column.endswith("M")}
+    steps = [millions * _STEPS_IN_A_MILLION_FRAMES for millions in scores]
+    return PublishedCurve(steps=steps, scores=list(scores.values()))
 
 
 def _has_usual_rules(config: RunConfig) -> bool:

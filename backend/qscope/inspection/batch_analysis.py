@@ -13,12 +13,14 @@ from qscope.envs.base import Env
 from qscope.envs.layout import Layout
 from qscope.inspection.drawing import view_state
 from qscope.learning import td
-from qscope.learning.heads import make_head
+from qscope.learning.agent import make_loss, make_rule
+from qscope.learning.heads.distribution import Backup, back_up, split_head
 from qscope.learning.networks.building import build_network
+from qscope.learning.networks.noisy import learning_noises
 from qscope.learning.replay.buffer import Batch
 from qscope.learning.saving.snapshot import read_state, restore_user_parts
 from qscope.protocol.rest.inspection import Source, Transition
-from qscope.protocol.workers.snapshots import BatchSnapshot
+from qscope.protocol.workers.snapshots import BatchSnapshot, UpdateSnapshot
 
 
 class BatchAnalysis:
@@ -33,10 +35,14 @@ class BatchAnalysis:
         )
         self.online = self.load(snapshot.online)
         target = self.load(snapshot.target) if snapshot.target else self.online
-        head = make_head(config)
-        self.rule, self.loss = head.rule(), head.loss()
+        self.rule, self.loss = make_rule(config), make_loss(config)
+        self.switch_noise_on(self.online, target)
+        self.backup: Backup | None = None
+        target_body, target_head = split_head(target)
         with self._as_in_training(), torch.no_grad():
-            self.targets = td.targets(self.rule, batch, self.online, target)
+            if target_head:
+                self.backup = back_up(self.rule, batch, self.online, target_body, target_head)
+            self.targets = self.backup.y if self.backup else td.targets(self.rule, batch, self.online, target)
             self.random_state = torch.get_rng_state()  # as the loss found it
             self.q: Tensor = self.online(batch.states)
             self._next_q = target(batch.next_states)
@@ -44,6 +50,13 @@ class BatchAnalysis:
                 self.online(batch.next_states) if self.rule is td.double_q_learning else None
             )
         self.td_errors = self.targets - td.q_of(self.q, batch.actions)
+
+    def switch_noise_on(self, online: nn.Sequential, target: nn.Sequential) -> None:
+        """An update is looked at with the noise that it had, and the replay with none."""
+        if isinstance(self.snapshot, UpdateSnapshot):
+            for noise in learning_noises(self.config.seed, online, target):
+                noise.draw(self.snapshot.number)
+                noise.switch_on()
 
     @contextmanager
     def _as_in_training(self) -> Iterator[None]:
@@ -81,7 +94,7 @@ class BatchAnalysis:
             next_illegal=next_illegal,
             next_q_target=next_q.tolist(),
             next_q_online=None if next_q_online is None else next_q_online.tolist(),
-            next_action=best if takes_a_max else None,
+            next_action=best if takes_a_max or self.backup else None,
             next_value=float(next_q[best]) if takes_a_max else None,
             target=float(self.targets[index]),
             td_error=float(self.td_errors[index]),

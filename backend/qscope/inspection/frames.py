@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from qscope.envs.base import Observation
 from qscope.envs.layout import Layout
 from qscope.envs.runner import Outcome, Runner
+from qscope.inspection.distributions import for_a_frame
 from qscope.inspection.drawing import as_url, picture_of
 from qscope.inspection.overlays import compute_extras
 from qscope.learning.exploration import Choice
 from qscope.learning.networks.approximator import Approximator
 from qscope.protocol.overlays import Ahead, Extra, Extras
+from qscope.protocol.rest.resources import ReturnDistribution
 from qscope.protocol.stream import FrameHeader
 from qscope.protocol.workers.events import Frame
 
@@ -30,6 +32,7 @@ class Scene:
     episode_step: int
     score: float
     illegal: list[int]
+    distributions: list[ReturnDistribution | None] | None
     extras: Extras | None = None
 
     def header(self, choice: Choice, outcome: Outcome, gamma: float, next_value: float | None) -> FrameHeader:
@@ -41,6 +44,7 @@ class Scene:
             step=self.step,
             q_values=self.q_values.tolist(),
             illegal=self.illegal,
+            distributions=self.distributions,
             action=action,
             explored=explored,
             reward=outcome.raw_reward,
@@ -63,9 +67,9 @@ class FrameMaker:
     def capture(self, q_values: NDArray[np.float32], step: int, *, drawn: bool = True) -> Scene:
         runner = self._runner
         picture = picture_of(runner) if drawn else b""
-        return Scene(
-            step, runner.state, picture, q_values, runner.length, runner.score, runner.env.illegal_actions()
-        )
+        state, illegal = runner.state, runner.env.illegal_actions()
+        distributions = for_a_frame(self._approximator, state, q_values) if drawn else None
+        return Scene(step, state, picture, q_values, runner.length, runner.score, illegal, distributions)
 
     def add_extras(self, scene: Scene) -> None:
         """Work out the extras, while the network is still the one that gave the scene's Q-values."""
@@ -78,9 +82,11 @@ class FrameMaker:
     def with_extras(self, scene: Scene, header: FrameHeader) -> FrameHeader:
         """The environment must be one step past the scene."""
         if scene.extras and "ahead" in self.wanted:
+            q_values = self._approximator.q_values_now(self._runner)
             scene.extras.ahead = Ahead(
                 picture=as_url(picture_of(self._runner)),
-                q_values=self._approximator.q_values_now(self._runner).tolist(),
+                q_values=q_values.tolist(),
+                distributions=for_a_frame(self._approximator, self._runner.state, q_values),
                 illegal=self._runner.env.illegal_actions(),
                 ending=header.ending,
             )

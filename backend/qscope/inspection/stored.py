@@ -32,7 +32,7 @@ def snapshot_checkpoint(
     config = config.model_copy(update={"device": "cpu", "precision": "float32", "threads": 1})
     learner = Learner(config, env.observation_spec, len(env.actions))
     learner.step = manifest.step
-    random_state = restore_learner(learner, manifest.state, files, files.__getitem__)
+    groups = restore_learner(learner, manifest.state, files, files.__getitem__)
 
     survey = ReplaySurvey(learner) if of == "replay" else None
     frames = learner.replay_buffer.transitions.rows["frames"][
@@ -47,8 +47,7 @@ def snapshot_checkpoint(
     recorder = UpdateRecorder(learner)
     learner.hooks.append(recorder)
     with torch.random.fork_rng(devices=[]):
-        assert random_state is not None
-        torch.set_rng_state(random_state)
+        torch.set_rng_state(groups["torch"]["random"])
         learner.update()
     assert recorder.latest
     return recorder.latest

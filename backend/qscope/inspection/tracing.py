@@ -6,10 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from qscope.learning.heads.categorical import Categorical
+from qscope.learning.heads.quantile import Quantile
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.layers import (
     Contiguous,
     Dueling,
+    DuelingAtoms,
     FlattenImage,
     Input,
     Join,
@@ -17,6 +20,7 @@ from qscope.learning.networks.layers import (
     SharedBias,
     layer_name,
 )
+from qscope.learning.networks.noisy import NoisyLinear
 from qscope.learning.networks.table import Table
 from qscope.protocol.rest.inspection import LayerHeading, LayerKind
 
@@ -63,6 +67,8 @@ def _describe(module: nn.Module) -> tuple[LayerKind, str]:
     match module:
         case Input():
             return "input", "the state" if module.is_identity else "the state, scaled"
+        case NoisyLinear():
+            return "dense", f"{module.out_features:,} noisy units of {module.in_features:,} inputs"
         case nn.Linear():
             return "dense", f"{module.out_features:,} units of {module.in_features:,} inputs"
         case nn.Conv2d(kernel_size=(height, width)):
@@ -72,11 +78,17 @@ def _describe(module: nn.Module) -> tuple[LayerKind, str]:
         case nn.AvgPool2d():
             return "pool", f"the mean of each window of {module.kernel_size}"
         case Table():
-            return "table", f"a row of Q-values for each of {len(module.weight):,} states"
+            return "table", f"a row for each of {len(module.weight):,} states"
         case LayerNorm():
             return "other", "brought to mean 0 and variance 1"
         case Join():
             return "other", "joined with the features"
+        case Categorical():
+            return "other", f"each action's mean return, over a softmax of {module.size} atoms"
+        case Quantile():
+            return "other", f"each action's mean return, over {module.size} quantiles"
+        case DuelingAtoms():
+            return "other", "V + A − mean(A), for each atom or quantile"
         case Dueling():
             return "other", "Q = V + A − mean(A)"
         case SharedBias():

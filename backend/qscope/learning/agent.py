@@ -1,19 +1,24 @@
 """The networks that learn, and one gradient step on a batch."""
 
+from contextlib import ExitStack
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from qscope.config.methods import HardTarget, NoTarget, SoftTarget
+from qscope.config.methods import CustomRule, HardTarget, NoTarget, SoftTarget
 from qscope.config.run import RunConfig
 from qscope.envs.base import Observation, ObservationSpec
 from qscope.learning import td
+from qscope.learning.custom.parts import UserPart
 from qscope.learning.fast.explicit import Explicit
-from qscope.learning.heads import make_head
-from qscope.learning.networks.approximator import Approximator
+from qscope.learning.heads.categorical import Categorical
+from qscope.learning.heads.distribution import back_up
+from qscope.learning.networks.approximator import Approximator, Fit
 from qscope.learning.networks.building import build_network
 from qscope.learning.networks.layers import Input
+from qscope.learning.networks.noisy import learning_noises
 from qscope.learning.optimizers import clip_by_norm, make_optimizer
 from qscope.learning.replay.buffer import Batch
 
@@ -21,11 +26,30 @@ from qscope.learning.replay.buffer import Batch
 class UpdateStats(NamedTuple):
     """What an update saw. The tensors stay on the device, so that nothing waits for them."""
 
-    q: Tensor  # this and the next two are as in `Fit`
+    q: Tensor  # this and the next three are as in `Fit`
     errors: Tensor
     losses: Tensor | None
+    surprises: Tensor | None
     loss_weights: Tensor  # the importance weight over the batch size
     grad_norm: Tensor
+
+
+def make_rule(config: RunConfig) -> td.Rule:
+    rule = config.rule
+    if isinstance(rule, CustomRule):
+        return UserPart("rule", rule)
+    if rule.kind == "q_learning":
+        # With no target network there is only one opinion, and Double DQN is plain Q-learning.
+        return td.double_q_learning if config.double and config.target.kind != "none" else td.q_learning
+    return partial(td.RULES[rule.kind], **rule.model_dump(exclude={"kind"}))
+
+
+def make_loss(config: RunConfig) -> td.Loss:
+    """For a scalar head."""
+    if not isinstance(config.loss, str):
+        return UserPart("loss", config.loss)
+    of_errors = td.LOSSES[config.loss]
+    return lambda batch, online, y: of_errors(td.q_of(online(batch.states), batch.actions) - y)
 
 
 def make_approximator(
@@ -47,8 +71,8 @@ class Agent:
         self.online = approximator()
         self.target = self.online if isinstance(config.target, NoTarget) else approximator()
         self.optimizer = make_optimizer(config.optimizer, self.online.parameters)
-        head = make_head(config)
-        self.rule, self.loss = head.rule(), head.loss()
+        self.rule, self.loss = make_rule(config), make_loss(config)
+        self.noises = learning_noises(config.seed, self.online.network, self.target.network)
         self._sync_every = config.target.every if isinstance(config.target, HardTarget) else None
         self._tau = config.target.tau if isinstance(config.target, SoftTarget) else None
         limit = config.max_grad_norm
@@ -57,9 +81,19 @@ class Agent:
     def targets(self, batch: Batch) -> Tensor:
         return td.targets(self.rule, batch, self.online.predict, self.target.predict)
 
+    def backpropagate(self, batch: Batch, loss_weights: Tensor) -> Fit:
+        online, target = self.online, self.target
+        if not target.distribution:
+            return online.backpropagate(self.loss, batch, self.targets(batch), loss_weights)
+        backup = back_up(self.rule, batch, online.predict, target.outputs, target.distribution)
+        return online.backpropagate_returns(batch, backup, loss_weights)
+
     def learn(self, batch: Batch, loss_weights: Tensor) -> UpdateStats:
         online = self.online
-        fit = online.backpropagate(self.loss, batch, self.targets(batch), loss_weights)
+        with ExitStack() as stack:
+            for noise in self.noises:
+                stack.enter_context(noise)
+            fit = self.backpropagate(batch, loss_weights)
         grad_norm = clip_by_norm(online.gradient, self._max_norm)
         self.optimizer.step(online.gradient)
         online.parameters_changed()
@@ -70,6 +104,12 @@ class Agent:
     def sync_target(self, step: int) -> None:
         if self._sync_every and step % self._sync_every == 0:
             self.target.copy_from(self.online)
+
+    def cover_returns(self, low: float, high: float, has_learned: bool) -> None:
+        """A frozen target network keeps the range that it learned under, until its next copy."""
+        for approximator in [self.online] if has_learned and self._sync_every else [self.online, self.target]:
+            assert isinstance(approximator.distribution, Categorical)
+            approximator.distribution.cover(low, high)
 
     def fit_input(self, frames: Observation) -> None:
         """Set the input's statistics from the warm-up, unless the weights came with their own."""

@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from torch import nn
 
 from qscope.config.run import RunConfig
 from qscope.envs.base import Observation
 from qscope.learning import schedules
 from qscope.learning.custom.parts import UserPart
+from qscope.learning.networks.noisy import Noise
 from qscope.learning.rng import Purpose, Uniforms
 
 Choice = tuple[int, bool]  # the action, and whether it was exploratory
@@ -39,6 +41,14 @@ def softmax(
     return list(zip(drawn.tolist(), (drawn != q.argmax(1)).tolist(), strict=True))
 
 
+def noisy_greedy(q_values: QValues, noise: Noise) -> list[Choice]:
+    """An action counts as exploratory when the network would not choose it without its noise."""
+    plain = q_values().argmax(1)
+    with noise:
+        chosen = q_values().argmax(1)
+    return list(zip(chosen.tolist(), (chosen != plain).tolist(), strict=True))
+
+
 def explore_with(
     part: UserPart, states: Observation, q_values: NDArray[np.float32], level: float, rng: np.random.Generator
 ) -> list[Choice]:
@@ -58,17 +68,23 @@ RULES = {"epsilon_greedy": epsilon_greedy, "softmax": softmax}
 class Explorer:
     """A run's way to explore, at the level that its schedule gives."""
 
-    def __init__(self, config: RunConfig) -> None:
+    def __init__(self, config: RunConfig, network: nn.Module | None = None) -> None:
         self._config, self._seed = config.exploration, config.seed
         self._steps_per_draw = config.num_envs * config.exploration.repeat
         self._uniforms = Uniforms(config.seed, Purpose.EXPLORATION, config.num_envs)
         custom = config.custom_parts().get("exploration")
         self.part = UserPart("exploration", custom) if custom else None
+        self.noise = None
+        if network and config.exploration.kind == "noisy":
+            self.noise = Noise(network, config.seed, Purpose.ACTING_NOISE, rows=config.num_envs)
 
     def choose(
         self, step: int, states: Callable[[], Observation], q_values: QValues, legal: Sequence[Sequence[int]]
     ) -> list[Choice]:
         level, draw = schedules.exploration_level(self._config, step), step // self._steps_per_draw
+        if self.noise:
+            self.noise.draw(draw)
+            return noisy_greedy(q_values, self.noise)
         if self.part:
             rng = np.random.default_rng((self._seed, Purpose.EXPLORATION, draw))
             return explore_with(self.part, states(), q_values(), level, rng)

@@ -60,6 +60,8 @@ class Learner:
         with self._without_autograd:
             for _ in range(times):
                 self.sampler.prepare(self.step, self.updates)
+                for noise in self.agent.noises:
+                    noise.draw(self.updates)
                 for hook in self.hooks:
                     hook.before_update()
                 results.append(self._update())
@@ -75,5 +77,5 @@ class Learner:
         if (device := self.agent.online.device) != self.replay_buffer.device:
             batch, loss_weights = batch.to(device), loss_weights.to(device)
         stats = self.agent.learn(batch, loss_weights)
-        self.sampler.update_priorities(slots, stats.errors)
+        self.sampler.update_priorities(slots, stats.errors if stats.surprises is None else stats.surprises)
         return stats

@@ -15,6 +15,10 @@ class Purpose(IntEnum):
     EXPLORATION = 0
     SAMPLING = 1
     EVALUATION = 2
+    HOLDING = 3
+    ACTING_NOISE = 4
+    ONLINE_NOISE = 5
+    TARGET_NOISE = 6
 
 
 class Uniforms:
@@ -25,13 +29,16 @@ class Uniforms:
         self._shape = (max(1, _BLOCK_NUMBERS // width), width)
         self._block_number = -1
 
-    def row(self, index: int) -> NDArray[np.float64]:
+    def row(self, index: int) -> NDArray[np.floating]:
         number, offset = divmod(index, self._shape[0])
         if number != self._block_number:
             self._block_number = number
-            self._block = np.random.default_rng((*self._key, number)).random(self._shape)
-        row: NDArray[np.float64] = self._block[offset]
+            self._block = self._draw(np.random.default_rng((*self._key, number)))
+        row: NDArray[np.floating] = self._block[offset]
         return row
+
+    def _draw(self, rng: np.random.Generator) -> NDArray[np.floating]:
+        return rng.random(self._shape)
 
 
 def episode_seed(run_seed: int, step: int, env_index: int) -> int:

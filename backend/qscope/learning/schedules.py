@@ -1,6 +1,6 @@
 """Values that change with the step count, and with nothing else."""
 
-from qscope.config.methods import ExplorationConfig, LearningRate, PrioritizedReplay
+from qscope.config.methods import ExplorationConfig, LearningRate, Noisy, PrioritizedReplay
 
 
 def linear(start: float, end: float, steps: int, step: int) -> float:
@@ -10,7 +10,9 @@ def linear(start: float, end: float, steps: int, step: int) -> float:
 
 
 def exploration_level(config: ExplorationConfig, step: int) -> float:
-    """ε, or the softmax temperature."""
+    """ε, or the softmax temperature. Noisy layers take the place of both."""
+    if isinstance(config, Noisy):
+        return 0.0
     return linear(config.start, config.end, config.steps, step - config.delay)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from qscope.config.heads import CategoricalHead
 from qscope.config.run import RunConfig
 from qscope.envs.adapter.info import EpisodeInfo
 from qscope.envs.base import Observation
@@ -17,6 +18,8 @@ from qscope.learning.exploration import Choice, Explorer
 from qscope.learning.fast.cuda_graph import GraphedQValues
 from qscope.learning.fast.explicit import Explicit
 from qscope.learning.hardware import computing
+from qscope.learning.heads.return_range import ReturnRange
+from qscope.learning.holding import Holding
 from qscope.learning.learner import Learner
 from qscope.learning.rng import episode_seed
 from qscope.protocol.workers.events import Episode
@@ -37,7 +40,11 @@ class Training(Learner):
         self.runners = [Runner(config, env) for env in make_envs(config)]
         spec, self.actions = self.runners[0].env.observation_spec, self.runners[0].env.actions
         super().__init__(config, spec, len(self.actions))
-        self.explorer = Explorer(config)
+        self.explorer = Explorer(config, self.agent.online.network)
+        longest_hold = config.exploration.hold
+        self.holding = Holding(config.seed, longest_hold, config.num_envs) if longest_hold > 1 else None
+        follows_returns = isinstance(config.head, CategoricalHead) and config.head.low is None
+        self.return_range = ReturnRange(config.gamma, config.num_envs) if follows_returns else None
         self.user_parts += [self.explorer.part] if self.explorer.part else []
         self.choices: list[Choice] = []  # chosen for this round, and not taken yet
 
@@ -45,7 +52,7 @@ class Training(Learner):
         self._q_of_states: Callable[[Observation], NDArray[np.float32]] = online.q_values
         if isinstance(online, Explicit) and online.device.type == "cuda":
             states = np.zeros((config.num_envs, config.observation.frame_stack, *spec.shape), spec.dtype)
-            self._q_of_states = GraphedQValues(online, states, len(self.actions))
+            self._q_of_states = GraphedQValues(online, states, len(self.actions), self.explorer.noise)
         # With several environments, an update follows a round's first step, and runs while the others play.
         self._update_phase = int(config.num_envs > 1) % config.train_every
         # With one, on a GPU, pick the next action before updating, so that the environment runs meanwhile.
@@ -83,6 +90,8 @@ class Training(Learner):
             outcome = runner.step(action, explored)
             replay_buffer.add(env_index, action, outcome)
             self.step += 1
+            if self.return_range and self.return_range.add(env_index, outcome):
+                agent.cover_returns(self.return_range.low, self.return_range.high, self.updates > 0)
 
             episode = info = None
             if outcome.done:
@@ -110,6 +119,8 @@ class Training(Learner):
     def begin_episode(self, env_index: int) -> None:
         frame = self.runners[env_index].reset(episode_seed(self.config.seed, self.step, env_index))
         self.replay_buffer.begin_episode(env_index, frame, self.runners[env_index].env.mask)
+        if self.holding:
+            self.holding.let_go(env_index)
 
     def choose_actions(self) -> list[Choice]:
         """An action for every environment, from at most one forward pass."""
@@ -117,6 +128,8 @@ class Training(Learner):
             [runner.env.legal_actions() for runner in self.runners] if self._has_masks else self._all_actions
         )
         choices = self.explorer.choose(self.step, self._states, self._q_values, legal)
+        if self.holding:
+            choices = self.holding.apply(self.step, choices, legal)
         if self.config.env_processes:
             for runner, (action, _) in zip(self.runners, choices, strict=True):
                 runner.env.anticipate(action)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from qscope.protocol.response_model import ResponseModel
 from qscope.protocol.rest.inspection import Image, NetworkInput, Number, Sheet, StateView
+from qscope.protocol.rest.resources import ReturnDistribution
 
 Extra = Literal["saliency", "sees", "activations", "position", "ahead"]
 
@@ -42,6 +43,8 @@ class Ahead(ResponseModel):
     q_values: list[Number]
     illegal: list[int] = Field([])
     """The actions that the environment's mask rules out. Their Q-values are null."""
+    distributions: list[ReturnDistribution | None] | None = None
+    """As in a frame's header."""
     ending: Image | None
     """When this step ended the episode, its last picture. `picture` is then the next episode's first."""
 

@@ -8,7 +8,7 @@ from qscope.config.limits import MAX_ACTIONS, MAX_STEPS
 from qscope.protocol.overlays import Extra, Extras, Rating
 from qscope.protocol.response_model import ResponseModel
 from qscope.protocol.rest.inspection import Image
-from qscope.protocol.rest.resources import Checkpoint, EpisodeSummary, Run, Series, Status
+from qscope.protocol.rest.resources import Checkpoint, EpisodeSummary, ReturnDistribution, Run, Series, Status
 
 
 class FrameHeader(ResponseModel):
@@ -19,6 +19,8 @@ class FrameHeader(ResponseModel):
     q_values: list[float | None]
     illegal: list[int] = Field([])
     """The actions that the environment's mask rules out. Their Q-values are null."""
+    distributions: list[ReturnDistribution | None] | None = None
+    """With a distributional head, of each of the 18 best legal actions; rounded, and in at most 64 values."""
     action: int
     explored: bool
     reward: float

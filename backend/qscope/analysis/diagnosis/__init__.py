@@ -9,6 +9,7 @@ _DETECTORS: dict[FindingKind, tuple[str, Detector]] = {
     "constant_input": ("An input that never changes", settings.constant_input),
     "no_exploration": ("Too little exploration", settings.no_exploration),
     "rate_too_high": ("Too high a learning rate", settings.rate_too_high),
+    "narrow_range": ("Too narrow a range of returns", values.narrow_range),
     "no_reward": ("No reward ever seen", behaviour.no_reward),
     "exploding_gradients": ("Exploding gradients", gradients.exploding),
     "diverging": ("Diverging Q-values", values.diverging),

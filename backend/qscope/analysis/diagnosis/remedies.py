@@ -3,8 +3,10 @@
 from typing import Any, NamedTuple
 
 from qscope.analysis.diagnosis.history import History
+from qscope.config.forking import weight_conflicts
 from qscope.config.limits import MAX_STEPS
 from qscope.config.merging import merge
+from qscope.config.resolving import validate
 from qscope.protocol.rest.diagnosis import Remedy
 
 
@@ -26,8 +28,9 @@ def afresh(*changes: Change) -> Remedy:
 
 
 def fork(history: History, by: int, *changes: Change) -> Remedy:
-    """From the last checkpoint at or before a step, or else the first."""
-    if not history.checkpoints:
+    """From the last checkpoint up to a step, or else the first; afresh if its weights would not fit."""
+    changed = validate(merge(history.config.model_dump(), *(change.config for change in changes)))
+    if not history.checkpoints or weight_conflicts(history.config, changed):
         return afresh(*changes)
     earlier = [checkpoint for checkpoint in history.checkpoints if checkpoint.step <= by]
     start = earlier[-1] if earlier else history.checkpoints[0]

@@ -26,7 +26,9 @@ def _lack_of_exploration(history: History) -> tuple[str, str] | None:
             (f"The temperature has never been above {highest:g}.", "temperature") if highest < _COLD else None
         )
     # A fork that goes on at the end of a schedule did its exploring as its parent.
-    if not (epsilon := history.curve("epsilon")) or (history.first_step and history.config.exploration.start):
+    is_going_on = history.first_step and getattr(history.config.exploration, "start", True)
+    metric = "explored" if history.curve("explored") else "epsilon"
+    if not (epsilon := history.curve(metric)) or is_going_on:
         return None
     taken = epsilon.steps[-1] - history.first_step
     expected = float(epsilon.mean @ np.diff(epsilon.steps, prepend=history.first_step))
@@ -34,7 +36,7 @@ def _lack_of_exploration(history: History) -> tuple[str, str] | None:
         return None
     return (
         f"Of {taken:,.0f} actions, {f'about {expected:,.0f}' if expected else 'none'} were random.",
-        "epsilon",
+        metric,
     )
 
 

@@ -8,10 +8,13 @@ from qscope.analysis.diagnosis import remedies
 from qscope.analysis.diagnosis.history import History, Symptom, cite
 from qscope.analysis.diagnosis.remedies import Change
 from qscope.analysis.figures import figure
+from qscope.config.heads import CategoricalHead
 
 _BEYOND_REACH = 1.5
 _EVALUATIONS = 5
 _MIN_GAP = 1 / 3
+_READINGS = 3
+_PILED_UP = 0.2
 
 
 def diverging(history: History) -> Symptom | None:
@@ -39,6 +42,44 @@ def diverging(history: History) -> Symptom | None:
         "other away from any return that the environment can give.",
         [cite(evidence, "q_value")],
         remedies.fork_before(history, began, *changes),
+    )
+
+
+def narrow_range(history: History) -> Symptom | None:
+    head, rewards, lengths = history.config.head, history.curve("reward"), history.curve("episode_length")
+    if not isinstance(head, CategoricalHead) or not rewards:
+        return None
+    steps = 1 / (1 - history.config.gamma) if history.config.gamma < 1 else math.inf
+    if lengths and lengths.high.max() < (history.config.max_episode_steps or 0):
+        steps = min(steps, lengths.high.max())
+    # Mass may rightly lie on an edge that no return can pass, such as 0 where no reward is negative.
+    edges = {
+        "low": head.low is None or min(rewards.low.min(), rewards.low.min() * steps) < head.low,
+        "high": head.high is None or max(rewards.high.max(), rewards.high.max() * steps) > head.high,
+    }
+    for side, can_be_passed in edges.items():
+        mass = history.curve(metric := f"edge_mass.{side}")
+        if can_be_passed and len(mass) >= _READINGS and mass.recent.min() > max(_PILED_UP, 2 / head.atoms):
+            break
+    else:
+        return None
+    if head.low is None:
+        change = Change("use a quantile head, which needs no range", {"head": {"kind": "quantile"}})
+    else:
+        change = Change("let the range follow the returns", {"head": {"low": None, "high": None}})
+    atom = "first" if side == "low" else "last"
+    return Symptom(
+        "A categorical head can predict only returns within its range, and counts any beyond as the edge "
+        "itself. Actions that all reach the edge look equally good, however much they differ.",
+        [
+            cite(
+                f"Lately, {mass.recent.mean():.0%} of the predicted probability is on the {atom} atom.",
+                metric,
+            )
+        ],
+        remedies.afresh(change),
+        is_serious=not history.is_solved,
+        explains=("overestimation", "one_action", "forgetting"),
     )
 
 

@@ -24,7 +24,7 @@ _SHOWN_BY_MODEL = {
     "System": "version",
     "Gpu": "device name",
     "Environment": "id title description",
-    "ReferenceScores": "published",
+    "ReferenceScores": "published curves",
     "Preset": "description",
     "Metric": "name title unit help",
     # Views

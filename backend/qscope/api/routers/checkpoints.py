@@ -39,10 +39,9 @@ async def get_weights(checkpoint_id: int, database: TheDatabase) -> Response:
 @router.post("/checkpoints/{checkpoint_id}/q-values")
 async def compute_q_values(checkpoint_id: int, given: Observations, service: TheService) -> QValues:
     await asyncio.to_thread(check_plain_data, dict(given))
-    values = await service.inference.ask_of_checkpoint(
+    return await service.inference.ask_of_checkpoint(
         checkpoint_id, lambda policy: ComputeQValues(policy, given.observations)
     )
-    return QValues.model_validate({"q_values": values})
 
 
 @router.post("/checkpoints/{checkpoint_id}/evaluations", status_code=202)

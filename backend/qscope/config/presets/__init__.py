@@ -4,6 +4,7 @@ from typing import Any
 
 from qscope.config.merging import Share, merge
 from qscope.config.networks import NATURE_CONV, NATURE_SMALLEST_FRAME
+from qscope.config.presets import distributional
 from qscope.config.presets.quick import quick
 from qscope.config.presets.task import LARGEST_GRID, Task
 from qscope.config.run import PresetName
@@ -14,6 +15,10 @@ PRESET_DESCRIPTIONS: dict[PresetName, str] = {
     "dqn-2015": "DQN as published in Nature (Mnih et al. 2015).",
     "double-dqn-2016": "The tuned Double DQN (van Hasselt et al. 2016), which overestimates less.",
     "per-2016": "Double DQN with proportional prioritised replay (Schaul et al. 2016).",
+    "c51": "Learns the distribution of returns, over 51 fixed atoms (Bellemare et al. 2017).",
+    "qr-dqn": "Learns the distribution of returns, as quantiles (Dabney et al. 2018).",
+    "rainbow": "Double, dueling, multi-step, prioritised, categorical and noisy (Hessel et al. 2018).",
+    "der": "Data-efficient Rainbow, for 100,000 steps of Atari (van Hasselt et al. 2019).",
 }
 
 # On smaller frames a preset's own convolutions would run out of pixels, so padded ones stand in.
@@ -22,7 +27,10 @@ _CONV_FOR_ANY_FRAME = [{"channels": count, "kernel": 3, "stride": 2, "padding": 
 
 
 def preset_values(name: PresetName, task: Task) -> dict[str, Any]:
-    values = quick(task) if name == "quick" else _plain(task) if name == "plain" else _paper(name, task)
+    if name in distributional.METHODS:
+        values = merge(_plain(task), distributional.changes(name, task))
+    else:
+        values = quick(task) if name == "quick" else _plain(task) if name == "plain" else _paper(name, task)
     if task.atari:
         values = merge({"atari": {"sticky_actions": task.sticky_actions}}, values)
     if task.pixels and task.frame_size and task.frame_size < _SMALLEST_FRAME.get(name, NATURE_SMALLEST_FRAME):

@@ -114,11 +114,13 @@ class Backprop(ResponseModel):
     input: NetworkInput
     """What the first of the layers was given."""
     sensitivity: list[Number]
-    """∂L/∂Q. With a built-in loss, only the action that was taken has a target, so the others get 0."""
+    """∂L/∂Q. With a built-in loss, only the action that was taken has a target, so the others get 0.
+    With a distributional head it is by each of that action's outputs."""
     classifier_sensitivity: list[Number]
-    """For contrast, a softmax classifier's a − t: softmax(Q) less the one-hot of the action."""
+    """For contrast, a softmax classifier's a − t: softmax(Q) less the one-hot of the action.
+    Empty with a distributional head."""
     layers: list[LayerPass]
-    """From the first hidden layer to the Q-values."""
+    """From the first hidden layer to the Q-values, or to what a distributional head reads."""
 
 
 @dataclass(frozen=True)
@@ -136,9 +138,13 @@ class GetBackprop(UpdateView[Backprop]):
             )
 
     def compute(self, update: UpdateAnalysis) -> Backprop:
-        network_input, stages, q, gradients = update.backward_pass(self.sample)
+        network_input, stages, outputs, gradients = update.backward_pass(self.sample)
         sample = update.sample(self.sample)
-        taken = np.arange(q.shape[1]) == sample.action
+        sensitivity, contrast = gradients[outputs][0], np.empty(0)
+        if sample.distribution:
+            sensitivity = sensitivity.view(len(sample.q_values), -1)[sample.action]
+        else:
+            contrast = outputs[0].detach().softmax(0).numpy() - (np.arange(len(sensitivity)) == sample.action)
         return Backprop(
             source=update.source,
             number=update.snapshot.number,
@@ -146,8 +152,8 @@ class GetBackprop(UpdateView[Backprop]):
             clip_factor=update.clip_factor,
             sample=sample,
             input=network_input,
-            sensitivity=gradients[q][0].tolist(),
-            classifier_sensitivity=(q[0].detach().softmax(0).numpy() - taken).tolist(),
+            sensitivity=sensitivity.tolist(),
+            classifier_sensitivity=contrast.tolist(),
             layers=[_layer_pass(update, stage, gradients) for stage in stages],
         )
 

@@ -83,6 +83,11 @@ def _notes(update: UpdateAnalysis) -> Iterator[str]:
     config = update.config
     if update.source.checkpoint_id is not None:
         yield "This is the update that would come next from this checkpoint, made on a copy of it."
+    if config.exploration.kind == "noisy":
+        yield (
+            "Each dense layer works with W + σ ⊙ ε, under the noise ε that this update drew. "
+            "The weights shown are W; σ is learned in the same way."
+        )
     gap = float(np.abs(update.td_errors.numpy() + update.snapshot.errors).max())
     if gap > _NOTICEABLE * max(1, float(update.q.abs().max())):
         cause = f"computes in {config.precision} on {config.device}"

@@ -15,6 +15,7 @@ from torch.nn import functional
 from qscope.learning.fast.activations import ACTIVATION_OF, aten
 from qscope.learning.networks.layers import (
     Dueling,
+    DuelingAtoms,
     FlattenImage,
     Input,
     Join,
@@ -22,6 +23,7 @@ from qscope.learning.networks.layers import (
     LayerNorm,
     SharedBias,
 )
+from qscope.learning.networks.noisy import NoisyLinear
 from qscope.learning.networks.table import Table
 
 Cast = Callable[[Tensor], Tensor]  # a parameter, in the number format that its layer computes in
@@ -85,11 +87,12 @@ class InputPass(Pass):
 class DensePass(Pass):
     """n = W·x + b.  ∂L/∂W = s·xᵀ,  ∂L/∂b = s,  ∂L/∂x = Wᵀ·s, each summed over the batch's rows."""
 
-    def __init__(self, layer: nn.Linear, cast: Cast) -> None:
-        self.weight, self.weight_gradient = cast(layer.weight), _gradient_of(layer.weight)
+    def __init__(self, layer: nn.Linear, cast: Cast, names: tuple[str, str] = ("weight", "bias")) -> None:
+        weight, bias = (getattr(layer, name) for name in names)
+        self.weight, self.weight_gradient = cast(weight), _gradient_of(weight)
         self.transposed = self.weight.T
-        self.bias = None if layer.bias is None else cast(layer.bias)
-        self.bias_gradient = None if layer.bias is None else _gradient_of(layer.bias)
+        self.bias = None if bias is None else cast(bias)
+        self.bias_gradient = None if bias is None else _gradient_of(bias)
 
     def forward(self, x: Tensor) -> Tensor:
         return matmul(x, self.transposed, plus=self.bias)
@@ -99,6 +102,27 @@ class DensePass(Pass):
         if self.bias is not None:
             torch.sum(s, 0, dtype=torch.float32, out=self.bias_gradient)
         return s if self.is_lowest else matmul(s, self.weight)
+
+
+class NoisyPass(Pass):
+    """Two dense layers side by side: n = W·x + b + εₒ ⊙ (σ_W·(εᵢ ⊙ x) + σ_b)."""
+
+    def __init__(self, layer: NoisyLinear, cast: Cast) -> None:
+        self.noise = layer.noise
+        self.mean, self.sigma = DensePass(layer, cast), DensePass(layer, cast, ("weight_sigma", "bias_sigma"))
+
+    def forward(self, x: Tensor) -> Tensor:
+        n = self.mean.forward(x)
+        if not self.noise:
+            return n
+        over_inputs, over_outputs = (vector.to(x.dtype) for vector in self.noise)
+        return n.addcmul_(self.sigma.forward(x * over_inputs), over_outputs)
+
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        over_inputs, over_outputs = (vector.to(x.dtype) for vector in self.noise)
+        self.mean.is_lowest = self.sigma.is_lowest = self.is_lowest
+        below, noisy = self.mean.backward(x, y, s), self.sigma.backward(x * over_inputs, y, s * over_outputs)
+        return s if self.is_lowest else below.addcmul_(noisy, over_inputs)
 
 
 class ActivationPass(Pass):
@@ -193,6 +217,12 @@ class DuelingPass(Pass):
         return torch.mm(s, self.layer.mixing.T)
 
 
+class DuelingAtomsPass(Pass):
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        mixing: Tensor = self.layer.mixing
+        return (mixing @ s.view(len(s), mixing.shape[1], -1)).flatten(1)
+
+
 class SharedBiasPass(Pass):
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
         self.layer.bias.grad.copy_(s.sum())
@@ -225,12 +255,14 @@ PASSES: dict[type[nn.Module], type[Pass]] = {
     JoinedInput: InputPass,
     Join: JoinPass,
     nn.Linear: DensePass,
+    NoisyLinear: NoisyPass,
     nn.Conv2d: ConvPass,
     LayerNorm: LayerNormPass,
     nn.MaxPool2d: MaxPoolPass,
     nn.AvgPool2d: AveragePoolPass,
     FlattenImage: FlattenPass,
     Dueling: DuelingPass,
+    DuelingAtoms: DuelingAtomsPass,
     SharedBias: SharedBiasPass,
     Table: TablePass,
 } | dict.fromkeys(ACTIVATION_OF, ActivationPass)

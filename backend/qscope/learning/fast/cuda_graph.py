@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from qscope.envs.base import Observation
 from qscope.learning.agent import UpdateStats
 from qscope.learning.networks.approximator import Approximator
+from qscope.learning.networks.noisy import Noise
 
 _WARM_UP_CALLS = 3  # cuDNN and cuBLAS pick algorithms and allocate on first use, which capture forbids
 
@@ -53,12 +54,15 @@ def graphed_update(update: Callable[[], UpdateStats], device: torch.device) -> C
 class GraphedQValues:
     """`Approximator.q_values` for a fixed number of states: the copies and the forward pass at once."""
 
-    def __init__(self, approximator: Approximator, states: Observation, actions: int) -> None:
-        self._approximator = approximator
+    def __init__(
+        self, approximator: Approximator, states: Observation, actions: int, noise: Noise | None
+    ) -> None:
+        self._approximator, self._noise = approximator, noise
         self._states = torch.from_numpy(states).pin_memory()
         self._q = torch.zeros(len(states), actions).pin_memory()
         self._states_array, self._q_array = self._states.numpy(), self._q.numpy()
-        self._graph = Graphed(self._predict, approximator.device)
+        # A graph replays what it captured, so there is one with the noise off and one with it on.
+        self._graphs = [Graphed(self._predict, approximator.device) for _ in range(2)]
         self._stream = torch.cuda.current_stream(approximator.device)
 
     def _predict(self) -> None:
@@ -67,6 +71,6 @@ class GraphedQValues:
 
     def __call__(self, states: Observation) -> NDArray[np.float32]:
         self._states_array[:] = states
-        self._graph()
+        self._graphs[bool(self._noise and self._noise.is_on)]()
         self._stream.synchronize()
         return self._q_array

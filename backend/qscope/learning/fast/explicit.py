@@ -1,7 +1,5 @@
 """Training by the written-out passes of backprop.py, about twice as fast as autograd on a small network."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -10,23 +8,20 @@ from torch import Tensor, nn
 from qscope.envs.base import Observation
 from qscope.learning.fast.backprop import PASSES, Cast, FormatPass, InputPass, Pass
 from qscope.learning.fast.numpy_forward import numpy_forward
+from qscope.learning.fast.slopes import HEAD_SLOPES, SLOPES
+from qscope.learning.heads.distribution import Distribution
 from qscope.learning.networks.approximator import Approximator, Fit, view_like
 from qscope.learning.replay.buffer import Batch
 from qscope.learning.td import Loss
 
 _WIDE = 64
 
-# The derivative of each of td.LOSSES, as a function of the error.
-SLOPES: dict[str, Callable[[Tensor], Tensor]] = {
-    "mse": lambda errors: errors + errors,
-    "huber": lambda errors: errors.clamp(-1, 1),
-}
-
 
 class Explicit(Approximator):
     @staticmethod
     def supports(network: nn.Sequential, loss: object) -> bool:
-        return isinstance(loss, str) and loss in SLOPES and all(type(layer) in PASSES for layer in network)
+        has_layers = all(type(layer) in PASSES or type(layer) in HEAD_SLOPES for layer in network)
+        return isinstance(loss, str) and loss in SLOPES and has_layers
 
     def __init__(self, network: nn.Sequential, device: torch.device, dtype: torch.dtype, loss: str) -> None:
         super().__init__(network.requires_grad_(False), device, dtype)
@@ -34,7 +29,7 @@ class Explicit(Approximator):
         self._working_copy = self.parameters.to(dtype)  # the parameters themselves, in float32
         self._passes: list[Pass] = []
         cast: Cast = self._in_working_copy
-        for name, layer in network.named_children():
+        for name, layer in self._body.named_children():
             if name == "head" and dtype is not torch.float32:
                 self._passes.append(FormatPass(torch.float32))
                 cast = torch.detach
@@ -67,20 +62,20 @@ class Explicit(Approximator):
         self.parameters.lerp_(source.parameters, tau)
         self.parameters_changed()
 
-    def predict(self, states: Tensor) -> Tensor:
+    def outputs(self, states: Tensor) -> Tensor:
         for step in self._passes:
             states = step.forward(states)
         return states
 
     def forward(self, states: Tensor) -> Tensor:
-        """As `predict`, keeping each layer's output for `backward`."""
+        """As `outputs`, keeping each layer's output for `backward`."""
         self._values = values = [states]
         for step in self._passes:
             values.append(step.forward(values[-1]))
         return values[-1]
 
     def backward(self, sensitivity: Tensor) -> None:
-        """Fill `gradient`, given ∂L/∂Q for the states of the last `forward`."""
+        """Fill `gradient`, given ∂L/∂outputs for the states of the last `forward`."""
         for index in self._downward:
             sensitivity = self._passes[index].backward(
                 self._values[index], self._values[index + 1], sensitivity
@@ -94,6 +89,17 @@ class Explicit(Approximator):
         slopes = self._slope(errors).mul_(loss_weights).unsqueeze_(1)
         self.backward(torch.zeros_like(q_values).scatter_(1, taken, slopes))
         return Fit(q, errors, None)
+
+    def _descend(
+        self, head: Distribution, batch: Batch, target: Tensor, loss_weights: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        every_action = self.forward(batch.states)
+        outputs, sensitivity = head.of_actions(every_action, batch.actions), torch.zeros_like(every_action)
+        losses, slopes = HEAD_SLOPES[type(head)](head, outputs, target)
+        weighted = slopes.mul_(loss_weights.unsqueeze(1)).unsqueeze_(1)
+        head.by_action(sensitivity).scatter_(1, head.places_of(batch.actions), weighted)
+        self.backward(sensitivity)
+        return outputs, losses
 
     def q_values(self, states: Observation) -> NDArray[np.float32]:
         return self._numpy_forward(states) if self._numpy_forward else super().q_values(states)

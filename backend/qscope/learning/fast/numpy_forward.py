@@ -10,7 +10,10 @@ from torch import Tensor, nn
 
 from qscope.envs.base import Observation
 from qscope.learning.fast.activations import ACTIVATION_OF
-from qscope.learning.networks.layers import Dueling, Input, LayerNorm, SharedBias
+from qscope.learning.heads.categorical import Categorical
+from qscope.learning.heads.quantile import Quantile
+from qscope.learning.networks.layers import Dueling, DuelingAtoms, Input, LayerNorm, SharedBias
+from qscope.learning.networks.noisy import NoisyLinear
 
 Step = Callable[[Any], Any]
 
@@ -22,11 +25,18 @@ def numpy_forward(network: nn.Sequential) -> Callable[[Observation], NDArray[np.
         if type(layer) is Input and not layer.takes_differences:
             if not layer.is_identity:
                 steps += [partial(np.multiply, layer.scale.numpy()[None]), _plus(layer.shift)]
+        elif isinstance(layer, NoisyLinear):
+            steps.append(_noisy(layer))
         elif isinstance(layer, nn.Linear):
-            steps.append(_times(layer.weight.numpy().T))
-            steps += [] if layer.bias is None else [_plus(layer.bias)]
+            steps += _dense(layer.weight, layer.bias)
         elif isinstance(layer, LayerNorm):
             steps.append(_normalize)
+        elif isinstance(layer, DuelingAtoms):
+            steps.append(partial(_mix_atoms, layer.mixing.numpy().T))
+        elif isinstance(layer, Categorical):
+            steps.append(partial(_softmax_mean, layer.atoms.numpy()))
+        elif isinstance(layer, Quantile):
+            steps.append(partial(_weighted_mean, np.full(layer.size, 1 / layer.size, np.float32)))
         elif isinstance(layer, Dueling):
             steps.append(_times(layer.mixing.numpy()))
         elif isinstance(layer, SharedBias):
@@ -36,13 +46,43 @@ def numpy_forward(network: nn.Sequential) -> Callable[[Observation], NDArray[np.
         else:
             return None
 
-    def forward(states: Observation) -> NDArray[np.float32]:
-        x = states.reshape(len(states), -1)
-        for step in steps:
-            x = step(x)
-        return x
+    return lambda states: _through(steps, states.reshape(len(states), -1))
+
+
+def _through(steps: list[Step], x: Any) -> Any:
+    for step in steps:
+        x = step(x)
+    return x
+
+
+def _dense(weight: Tensor, bias: Tensor | None) -> list[Step]:
+    return [_times(weight.numpy().T)] + ([] if bias is None else [_plus(bias)])
+
+
+def _noisy(layer: NoisyLinear) -> Step:
+    mean, sigma = _dense(layer.weight, layer.bias), _dense(layer.weight_sigma, layer.bias_sigma)
+
+    def forward(x: Any) -> Any:
+        if not layer.noise:
+            return _through(mean, x)
+        over_inputs, over_outputs = layer.noise
+        return _through(mean, x) + _through(sigma, x * over_inputs.numpy()) * over_outputs.numpy()
 
     return forward
+
+
+def _mix_atoms(mixing: NDArray[np.float32], x: Any) -> Any:
+    return (mixing @ x.reshape(len(x), mixing.shape[1], -1)).reshape(len(x), -1)
+
+
+def _weighted_mean(weights: NDArray[np.float32], x: Any) -> Any:
+    return x.reshape(len(x), -1, len(weights)).dot(weights)
+
+
+def _softmax_mean(atoms: NDArray[np.float32], x: Any) -> Any:
+    x = x.reshape(len(x), -1, len(atoms))
+    x = np.exp(x - x.max(2, keepdims=True))
+    return x.dot(atoms) / x.sum(2)
 
 
 def _normalize(x: Any) -> Any:

@@ -24,7 +24,7 @@ def advice(training: Training) -> str:
         return f"{start} The environment gave a NaN or infinite reward or observation; fix that first."
     changes = {
         f"lower optimizer.lr from {config.optimizer.lr:g} to about {config.optimizer.lr / 10:g}": True,
-        "set loss to huber": config.loss == "mse",
+        "set loss to huber": config.loss == "mse" and config.head.kind == "scalar",
         "set max_grad_norm to 10": config.max_grad_norm is None,
         "use a target network (target.kind: hard)": config.target.kind == "none",
         "use replay (replay.kind: uniform)": config.replay.kind == "none",

@@ -12,8 +12,11 @@ from qscope.config.methods import PrioritizedReplay
 from qscope.envs.adapter.info import MOST_KEYS
 from qscope.learning import schedules, td
 from qscope.learning.agent import UpdateStats
+from qscope.learning.heads.categorical import Categorical
+from qscope.learning.heads.distribution import Distribution, split_head
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.layers import layer_name
+from qscope.learning.networks.noisy import NoisyLinear
 from qscope.learning.networks.table import Table
 from qscope.learning.replay.samplers import Prioritized
 from qscope.learning.training import Step, Training
@@ -22,7 +25,7 @@ from qscope.protocol.workers.events import MetricPoint
 _MOST_UNREAD_UPDATES = 512
 _WINDOWS_PER_LAYER_READING = 10
 _PROBE_STATES = 128
-_LEVELS = {"epsilon_greedy": "epsilon", "softmax": "temperature"}
+_LEVELS = {"epsilon_greedy": "epsilon", "softmax": "temperature", "custom": "exploration_level"}
 
 
 class MetricWindow:
@@ -34,10 +37,13 @@ class MetricWindow:
         self._updates: list[UpdateStats] = []
         self._start = training.step
         self._last_norm = 0.0
+        self._counts_exploring = bool(training.holding or training.explorer.noise)  # no schedule tells
         self._info_names: set[str] = set()
 
     def add(self, step: Step) -> None:
         self._values["reward"].append(step.outcome.reward)
+        if self._counts_exploring:
+            self._values["explored"].append(step.choice[1])
         if step.updates:
             self._updates += step.updates
             if len(self._updates) >= _MOST_UNREAD_UPDATES:
@@ -57,8 +63,8 @@ class MetricWindow:
         if step == self._start:
             return []
         self._read_updates()
-        level = _LEVELS.get(config.exploration.kind, "exploration_level")
-        values[level] = [schedules.exploration_level(config.exploration, step)]
+        if level := _LEVELS.get(config.exploration.kind):
+            values[level] = [schedules.exploration_level(config.exploration, step)]
         values["steps_per_second"] = [(step - self._start) / max(seconds, 1e-9)]
         for part in training.user_parts:
             for name, reported in part.take_metrics():
@@ -79,7 +85,7 @@ class MetricWindow:
         if not self._updates:
             return
         columns = zip(*self._updates, strict=True)
-        q, errors, losses, loss_weights, norms = (_stack(column) for column in columns)
+        q, errors, losses, surprises, loss_weights, norms = (_stack(column) for column in columns)
         self._updates.clear()
         if not len(losses):  # the fast path needs only their slopes
             losses = td.LOSSES[str(self._training.config.loss)](errors)
@@ -90,7 +96,8 @@ class MetricWindow:
         self._values["grad_norm"] += norms.tolist()
         self._last_norm = self._values["grad_norm"][-1]
         if isinstance(sampler, Prioritized):
-            self._values["priority"] += sampler.priorities(errors.cpu()).mean(1).tolist()
+            sizes = surprises if len(surprises) else errors
+            self._values["priority"] += sampler.priorities(sizes.cpu()).mean(1).tolist()
 
 
 def _stack(tensors: Sequence[Tensor | None]) -> Tensor:
@@ -123,6 +130,8 @@ def read_layers(training: Training, grad_norm: float = 0.0) -> Iterator[tuple[st
             yield f"layer_grad_norm.{name}", float(weight.grad.norm()) * unclipped
             if isinstance(bias, nn.Parameter) and bias.grad is not None:  # ∂L/∂b is the batch's mean s
                 yield f"layer_sensitivity.{name}", float(bias.grad.norm()) * unclipped
+        if isinstance(layer, NoisyLinear):
+            yield f"layer_noise.{name}", float(layer.weight_sigma.detach().abs().mean())
         if type(layer) in ACTIVATIONS.values():
 
             def note_spread(_layer: nn.Module, _input: object, output: Tensor, name: str = name) -> None:
@@ -140,12 +149,28 @@ def read_layers(training: Training, grad_norm: float = 0.0) -> Iterator[tuple[st
     batch = replay_buffer.gather(torch.from_numpy(slots).to(replay_buffer.device)).to(online.device)
     states = batch.states
     with torch.no_grad(), torch.random.fork_rng(devices=[]):  # a user's network may draw numbers
-        q = td.legal_only(online.network(states), batch.masks)
+        body, head = split_head(online.network)
+        outputs = body(states)
+        q = td.legal_only(head(outputs) if head else outputs, batch.masks)
     for hook in hooks:
         hook.remove()
     yield "top_action_share", int(q.argmax(1).bincount().max()) / len(q)
+    if head:
+        yield from _read_returns(head, outputs, batch.masks, q.argmax(1))
     yield "distinct_states.observed", len({state.tobytes() for state in states.cpu().numpy()})
     if isinstance(table := online.network[0], Table):
         yield "distinct_states.table", len(set(table.rows_of(states).tolist()))
     for name, spread in spreads.items():
         yield f"dead_units.{name}", float((spread < 1e-6).float().mean())
+
+
+def _read_returns(
+    head: Distribution, outputs: Tensor, masks: Tensor | None, greedy: Tensor
+) -> Iterator[tuple[str, float]]:
+    spreads = head.returns(head.by_action(outputs)).deviation()
+    yield "return_spread.safest", -float(td.legal_only(-spreads, masks).amax(1).mean())
+    yield "return_spread.riskiest", float(td.legal_only(spreads, masks).amax(1).mean())
+    if isinstance(head, Categorical):
+        probabilities = head.returns(head.of_actions(outputs, greedy)).probabilities.mean(0)
+        yield "edge_mass.low", float(probabilities[0])
+        yield "edge_mass.high", float(probabilities[-1])

@@ -1,5 +1,7 @@
 """A Q-network made ready for training by autograd, with its parameters and gradients as two flat vectors."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ from torch import Tensor, nn
 
 from qscope.envs.base import Observation
 from qscope.envs.runner import Runner
+from qscope.learning.heads.distribution import Backup, Distribution, Returns, split_head
 from qscope.learning.replay.buffer import Batch
 from qscope.learning.td import Loss, q_of
 
@@ -21,6 +24,7 @@ class Fit(NamedTuple):
     q: Tensor  # Q(s, a)
     errors: Tensor  # Q(s, a) − y, which is −δ
     losses: Tensor | None  # None where they follow from the errors, and were not needed for the gradient
+    surprises: Tensor | None = None  # what priorities go by, where that is not the errors
 
 
 def view_like(parameter: Tensor, flat: Tensor) -> Tensor:
@@ -41,6 +45,7 @@ class Approximator:
         self, network: nn.Sequential, device: torch.device, dtype: torch.dtype = torch.float32
     ) -> None:
         self.network, self.device, self._dtype = network.to(device), device, dtype
+        self._body, self.distribution = split_head(network)
         offsets, size = [], 0
         for parameter in network.parameters():
             offsets.append(size + -size % _ALIGNMENT)
@@ -62,28 +67,62 @@ class Approximator:
     def _forward(self, x: Tensor) -> Tensor:
         """The head is always float32, since the gaps between actions are small."""
         if self._dtype is torch.float32:
-            return self.network(x)  # type: ignore[no-any-return]
+            return self._body(x)  # type: ignore[no-any-return]
         head = list(dict(self.network.named_children())).index("head")
         with torch.autocast(self.device.type, self._dtype):
-            x = self.network[:head](x)
-        return self.network[head:](x.float())  # type: ignore[no-any-return]
+            x = self._body[:head](x)
+        return self._body[head:](x.float())  # type: ignore[no-any-return]
 
-    def predict(self, states: Tensor) -> Tensor:
-        """Q-values, with no gradient."""
+    def outputs(self, states: Tensor) -> Tensor:
+        """With no gradient. They are the Q-values, unless a distribution reads them."""
         with torch.no_grad():
             return self._forward(states)
 
+    def predict(self, states: Tensor) -> Tensor:
+        """Q-values, with no gradient."""
+        outputs = self.outputs(states)
+        return self.distribution.forward(outputs) if self.distribution else outputs
+
+    def returns(self, states: Observation) -> Returns | None:
+        """[state, action, value] on the CPU, with values in rising order; None with a scalar head."""
+        if not (head := self.distribution):
+            return None
+        return head.described(self.outputs(torch.tensor(states, device=self.device)))
+
     def backpropagate(self, loss: Loss, batch: Batch, targets: Tensor, loss_weights: Tensor) -> Fit:
         """Fill `gradient` with that of L = Σ weight·loss."""
-        self.gradient.zero_()
-        self.network.train()
-        with torch.enable_grad():
+        with self._differentiating():
             q_values = self._forward(batch.states)
             losses = loss(batch, lambda x: q_values if x is batch.states else self._forward(x), targets)
             torch.autograd.backward(losses, loss_weights)
-        self.network.eval()
         q = q_of(q_values.detach(), batch.actions)
         return Fit(q, q - targets, losses.detach())
+
+    def backpropagate_returns(self, batch: Batch, backup: Backup, loss_weights: Tensor) -> Fit:
+        """The same with a distributional head, which has a loss of its own."""
+        assert self.distribution
+        target = self.distribution.target(backup.returns)
+        outputs, losses = self._descend(self.distribution, batch, target, loss_weights)
+        q = self.distribution.forward(outputs).view(-1)
+        return Fit(q, q - backup.y, losses, self.distribution.surprises(losses, target))
+
+    def _descend(
+        self, head: Distribution, batch: Batch, target: Tensor, loss_weights: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Returns the outputs of the actions that were taken, and their losses."""
+        with self._differentiating():
+            outputs = head.of_actions(self._forward(batch.states), batch.actions)
+            losses = head.losses(outputs, target)
+            torch.autograd.backward(losses, loss_weights)
+        return outputs.detach(), losses.detach()
+
+    @contextmanager
+    def _differentiating(self) -> Iterator[None]:
+        self.gradient.zero_()
+        self.network.train()
+        with torch.enable_grad():
+            yield
+        self.network.eval()
 
     def parameters_changed(self) -> None:
         """For a subclass that keeps a copy of them."""

@@ -8,15 +8,28 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from qscope.config.limits import MAX_PARAMETERS, MAX_STATE_VALUES
+from qscope.config.heads import QuantileHead
+from qscope.config.limits import MAX_PARAMETERS, MAX_QUANTILE_PAIRS, MAX_STATE_VALUES
+from qscope.config.methods import Noisy
 from qscope.config.networks import CnnNetwork, CustomNetwork, LinearNetwork, MlpNetwork, TabularNetwork
 from qscope.config.run import RunConfig
 from qscope.envs.base import ObservationSpec
 from qscope.errors import refuse
-from qscope.learning.heads import make_head
+from qscope.learning.heads import make_distribution
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.custom import build_custom
-from qscope.learning.networks.layers import Contiguous, FlattenImage, Input, Join, JoinedInput, LayerNorm
+from qscope.learning.networks.layers import (
+    Contiguous,
+    Dueling,
+    DuelingAtoms,
+    FlattenImage,
+    Input,
+    Join,
+    JoinedInput,
+    LayerNorm,
+    SharedBias,
+)
+from qscope.learning.networks.noisy import NoisyLinear
 from qscope.learning.networks.table import Table
 
 _POOLS = {"max": nn.MaxPool2d, "average": nn.AvgPool2d}
@@ -50,6 +63,18 @@ def _initialize(layer: nn.Linear | nn.Conv2d, init: str) -> None:
         layer.reset_parameters()
     else:
         _INITS[init](layer.weight)
+    if isinstance(layer, NoisyLinear):
+        layer.reset_sigma()
+
+
+def _check_combination(config: RunConfig) -> None:
+    head = config.head
+    if isinstance(config.exploration, Noisy) and not isinstance(config.network, LinearNetwork):
+        raise refuse("exploration.kind", "noise goes on the dense layers of a linear, mlp or cnn network")
+    if head.kind != "scalar" and not isinstance(config.loss, str):
+        raise refuse("loss", f"a {head.kind} head has a loss of its own; yours needs head.kind: scalar")
+    if isinstance(head, QuantileHead) and config.batch_size * head.quantiles**2 > MAX_QUANTILE_PAIRS:
+        raise refuse("head.quantiles", f"batch_size × quantiles² may be at most {MAX_QUANTILE_PAIRS:,}")
 
 
 class Blueprint:
@@ -71,8 +96,12 @@ class Blueprint:
                 "network.kind", "only a CNN joins an image with features; set observation.kind to state"
             )
 
+        _check_combination(config)
+        self._exploration, distribution = config.exploration, make_distribution(config)
+        size = distribution.size if distribution else 1
+
         if isinstance(network, TabularNetwork):
-            self.layers["table"] = Table(network, spec, stack, actions)
+            self.layers["table"] = Table(network, spec, stack, actions * size)
         else:
             as_image = spec.is_picture and isinstance(network, CnnNetwork | CustomNetwork)
             first = (
@@ -84,11 +113,15 @@ class Blueprint:
             if isinstance(network, CustomNetwork):
                 self.layers |= {
                     "contiguous": Contiguous(),
-                    "custom": build_custom(network, first.shape, actions),
+                    "custom": build_custom(network, first.shape, actions * size),
                 }
             else:
-                width = self._add_hidden_layers(network, first.shape)
-                self.layers |= make_head(config).layers(network, width, actions)
+                self._add_head(network, self._add_hidden_layers(network, first.shape), actions, size)
+        if distribution:
+            self.layers["mean"] = distribution
+            self.values_per_state += actions * size
+        if isinstance(config.head, QuantileHead):  # the loss holds each quantile against each of the target's
+            self.values_per_state += size * size
 
         self.parameters = sum(p.numel() for layer in self.layers.values() for p in layer.parameters())
         if self.parameters > MAX_PARAMETERS:
@@ -96,12 +129,25 @@ class Blueprint:
                 "network", f"has {self.parameters:,} parameters, and the limit is {MAX_PARAMETERS:,}"
             )
 
+    def _dense(self, inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
+        if isinstance(self._exploration, Noisy):
+            return NoisyLinear(inputs, outputs, bias, self._exploration.sigma)
+        return nn.Linear(inputs, outputs, bias, device="meta")
+
+    def _add_head(self, network: LinearNetwork, inputs: int, actions: int, size: int) -> None:
+        """From the last hidden layer to `size` outputs for each action."""
+        self.layers["head"] = self._dense(inputs, (actions + network.dueling) * size, not network.shared_bias)
+        if network.dueling:
+            self.layers["dueling"] = Dueling(actions) if size == 1 else DuelingAtoms(actions)
+        if network.shared_bias:
+            self.layers["shared"] = SharedBias()
+
     def _add_hidden_layers(self, network: LinearNetwork, shape: tuple[int, ...]) -> int:
         """Returns the width of the last."""
         width = self._add_convolutions(network, shape) if isinstance(network, CnnNetwork) else shape[0]
         if isinstance(network, MlpNetwork):
             for number, units in enumerate(network.hidden, 1):
-                self._add_hidden(f"dense{number}", nn.Linear(width, units, device="meta"), network, units)
+                self._add_hidden(f"dense{number}", self._dense(width, units), network, units)
                 width = units
         return width
 

@@ -15,7 +15,8 @@ def register_network(name: str) -> Callable[[Part], Part]:
     """Offer a module as `network: {kind: custom, name: ...}`.
 
     It is built as `factory(input_shape, actions, **kwargs)`, and maps floats of shape
-    [batch, *input_shape] to Q-values of shape [batch, actions].
+    [batch, *input_shape] to Q-values of shape [batch, actions]. With a distributional head, `actions`
+    is the number of outputs that the head needs.
     """
     return register("network", name)
 

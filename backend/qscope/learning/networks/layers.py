@@ -164,6 +164,13 @@ class Dueling(nn.Module):
         return x @ self.mixing
 
 
+class DuelingAtoms(Dueling):
+    """The same for each atom or quantile of a distributional head, before any softmax."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (self.mixing.T @ x.view(len(x), len(self.mixing), -1)).flatten(1)
+
+
 class SharedBias(nn.Module):
     def __init__(self) -> None:
         super().__init__()

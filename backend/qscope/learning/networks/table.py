@@ -72,6 +72,6 @@ def _check_size(config: TabularNetwork, spec: ObservationSpec, stack: int, actio
         rows = f"{math.prod(radixes) ** stack:,}" if digits < 15 else f"about 10^{digits:,.0f}"
         raise refuse(
             "network.kind" if spec.is_picture else "network.bins",
-            f"a table would need {rows} states × {actions} actions, and the limit is {MAX_TABLE_ENTRIES:,} "
+            f"a table would need {rows} states × {actions} values, and the limit is {MAX_TABLE_ENTRIES:,} "
             "entries; use fewer bins or frames, or a network that generalises",
         )

@@ -15,6 +15,8 @@ from qscope.config.networks import CustomNetwork
 from qscope.learning.agent import Agent
 from qscope.learning.custom.parts import UserPart
 from qscope.learning.hardware import computing
+from qscope.learning.heads.return_range import ReturnRange
+from qscope.learning.holding import Holding
 from qscope.learning.learner import Learner
 from qscope.learning.networks.approximator import copy_to_cpu
 from qscope.learning.replay.ring import Chunk, Ring
@@ -105,6 +107,11 @@ def read_state(content: bytes) -> Groups:
     return groups
 
 
+def _acting_parts(training: Training) -> dict[str, Holding | ReturnRange]:
+    parts = {"holding": training.holding, "return_range": training.return_range}
+    return {name: part for name, part in parts.items() if part}
+
+
 def snapshot_weights(training: Training) -> Snapshot:
     return Snapshot({WEIGHTS: training.agent.online.weights()}, {}, None)
 
@@ -115,6 +122,7 @@ def snapshot(training: Training) -> Snapshot:
         "target": {} if agent.target is agent.online else agent.target.network.state_dict(),
         training.config.optimizer.kind: optimizer_state(agent),
         "sampler": training.sampler.state_dict(),
+        **{name: part.state_dict() for name, part in _acting_parts(training).items()},
     } | state_of_user_parts(training.user_parts)
     state = {
         "updates": training.updates,
@@ -143,10 +151,13 @@ def restore(
     A fork's config may differ: it takes whichever parts it has a use for.
     """
     training.step = training.first_step = step
-    random_state = restore_learner(training, state, files, read)
-    if state is None or random_state is None:
+    groups = restore_learner(training, state, files, read)
+    if state is None:
         return []
-    torch.set_rng_state(random_state)
+    torch.set_rng_state(groups["torch"]["random"])
+    for name, part in _acting_parts(training).items():
+        if name in groups:
+            part.load_state_dict(groups[name])
     training.choices = [(action, explored) for action, explored in state["moves"]]
     with computing(training.config):
         return _rebuild_episodes(training, [_episode_from_json(episode) for episode in state["episodes"]])
@@ -154,13 +165,13 @@ def restore(
 
 def restore_learner(
     learner: Learner, state: dict[str, Any] | None, files: Iterable[str], read: Callable[[str], bytes]
-) -> Tensor | None:
-    """All but the environments and the step. Returns the state of torch's generator, where that was saved."""
+) -> Groups:
+    """All but the environments and the step. Returns every part's saved state, for the caller's own."""
     agent = learner.agent
     agent.online.load(safetensors.torch.load(read(WEIGHTS)))
     agent.target.copy_from(agent.online)
     if state is None:
-        return None
+        return {}
 
     learner.updates, learner.first_step = state["updates"], state["first_step"]
     groups = read_state(read(LEARNER))
@@ -175,7 +186,7 @@ def restore_learner(
             ring.load(first, read(file))
     learner.replay_buffer.restore(state["memory"])
     learner.sampler.load_state_dict(groups.get("sampler", {}))
-    return groups["torch"]["random"]
+    return groups
 
 
 def _rebuild_episodes(training: Training, episodes: list[Episode]) -> list[str]:

@@ -9,6 +9,7 @@ FindingKind = Literal[
     "constant_input",
     "no_exploration",
     "rate_too_high",
+    "narrow_range",
     "diverging",
     "overestimation",
     "exploding_gradients",

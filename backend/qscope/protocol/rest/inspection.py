@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from qscope.protocol.response_model import ResponseModel
-from qscope.protocol.rest.resources import EpisodeSummary
+from qscope.protocol.rest.resources import EpisodeSummary, ReturnDistribution
 
 Number = float | None  # null when it is not finite
 Image = Annotated[str, Field(description="A picture, as a data: URL.")]
@@ -79,6 +79,27 @@ class NetworkInput(ResponseModel):
     """Of a table."""
 
 
+class DistributionStep(ResponseModel):
+    """How a distributional head learns from one transition."""
+
+    next: ReturnDistribution
+    """Of `next_action` in s′, by the target network."""
+    shift: Number
+    """The reward; with another rule than Q-learning, whatever gives the moved distribution its y as mean."""
+    moved: ReturnDistribution
+    """Each value z has become shift + discount × z."""
+    projected: ReturnDistribution | None
+    """With a categorical head, `moved` shared out among the atoms: the target t."""
+    predicted: ReturnDistribution
+    """Of the action that was taken. A quantile head's values are in the order of its outputs."""
+    predicted_after: ReturnDistribution
+    """The same, after the optimiser's step."""
+    gradient: list[Number]
+    """Of the unweighted loss, by each of that action's outputs. With a categorical head it is a − t."""
+    surprise: Number
+    """What its priority goes by: the KL divergence, or the quantile loss."""
+
+
 class Transition(ResponseModel):
     """One (s, a, r, s′) of the replay, and its target y: in Q-learning, reward + discount × next_value."""
 
@@ -101,9 +122,9 @@ class Transition(ResponseModel):
     next_q_online: list[Number] | None
     """Q(s′, ·) by the online network, which chooses. Only with Double DQN."""
     next_action: int | None
-    """The action that the target bootstraps from. Null, like `next_value`, unless the rule is Q-learning."""
+    """The action that the target bootstraps from. Null where a scalar head's rule is not Q-learning."""
     next_value: Number
-    """next_q_target[next_action]"""
+    """next_q_target[next_action]; null unless the rule is Q-learning."""
     target: Number
     td_error: Number
     """δ = y − Q(s, a)"""
@@ -175,6 +196,8 @@ class Sample(Transition):
     weight: Number
     """The importance weight; 1 unless the replay is prioritised."""
     loss: Number
-    """Of its TD error, before weighting."""
+    """Of its TD error or its distribution, before weighting."""
     q_values_after: list[Number]
     """Q(s, ·) after the optimiser's step."""
+    distribution: DistributionStep | None = None
+    """Null with a scalar head."""

@@ -9,6 +9,12 @@ from qscope.protocol.response_model import ResponseModel
 from qscope.registry import PartKind
 
 
+class PublishedCurve(ResponseModel):
+    steps: list[int]
+    scores: list[float]
+    """The mean training score over the million frames, or 250,000 steps, that lead up to each step."""
+
+
 class ReferenceScores(ResponseModel):
     """Published scores of an Atari game. `random` and `human` are the 0 and 1 of normalised scores."""
 
@@ -16,6 +22,8 @@ class ReferenceScores(ResponseModel):
     human: float
     published: dict[str, float] = Field({})
     """Those that were got under the run's protocol, by player, such as "human" or "DQN (2015)"."""
+    curves: dict[str, PublishedCurve] = Field({})
+    """How some of those players got there. Only a run or its plan has them."""
 
     def human_normalized(self, score: float) -> float:
         return (score - self.random) / (self.human - self.random)
@@ -78,7 +86,7 @@ class RegisteredPart(ResponseModel):
 class ScheduledValues(ResponseModel):
     learning_rate: float
     exploration: float
-    """ε, or the softmax temperature."""
+    """ε, or the softmax temperature; 0 with noisy layers."""
 
 
 class Gpu(ResponseModel):

@@ -140,9 +140,18 @@ class LogEntry(ResponseModel):
     text: str
 
 
+class ReturnDistribution(ResponseModel):
+    """The discounted returns that could follow an action, and the chance of each. Its mean is Q."""
+
+    values: list[float | None]
+    probabilities: list[float | None]
+
+
 class QValues(ResponseModel):
     q_values: list[list[float | None]]
     """For each observation, the value of each action."""
+    distributions: list[list[ReturnDistribution]] | None = None
+    """For each observation and action, with values in rising order. Null with a scalar head."""
 
 
 class ExperimentHeading(ResponseModel):

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from qscope.config.run import RunConfig
 from qscope.protocol.rest.plan import Environment, Gpu, Plan, RegisteredPart
+from qscope.protocol.rest.resources import QValues
 from qscope.protocol.workers.commands import Policy, WorkerRequest
 from qscope.protocol.workers.events import Episode, EvaluationResult
 
@@ -109,7 +110,7 @@ class BuildFirstWeights(WorkerRequest[bytes]):
 
 
 @dataclass(frozen=True)
-class ComputeQValues(WorkerRequest[list[list[float]]]):
+class ComputeQValues(WorkerRequest[QValues]):
     policy: Policy
     observations: list[Any]
 

@@ -17,20 +17,24 @@ from qscope.errors import refuse
 from qscope.formats.blobs import join_file
 from qscope.formats.sb3 import Sb3Model, read_policy
 from qscope.inspection.batch_analysis import BatchAnalysis
+from qscope.inspection.distributions import listed
 from qscope.inspection.policy_analysis import PolicyAnalysis
 from qscope.inspection.stored import snapshot_checkpoint
 from qscope.inspection.update_analysis import UpdateAnalysis
 from qscope.inspection.view import InspectBatch, InspectPolicy, SnapshotCheckpoint, UpdateView
 from qscope.learning.custom.parts import list_parts
 from qscope.learning.hardware import explain_unusable_gpu, list_gpus
+from qscope.learning.heads.distribution import Returns
 from qscope.learning.monitoring.evaluation import evaluate
 from qscope.learning.planning import plan, plan_fork
+from qscope.protocol.rest.resources import QValues
 from qscope.protocol.workers import requests
 from qscope.protocol.workers.commands import Job, Policy, WorkerRequest
 from qscope.protocol.workers.snapshots import UpdateSnapshot
 from qscope.workers.inference.policies import PolicyCache
 
 _STATES_AT_ONCE = 256
+_MOST_RETURN_VALUES = 2**21
 _THUMBNAIL_STEPS = 60  # enough to get past an Atari game's empty first screen
 _catalogue = cache(list_environments)
 
@@ -64,17 +68,26 @@ def _first_weights(request: requests.BuildFirstWeights, policies: PolicyCache) -
 
 
 @handle.register
-def _q_values(request: requests.ComputeQValues, policies: PolicyCache) -> list[list[float]]:
+def _q_values(request: requests.ComputeQValues, policies: PolicyCache) -> QValues:
     approximator, states = policies.get(request.policy), []
     with policies.runners.borrow(request.policy.config) as runner:
+        if head := approximator.distribution:
+            most = max(1, _MOST_RETURN_VALUES // (len(runner.env.actions) * head.size))
+            if len(request.observations) > most:
+                raise refuse("observations", f"with their distributions, at most {most:,} fit in one reply")
         for index, observation in enumerate(request.observations):
             try:
                 states.append(runner.state_of(observation))
             except (ValueError, TypeError, LookupError, OverflowError) as error:
                 cause = f"is not an observation of {request.policy.config.env}: {error}"
                 raise refuse(f"observations.{index}", cause[:300]) from error
-    batches = (np.array(states[start:][:_STATES_AT_ONCE]) for start in range(0, len(states), _STATES_AT_ONCE))
-    return [row for batch in batches for row in approximator.q_values(batch).tolist()]
+    batches = [np.array(states[start:][:_STATES_AT_ONCE]) for start in range(0, len(states), _STATES_AT_ONCE)]
+    returns = filter(None, map(approximator.returns, batches))
+    return QValues(
+        q_values=[row for batch in batches for row in approximator.q_values(batch).tolist()],
+        distributions=[listed(Returns(*rows)) for each in returns for rows in zip(*each, strict=True)]
+        or None,
+    )
 
 
 @handle.register
