@@ -35,6 +35,9 @@ class Counter(gym.Env):
         return self.count, self.reward, done and self.terminates, done and not self.terminates, {}
 
 
+BREAKS_AFTER_ITS_TRIAL = {"length": 20, "raises_at": 10}
+
+
 class Loop(gym.Env):
     """A deterministic MDP. Looping in the last state beats leaving, but only if the time limit bootstraps."""
 

@@ -32,7 +32,7 @@ def project(tmp_path, monkeypatch):
 
 def test_shipped_code_imports_elsewhere_and_nothing_else_is_sent(project):
     names = gather_code(["lab/mine.py", "lab/other.py", "worlds.grid", "numpy"], project / "node")
-    code = f"from qscope.workers.user_code import import_user_code; import_user_code({names})"
+    code = f"from qscope.user_code import import_user_code; import_user_code({names})"
     printed = subprocess.check_output([sys.executable, "-B", "-c", code], cwd=project / "node", text=True)
     assert printed.splitlines() == ["helper #.#", "grid"]
     assert sorted(path.name for path in (project / "node").rglob("*.*")) == [

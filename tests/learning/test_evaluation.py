@@ -16,9 +16,9 @@ class Constant:
     """In place of a network: the same Q-values in every state."""
 
     def __init__(self, *q):
-        self._q = np.float32([q])
+        self._q = np.float32(q)
 
-    def q_values(self, states):
+    def q_values_now(self, runner):
         return self._q
 
 

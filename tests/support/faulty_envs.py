@@ -11,7 +11,8 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv
 
-from qscope.config.scoring import FIRST_TRAINING_SEED, PERIODIC_SEED
+from qscope.config.scoring import PERIODIC_SEED
+from qscope.envs.adapter.trial import SEED as TRIAL_SEED
 
 
 class Faulty(gymnasium.Env):
@@ -77,9 +78,7 @@ class Unruly(CartPoleEnv):
         self._strike_if("made")
 
     def reset(self, *, seed=None, options=None):
-        self._use = (
-            "played" if seed < PERIODIC_SEED else "evaluated" if seed < FIRST_TRAINING_SEED else "trained"
-        )
+        self._use = "played" if seed < PERIODIC_SEED else "evaluated" if seed < TRIAL_SEED else "trained"
         return super().reset(seed=seed)
 
     def step(self, action):

@@ -22,6 +22,7 @@ from qscope.protocol.workers.events import (
 from qscope.protocol.workers.manifest import WEIGHTS
 from qscope.protocol.workers.requests import Evaluate
 from tests.learning.helpers import SMALL_PONG, config_of, trained, weights_of
+from tests.toys import BREAKS_AFTER_ITS_TRIAL
 from tests.workers.frames import unpack
 from tests.workers.process import worker
 
@@ -92,7 +93,7 @@ def test_a_cancelled_question_gets_no_answer(player):
 
 
 def test_an_environment_that_raises_fails_only_its_own_work(player):
-    policy = Policy(config_of(env="Counter-v0", env_kwargs={"raises_at": 2}), step=0)
+    policy = Policy(config_of(env="Counter-v0", env_kwargs=BREAKS_AFTER_ITS_TRIAL), step=0)
     player.send(Play("broken", policy))
     assert player.until(PlayFailed) == PlayFailed("broken", "RuntimeError: the counter broke")
     player.send(

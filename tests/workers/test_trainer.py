@@ -19,6 +19,7 @@ from qscope.protocol.workers.events import (
 )
 from qscope.protocol.workers.manifest import WEIGHTS, Blob
 from tests.learning.helpers import SMALL_PONG, advance, config_of, weights_of
+from tests.toys import BREAKS_AFTER_ITS_TRIAL
 from tests.workers.frames import unpack
 from tests.workers.process import worker
 
@@ -78,7 +79,14 @@ def test_frequent_checkpoints_do_not_crowd_out_recovery_snapshots():
 def test_watching_neither_fails_nor_changes_a_run_with_awkward_code(is_broken):
     request = {"env": "Sampled-v0", "env_kwargs": {"space": "image", "is_broken": is_broken}, "device": "cpu"}
     network = {"kind": "custom", "name": "textbook"}
-    config = config_of(request, network=network, total_steps=400, learning_starts=50, metrics_every=10)
+    config = config_of(
+        request,
+        network=network,
+        observation={"kind": "pixels"},
+        total_steps=400,
+        learning_starts=50,
+        metrics_every=10,
+    )
     with worker("trainer") as trainer:
         trainer.send(Train(config))
         trainer.send(Watch(frames=True, weights=False))
@@ -128,7 +136,7 @@ def test_divergence_ends_the_run_with_advice_and_only_good_checkpoints(changes, 
 
 def test_an_environment_that_raises_sends_its_output_and_traceback():
     with worker("trainer") as trainer:
-        trainer.send(Train(config_of(env="Counter-v0", env_kwargs={"raises_at": 2})))
+        trainer.send(Train(config_of(env="Counter-v0", env_kwargs=BREAKS_AFTER_ITS_TRIAL)))
         crash = trainer.until(Crashed)
     assert crash.reason == "RuntimeError: the counter broke"
     assert "toys.py" in crash.traceback

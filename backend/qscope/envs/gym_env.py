@@ -15,7 +15,7 @@ from qscope.envs.adapter.parts import parts_of
 from qscope.envs.base import Env, Observation, Picture
 from qscope.envs.notes import NOTES, Notes
 from qscope.envs.pictures import as_rgb, describe_pixels, draw_frame, picture_spec, shrink
-from qscope.envs.registry import family_of, make_gym_env
+from qscope.envs.registry import close_gym_env, family_of, make_gym_env
 from qscope.errors import refuse
 
 DEFAULT_MAX_STEPS = 1000
@@ -24,9 +24,10 @@ DEFAULT_MAX_STEPS = 1000
 class GymEnv(Env):
     def __init__(self, spec: EnvSpec, config: RunConfig) -> None:
         self.gym_env = env = make_gym_env(spec, config.env_kwargs, config.wrappers)
-        self._is_custom = family_of(spec) == "custom"
+        self._spec = spec
         self._is_minatar = str(spec.entry_point).startswith("minatar.")
-        self._uses_masks, self._reports_info = config.actions.masks, self._is_custom or bool(config.wrappers)
+        self._uses_masks = config.actions.masks
+        self._reports_info = family_of(spec) == "custom" or bool(config.wrappers)
         self._space, wanted = env.observation_space, config.observation
         self._pixels = wanted if isinstance(wanted, PixelObservation) else None
         self.gives_own_image = isinstance(wanted, ImageObservation)
@@ -122,6 +123,4 @@ class GymEnv(Env):
         return shrink(picture, self._pixels)
 
     def close(self) -> None:
-        # Gymnasium's own hold nothing, and closing one shuts pygame down under every other.
-        if self._is_custom:
-            self.gym_env.close()
+        close_gym_env(self.gym_env, self._spec)

@@ -133,3 +133,10 @@ def make_gym_env(
     if env.unwrapped.spec:  # qscope keeps the time itself, but a wrapper may ask what the limit is
         env.unwrapped.spec = replace(env.unwrapped.spec, max_episode_steps=spec.max_episode_steps)
     return wrap(env, wrappers)
+
+
+def close_gym_env(env: gym.Env[Any, Any], spec: EnvSpec) -> None:
+    """Gymnasium's own hold nothing, and closing one would shut pygame down under every other."""
+    if family_of(spec) == "custom":
+        with suppress(Exception):  # its work is done, and is worth no less for this
+            env.close()

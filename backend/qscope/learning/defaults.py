@@ -15,7 +15,7 @@ from qscope.envs.adapter.defaults import choose_observation, image_settings, is_
 from qscope.envs.adapter.images import is_photo
 from qscope.envs.adapter.trial import Trial, try_env
 from qscope.envs.atari import registered_stickiness
-from qscope.envs.registry import family_of, find_spec, make_gym_env
+from qscope.envs.registry import close_gym_env, family_of, find_spec, make_gym_env
 from qscope.learning.hardware import resolve_device
 
 _SLOW_STEP_SECONDS = 0.005
@@ -84,5 +84,4 @@ def _try(settings: str) -> Trial:
             env, spec.id, needs_cap=is_custom and not (spec.max_episode_steps or config.max_episode_steps)
         )
     finally:
-        if is_custom:  # closing one of Gymnasium's own would shut pygame down under every other
-            env.close()
+        close_gym_env(env, spec)

@@ -62,7 +62,7 @@ def _train_to_end(command: Train, channel: Channel, code_hash: str | None) -> En
     channel.send(Started(training.step, provenance, notes))
     with computing(command.config):
         ended = Trainer(channel, training, command.start).run()
-    with suppress(Exception):  # the run is saved, and an environment that cannot close must not fail it now
+    with suppress(Exception):  # the run is saved, and a lost environment process must not fail it now
         training.close()
     return ended
 
