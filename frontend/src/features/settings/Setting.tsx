@@ -20,7 +20,7 @@ interface Wiring {
 }
 
 function TextControl({ field, value, onChange, ...wiring }: ControlProps & Wiring) {
-  // While it has the focus it shows what was typed, so that it does not fill up again once it is emptied.
+  // While it has the focus only typing changes it: not being emptied, nor a preset that arrives late.
   const [typed, setTyped] = useState<string>();
   function change(text: string) {
     setTyped(text);
@@ -36,6 +36,7 @@ function TextControl({ field, value, onChange, ...wiring }: ControlProps & Wirin
       autoComplete="off"
       spellCheck={false}
       onChange={(event) => change(event.target.value)}
+      onFocus={() => setTyped(showValue(value))}
       onBlur={() => setTyped(undefined)}
     />
   );
