@@ -1336,6 +1336,11 @@ export interface components {
              */
             illegal: number[];
             /**
+             * Distributions
+             * @description As in a frame's header.
+             */
+            distributions: (components["schemas"]["ReturnDistribution"] | null)[] | null;
+            /**
              * Ending
              * @description When this step ended the episode, its last picture. `picture` is then the next episode's first.
              */
@@ -1473,6 +1478,16 @@ export interface components {
             agreed: number;
         };
         /**
+         * ReturnDistribution
+         * @description The discounted returns that could follow an action, and the chance of each. Its mean is Q.
+         */
+        ReturnDistribution: {
+            /** Values */
+            values: (number | null)[];
+            /** Probabilities */
+            probabilities: (number | null)[];
+        };
+        /**
          * Saliency
          * @description What the greedy action owes its lead to. The lead is its Q-value less the mean of the others.
          */
@@ -1572,6 +1587,11 @@ export interface components {
              * @default []
              */
             illegal: number[];
+            /**
+             * Distributions
+             * @description With a distributional head, of each of the 18 best legal actions; rounded, and in at most 64 values.
+             */
+            distributions: (components["schemas"]["ReturnDistribution"] | null)[] | null;
             /** Action */
             action: number;
             /** Explored */
@@ -1808,6 +1828,33 @@ export interface components {
             full_action_space: boolean;
         };
         /**
+         * CategoricalHead
+         * @description The chance of each of a row of evenly spaced returns (C51; Bellemare et al. 2017).
+         */
+        CategoricalHead: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "categorical";
+            /**
+             * Atoms
+             * @description How many returns are in the row.
+             * @default 51
+             */
+            atoms: number;
+            /**
+             * Low
+             * @description The lowest of them. With null here and for high, the range follows the returns that are seen.
+             */
+            low: number | null;
+            /**
+             * High
+             * @description The highest. ±10 suits only clipped rewards.
+             */
+            high: number | null;
+        };
+        /**
          * CheckpointConfig
          * @description When a run is saved.
          */
@@ -2020,6 +2067,18 @@ export interface components {
                 [key: string]: components["schemas"]["JsonValue"];
             };
             /**
+             * Repeat
+             * @description Steps that share one random draw. Holding a random action goes further than dithering does.
+             * @default 1
+             */
+            repeat: number;
+            /**
+             * Hold
+             * @description An exploratory action is kept for n steps, with P(n) ∝ 1/n² for n up to this (Dabney et al. 2021).
+             * @default 1
+             */
+            hold: number;
+            /**
              * Steps
              * @description Steps over which exploration falls from start to end, in a straight line.
              * @default 10000
@@ -2031,12 +2090,6 @@ export interface components {
              * @default 0
              */
             delay: number;
-            /**
-             * Repeat
-             * @description Steps that share one random draw. Holding a random action goes further than dithering does.
-             * @default 1
-             */
-            repeat: number;
             /**
              * Start
              * @description The level that it is given at first, to use as it likes.
@@ -2170,6 +2223,18 @@ export interface components {
          */
         EpsilonGreedy: {
             /**
+             * Repeat
+             * @description Steps that share one random draw. Holding a random action goes further than dithering does.
+             * @default 1
+             */
+            repeat: number;
+            /**
+             * Hold
+             * @description An exploratory action is kept for n steps, with P(n) ∝ 1/n² for n up to this (Dabney et al. 2021).
+             * @default 1
+             */
+            hold: number;
+            /**
              * Steps
              * @description Steps over which exploration falls from start to end, in a straight line.
              * @default 10000
@@ -2181,12 +2246,6 @@ export interface components {
              * @default 0
              */
             delay: number;
-            /**
-             * Repeat
-             * @description Steps that share one random draw. Holding a random action goes further than dithering does.
-             * @default 1
-             */
-            repeat: number;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -2444,6 +2503,35 @@ export interface components {
             kind: "none";
         };
         /**
+         * Noisy
+         * @description Act greedily, with noise on the dense layers' weights whose size is learned (Fortunato et al. 2018).
+         */
+        Noisy: {
+            /**
+             * Repeat
+             * @description Steps that share one random draw. Holding a random action goes further than dithering does.
+             * @default 1
+             */
+            repeat: number;
+            /**
+             * Hold
+             * @description An exploratory action is kept for n steps, with P(n) ∝ 1/n² for n up to this (Dabney et al. 2021).
+             * @default 1
+             */
+            hold: number;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "noisy";
+            /**
+             * Sigma
+             * @description The noise's size at first, over the square root of a layer's inputs.
+             * @default 0.5
+             */
+            sigma: number;
+        };
+        /**
          * PixelObservation
          * @description The screen, resized to a square.
          */
@@ -2567,6 +2655,16 @@ export interface components {
              */
             imported_code: string | null;
         };
+        /** PublishedCurve */
+        PublishedCurve: {
+            /** Steps */
+            steps: number[];
+            /**
+             * Scores
+             * @description The mean training score over the million frames, or 250,000 steps, that lead up to each step.
+             */
+            scores: number[];
+        };
         /**
          * QLearning
          * @description y = r + γ·max Q(s′, ·), or Double DQN's target where `double` is true.
@@ -2577,6 +2675,30 @@ export interface components {
              * @enum {string}
              */
             kind: "q_learning";
+        };
+        /**
+         * QuantileHead
+         * @description Equally likely returns, placed wherever they fit best (QR-DQN; Dabney et al. 2018).
+         */
+        QuantileHead: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "quantile";
+            /**
+             * Quantiles
+             * @description How many. An update's cost grows with the square of this.
+             * @default 32
+             */
+            quantiles: number;
+            /**
+             * Kappa
+             * @description Errors below this, in the rewards' units, are squared, which blurs the distribution by as much.
+             *     0 finds the true quantiles, and the paper takes 1.
+             * @default 0
+             */
+            kappa: number;
         };
         /**
          * ReferenceScores
@@ -2594,6 +2716,14 @@ export interface components {
              */
             published: {
                 [key: string]: number;
+            };
+            /**
+             * Curves
+             * @description How some of those players got there. Only a run or its plan has them.
+             * @default {}
+             */
+            curves: {
+                [key: string]: components["schemas"]["PublishedCurve"];
             };
         };
         /**
@@ -2782,7 +2912,7 @@ export interface components {
              * @default quick
              * @enum {string}
              */
-            preset: "quick" | "plain" | "dqn-2015" | "double-dqn-2016" | "per-2016";
+            preset: "quick" | "plain" | "dqn-2015" | "double-dqn-2016" | "per-2016" | "c51" | "qr-dqn" | "rainbow" | "der";
             /**
              * Name
              * @description A label for people. Empty makes one from the environment, preset and seed.
@@ -2860,7 +2990,7 @@ export interface components {
             /**
              * Loss
              * @description MSE is δ². Huber is ½δ² up to |δ| = 1 and linear beyond, which tames large errors.
-             *     For your own, give {kind: custom, name, kwargs}.
+             *     For your own, give {kind: custom, name, kwargs}. A distributional head has a loss of its own.
              * @default huber
              */
             loss: ("huber" | "mse") | components["schemas"]["CustomLoss"];
@@ -2924,6 +3054,14 @@ export interface components {
              */
             network: components["schemas"]["TabularNetwork"] | components["schemas"]["LinearNetwork"] | components["schemas"]["MlpNetwork"] | components["schemas"]["CnnNetwork"] | components["schemas"]["CustomNetwork"];
             /**
+             * Head
+             * @description What is learned about each action: its expected return, or the whole distribution of returns.
+             * @default {
+             *       "kind": "scalar"
+             *     }
+             */
+            head: components["schemas"]["ScalarHead"] | components["schemas"]["CategoricalHead"] | components["schemas"]["QuantileHead"];
+            /**
              * Optimizer
              * @description How a gradient becomes a change of weights.
              * @default {
@@ -2960,15 +3098,16 @@ export interface components {
              * Exploration
              * @description How the agent tries actions that it does not yet rate best.
              * @default {
+             *       "repeat": 1,
+             *       "hold": 1,
              *       "steps": 10000,
              *       "delay": 0,
-             *       "repeat": 1,
              *       "kind": "epsilon_greedy",
              *       "start": 1,
              *       "end": 0.05
              *     }
              */
-            exploration: components["schemas"]["EpsilonGreedy"] | components["schemas"]["Softmax"] | components["schemas"]["CustomExploration"];
+            exploration: components["schemas"]["EpsilonGreedy"] | components["schemas"]["Softmax"] | components["schemas"]["Noisy"] | components["schemas"]["CustomExploration"];
             /**
              * Observation
              * @description What the agent sees.
@@ -3005,6 +3144,17 @@ export interface components {
              *     }
              */
             checkpoint: components["schemas"]["CheckpointConfig"];
+        };
+        /**
+         * ScalarHead
+         * @description One number for each action: its expected return.
+         */
+        ScalarHead: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "scalar";
         };
         /**
          * Series
@@ -3084,6 +3234,18 @@ export interface components {
          */
         Softmax: {
             /**
+             * Repeat
+             * @description Steps that share one random draw. Holding a random action goes further than dithering does.
+             * @default 1
+             */
+            repeat: number;
+            /**
+             * Hold
+             * @description An exploratory action is kept for n steps, with P(n) ∝ 1/n² for n up to this (Dabney et al. 2021).
+             * @default 1
+             */
+            hold: number;
+            /**
              * Steps
              * @description Steps over which exploration falls from start to end, in a straight line.
              * @default 10000
@@ -3095,12 +3257,6 @@ export interface components {
              * @default 0
              */
             delay: number;
-            /**
-             * Repeat
-             * @description Steps that share one random draw. Holding a random action goes further than dithering does.
-             * @default 1
-             */
-            repeat: number;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -3297,16 +3453,18 @@ export interface components {
             /**
              * Sensitivity
              * @description ∂L/∂Q. With a built-in loss, only the action that was taken has a target, so the others get 0.
+             *     With a distributional head it is by each of that action's outputs.
              */
             sensitivity: (number | null)[];
             /**
              * Classifier Sensitivity
              * @description For contrast, a softmax classifier's a − t: softmax(Q) less the one-hot of the action.
+             *     Empty with a distributional head.
              */
             classifier_sensitivity: (number | null)[];
             /**
              * Layers
-             * @description From the first hidden layer to the Q-values.
+             * @description From the first hidden layer to the Q-values, or to what a distributional head reads.
              */
             layers: components["schemas"]["LayerPass"][];
         };
@@ -3324,7 +3482,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "constant_input" | "no_exploration" | "rate_too_high" | "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started" | "unsolved";
+            kind: "constant_input" | "no_exploration" | "rate_too_high" | "narrow_range" | "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started" | "unsolved";
             /** Title */
             title: string;
         };
@@ -3559,6 +3717,37 @@ export interface components {
              * @description Its value wherever it is not an axis.
              */
             held_at: number;
+        };
+        /**
+         * DistributionStep
+         * @description How a distributional head learns from one transition.
+         */
+        DistributionStep: {
+            /** @description Of `next_action` in s′, by the target network. */
+            next: components["schemas"]["ReturnDistribution"];
+            /**
+             * Shift
+             * @description The reward; with another rule than Q-learning, whatever gives the moved distribution its y as mean.
+             */
+            shift: number | null;
+            /** @description Each value z has become shift + discount × z. */
+            moved: components["schemas"]["ReturnDistribution"];
+            /** @description With a categorical head, `moved` shared out among the atoms: the target t. */
+            projected: components["schemas"]["ReturnDistribution"] | null;
+            /** @description Of the action that was taken. A quantile head's values are in the order of its outputs. */
+            predicted: components["schemas"]["ReturnDistribution"];
+            /** @description The same, after the optimiser's step. */
+            predicted_after: components["schemas"]["ReturnDistribution"];
+            /**
+             * Gradient
+             * @description Of the unweighted loss, by each of that action's outputs. With a categorical head it is a − t.
+             */
+            gradient: (number | null)[];
+            /**
+             * Surprise
+             * @description What its priority goes by: the KL divergence, or the quantile loss.
+             */
+            surprise: number | null;
         };
         /**
          * Ending
@@ -3815,7 +4004,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "constant_input" | "no_exploration" | "rate_too_high" | "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started" | "unsolved";
+            kind: "constant_input" | "no_exploration" | "rate_too_high" | "narrow_range" | "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started" | "unsolved";
             /**
              * Severity
              * @enum {string}
@@ -4425,7 +4614,7 @@ export interface components {
              * Name
              * @enum {string}
              */
-            name: "quick" | "plain" | "dqn-2015" | "double-dqn-2016" | "per-2016";
+            name: "quick" | "plain" | "dqn-2015" | "double-dqn-2016" | "per-2016" | "c51" | "qr-dqn" | "rainbow" | "der";
             /** Description */
             description: string;
         };
@@ -4487,6 +4676,11 @@ export interface components {
              * @description For each observation, the value of each action.
              */
             q_values: (number | null)[][];
+            /**
+             * Distributions
+             * @description For each observation and action, with values in rising order. Null with a scalar head.
+             */
+            distributions: components["schemas"]["ReturnDistribution"][][] | null;
         };
         /**
          * RegisteredPart
@@ -4635,12 +4829,12 @@ export interface components {
             next_q_online: (number | null)[] | null;
             /**
              * Next Action
-             * @description The action that the target bootstraps from. Null, like `next_value`, unless the rule is Q-learning.
+             * @description The action that the target bootstraps from. Null where a scalar head's rule is not Q-learning.
              */
             next_action: number | null;
             /**
              * Next Value
-             * @description next_q_target[next_action]
+             * @description next_q_target[next_action]; null unless the rule is Q-learning.
              */
             next_value: number | null;
             /** Target */
@@ -4664,7 +4858,7 @@ export interface components {
             weight: number | null;
             /**
              * Loss
-             * @description Of its TD error, before weighting.
+             * @description Of its TD error or its distribution, before weighting.
              */
             loss: number | null;
             /**
@@ -4672,6 +4866,8 @@ export interface components {
              * @description Q(s, ·) after the optimiser's step.
              */
             q_values_after: (number | null)[];
+            /** @description Null with a scalar head. */
+            distribution: components["schemas"]["DistributionStep"] | null;
         };
         /** ScheduledValues */
         ScheduledValues: {
@@ -4679,7 +4875,7 @@ export interface components {
             learning_rate: number;
             /**
              * Exploration
-             * @description ε, or the softmax temperature.
+             * @description ε, or the softmax temperature; 0 with noisy layers.
              */
             exploration: number;
         };
@@ -4924,12 +5120,12 @@ export interface components {
             next_q_online: (number | null)[] | null;
             /**
              * Next Action
-             * @description The action that the target bootstraps from. Null, like `next_value`, unless the rule is Q-learning.
+             * @description The action that the target bootstraps from. Null where a scalar head's rule is not Q-learning.
              */
             next_action: number | null;
             /**
              * Next Value
-             * @description next_q_target[next_action]
+             * @description next_q_target[next_action]; null unless the rule is Q-learning.
              */
             next_value: number | null;
             /** Target */
@@ -6511,7 +6707,7 @@ export interface operations {
             };
             header?: never;
             path: {
-                kind: "constant_input" | "no_exploration" | "rate_too_high" | "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started" | "unsolved";
+                kind: "constant_input" | "no_exploration" | "rate_too_high" | "narrow_range" | "diverging" | "overestimation" | "exploding_gradients" | "vanishing_gradients" | "dead_units" | "no_reward" | "one_action" | "forgetting" | "not_started" | "unsolved";
                 run_id: number;
             };
             cookie?: never;
