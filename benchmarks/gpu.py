@@ -9,7 +9,18 @@ from statistics import mean
 
 import torch
 
-from benchmarks.racing import PONG, Json, Row, Wanted, medians, peer_speed, print_table, score_row, speed_row
+from benchmarks.racing import (
+    PONG,
+    QUANTILES,
+    Json,
+    Row,
+    Wanted,
+    medians,
+    peer_speed,
+    print_table,
+    score_row,
+    speed_row,
+)
 from benchmarks.racing import timed_from as first_timed_step
 from qscope.config.scoring import FINAL_SEED
 from qscope.envs.runner import Runner
@@ -56,12 +67,13 @@ def _final_score(request: Json) -> tuple[float, float]:
 
 def on_one_card(wanted: Wanted) -> Iterator[Row]:
     pong = PONG | ON_GPU | {"metrics_every": 2000}  # the full-length preset's
-    workloads = {
-        "Pong, `plain`, float32": pong,
-        "Pong, `plain`, `precision: auto`": pong | {"precision": "auto"},
-    }
-    if any(map(wanted, workloads)):
-        peer = partial(peer_speed, "sb3", plan(pong).config.model_dump(mode="json"), 1)
+    races = [
+        {"Pong, `plain`, float32": pong, "Pong, `plain`, `precision: auto`": pong | {"precision": "auto"}},
+        {"Pong, 200 quantiles, float32": pong | QUANTILES},
+    ]
+    for workloads in (each for each in races if any(map(wanted, each))):
+        config = plan(next(iter(workloads.values()))).config
+        peer = partial(peer_speed, "sb3", config.model_dump(mode="json"), 1)
         speeds = medians(
             {name: partial(_speed, request) for name, request in workloads.items()} | {"SB3": peer}
         )

@@ -1,4 +1,4 @@
-"""Train Stable-Baselines3's or SBX's DQN on a qscope config, and print the result as JSON.
+"""Train SB3's or SBX's DQN, or sb3-contrib's QR-DQN, on a qscope config, and print the result as JSON.
 
 Runs in the peers' own environment: python peer.py LIBRARY THREADS < config.json
 """
@@ -43,7 +43,12 @@ def make_env(config, seed, for_training):
 
 
 def make_model(library, config):
-    if library == "sbx":
+    options = {} if config["atari"] else {"net_arch": config["network"]["hidden"]}
+    if config["head"]["kind"] == "quantile":
+        from sb3_contrib import QRDQN as DQN
+
+        options["n_quantiles"] = config["head"]["quantiles"]
+    elif library == "sbx":
         from sbx import DQN  # its two hidden layers both take the first width
     else:
         from stable_baselines3 import DQN
@@ -63,7 +68,7 @@ def make_model(library, config):
         target_update_interval=config["target"]["every"],
         exploration_fraction=config["exploration"]["steps"] / config["total_steps"],
         exploration_final_eps=config["exploration"]["end"],
-        policy_kwargs={} if config["atari"] else {"net_arch": config["network"]["hidden"]},
+        policy_kwargs=options,
         seed=config["seed"],
         device=config["device"],
         **clipping,

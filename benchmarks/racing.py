@@ -26,6 +26,8 @@ PONG = PLAIN | {
     # The first evaluation would fall inside so short a run, and the next 500,000 steps on.
     "evaluation": {"episodes": 0},
 }
+# With these, the peer is sb3-contrib's QR-DQN, whose defaults they are.
+QUANTILES = {"head": {"kind": "quantile", "quantiles": 200, "kappa": 1}, "batch_size": 32, "train_every": 4}
 
 
 class Row(NamedTuple):

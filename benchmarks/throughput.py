@@ -6,7 +6,7 @@ from functools import partial
 
 from benchmarks.contenders import CORES, resolved, serving, watch_training
 from benchmarks.crowd import DASHBOARD, EVERYTHING, crowded
-from benchmarks.racing import PLAIN, PONG, Row, Wanted, medians, peer_speed, speed_row, timed_from
+from benchmarks.racing import PLAIN, PONG, QUANTILES, Row, Wanted, medians, peer_speed, speed_row, timed_from
 from qscope.config.merging import merge
 from tests.support.server import Json, Server
 
@@ -70,6 +70,8 @@ def beside_peers(wanted: Wanted) -> Iterator[Row]:
         ({"CartPole, `plain`": CARTPOLE}, ("sb3",)),
         ({"CartPole, Zoo's settings": CARTPOLE_ZOO}, ("sb3", "sbx")),
         (pong, ("sb3",)),
+        ({"CartPole, 200 quantiles": CARTPOLE | QUANTILES | {"total_steps": 24_000}}, ("sb3",)),
+        ({"Pong, 200 quantiles, float32": PONG | QUANTILES}, ("sb3",)),
     ]
     return _races(races, wanted)
 

@@ -80,6 +80,24 @@ class Casino(gym.Env):
         return 1, self.np_random.normal() if betting else 0.0, betting, False, {}
 
 
+class Coins(gym.Env):
+    """Two tosses of a fair coin, each of which pays the prize or nothing."""
+
+    observation_space, action_space = spaces.Discrete(2), spaces.Discrete(1)
+
+    def __init__(self, prize=1):
+        self.prize = prize
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.tosses = 0
+        return 0, {}
+
+    def step(self, action):
+        self.tosses += 1
+        return 1, float(self.prize * self.np_random.integers(2)), self.tosses == 2, False, {}
+
+
 class Blindfold(gym.Env):
     """Pays for naming the side that is lit. Only its picture shows which: the observation is always 0."""
 
@@ -146,6 +164,7 @@ class Sampled(gym.Env):
 gym.register("Counter-v0", entry_point=Counter)
 gym.register("Loop-v0", entry_point=Loop, max_episode_steps=4)
 gym.register("Casino-v0", entry_point=Casino)
+gym.register("Coins-v0", entry_point=Coins)
 gym.register("Blindfold-v0", entry_point=Blindfold, max_episode_steps=20, reward_threshold=16)
 gym.register("Sampled-v0", entry_point=Sampled, max_episode_steps=20)
 

@@ -51,13 +51,16 @@ TABLE = {
 }
 
 
-@pytest.mark.parametrize("column", range(5), ids=[" ".join(column) for column in COLUMNS])
-def test_a_preset_matches_its_source(column):
-    env, preset = COLUMNS[column]
+def assert_has_values(env, preset, table, column):
     config = plan({"env": env, "preset": preset}).config.model_dump()
-    for path, values in TABLE.items():
+    for path, values in table.items():
         section, _, key = path.rpartition(".")
         assert (config[section] if section else config).get(key) == values[column], path
+
+
+@pytest.mark.parametrize("column", range(5), ids=[" ".join(column) for column in COLUMNS])
+def test_a_preset_matches_its_source(column):
+    assert_has_values(*COLUMNS[column], TABLE, column)
 
 
 @pytest.mark.parametrize(
@@ -109,3 +112,38 @@ def test_quick_grows_on_a_card_where_the_frames_allow(frame_size, first_kernel):
     config = resolve(preset_values("quick", task), request)
     assert (config.observation.size, config.network.conv[0].kernel) == (frame_size or 84, first_kernel)
     assert Blueprint(config, picture_spec(config.observation), actions=4).parameters > 0
+
+
+DISTRIBUTIONAL = ("c51", "qr-dqn", "rainbow", "der")
+DISTRIBUTIONAL_TABLE = {
+    "total_steps": (50 * M, 50 * M, 50 * M, 100_000),
+    "head.atoms": (51, None, 51, 51),
+    "head.low": (-10, None, -10, -10),
+    "head.high": (10, None, 10, 10),
+    "head.quantiles": (None, 200, None, None),
+    "head.kappa": (None, 1, None, None),
+    "optimizer.lr": (2.5e-4, 5e-5, 6.25e-5, 1e-4),
+    "optimizer.eps": (3.125e-4, 3.125e-4, 1.5625e-4, 1.5e-4),
+    "max_grad_norm": (None, None, 10, None),
+    "n_step": (1, 1, 3, 10),
+    "double": (False, False, True, True),
+    "network.dueling": (False, False, True, True),
+    "train_every": (4, 4, 4, 1),
+    "learning_starts": (20_000, 50_000, 20_000, 1600),
+    "target.every": (8000, 10_000, 8000, 2000),
+    "exploration.end": (0.01, 0.01, None, None),
+    "exploration.steps": (250_000, M, None, None),
+    "exploration.sigma": (None, None, 0.1, 0.5),
+    "replay.capacity": (M,) * 4,
+    "replay.alpha": (None, None, 0.5, 0.5),
+    "batch_size": (32,) * 4,
+    "gamma": (0.99,) * 4,
+}
+
+
+@pytest.mark.parametrize("column", range(4), ids=DISTRIBUTIONAL)
+def test_a_distributional_preset_matches_its_source_and_follows_the_returns_off_atari(column):
+    assert_has_values("ALE/Pong-v5", DISTRIBUTIONAL[column], DISTRIBUTIONAL_TABLE, column)
+    assert (
+        getattr(plan({"env": "Taxi-v4", "preset": DISTRIBUTIONAL[column]}).config.head, "low", None) is None
+    )

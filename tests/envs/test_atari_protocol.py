@@ -33,3 +33,11 @@ def test_a_fork_to_another_id_follows_it_unless_stickiness_was_chosen():
         return plan_fork(parent, 0, {"env": "PongNoFrameskip-v4"}).config.atari.sticky_actions
 
     assert (sticky_after(), sticky_after(atari={"sticky_actions": 0.1})) == (0, 0.1)
+
+
+def test_dopamines_curves_come_only_with_sticky_actions():
+    curves = plan({"env": "ALE/Pong-v5"}).environment.reference.curves
+    assert {name: (curve.steps[0], curve.steps[-1], curve.scores[-1]) for name, curve in curves.items()} == {
+        name: (250_000, 49_750_000, score) for name, score in DOPAMINE.items()
+    }
+    assert plan({"env": "PongNoFrameskip-v4"}).environment.reference.curves == {}

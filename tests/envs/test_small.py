@@ -7,7 +7,7 @@ from qscope.envs.small import bridge, catch, maze
 from qscope.errors import InputError
 from qscope.learning.planning import plan
 
-IDS = ["qscope/Catch-v0", "qscope/NoisyMaze-v0", "qscope/Bridge-v0"]
+IDS = ["qscope/Catch-v0", "qscope/NoisyMaze-v0", "qscope/Bridge-v0", "qscope/Gamble-v0"]
 
 
 def play(env, choose, seed=0):

@@ -10,6 +10,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import QRDQN
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_atari_env
 from stable_baselines3.common.torch_layers import FlattenExtractor
@@ -83,6 +84,18 @@ def converted(model, env: str) -> TrainedAgent:
 def their_q_values(model, observation):
     with torch.no_grad():
         return model.q_net(model.policy.obs_to_tensor(observation)[0]).numpy()
+
+
+@pytest.mark.parametrize(
+    ("env", "policy", "options"),
+    [("Acrobot-v1", "MlpPolicy", {}), ("NoiseColour-v0", "CnnPolicy", {"n_quantiles": 5})],
+)
+def test_a_qr_dqn_keeps_its_quantiles(env, policy, options):
+    model = QRDQN(policy, env, buffer_size=50, learning_starts=20, policy_kwargs=options, seed=0).learn(30)
+    agent, (observation, _) = converted(model, env), gym.make(env).reset(seed=0)
+    theirs = model.quantile_net(model.policy.obs_to_tensor(observation)[0])[0].T.detach().sort().values
+    assert agent.distributions(observation)[0] == pytest.approx(theirs.numpy(), abs=1e-5)
+    assert (agent.config.head.kappa, agent.config.max_grad_norm) == (1, None)
 
 
 @pytest.fixture(scope="module")

@@ -29,6 +29,7 @@ BROKEN = {
         "evaluation": {"episodes": 300, "epsilon": 0},
     },
     "no_reward": {"env": "MountainCar-v0"},
+    "narrow_range": {"head": {"kind": "categorical", "low": -2, "high": 2}, "optimizer": {"lr": 0.01}},
     "not_started": {"learning_starts": 5000},
 }
 
@@ -39,7 +40,7 @@ def test_a_broken_run_is_diagnosed_and_offered_a_remedy_that_can_run(kind):
     remedy = found[kind].remedy
     if remedy.checkpoint_id:
         assert plan_fork(config, remedy.step, remedy.changes).config != config
-    if kind in ("diverging", "exploding_gradients", "vanishing_gradients", "dead_units", "no_reward"):
+    if kind not in ("one_action", "overestimation", "not_started"):
         assert kind not in diagnose(merge(config.model_dump(), remedy.changes))[1]
 
 
@@ -48,7 +49,7 @@ def test_an_agent_that_is_wrecked_after_its_peak_has_forgotten(server):
     changes |= {"gamma": 0.8, "optimizer": {"lr": 0.01}, "evaluation": {"epsilon": 0}}
     learned = finish(server, server.start_run(**merge(BASE, changes)))
     diagnosis = server.get(f"/runs/{learned}/diagnosis")
-    assert (diagnosis["findings"], len(diagnosis["clear"])) == ([], 13)
+    assert (diagnosis["findings"], len(diagnosis["clear"])) == ([], 14)
     assert server.api.post(f"/runs/{learned}/diagnosis/forgetting/fork").status_code == 409
     first = server.items(f"/runs/{learned}/checkpoints")[0]["id"]
     (note,) = server.get(f"/runs/{learned}/diagnosis", checkpoint=first)["findings"]

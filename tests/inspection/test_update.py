@@ -8,6 +8,7 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose
 
+from qscope.config.merging import merge
 from qscope.envs.layout import Layout
 from qscope.envs.runner import make_env
 from qscope.inspection.batch_analysis import BatchAnalysis
@@ -24,7 +25,7 @@ from qscope.learning.training import Training
 from qscope.protocol.rest.inspection import Source
 from qscope.protocol.workers.manifest import Manifest
 from tests.inspection.helpers import opened, result_of, tiles_of
-from tests.learning.helpers import SMALL, SMALL_PONG, advance, config_of, trained
+from tests.learning.helpers import RAINBOW, SMALL, SMALL_PONG, advance, config_of, trained
 
 LIVE = Source(step=0, checkpoint_id=None)
 RATE = 0.01
@@ -304,7 +305,7 @@ def test_the_replay_is_counted_and_its_surprises_are_the_largest_errors():
 
 @pytest.mark.cuda
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA card")
-@pytest.mark.parametrize("base", [SMALL, SMALL_PONG], ids=["dense", "cnn"])
+@pytest.mark.parametrize("base", [SMALL, SMALL_PONG, merge(SMALL, RAINBOW)], ids=["dense", "cnn", "rainbow"])
 def test_an_update_that_is_a_cuda_graph_can_be_opened(base):
     changes = {"device": "cuda", "precision": "float32", "replay": {"kind": "prioritized"}}
     opened_update, snapshot, report = open_an_update(base, **changes)

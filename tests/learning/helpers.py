@@ -36,6 +36,15 @@ SMALL_PONG = {
     "target": {"every": 50},
     "atari": {"max_frames": 250, "sticky_actions": 0.25},
 }
+RAINBOW = {
+    "head": {"kind": "categorical", "atoms": 11},
+    "double": True,
+    "n_step": 3,
+    "network": {"dueling": True},
+    "replay": {"kind": "prioritized"},
+    "exploration": {"kind": "noisy"},
+}
+QUANTILES = {"head": {"kind": "quantile", "quantiles": 7}}
 
 
 def config_of(base=SMALL, **changes):

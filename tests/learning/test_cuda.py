@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from qscope.learning.training import Training
-from tests.learning.helpers import SMALL, SMALL_PONG, advance, config_of, reopened
+from tests.learning.helpers import RAINBOW, SMALL, SMALL_PONG, advance, config_of, reopened
 
 pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
 
@@ -24,6 +24,14 @@ RUNS = {
     ),
     "table": (SMALL, {"total_steps": 120, "network": {"kind": "tabular"}}),
     "custom": (SMALL, {"total_steps": 120, "network": {"kind": "custom", "name": "plain"}}),
+    "categorical": (SMALL, {"total_steps": 120, "head": {"kind": "categorical"}}),
+    "quantiles, Munchausen": (
+        SMALL,
+        {"total_steps": 120, "head": {"kind": "quantile", "kappa": 1}, "rule": {"kind": "munchausen"}},
+    ),
+    "rainbow": (SMALL, RAINBOW | {"total_steps": 80}),
+    "masks": (SMALL, {"total_steps": 120, "env": "Taxi-v4"}),
+    "gelu, by autograd": (SMALL, {"total_steps": 120, "network": {"activation": "gelu"}}),
     "pooling": (
         SMALL_PONG,
         {"total_steps": 100, "network": {"conv": [POOLED, POOLED | {"pool": "average"}]}},
@@ -41,8 +49,9 @@ def assert_moved_alike(start, first, second):
 @pytest.mark.parametrize("name", RUNS)
 def test_graphed_updates_equal_the_cpus(name):
     base, changes = RUNS[name]
-    config = config_of(base, **RANDOM_PLAY, **changes, device="cuda")
+    config = config_of(base, **RANDOM_PLAY | changes, device="cuda")
     cpu, gpu = Training(config.model_copy(update={"device": "cpu"})), Training(config)
+    cpu._chooses_early = gpu._chooses_early  # noisy layers act on the weights of that moment
     start = cpu.agent.online.parameters.clone()
     advance(cpu)
     advance(gpu)
@@ -79,11 +88,19 @@ def test_graphed_acting_follows_the_newest_weights(base):
         advance(training, 30)
         states = np.array([runner.state for runner in training.runners])
         greedy = training.agent.online.q_values(states).argmax(1).tolist()
-        assert [action for action, _ in training.choose_moves()] == greedy
+        assert [action for action, _ in training.choose_actions()] == greedy
 
 
-def test_auto_takes_the_card_and_trains_in_mixed_precision():
-    training = Training(config_of(SMALL_PONG, device="auto"))
+def test_graphed_acting_draws_new_noise():
+    cpu, gpu = (Training(config_of(**RAINBOW, learning_starts=999, device=each)) for each in ("cpu", "cuda"))
+    chosen = [[step.choice for step in training.run()] for training in (cpu, gpu)]
+    assert chosen[0] == chosen[1]
+    assert len(set(chosen[0])) > 1
+
+
+@pytest.mark.parametrize("changes", [{}, RAINBOW, {"network": {"activation": "gelu"}}])
+def test_auto_takes_the_card_and_trains_in_mixed_precision(changes):
+    training = Training(config_of(SMALL_PONG, **changes, device="auto"))
     advance(training)
     assert training.config.device == "cuda:0"
     assert training.agent.online.parameters.isfinite().all()

@@ -6,7 +6,17 @@ from qscope.learning.planning import plan_fork
 from qscope.learning.replay import ring as ring_module
 from qscope.learning.saving.snapshot import restore
 from qscope.learning.training import Training
-from tests.learning.helpers import SMALL, SMALL_PONG, advance, config_of, reopened, trained, weights_of
+from tests.learning.helpers import (
+    QUANTILES,
+    RAINBOW,
+    SMALL,
+    SMALL_PONG,
+    advance,
+    config_of,
+    reopened,
+    trained,
+    weights_of,
+)
 
 PRIORITIZED = {"replay": {"kind": "prioritized"}}
 WITH_NOISY_NETWORK = {key: value for key, value in SMALL.items() if key != "network"}
@@ -19,6 +29,8 @@ RUNS = {
         | PRIORITIZED,
     ),
     "dropout and batch norm": (WITH_NOISY_NETWORK, {"network": {"kind": "custom", "name": "noisy"}}),
+    "rainbow, held": (SMALL, RAINBOW | {"num_envs": 3, "exploration": {"kind": "noisy", "hold": 50}}),
+    "quantiles, held": (SMALL, QUANTILES | {"rule": {"kind": "munchausen"}, "exploration": {"hold": 50}}),
     "slippery": (SMALL, {"env": "FrozenLake-v1"}),
     "pong": (SMALL_PONG, {}),
     "pong, prioritised": (SMALL_PONG, PRIORITIZED | {"precision": "float32"}),

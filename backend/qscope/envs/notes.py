@@ -58,6 +58,7 @@ NOTES = {
         "Find the coin, while every step wins or loses a random amount.",
         ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"),
     ),
+    "Gamble": Notes("Take five coins, or bet them on an even chance of none and ten.", ("take", "bet")),
     "Bridge": Notes(
         "Cross a river on pairs of stones, of which only one holds.", ("upper stone", "lower stone")
     ),

@@ -1,4 +1,4 @@
-"""A Stable-Baselines3 DQN as a qscope config, with weights that give the same Q-values."""
+"""A Stable-Baselines3 DQN or QR-DQN as a qscope config, with weights that give the same Q-values."""
 
 import io
 import math
@@ -32,7 +32,8 @@ _ACTIVATIONS = {"LeakyReLU": "leaky_relu_0.01"} | {
 _EXTRACTORS = ("FlattenExtractor", "NatureCNN", "CombinedExtractor")
 _CONVOLUTIONS = [f"features_extractor.cnn.{index}" for index in (0, 2, 4)]
 _AFTER_CONVOLUTIONS = "features_extractor.linear.0"
-_TRAIN_EVERY = 4  # SB3's default
+_DQN, _QR_DQN = "stable_baselines3.dqn.policies", "sb3_contrib.qrdqn.policies"
+_TRAIN_EVERY, _QUANTILES = 4, 200  # their defaults
 _IMAGE_EXTRACTOR = re.compile(r"features_extractor\.extractors\.([^.]+)\.")
 _SHORTEST_CHECKPOINT_PERIOD = 2500  # a fork inherits it, and may be far longer than the model's training
 
@@ -98,9 +99,11 @@ class Sb3Model:
     def _check_policy(self) -> None:
         policy = self._description["policy_class"]
         module = str(policy["__module__"])[:200]
-        if module != "stable_baselines3.dqn.policies":
-            raise refuse("file", f"its policy is from {module}; only Stable-Baselines3's own DQN is read")
+        if module not in (_DQN, _QR_DQN):
+            cause = "only Stable-Baselines3's DQN and sb3-contrib's QR-DQN are read"
+            raise refuse("file", f"its policy is from {module}; {cause}")
         options = self._description["policy_kwargs"]
+        self._quantiles = int(options.get("n_quantiles", _QUANTILES)) if module == _QR_DQN else None
         extractor = _short_name(options.get("features_extractor_class", _EXTRACTORS[0]), "stable_baselines3.")
         if extractor not in _EXTRACTORS:
             raise refuse("file", f"its features extractor, {extractor}, is code that qscope does not have")
@@ -128,6 +131,8 @@ class Sb3Model:
         if not steps:
             updates = 1
         soft = {"kind": "soft", "tau": tau * min(1, every / updates / period)}
+        longest, adam = given["max_grad_norm"], given["policy_kwargs"].get("optimizer_kwargs") or {}
+        quantile_head = {"kind": "quantile", "quantiles": self._quantiles, "kappa": 1}
         return {
             **{key: given[key] for key in ("gamma", "batch_size", "learning_starts")},
             "seed": (given["seed"] or 0) % 2**31,
@@ -137,8 +142,13 @@ class Sb3Model:
             "train_every": every,
             "gradient_steps": updates,
             "actions": {"masks": False},  # its DQN knows none
-            "max_grad_norm": given["max_grad_norm"] if math.isfinite(given["max_grad_norm"]) else None,
-            "optimizer": {"kind": "adam", "lr": rate if isinstance(rate, int | float) else 1e-4},
+            "max_grad_norm": longest if longest and math.isfinite(longest) else None,
+            "head": {"kind": "scalar"} if self._quantiles is None else quantile_head,
+            "optimizer": {
+                "kind": "adam",
+                "lr": rate if isinstance(rate, int | float) else 1e-4,
+                "eps": adam.get("eps") or 1e-8,
+            },
             "replay": {"kind": "uniform", "capacity": given["buffer_size"]},
             "target": {"kind": "hard", "every": period} if tau == 1 else soft,
             "exploration": {
@@ -173,6 +183,8 @@ class Sb3Model:
             self._request["evaluation"] = {"epsilon": 0.05}
 
     def convert(self, tensors: dict[str, Tensor], name: str, cores: int) -> tuple[Plan, dict[str, Tensor]]:
+        if self._quantiles:
+            tensors = {key.replace("quantile_net.", "q_net."): tensor for key, tensor in tensors.items()}
         layers, image_key = _online_layers(tensors)
         if image_key:
             layers = self._with_features_joined(layers, image_key)
@@ -211,6 +223,9 @@ class Sb3Model:
                 weight = torch.cat([moved.flatten(1), weight[:, maps:]], 1)
             if target is targets[0]:
                 weight = self._first_weight(weight, env)
+            if target is targets[-1] and self._quantiles:  # it lists by quantile, and qscope by action
+                by_action = torch.arange(len(bias)).view(self._quantiles, -1).T.flatten()
+                weight, bias = weight[by_action], bias[by_action]
             target.load_state_dict({"weight": weight, "bias": bias})
         return planned, {key: tensor.contiguous() for key, tensor in module.state_dict().items()}
 

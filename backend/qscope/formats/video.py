@@ -53,7 +53,8 @@ def _shots(request: RecordVideo, runner: Runner, approximator: Approximator) -> 
     while not rollout.is_done and (rollout.replayer or runner.length < end):
         if request.start <= runner.length < end:
             before = runner.length, runner.env.render(), runner.score
-            yield Shot(*before, rollout.step())
+            returns = approximator.returns(runner.state[None])
+            yield Shot(*before, rollout.step(), returns)
             if rollout.is_done:
                 yield Shot(runner.length, runner.env.render(), runner.score, None)
         else:

@@ -9,7 +9,6 @@ _RAINBOW = {
     "head": {"kind": "categorical"},
     "double": True,
     "n_step": 3,
-    "max_grad_norm": 10,
     "network": {"dueling": True},
     "replay": {"kind": "prioritized", "alpha": 0.5},
     "exploration": {"kind": "noisy"},
@@ -45,6 +44,7 @@ _ON_ATARI: dict[str, dict[str, Any]] = {
         "head": _CLIPPED_RETURNS,
         "optimizer": {"lr": 6.25e-5, "eps": 1.5625e-4},
         "target": {"every": 8000},
+        "max_grad_norm": 10,
         "exploration": {"sigma": 0.1},
         "evaluation": {"epsilon": 0.001},
     },
@@ -62,6 +62,7 @@ _ON_ATARI: dict[str, dict[str, Any]] = {
 # The rate falls to almost nothing, because it is the last checkpoint that is scored.
 _ELSEWHERE = {
     "total_steps": 80_000,
+    "network": {"hidden": [64, 64]},
     "learning_starts": 1000,
     "batch_size": 64,
     "train_every": 4,
@@ -73,6 +74,7 @@ _ELSEWHERE = {
 }
 _OTHER_PIXELS = {
     "total_steps": 300_000,
+    "network": {"hidden": [512]},
     "batch_size": 32,
     "optimizer": {"lr": 2.5e-4},
     "target": {"every": 1000},

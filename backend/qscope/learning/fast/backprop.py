@@ -219,8 +219,9 @@ class DuelingPass(Pass):
 
 class DuelingAtomsPass(Pass):
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        mixing: Tensor = self.layer.mixing
-        return (mixing @ s.view(len(s), mixing.shape[1], -1)).flatten(1)
+        s = s.view(len(s), -1, self.layer.size)
+        of_value = s.sum(1, keepdim=True)
+        return torch.cat([of_value, s - of_value / s.shape[1]], 1).flatten(1)
 
 
 class SharedBiasPass(Pass):

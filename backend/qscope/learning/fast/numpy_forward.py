@@ -32,7 +32,7 @@ def numpy_forward(network: nn.Sequential) -> Callable[[Observation], NDArray[np.
         elif isinstance(layer, LayerNorm):
             steps.append(_normalize)
         elif isinstance(layer, DuelingAtoms):
-            steps.append(partial(_mix_atoms, layer.mixing.numpy().T))
+            steps.append(layer.forward)  # it uses only what arrays and tensors have in common
         elif isinstance(layer, Categorical):
             steps.append(partial(_softmax_mean, layer.atoms.numpy()))
         elif isinstance(layer, Quantile):
@@ -69,10 +69,6 @@ def _noisy(layer: NoisyLinear) -> Step:
         return _through(mean, x) + _through(sigma, x * over_inputs.numpy()) * over_outputs.numpy()
 
     return forward
-
-
-def _mix_atoms(mixing: NDArray[np.float32], x: Any) -> Any:
-    return (mixing @ x.reshape(len(x), mixing.shape[1], -1)).reshape(len(x), -1)
 
 
 def _weighted_mean(weights: NDArray[np.float32], x: Any) -> Any:

@@ -138,7 +138,7 @@ class Blueprint:
         """From the last hidden layer to `size` outputs for each action."""
         self.layers["head"] = self._dense(inputs, (actions + network.dueling) * size, not network.shared_bias)
         if network.dueling:
-            self.layers["dueling"] = Dueling(actions) if size == 1 else DuelingAtoms(actions)
+            self.layers["dueling"] = Dueling(actions) if size == 1 else DuelingAtoms(size)
         if network.shared_bias:
             self.layers["shared"] = SharedBias()
 

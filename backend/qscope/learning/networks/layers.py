@@ -164,11 +164,18 @@ class Dueling(nn.Module):
         return x @ self.mixing
 
 
-class DuelingAtoms(Dueling):
-    """The same for each atom or quantile of a distributional head, before any softmax."""
+class DuelingAtoms(nn.Module):
+    """The same for each of a distributional head's `size` atoms or quantiles, before any softmax."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
 
     def forward(self, x: Tensor) -> Tensor:
-        return (self.mixing.T @ x.view(len(x), len(self.mixing), -1)).flatten(1)
+        x = x.reshape(len(x), -1, self.size)
+        value, advantages = x[:, :1], x[:, 1:]
+        offsets = value - advantages.sum(1)[:, None] / advantages.shape[1]
+        return (advantages + offsets).reshape(len(x), -1)
 
 
 class SharedBias(nn.Module):
