@@ -91,7 +91,7 @@ def test_every_way_to_a_rainbow_agent_gives_its_distributions(server, cartpole):
     assert server.get(f"/runs/{run}/network")["layers"][-1]["shape"] == [2]
     for view in ("update", "update/backprop", "replay", "value-map", "diagnosis"):
         assert server.get(f"/runs/{run}/{view}")
-    video = server.api.get(f"/runs/{run}/episodes/0/video.mp4").raise_for_status().content
+    video = server.api.get(f"/runs/{run}/export/episodes/0").raise_for_status().content
     assert len(list(av.open(io.BytesIO(video)).decode(video=0))) > 5
     fork = server.post(f"/checkpoints/{checkpoint}/fork", {"total_steps": 700, "exploration": {"hold": 9}})
     assert server.wait_for(fork["id"], "completed")["step"] == 700

@@ -44,7 +44,7 @@ def test_q_values_come_from_cached_weights(player):
     assert isinstance(player.ask(without_weights), NeedWeights)
     expected = training.agent.online.network(torch.tensor(observations)[:, None])
     for request in (requests.ComputeQValues(policy, observations), without_weights):
-        np.testing.assert_allclose(player.ask(request).value, expected, atol=1e-6)
+        np.testing.assert_allclose(player.ask(request).value.q_values, expected, atol=1e-6)
     (problem,) = player.ask(requests.ComputeQValues(policy, [observations[0], [1]])).problems
     assert (problem.field, "should be [4]" in problem.cause) == ("observations.1", True)
 

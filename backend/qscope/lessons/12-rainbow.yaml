@@ -41,8 +41,41 @@ experiment:
     no noise: {double: true, network: {dueling: true}, n_step: 3, replay: {kind: prioritized}, head: {kind: categorical}}
   seeds: 5
   claims:
-    - question: Does Rainbow beat DQN?
+    - question: Does Rainbow learn sooner than DQN?
       metric: episode_return
       variant: Rainbow
       against: DQN
       expect: higher
+      because: Both catch nearly every ball in the end. The score over all of training says how soon.
+    - question: Are three-step returns missed?
+      metric: episode_return
+      variant: Rainbow
+      against: one step
+      expect: higher
+      because: With one step, a reward travels back one state for each copy of the target network. With three, it travels three.
+    - question: Is the distribution missed?
+      metric: episode_return
+      variant: Rainbow
+      against: no distribution
+      expect: higher
+      because: The parts lean on each other. With a scalar head the noise lands directly on the Q-values, where it drowns the small gaps between actions. A softmax tames it.
+    - question: Is the noise missed?
+      metric: episode_return
+      variant: Rainbow
+      against: no noise
+      because: Catch needs little exploring, and ε stops it sooner than noise that has to be unlearned. Noise pays where rewards are hard to find.
+    - question: Are priorities missed?
+      metric: episode_return
+      variant: Rainbow
+      against: no priorities
+      because: They help most when few steps are surprising. Here one step in nine ends with a catch or a miss.
+    - question: Is Double DQN missed?
+      metric: episode_return
+      variant: Rainbow
+      against: no Double
+      because: A categorical head cannot predict beyond its range, which already limits how far it can overestimate.
+    - question: Is the dueling head missed?
+      metric: episode_return
+      variant: Rainbow
+      against: no dueling
+      because: It helps most with many actions that are worth much the same. Catch has three.

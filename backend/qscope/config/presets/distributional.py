@@ -68,7 +68,8 @@ _ELSEWHERE = {
     "train_every": 4,
     "optimizer": {"lr": 2e-3, "schedule": "linear"},
     "replay": {"capacity": 100_000},
-    "target": {"every": 100},
+    "target": {"every": 200},
+    "observation": {"normalize": True},
     "exploration": {"steps": Share(0.2)},
     "evaluation": {"epsilon": 0.0},
 }
