@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from qscope.errors import StartupError
 from qscope.executors import shipping
-from qscope.executors.interface import ExecutorError
 from qscope.executors.shipping import gather_code
 
 
@@ -41,8 +41,8 @@ def test_shipped_code_imports_elsewhere_and_nothing_else_is_sent(project):
 
 
 def test_missing_or_too_much_code_is_refused(project, monkeypatch):
-    with pytest.raises(ExecutorError, match="no such file"):
+    with pytest.raises(StartupError, match="no such file"):
         gather_code(["lab/gone.py"], project / "node")
     monkeypatch.setattr(shipping, "MAX_SHIPPED_BYTES", 10)
-    with pytest.raises(ExecutorError, match="a folder of its own"):
+    with pytest.raises(StartupError, match="a folder of its own"):
         gather_code(["lab/mine.py"], project / "node")

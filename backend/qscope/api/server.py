@@ -26,7 +26,7 @@ from qscope.api.connections import MAX_REQUESTS, Connections, make_room_for_requ
 from qscope.api.credentials import Credentials, Role, owner_token
 from qscope.api.guard import Guard, Hosts, is_loopback
 from qscope.errors import StartupError
-from qscope.executors.interface import Executor, ExecutorError
+from qscope.executors.interface import Executor
 from qscope.executors.local import LocalExecutor
 from qscope.service.address import advertising, has_been_served, link
 from qscope.service.background import logger
@@ -87,10 +87,7 @@ def _executor(settings: Settings) -> Executor:
         raise StartupError("--ray needs Ray: pip install '.[ray]' in a clone of qscope")
     from qscope.executors.ray_cluster import RayExecutor
 
-    try:
-        return RayExecutor(settings.ray, settings.imports)
-    except ExecutorError as error:
-        raise StartupError(str(error)) from None
+    return RayExecutor(settings.ray, settings.imports)
 
 
 def _exit_on_signals(server: uvicorn.Server, service: Service) -> None:

@@ -18,7 +18,8 @@ import ray
 from ray.exceptions import RayActorError, RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from qscope.executors.interface import BUFFERED_EVENTS, ExecutorError, Needs, Node, Worker
+from qscope.errors import StartupError
+from qscope.executors.interface import BUFFERED_EVENTS, Needs, Node, Worker
 from qscope.executors.local import LocalWorker
 from qscope.executors.shipping import gather_code
 from qscope.protocol.workers.events import Heartbeat, Log, Ready, TaskId
@@ -164,7 +165,7 @@ def _check_reachable(address: str) -> None:
                 raise ValueError("it should be HOST:PORT, or auto")
             socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS).close()
         except (OSError, ValueError) as error:
-            raise ExecutorError(f"cannot reach Ray at {address}: {error}") from None
+            raise StartupError(f"cannot reach Ray at {address}: {error}") from None
 
 
 class RayExecutor:
@@ -176,7 +177,7 @@ class RayExecutor:
             try:
                 ray.init(address, runtime_env=shipped, logging_level=logging.WARNING)
             except (ConnectionError, RuntimeError, ValueError, RayError) as error:
-                raise ExecutorError(f"cannot join the Ray cluster at {address}: {error}") from None
+                raise StartupError(f"cannot join the Ray cluster at {address}: {error}") from None
         self._hosts: Any = ray.remote(Host)
         self._own_node = ray.get_runtime_context().get_node_id()
         self.nodes: list[Node] = []

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from qscope.errors import in_bytes
-from qscope.executors.interface import ExecutorError
+from qscope.errors import StartupError, in_bytes
 
 MAX_SHIPPED_BYTES = 100 * 2**20
 
@@ -21,16 +20,16 @@ def gather_code(imports: Sequence[str], folder: Path) -> list[str]:
     """
     copies: dict[Path, Path] = {}
     names = []
-    for number, name in enumerate(imports):
+    for name in imports:
         if name.endswith(".py"):
             source = Path(name).resolve()
             if not source.is_file():
-                raise ExecutorError(f"--import {name}: there is no such file")
+                raise StartupError(f"--import {name}: there is no such file")
             # Files from one folder share one copy, so that a module which both import is loaded once.
             first = next(
                 n for n, other in enumerate(imports) if Path(other).resolve().parent == source.parent
             )
-            home = Path(f"import-{min(first, number)}")
+            home = Path(f"import-{first}")
             copies |= {home / file.relative_to(source.parent): file for file in _importable_in(source.parent)}
             names.append((home / source.name).as_posix())
         else:
@@ -38,7 +37,7 @@ def gather_code(imports: Sequence[str], folder: Path) -> list[str]:
                 copies |= {file.relative_to(root.parent): file for file in _files_in(root)}
             names.append(name)
     if sum(file.stat().st_size for file in copies.values()) > MAX_SHIPPED_BYTES:
-        raise ExecutorError(
+        raise StartupError(
             f"the --import code and the packages beside it are over {in_bytes(MAX_SHIPPED_BYTES)}, "
             "too much to send to Ray's nodes; move it to a folder of its own, or install it on each node"
         )
