@@ -10,10 +10,6 @@ from qscope.workers.entry import Role
 BUFFERED_EVENTS = 8  # each may be a blob of a few MB
 
 
-class ExecutorError(Exception):
-    """Workers cannot be run as the operator asked."""
-
-
 class Needs(NamedTuple):
     cores: int
     memory_bytes: int
@@ -32,6 +28,7 @@ class Worker(ABC):
     pid = 0
     is_placed = False  # a machine has been found for it
     ready = False  # it has finished its imports
+    has_hung = False  # it was killed for making no progress for the whole of the stall timeout
     exit_reason: str | None = None  # completes "the worker …", as in "was killed by SIGKILL"
     task: TaskId | None = None  # what an inference worker is working on, or was when it ended
     _heartbeat: Heartbeat | None = None

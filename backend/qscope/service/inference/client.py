@@ -10,9 +10,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from qscope.errors import ConflictError, InputError, NotFoundError, UnavailableError
+from qscope.executors.interface import Worker
 from qscope.protocol.workers.commands import (
     Ask,
     Cancel,
@@ -20,6 +21,7 @@ from qscope.protocol.workers.commands import (
     Play,
     PlayCommand,
     Policy,
+    Result,
     Supply,
     WorkerRequest,
 )
@@ -38,14 +40,13 @@ from qscope.protocol.workers.events import (
 )
 from qscope.protocol.workers.requests import CheckConfig
 from qscope.service.background import logger
-from qscope.service.inference.process import IDLE_SECONDS, InferenceProcess, WorkerExit
+from qscope.service.inference.process import IDLE_SECONDS, InferenceProcess
 from qscope.service.scheduling.output import LineLimit
 from qscope.service.scheduling.workers import TICK_SECONDS, Workers
 from qscope.store.engine.database import Database
 from qscope.store.records import log
 from qscope.store.saved import blobs, checkpoints, manifests
 
-Result = TypeVar("Result")
 Reply = Answer | Refusal | Declined | Failure | NeedWeights | NeedBlobs
 
 _ATTEMPTS = 3  # a process may also die through no fault of its task, as when memory runs out
@@ -199,19 +200,19 @@ class InferenceClient:
         if printed.run_id is not None and (lines := self._line_limits[printed.run_id].admit(printed.lines)):
             self._output.put_nowait((printed.run_id, lines))
 
-    def _recover_tasks(self, process: InferenceProcess, lost: WorkerExit) -> None:
+    def _recover_tasks(self, process: InferenceProcess, lost: Worker) -> None:
         """Blame the task that the process was working on; or all of them, if it was on none."""
-        tasks = self._tasks_of(process)
-        if lost.task in tasks:
-            logger.warning("An inference worker %s. Its current task is now isolated.", lost.reason)
-            self._isolated_origins.add(tasks[lost.task].origin)
+        tasks, current, reason = self._tasks_of(process), lost.task, lost.exit_reason
+        if current in tasks:
+            logger.warning("An inference worker %s. Its current task is now isolated.", reason)
+            self._isolated_origins.add(tasks[current].origin)
         for task, pending in tasks.items():
-            pending.exits += lost.was_ready and lost.task in (task, None)
+            pending.exits += lost.ready and current in (task, None)
             error = None
-            if lost.has_hung and lost.task == task:
-                error = WorkerLostError(f"its process {lost.reason}")
+            if lost.has_hung and current == task:
+                error = WorkerLostError(f"its process {reason}")
             elif pending.exits >= _ATTEMPTS:
-                error = WorkerLostError(f"it ended {_ATTEMPTS} processes in a row; the last {lost.reason}")
+                error = WorkerLostError(f"it ended {_ATTEMPTS} processes in a row; the last {reason}")
             if error or task in self._replies:  # a request is sent again under a new id
                 del self._pending[task]
             pending.interrupt(error)

@@ -3,7 +3,6 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
 
 from qscope.executors.interface import Worker
 from qscope.protocol.workers.events import Crashed, Printed, Ready, TaskId
@@ -18,19 +17,12 @@ _START_FAILURE_DELAY = 4  # the back-off once three in a row have died while imp
 _LAST_LINES = 20
 
 
-class WorkerExit(NamedTuple):
-    reason: str
-    was_ready: bool
-    has_hung: bool  # for the whole of the stall timeout
-    task: TaskId | None  # that it was working on
-
-
 class InferenceProcess:
     def __init__(
         self,
         workers: Workers,
         on_event: Callable[[object], None],
-        on_exit: Callable[["InferenceProcess", WorkerExit], None],
+        on_exit: Callable[["InferenceProcess", Worker], None],
         *,
         is_kept_warm: bool,
     ) -> None:
@@ -68,10 +60,10 @@ class InferenceProcess:
             while self._unsent:
                 worker.send(self._unsent.pop(0))
             last_lines = await self._follow(worker)
-            self._worker, reason = None, str(worker.exit_reason)
+            self._worker = None
             if not worker.ready and not self.start_failure and delay >= _START_FAILURE_DELAY:
-                self._fail_to_start(f"the last {reason}", last_lines)
-            self._on_exit(self, WorkerExit(reason, worker.ready, worker in self._workers.hung, worker.task))
+                self._fail_to_start(f"the last {worker.exit_reason}", last_lines)
+            self._on_exit(self, worker)
             delay = _FIRST_DELAY_SECONDS if worker.ready else min(delay * 4, _LONGEST_DELAY_SECONDS)
             await asyncio.sleep(delay)
 

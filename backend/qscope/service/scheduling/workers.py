@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from weakref import WeakSet
 
 from qscope.errors import InputError, UnavailableError, refuse
 from qscope.executors.interface import Executor, Needs, Worker
@@ -52,7 +51,6 @@ class Workers:
         self._executor = executor
         self._settings = settings
         self._watched: dict[Worker, WorkerHealth] = {}
-        self.hung: WeakSet[Worker] = WeakSet()  # those killed for making no progress
         self._spare: Worker | None = None
         self._keep_spare = BackgroundTask(self._replace_spare)
         memory = settings.memory or int(machine.usable_memory() * _SHARE_OF_MEMORY_FOR_RUNS)
@@ -126,5 +124,4 @@ class Workers:
                     health.tick(worker.take_heartbeat())
                     if reason := health.reason_to_kill(worker.ready, self._settings):
                         worker.kill(reason)
-                        if health.stalled_seconds > self._settings.stall_timeout:
-                            self.hung.add(worker)
+                        worker.has_hung = health.stalled_seconds > self._settings.stall_timeout
