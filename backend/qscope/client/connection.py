@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -113,14 +113,11 @@ class Connection:
         """Keywords whose value is None are left out of the query."""
         params = {key: value for key, value in options.pop("params", {}).items() if value is not None}
         try:
-            response = self._send(method, path, params=params, **options)
-            try:
+            with closing(self._send(method, path, params=params, **options)) as response:
                 if not response.is_success:
                     response.read()
                     raise ApiError(response)
                 yield response
-            finally:
-                response.close()
         except (httpx.TransportError, httpx.InvalidURL) as error:
             raise NoServerError(f"the server at {self.url} cannot be reached: {error}") from error
 

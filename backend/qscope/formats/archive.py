@@ -1,6 +1,7 @@
 """The format of a run's archive: a zip of JSON and of the run's blobs. Nothing in it is a pickle."""
 
 import base64
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Annotated, NamedTuple, Self
@@ -62,11 +63,9 @@ class EpisodeLine(NamedTuple):
     def packed_moves(self) -> bytes:
         """Raises ValueError unless they unpack to the episode's length."""
         moves = base64.b64decode(self.moves, validate=True)
-        try:
+        with suppress(zstandard.ZstdError):
             if zstandard.frame_content_size(moves) == 2 * self.length:
                 return moves
-        except zstandard.ZstdError:
-            pass
         raise ValueError("the moves do not match the length")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Hashable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 from async_lru import alru_cache
 from cachetools import LRUCache
@@ -23,7 +23,7 @@ from qscope.inspection.view import (
     View,
 )
 from qscope.protocol.rest.inspection import Source
-from qscope.protocol.workers.commands import Policy
+from qscope.protocol.workers.commands import Policy, Result
 from qscope.protocol.workers.events import Episode, LiveWeights
 from qscope.protocol.workers.snapshots import BatchSnapshot, UpdateSnapshot
 from qscope.service.inference.client import InferenceClient
@@ -33,9 +33,6 @@ from qscope.store import runs
 from qscope.store.engine.database import Database
 from qscope.store.records import episodes
 from qscope.store.saved import checkpoints, manifests
-
-Result = TypeVar("Result")
-
 
 _ANSWERS_KEPT = 32
 SNAPSHOT_CACHE_BYTES = 96 * 2**20

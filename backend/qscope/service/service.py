@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
-from typing import IO, ParamSpec, TypeVar, get_args
+from typing import IO, get_args
 
 import psutil
 
@@ -29,16 +29,13 @@ from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
 from qscope.service.streaming.hub import Hub
 from qscope.store import experiments, runs
-from qscope.store.engine.database import Database, Work
+from qscope.store.engine.database import Database, P, T, Work
 from qscope.store.models import HaltStatus
 from qscope.store.saved import checkpoints
 
 _DEMO = {"env": "CartPole-v1", "preset": "quick"}
 
 VERSION = version("qscope")
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Service:

@@ -13,15 +13,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from qscope.formats import archive, tensorboard
-from qscope.formats.archive import (
-    CheckpointRecord,
-    EpisodeLine,
-    EvaluationRecord,
-    Header,
-    LogRecord,
-    PointLine,
-    RunRecord,
-)
+from qscope.formats.archive import CheckpointRecord, EpisodeLine, Header, PointLine, RunRecord
 from qscope.store import runs
 from qscope.store.models import CheckpointRow, EpisodeRow, EvaluationRow, LogRow, PointRow, RunRow
 from qscope.store.queries import fetch
@@ -96,10 +88,8 @@ def _header(session: Session, run: RunRow) -> Header:
             )
             for row in rows_of(CheckpointRow, ~CheckpointRow.rewound, CheckpointRow.step)
         ],
-        evaluations=[
-            EvaluationRecord.model_validate(row) for row in rows_of(EvaluationRow, EvaluationRow.id)
-        ],
-        log=[LogRecord.model_validate(row) for row in rows_of(LogRow, LogRow.id)],
+        evaluations=rows_of(EvaluationRow, EvaluationRow.id),
+        log=rows_of(LogRow, LogRow.id),
     )
 
 

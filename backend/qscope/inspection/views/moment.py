@@ -9,18 +9,12 @@ from pydantic import Field
 
 from qscope.config.section import Count, Seed
 from qscope.errors import InapplicableError
-from qscope.inspection.drawing import (
-    as_url,
-    picture_of,
-)
+from qscope.inspection.drawing import as_url, picture_of
 from qscope.inspection.view import PolicyView
 from qscope.inspection.views.trace import MAX_MOVES
 from qscope.protocol.overlays import Extra
 from qscope.protocol.response_model import ResponseModel
-from qscope.protocol.rest.inspection import (
-    Image,
-    Source,
-)
+from qscope.protocol.rest.inspection import Image, Source
 from qscope.protocol.stream import FrameHeader
 from qscope.protocol.workers.commands import Job
 

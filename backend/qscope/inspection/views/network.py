@@ -8,12 +8,7 @@ from typing import TYPE_CHECKING
 from qscope.inspection.drawing import sheet
 from qscope.inspection.view import PolicyView
 from qscope.protocol.response_model import ResponseModel
-from qscope.protocol.rest.inspection import (
-    LayerHeading,
-    Number,
-    Sheet,
-    Source,
-)
+from qscope.protocol.rest.inspection import LayerHeading, Number, Sheet, Source
 
 if TYPE_CHECKING:
     from qscope.inspection.policy_analysis import PolicyAnalysis

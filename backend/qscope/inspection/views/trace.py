@@ -10,17 +10,10 @@ from pydantic import Field
 
 from qscope.config.section import Section, Seed
 from qscope.errors import refuse
-from qscope.inspection.drawing import (
-    as_url,
-    picture_of,
-)
+from qscope.inspection.drawing import as_url, picture_of
 from qscope.inspection.view import PolicyView
 from qscope.protocol.response_model import ResponseModel
-from qscope.protocol.rest.inspection import (
-    Image,
-    Number,
-    Source,
-)
+from qscope.protocol.rest.inspection import Image, Number, Source
 from qscope.protocol.workers.commands import Job
 
 if TYPE_CHECKING:

@@ -18,11 +18,7 @@ from qscope.errors import InapplicableError, refuse
 from qscope.inspection.drawing import MOST_DIMENSIONS, has_positions
 from qscope.inspection.view import PolicyView
 from qscope.protocol.response_model import ResponseModel
-from qscope.protocol.rest.inspection import (
-    Grid,
-    Number,
-    Source,
-)
+from qscope.protocol.rest.inspection import Grid, Number, Source
 from qscope.protocol.workers.commands import Job
 
 if TYPE_CHECKING:

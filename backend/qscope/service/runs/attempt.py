@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from qscope.config.run import RunConfig
@@ -31,12 +31,9 @@ from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
 from qscope.service.streaming.hub import Hub
 from qscope.service.streaming.trainer_link import TrainerLink
-from qscope.store.engine.database import Database, Work
+from qscope.store.engine.database import Database, P, T, Work
 from qscope.store.records import log, progress
 from qscope.store.saved import blobs, checkpoints, manifests
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Attempt:

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from qscope.errors import ConflictError, DamagedError, InputError, NotFoundError, UnavailableError
+from qscope.errors import ConflictError, InputError, NotFoundError, UnavailableError
 from qscope.protocol.rest.resources import Purpose
 from qscope.protocol.workers.commands import Policy
 from qscope.protocol.workers.requests import Evaluate
@@ -107,7 +107,7 @@ class Evaluator:
             raise
         except InferenceError as error:
             await write(scoring.fail, row.id, str(error), error.traceback, isinstance(error, WorkerLostError))
-        except (InputError, ConflictError, DamagedError, NotFoundError) as error:
+        except (InputError, ConflictError, NotFoundError) as error:
             await write(scoring.fail, row.id, str(error))
         except Exception as error:
             logger.exception("Evaluation %d failed in the server", row.id)

@@ -1,8 +1,7 @@
 """Networks and environments, cached between requests."""
 
-from collections import OrderedDict
-
 import safetensors.torch
+from cachetools import LRUCache
 
 from qscope.envs.runner import Runner
 from qscope.learning.agent import make_approximator
@@ -31,7 +30,7 @@ def load_policy(policy: Policy, runner: Runner) -> Approximator:
 class PolicyCache:
     def __init__(self) -> None:
         self.runners = RunnerPool()
-        self._cached: OrderedDict[tuple[str | None, str], Approximator] = OrderedDict()
+        self._cached: LRUCache[tuple[str | None, str], Approximator] = LRUCache(_MOST_CACHED)
 
     def get(self, policy: Policy) -> Approximator:
         if policy.weights and not policy.digest:
@@ -41,9 +40,6 @@ class PolicyCache:
             if policy.digest and policy.weights is None:
                 raise WeightsNeededError
             self._cached[key] = self._load(policy)
-            if len(self._cached) > _MOST_CACHED:
-                self._cached.popitem(last=False)
-        self._cached.move_to_end(key)
         return self._cached[key]
 
     def _load(self, policy: Policy) -> Approximator:

@@ -120,7 +120,7 @@ class InferenceWorker:
                     job.close()
             case Play():
                 self._run_of[command.session] = command.run_id
-                self._play(command)
+                self._run_session(command.session, partial(self._play, command))
             case EndPlay(name) if name in self._sessions:
                 self._switch_to(name)
                 del self._run_of[name]
@@ -157,15 +157,11 @@ class InferenceWorker:
         self._channel.send(reply)
 
     def _play(self, command: Play) -> None:
-        self._switch_to(command.session)
-        try:
-            if session := self._sessions.get(command.session):
-                session.swap(command.policy)
-                session.for_owner = command.for_owner
-            else:
-                self._sessions[command.session] = Playback(command, self._policies.runners)
-        except _USER_ERRORS as error:
-            self._fail(command.session, error)
+        if session := self._sessions.get(command.session):
+            session.swap(command.policy)
+            session.for_owner = command.for_owner
+        else:
+            self._sessions[command.session] = Playback(command, self._policies.runners)
 
     def _run_session(self, name: str, work: Callable[[], Frame | None]) -> None:
         self._switch_to(name)
