@@ -23,12 +23,12 @@ from benchmarks.racing import (
 )
 from benchmarks.racing import timed_from as first_timed_step
 from qscope.config.scoring import FINAL_SEED
-from qscope.envs.runner import Runner
 from qscope.learning.hardware import computing, describe_hardware
-from qscope.learning.monitoring.evaluation import play_episode
+from qscope.learning.monitoring.evaluation import evaluate, runners_for
 from qscope.learning.monitoring.measuring import MetricWindow
 from qscope.learning.planning import plan
 from qscope.learning.training import Training
+from tests.inspection.helpers import result_of
 
 ON_GPU = {"device": "cuda"}
 
@@ -58,11 +58,10 @@ def _final_score(request: Json) -> tuple[float, float]:
     began, config = time.perf_counter(), plan(request).config
     with closing(Training(config)) as training:
         _train(training)
-    runner, scores = Runner(config), []
-    for seed in range(FINAL_SEED, FINAL_SEED + 10):
-        turns = play_episode(runner, training.agent.online, seed, config.evaluation.epsilon)
-        scores.append(sum(turn.outcome.raw_reward for turn in turns))
-    return mean(scores), time.perf_counter() - began
+    with runners_for(config, 10) as runners:
+        seeds = range(FINAL_SEED, FINAL_SEED + 10)
+        result = result_of(evaluate(runners, training.agent.online, seeds, config.evaluation.epsilon))
+    return mean(result.returns), time.perf_counter() - began
 
 
 def on_one_card(wanted: Wanted) -> Iterator[Row]:

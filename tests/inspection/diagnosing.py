@@ -40,7 +40,7 @@ def history_of(request):
                 break
         if training.step % config.checkpoint.every == 0:
             seeds, online = range(config.evaluation.episodes), training.agent.online
-            scored = result_of(evaluate(Runner(config), online, seeds, 0, config.gamma))
+            scored = result_of(evaluate([Runner(config)], online, seeds, 0, config.gamma))
             measured = (scored.returns, [scored.predicted_q], [scored.actual_return])
             for name, values in zip(LATE_METRICS, measured, strict=True):
                 if None not in values:

@@ -81,7 +81,7 @@ def test_dqn_overestimates_and_double_dqn_less_so():
 @pytest.mark.parametrize("epsilon", [0, 0.5])
 def test_q_star_is_not_seen_as_overestimating(epsilon):
     training = trained(BASE, **VARIANTS["table"])
-    playing = evaluate(Runner(training.config), training.agent.online, range(10), epsilon, gamma=0.8)
+    playing = evaluate([Runner(training.config)], training.agent.online, range(10), epsilon, gamma=0.8)
     with pytest.raises(StopIteration) as finished:
         while True:
             next(playing)

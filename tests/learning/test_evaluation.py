@@ -7,9 +7,9 @@ import pytest
 from qscope.envs.runner import Runner
 from qscope.errors import InapplicableError
 from qscope.learning.monitoring.actual_return import ReturnComparison, discounted_returns
-from qscope.learning.monitoring.evaluation import evaluate
+from qscope.learning.monitoring.evaluation import evaluate, runners_for
 from tests.inspection.helpers import result_of
-from tests.learning.helpers import config_of
+from tests.learning.helpers import config_of, trained
 
 
 class Constant:
@@ -18,12 +18,12 @@ class Constant:
     def __init__(self, *q):
         self._q = np.float32(q)
 
-    def q_values_now(self, runner):
-        return self._q
+    def legal_q_values(self, runners):
+        return [self._q] * len(runners)
 
 
 def evaluated(config, policy, episodes=2, epsilon=0, **options):
-    return result_of(evaluate(Runner(config), policy, range(episodes), epsilon, config.gamma, **options))
+    return result_of(evaluate([Runner(config)], policy, range(episodes), epsilon, config.gamma, **options))
 
 
 def test_returns_stop_at_a_lost_life():
@@ -69,14 +69,14 @@ def test_episodes_that_happened_to_end_are_not_compared_alone():
 def test_episodes_are_told_apart_by_what_happened_and_not_by_score(env, scores, distinct):
     """The counter ignores its random actions. The car starts somewhere else each time."""
     runner = Runner(config_of(env=env))
-    result = result_of(evaluate(runner, Constant(*range(len(runner.env.actions))), range(5), epsilon=0.5))
+    result = result_of(evaluate([runner], Constant(*range(len(runner.env.actions))), range(5), epsilon=0.5))
     assert (len(set(result.returns)), result.distinct_episodes) == (scores, distinct)
 
 
 def test_an_endless_episode_takes_no_more_memory_and_can_be_given_up():
     config = config_of(env="Counter-v0", env_kwargs={"length": 10**7}, max_episode_steps=10**9)
     steps = evaluate(
-        Runner(config, records_actions=False), Constant(0, 1), range(1), 0, 0.5, most_steps=20_000
+        [Runner(config, records_actions=False)], Constant(0, 1), range(1), 0, 0.5, most_steps=20_000
     )
     list(islice(steps, 9000))
     tracemalloc.start()
@@ -87,3 +87,16 @@ def test_an_endless_episode_takes_no_more_memory_and_can_be_given_up():
         tracemalloc.stop()
     with pytest.raises(InapplicableError, match="not ended after 20,000 steps"):
         result_of(steps)
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.3])
+def test_episodes_played_at_once_equal_those_played_in_turn(epsilon):
+    config = config_of(env="Taxi-v4", network={"kind": "tabular"}, max_episode_steps=30, gamma=0.5)
+    online = trained(config.model_dump()).agent.online
+    with runners_for(config, 3) as runners:
+        results = [
+            result_of(evaluate(each, online, range(7), epsilon, 0.5)) for each in (runners, runners[:1])
+        ]
+    assert len(runners) == 3
+    assert results[0].returns == results[1].returns
+    assert results[0].actual_return == pytest.approx(results[1].actual_return)

@@ -12,7 +12,7 @@ def final_score(seed):
     config = training.config
     seeds = range(FINAL_SEED, FINAL_SEED + final_episodes(config))
     return mean(
-        result_of(evaluate(Runner(config), training.agent.online, seeds, config.evaluation.epsilon)).returns
+        result_of(evaluate([Runner(config)], training.agent.online, seeds, config.evaluation.epsilon)).returns
     )
 
 

@@ -3,11 +3,12 @@
 import zlib
 from array import array
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import zstandard
+from numpy.typing import NDArray
 
 from qscope.config.run import RunConfig
 from qscope.envs.adapter.flat import as_array
@@ -139,3 +140,14 @@ class Runner:
 
     def _checksum(self) -> int:
         return zlib.crc32(self._frames[-1].tobytes())
+
+
+def states_of(runners: Sequence[Runner]) -> Observation:
+    return runners[0].state[None] if len(runners) == 1 else np.array([runner.state for runner in runners])
+
+
+def mask_illegal(q_values: NDArray[np.float32], runners: Sequence[Runner]) -> NDArray[np.float32]:
+    """A row for each runner, with −∞ for its illegal actions."""
+    if runners[0].env.mask is None:
+        return q_values
+    return np.where(np.array([runner.env.mask for runner in runners]), q_values, -np.inf)

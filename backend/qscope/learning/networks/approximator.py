@@ -1,6 +1,6 @@
 """A Q-network made ready for training by autograd, with its parameters and gradients as two flat vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from qscope.envs.base import Observation
-from qscope.envs.runner import Runner
+from qscope.envs.runner import Runner, mask_illegal, states_of
 from qscope.learning.heads.distribution import Backup, Distribution, Returns, split_head
 from qscope.learning.replay.buffer import Batch
 from qscope.learning.td import Loss, q_of
@@ -130,10 +130,13 @@ class Approximator:
     def q_values(self, states: Observation) -> NDArray[np.float32]:
         return self.predict(torch.tensor(states, device=self.device)).cpu().numpy()
 
+    def legal_q_values(self, runners: Sequence[Runner]) -> NDArray[np.float32]:
+        """Of each runner's present state, with −∞ for illegal actions."""
+        return mask_illegal(self.q_values(states_of(runners)), runners)
+
     def q_values_now(self, runner: Runner) -> NDArray[np.float32]:
-        """Of the runner's present state, with −∞ for illegal actions."""
-        q_values: NDArray[np.float32] = self.q_values(runner.state[None])[0]
-        return q_values if runner.env.mask is None else np.where(runner.env.mask, q_values, -np.inf)
+        q_values: NDArray[np.float32] = self.legal_q_values([runner])[0]
+        return q_values
 
     def weights(self) -> dict[str, Tensor]:
         """A copy, under the names of the network's state dict."""

@@ -25,7 +25,7 @@ from qscope.inspection.view import InspectBatch, InspectPolicy, SnapshotCheckpoi
 from qscope.learning.custom.parts import list_parts
 from qscope.learning.hardware import explain_unusable_gpu, list_gpus
 from qscope.learning.heads.distribution import Returns
-from qscope.learning.monitoring.evaluation import evaluate
+from qscope.learning.monitoring.evaluation import evaluate, runners_for
 from qscope.learning.planning import plan, plan_fork
 from qscope.protocol.rest.resources import QValues
 from qscope.protocol.workers import requests
@@ -108,9 +108,8 @@ def _evaluate(request: requests.Evaluate, policies: PolicyCache) -> Job[Any]:
     config, approximator = request.policy.config, policies.get(request.policy)
     seeds = range(request.seed, request.seed + request.episodes)
     gamma = config.gamma if request.measure_bias else None
-    runner = Runner(config, records_actions=False)
-    with closing(runner.env):
-        return (yield from evaluate(runner, approximator, seeds, request.epsilon, gamma, request.most_steps))
+    with runners_for(config, len(seeds)) as runners:
+        return (yield from evaluate(runners, approximator, seeds, request.epsilon, gamma, request.most_steps))
 
 
 @handle.register(InspectPolicy)
