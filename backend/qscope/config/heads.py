@@ -14,6 +14,9 @@ class ScalarHead(Section):
     """One number for each action: its expected return."""
 
     kind: Literal["scalar"] = "scalar"
+    normalize: bool = False
+    """Multiply the network's outputs by a scale that follows the returns seen. With Adam and MSE, learning
+    then goes the same whatever the rewards' units."""
 
 
 class CategoricalHead(Section):
@@ -39,10 +42,10 @@ class CategoricalHead(Section):
         return self
 
 
-class QuantileHead(Section):
+class QuantileHead(ScalarHead):
     """Equally likely returns, placed wherever they fit best (QR-DQN; Dabney et al. 2018)."""
 
-    kind: Literal["quantile"] = "quantile"
+    kind: Literal["quantile"] = "quantile"  # type: ignore[assignment]
     quantiles: int = Field(32, ge=1, le=MAX_ATOMS)
     """How many. An update's cost grows with the square of this."""
     kappa: float = Field(0.0, ge=0, le=1e6)

@@ -98,11 +98,11 @@ class UniformReplay(Section):
 
 
 class PrioritizedReplay(UniformReplay):
-    """Draw transitions in proportion to their last TD error (Schaul et al. 2016)."""
+    """Draw transitions by their last error: |δ|, or a distribution's loss (Schaul et al. 2016)."""
 
     kind: Literal["prioritized"] = "prioritized"  # type: ignore[assignment]
     alpha: Fraction = 0.6
-    """How strongly the error counts: priority is (|δ| + eps)^alpha, and 0 is uniform."""
+    """How strongly the error counts: priority is (error + eps)^alpha, and 0 is uniform."""
     beta: Fraction = 0.4
     """Strength of the importance-sampling correction at the start. It rises to 1."""
     beta_steps: Period | None = None

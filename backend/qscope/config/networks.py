@@ -38,7 +38,7 @@ class LinearNetwork(Section):
 
 
 class MlpNetwork(LinearNetwork):
-    """A multilayer perceptron: dense hidden layers, then a linear Q head."""
+    """A multilayer perceptron: dense hidden layers, then a linear output layer."""
 
     kind: Literal["mlp"] = "mlp"  # type: ignore[assignment]
     hidden: list[Width] = Field([64, 64], max_length=MAX_LAYERS)

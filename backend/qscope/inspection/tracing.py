@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from qscope.learning.heads.categorical import Categorical
 from qscope.learning.heads.quantile import Quantile
+from qscope.learning.heads.return_range import ReturnScale
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.layers import (
     Contiguous,
@@ -91,6 +92,8 @@ def _describe(module: nn.Module) -> tuple[LayerKind, str]:
             return "other", "V + A − mean(A), for each atom or quantile"
         case Dueling():
             return "other", "Q = V + A − mean(A)"
+        case ReturnScale():
+            return "other", f"times {float(module.scale):.3g}, a scale that follows the returns"
         case SharedBias():
             return "other", "one bias for all actions"
     return "other", type(module).__name__

@@ -13,8 +13,8 @@ from qscope.envs.base import Observation, ObservationSpec
 from qscope.learning import td
 from qscope.learning.custom.parts import UserPart
 from qscope.learning.fast.explicit import Explicit
-from qscope.learning.heads.categorical import Categorical
 from qscope.learning.heads.distribution import back_up
+from qscope.learning.heads.return_range import FollowsReturns
 from qscope.learning.networks.approximator import Approximator, Fit
 from qscope.learning.networks.building import build_network
 from qscope.learning.networks.layers import Input
@@ -108,8 +108,9 @@ class Agent:
     def cover_returns(self, low: float, high: float, has_learned: bool) -> None:
         """A frozen target network keeps the range that it learned under, until its next copy."""
         for approximator in [self.online] if has_learned and self._sync_every else [self.online, self.target]:
-            assert isinstance(approximator.distribution, Categorical)
-            approximator.distribution.cover(low, high)
+            for layer in approximator.network:
+                if isinstance(layer, FollowsReturns):
+                    layer.cover(low, high)
 
     def fit_input(self, frames: Observation) -> None:
         """Set the input's statistics from the warm-up, unless the weights came with their own."""

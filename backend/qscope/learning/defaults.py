@@ -13,12 +13,11 @@ from qscope.config.presets.task import Task
 from qscope.config.run import RunConfig
 from qscope.envs.adapter.defaults import choose_observation, image_settings, is_discrete, text_parts
 from qscope.envs.adapter.images import is_photo
-from qscope.envs.adapter.trial import Trial, try_env
+from qscope.envs.adapter.trial import SLOW_STEP_SECONDS, Trial, try_env
 from qscope.envs.atari import registered_stickiness
 from qscope.envs.registry import close_gym_env, family_of, find_spec, make_gym_env
 from qscope.learning.hardware import resolve_device
 
-_SLOW_STEP_SECONDS = 0.005
 _MOST_REPLAY_VALUES = 2**30
 _PIXEL_SETTINGS = PixelObservation.model_fields.keys() - StateObservation.model_fields.keys()
 
@@ -55,9 +54,14 @@ def preset_for(basics: RunConfig, request: Mapping[str, Any]) -> dict[str, Any]:
         kind = "pixels"
     kind = kind or choose_observation(trial, network)
     shape, observation = (kind == "image" and image_settings(trial)) or (None, {})
-    is_slow = is_custom and trial.seconds_per_step > _SLOW_STEP_SECONDS
+    is_slow = is_custom and trial.seconds_per_step > SLOW_STEP_SECONDS
     task = replace(
-        task, pixels=kind == "pixels", discrete_states=is_discrete(trial), image=shape, is_slow=is_slow
+        task,
+        pixels=kind == "pixels",
+        discrete_states=is_discrete(trial),
+        image=shape,
+        is_slow=is_slow,
+        hides_motion=trial.hides_motion,
     )
     adapted = {
         "observation": observation | {"leave_out": text_parts(trial)},

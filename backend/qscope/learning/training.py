@@ -12,7 +12,7 @@ from qscope.config.run import RunConfig
 from qscope.envs.adapter.info import EpisodeInfo
 from qscope.envs.base import Observation
 from qscope.envs.parallel import make_envs
-from qscope.envs.runner import Outcome, Runner
+from qscope.envs.runner import Outcome, Runner, mask_illegal, states_of
 from qscope.learning.agent import UpdateStats
 from qscope.learning.exploration import Choice, Explorer
 from qscope.learning.fast.cuda_graph import GraphedQValues
@@ -43,7 +43,8 @@ class Training(Learner):
         self.explorer = Explorer(config, self.agent.online.network)
         longest_hold = config.exploration.hold
         self.holding = Holding(config.seed, longest_hold, config.num_envs) if longest_hold > 1 else None
-        follows_returns = isinstance(config.head, CategoricalHead) and config.head.low is None
+        head = config.head
+        follows_returns = head.low is None if isinstance(head, CategoricalHead) else head.normalize
         self.return_range = ReturnRange(config.gamma, config.num_envs) if follows_returns else None
         self.user_parts += [self.explorer.part] if self.explorer.part else []
         self.choices: list[Choice] = []  # chosen for this round, and not taken yet
@@ -136,14 +137,10 @@ class Training(Learner):
         return choices
 
     def _states(self) -> Observation:
-        runners = self.runners
-        return runners[0].state[None] if len(runners) == 1 else np.array([runner.state for runner in runners])
+        return states_of(self.runners)
 
     def _q_values(self) -> NDArray[np.float32]:
-        q_values = self._q_of_states(self._states())
-        if self._has_masks:
-            return np.where(np.array([runner.env.mask for runner in self.runners]), q_values, -np.inf)
-        return q_values
+        return mask_illegal(self._q_of_states(states_of(self.runners)), self.runners)
 
     def learn(self) -> list[UpdateStats]:
         if not self.can_learn:

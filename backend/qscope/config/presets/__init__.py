@@ -59,6 +59,7 @@ def _for_image(height: int, width: int, channels: int) -> dict[str, Any]:
 def _plain(task: Task) -> dict[str, Any]:
     shared = {
         "loss": "mse",
+        "head": {"kind": "scalar"},
         "network": {"kind": "cnn", "hidden": [512]} if task.pixels else {"kind": "mlp", "hidden": [120, 84]},
         "observation": {"kind": "pixels", "frame_stack": 4} if task.pixels else {"kind": "state"},
         "evaluation": {"epsilon": 0.05, "episodes": 3 if task.pixels or task.atari else 10},

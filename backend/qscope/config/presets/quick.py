@@ -8,7 +8,7 @@ from qscope.config.presets.task import LARGEST_GRID, Task
 
 # MSE, because Huber learns a median, and shrugs off the rare fall that a policy most needs to know about.
 # The rate falls to almost nothing, because it is the last checkpoint that is scored.
-_STATE: dict[str, Any] = {
+_COMMON: dict[str, Any] = {
     "total_steps": 150_000,
     "double": True,
     "n_step": 3,
@@ -16,19 +16,34 @@ _STATE: dict[str, Any] = {
     "batch_size": 64,
     "learning_starts": 2000,
     "train_every": 4,
-    "max_grad_norm": 10,
     "precision": "auto",
-    "network": {"kind": "mlp", "hidden": [64, 64], "dueling": True},
-    "optimizer": {"kind": "adam", "lr": 2e-3, "schedule": "linear"},
+    "network": {"kind": "mlp", "dueling": True},
+    "head": {"kind": "scalar"},
+    "optimizer": {"kind": "adam", "lr": 1e-3, "schedule": "linear"},
     "replay": {"kind": "uniform", "capacity": 100_000},
     "target": {"kind": "hard", "every": 200},
     "exploration": {"kind": "epsilon_greedy", "end": 0.03, "steps": Share(0.2)},
     "observation": {"kind": "state", "normalize": True},
 }
 
+# Adam's step does not depend on the gradient's size, unless that is clipped or is as small as its ε.
+_IN_ANY_UNITS = {"head": {"normalize": True}, "optimizer": {"eps": 1e-16}}
+
+# Layer normalisation copes with states far beyond those of the warm-up, and held actions find sparse rewards.
+_VECTOR = merge(
+    _COMMON,
+    _IN_ANY_UNITS,
+    {
+        "n_step": 5,
+        "network": {"hidden": [128, 128], "layer_norm": True},
+        "exploration": {"end": 0.01, "hold": 100},
+    },
+)
+
 # Grid worlds punish a wrong action at once, and multi-step returns would blame it on the actions before.
 _DISCRETE_STATES = merge(
-    _STATE,
+    _COMMON,
+    _IN_ANY_UNITS,
     {
         "total_steps": 60_000,
         "n_step": 1,
@@ -39,38 +54,23 @@ _DISCRETE_STATES = merge(
     },
 )
 
-_BY_ENVIRONMENT: dict[str, dict[str, Any]] = {
-    "CartPole": {"total_steps": 60_000, "n_step": 5, "learning_starts": 1000},
-    # A good swing is many times as fast as any in the warm-up, whose statistics would blow it up.
-    "Acrobot": {
-        "total_steps": 100_000,
-        "loss": "huber",
-        "network": {"hidden": [128, 128]},
-        "exploration": {"end": 0.1},
-        "observation": {"normalize": False},
-    },
-    # Dithering never reaches the flag, so random pushes are held.
-    "MountainCar": {"total_steps": 80_000, "n_step": 5, "exploration": {"repeat": 30, "steps": Share(0.4)}},
-    # A long horizon, or hovering for ever looks as good as landing.
-    "LunarLander": {
-        "total_steps": 200_000,
-        "gamma": 0.995,
-        "n_step": 5,
-        "network": {"hidden": [128, 128]},
-        "target": {"every": 400},
-    },
-    # A short horizon widens the gap between driving on and standing still.
-    "Taxi": {"total_steps": 100_000, "gamma": 0.9},
+# All that is known of an environment by its name: how long Gymnasium's own need.
+_STEPS = {
+    "CartPole": 40_000,
+    "Acrobot": 100_000,
+    "MountainCar": 100_000,
+    "LunarLander": 200_000,
+    "Taxi": 100_000,
 }
 
 _GRID = merge(
-    _STATE,
+    _COMMON,
+    _IN_ANY_UNITS,
     {
         "total_steps": 100_000,
         "num_envs": 8,
         "batch_size": 32,
         "precision": "float32",
-        "optimizer": {"lr": 1e-3},
     },
 )
 
@@ -89,8 +89,9 @@ _LINEAR = {"optimizer": {"lr": 0.02}}
 
 # Small frames and a small network, as a CPU learns more in a minute from many cheap updates.
 _PIXELS = merge(
-    _STATE,
+    _COMMON,
     {
+        "max_grad_norm": 10,
         "total_steps": 300_000,
         "num_envs": 8,
         "n_step": 5,
@@ -175,8 +176,12 @@ def quick(task: Task) -> dict[str, Any]:
         return _GRID
     if task.pixels or task.image:
         return _PIXELS
-    values = _DISCRETE_STATES if task.discrete_states else _STATE
-    specific = (
-        merge(_ATARI, _ATARI_RAM) if task.atari else _BY_ENVIRONMENT.get(name, _SLOW if task.is_slow else {})
+    values = _DISCRETE_STATES if task.discrete_states else _VECTOR
+    return merge(
+        values,
+        {"total_steps": _STEPS.get(name, values["total_steps"])},
+        merge(_ATARI, _ATARI_RAM) if task.atari else {},
+        _SLOW if task.is_slow else {},
+        {"observation": {"frame_stack": 2}} if task.hides_motion and task.approximator != "tabular" else {},
+        {"tabular": _TABLE, "linear": _LINEAR}.get(task.approximator or "", {}),
     )
-    return merge(values, specific, {"tabular": _TABLE, "linear": _LINEAR}.get(task.approximator or "", {}))

@@ -17,3 +17,4 @@ class Task:
     sticky_actions: float = 0.0  # as an Atari game's id registers them
     image: tuple[int, int, int] | None = None  # height, width and channels, where the observation is one
     is_slow: bool = False  # a step costs far more than an update
+    hides_motion: bool = False  # one observation does not show how things are moving

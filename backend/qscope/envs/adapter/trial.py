@@ -14,11 +14,14 @@ import numpy as np
 from gymnasium import spaces
 
 from qscope.envs.adapter.actions import Actions, find_mask, suggest_bins
+from qscope.envs.adapter.hidden_state import Rollout, hides_motion
 from qscope.envs.adapter.parts import Part, parts_of
 from qscope.errors import refuse
 
 SEED = 2**29  # neither a training nor an evaluation episode
+SLOW_STEP_SECONDS = 0.005
 _CHECKED_STEPS = 8
+_STEPS_FOR_MOTION, _MOST_FEATURES = 400, 64
 _LONGEST_EPISODE = 30_000
 _SECONDS_FOR_AN_EPISODE = 2
 _CAP_IF_ENDLESS, _LEAST_CAP = 1000, 10_000
@@ -33,6 +36,7 @@ class TrialStep(NamedTuple):
     observation: Any
     has_mask: bool
     seconds: float
+    action: int = 0  # the one that led here
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Trial:
     has_masks: bool
     seconds_per_step: float
     episode_cap: int  # for an environment with no time limit
+    hides_motion: bool
 
 
 def _describe(value: Any) -> str:
@@ -88,10 +93,10 @@ def _check_value(part: Part, observation: Any, call: str) -> Any:
     )
 
 
-def _play(env: gym.Env[Any, Any], actions: Actions) -> Iterator[TrialStep]:
+def _play(env: gym.Env[Any, Any], actions: Actions, number: int = 0) -> Iterator[TrialStep]:
     """One episode of random legal actions."""
-    rng = random.Random(0)
-    result: Any = env.reset(seed=SEED)
+    rng = random.Random(number)
+    result: Any = env.reset(seed=SEED + number)
     if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
         raise BrokenDeclarationError(
             f"reset() returned {_describe(result)}, and should return (observation, info)"
@@ -115,13 +120,14 @@ def _play(env: gym.Env[Any, Any], actions: Actions) -> Iterator[TrialStep]:
                 f"step() gave {_describe(result[1])} as its reward, which should be one number"
             )
         mask = find_mask(result[0], result[4], env)
-        yield TrialStep("step", result[0], mask is not None, seconds)
+        yield TrialStep("step", result[0], mask is not None, seconds, action)
 
 
 def try_env(env: gym.Env[Any, Any], name: str, *, needs_cap: bool) -> Trial:
     """Raises InputError."""
     parts, bins = parts_of(env.observation_space), suggest_bins(env.action_space)
-    steps, seen = _play(env, Actions(env.action_space, bins)), []
+    actions = Actions(env.action_space, bins)
+    steps, seen = _play(env, actions), []
     samples: list[list[Any]] = [[] for _ in parts]
     try:
         for step in islice(steps, 1 + _CHECKED_STEPS):
@@ -136,7 +142,28 @@ def try_env(env: gym.Env[Any, Any], name: str, *, needs_cap: bool) -> Trial:
         ) from error
     seconds = min(step.seconds for step in seen)  # a busy machine slows some steps, but not all
     cap = _episode_cap(steps, len(seen) - 1) if needs_cap else 0
-    return Trial(parts, samples, bins, any(step.has_mask for step in seen), seconds, cap)
+    is_hidden = seconds <= SLOW_STEP_SECONDS and hides_motion(_rollouts(env, actions, parts))
+    return Trial(parts, samples, bins, any(step.has_mask for step in seen), seconds, cap, is_hidden)
+
+
+def _rollouts(env: gym.Env[Any, Any], actions: Actions, parts: list[Part]) -> list[Rollout]:
+    """Random play, as the continuous features show it. There is none where they are absent or many."""
+    boxes = [part for part in parts if isinstance(part.space, spaces.Box)]
+    rollouts: list[Rollout] = []
+    left = _STEPS_FOR_MOTION * (0 < sum(spaces.flatdim(part.space) for part in boxes) <= _MOST_FEATURES)
+    with suppress(Exception):  # a fault this late is for the run to report
+        while left > 1:
+            steps = islice(_play(env, actions, len(rollouts)), min(left, _STEPS_FOR_MOTION // 4))
+            seen = [
+                ([np.ravel(part.of(step.observation)).astype(float) for part in boxes], step.action)
+                for step in steps
+            ]
+            states = np.array([np.concatenate(values) for values, _ in seen])
+            rollouts.append(
+                (np.nan_to_num(states, posinf=0, neginf=0), np.array([action for _, action in seen[1:]]))
+            )
+            left -= len(seen)
+    return rollouts
 
 
 def _episode_cap(steps: Iterator[TrialStep], length: int) -> int:

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from qscope.learning.fast.activations import ACTIVATION_OF, aten
+from qscope.learning.heads.return_range import ReturnScale
 from qscope.learning.networks.layers import (
     Dueling,
     DuelingAtoms,
@@ -141,13 +142,26 @@ class ActivationPass(Pass):
 class LayerNormPass(Pass):
     """y = (x − μ)/σ.  ∂L/∂x = (s − mean(s) − y·mean(s ⊙ y))/σ."""
 
+    def forward(self, x: Tensor) -> Tensor:
+        x = _channels_last(x)
+        y, *self._statistics = torch.native_layer_norm(x, x.shape[1:], None, None, self.layer.eps)
+        return _channels_first(y)
+
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        x, s = x.movedim(1, -1), s.movedim(1, -1)
-        _, *statistics = torch.native_layer_norm(x, x.shape[1:], None, None, self.layer.eps)
-        below: Tensor = aten.native_layer_norm_backward.default(
-            s, x, x.shape[1:], *statistics, None, None, (True, False, False)
-        )[0]
-        return below.movedim(-1, 1)
+        x, s = _channels_last(x), _channels_last(s)
+        wanted = (True, False, False)
+        below = aten.native_layer_norm_backward.default(
+            s, x, x.shape[1:], *self._statistics, None, None, wanted
+        )
+        return _channels_first(below[0])
+
+
+def _channels_last(x: Tensor) -> Tensor:
+    return x if x.ndim == 2 else x.movedim(1, -1)
+
+
+def _channels_first(x: Tensor) -> Tensor:
+    return x if x.ndim == 2 else x.movedim(-1, 1)
 
 
 class ConvPass(Pass):
@@ -230,6 +244,11 @@ class SharedBiasPass(Pass):
         return s
 
 
+class ReturnScalePass(Pass):
+    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+        return self.forward(s)
+
+
 class TablePass(Pass):
     """Only the rows that were looked up have a gradient."""
 
@@ -265,5 +284,6 @@ PASSES: dict[type[nn.Module], type[Pass]] = {
     Dueling: DuelingPass,
     DuelingAtoms: DuelingAtomsPass,
     SharedBias: SharedBiasPass,
+    ReturnScale: ReturnScalePass,
     Table: TablePass,
 } | dict.fromkeys(ACTIVATION_OF, ActivationPass)

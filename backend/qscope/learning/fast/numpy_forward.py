@@ -1,7 +1,7 @@
 """Acting through NumPy views of a dense network's weights: for one state, several times as fast as torch."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from qscope.envs.base import Observation
 from qscope.learning.fast.activations import ACTIVATION_OF
 from qscope.learning.heads.categorical import Categorical
 from qscope.learning.heads.quantile import Quantile
+from qscope.learning.heads.return_range import ReturnScale
 from qscope.learning.networks.layers import Dueling, DuelingAtoms, Input, LayerNorm, SharedBias
 from qscope.learning.networks.noisy import NoisyLinear
 
@@ -39,6 +40,8 @@ def numpy_forward(network: nn.Sequential) -> Callable[[Observation], NDArray[np.
             steps.append(partial(_weighted_mean, np.full(layer.size, 1 / layer.size, np.float32)))
         elif isinstance(layer, Dueling):
             steps.append(_times(layer.mixing.numpy()))
+        elif isinstance(layer, ReturnScale):
+            steps.append(partial(np.multiply, layer.scale.numpy()))
         elif isinstance(layer, SharedBias):
             steps.append(_plus(layer.bias))
         elif type(layer) in ACTIVATION_OF:
@@ -82,8 +85,14 @@ def _softmax_mean(atoms: NDArray[np.float32], x: Any) -> Any:
 
 
 def _normalize(x: Any) -> Any:
-    x = x - x.mean(1, keepdims=True)
-    return x / np.sqrt(np.square(x).mean(1, keepdims=True) + LayerNorm.eps)
+    averaging = _averaging(x.shape[1])  # a product costs a fraction of what `mean` does
+    x = x - x.dot(averaging)
+    return x / np.sqrt(np.square(x).dot(averaging) + LayerNorm.eps)
+
+
+@cache
+def _averaging(width: int) -> NDArray[np.float32]:
+    return np.full((width, 1), 1 / width, np.float32)
 
 
 def _plus(vector: Tensor) -> Step:

@@ -5,6 +5,7 @@ from torch import Tensor
 
 from qscope.config.heads import CategoricalHead
 from qscope.learning.heads.distribution import Distribution, Returns
+from qscope.learning.heads.return_range import FollowsReturns
 
 _MARGIN = 1 / 8  # of the returns seen, at each end: a better policy may get more than any so far
 
@@ -23,23 +24,17 @@ def project(returns: Returns, atoms: Tensor) -> Tensor:
     return projected.scatter_add_(1, index + 1, to_above)
 
 
-class Categorical(Distribution):
+class Categorical(Distribution, FollowsReturns):
     atoms: Tensor
-    seen: Tensor  # the lowest and highest return that a range which follows them has been told of
 
     def __init__(self, config: CategoricalHead) -> None:
         super().__init__(config.atoms)
         low, high = (-1, 1) if config.low is None or config.high is None else (config.low, config.high)
         self.register_buffer("atoms", torch.linspace(low, high, config.atoms))
-        self.register_buffer("seen", torch.zeros(2))
 
-    def cover(self, low: float, high: float) -> None:
-        """Stretch the range over these returns too. Every action's Q moves alike, so the best stays best."""
-        seen_low, seen_high = self.seen.tolist()
-        self.seen.copy_(torch.tensor([min(low, seen_low), max(high, seen_high)]))
-        low, high = self.seen.tolist()
-        if margin := _MARGIN * (high - low):
-            self.atoms.copy_(torch.linspace(low - margin, high + margin, self.size, dtype=torch.float64))
+    def _stretch(self, low: float, high: float) -> None:
+        margin = _MARGIN * (high - low)
+        self.atoms.copy_(torch.linspace(low - margin, high + margin, self.size, dtype=torch.float64))
 
     def forward(self, outputs: Tensor) -> Tensor:
         return self.by_action(outputs).softmax(-1) @ self.atoms

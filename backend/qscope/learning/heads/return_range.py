@@ -1,11 +1,14 @@
-"""How low and how high returns go, worked out step by step for a categorical head to follow."""
+"""How low and how high returns go, worked out step by step, and the layers that follow that range."""
 
 import math
+from abc import ABC, abstractmethod
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from qscope.envs.runner import Outcome
+
+_LARGEST_OUTPUT = 20  # so that a step of the optimiser is small beside the gaps between actions
 
 
 class ReturnRange:
@@ -37,3 +40,38 @@ class ReturnRange:
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
         (self.low, self.high), *self._sums = state["sums"].tolist()
+
+
+class FollowsReturns(nn.Module, ABC):
+    """A layer that stretches all Q-values alike as the range grows, so that the best action stays best."""
+
+    seen: Tensor  # the lowest and highest return so far. It is kept with the weights, and so with a fork.
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("seen", torch.zeros(2))
+
+    def cover(self, low: float, high: float) -> None:
+        seen_low, seen_high = self.seen.tolist()
+        self.seen.copy_(torch.tensor([min(low, seen_low), max(high, seen_high)]))
+        if self.seen.any():
+            self._stretch(*self.seen.tolist())
+
+    @abstractmethod
+    def _stretch(self, low: float, high: float) -> None: ...
+
+
+class ReturnScale(FollowsReturns):
+    """Brings outputs of a size that a network learns well to the size of the returns."""
+
+    scale: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("scale", torch.ones(()))
+
+    def _stretch(self, low: float, high: float) -> None:
+        self.scale.fill_(max(-low, high) / _LARGEST_OUTPUT)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * self.scale

@@ -8,7 +8,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from qscope.config.heads import QuantileHead
+from qscope.config.heads import QuantileHead, ScalarHead
 from qscope.config.limits import MAX_PARAMETERS, MAX_QUANTILE_PAIRS, MAX_STATE_VALUES
 from qscope.config.methods import Noisy
 from qscope.config.networks import CnnNetwork, CustomNetwork, LinearNetwork, MlpNetwork, TabularNetwork
@@ -16,6 +16,7 @@ from qscope.config.run import RunConfig
 from qscope.envs.base import ObservationSpec
 from qscope.errors import refuse
 from qscope.learning.heads import make_distribution
+from qscope.learning.heads.return_range import ReturnScale
 from qscope.learning.networks.activations import ACTIVATIONS
 from qscope.learning.networks.custom import build_custom
 from qscope.learning.networks.layers import (
@@ -117,6 +118,8 @@ class Blueprint:
                 }
             else:
                 self._add_head(network, self._add_hidden_layers(network, first.shape), actions, size)
+        if isinstance(config.head, ScalarHead) and config.head.normalize:
+            self.layers["scale"] = ReturnScale()
         if distribution:
             self.layers["mean"] = distribution
             self.values_per_state += actions * size

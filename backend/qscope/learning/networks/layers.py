@@ -12,6 +12,7 @@ from qscope.config.environment import PixelObservation, StateObservation
 from qscope.envs.base import Observation, ObservationSpec
 
 _NEWEST_FRAME_WEIGHT = 0.3
+_LONG_WARM_UP = 500  # frames
 
 
 class Input(nn.Module):
@@ -74,10 +75,12 @@ class Input(nn.Module):
             deviation = np.full_like(mean, 2 * np.sqrt(np.square(deviation).mean()))
         else:
             # What hardly moved in the warm-up may move a lot later, the more so the shorter the warm-up was.
-            least = 0.1 if self._spec.dtype is np.uint8 else math.sqrt(0.1 / len(frames))
+            # A long one is trusted, so that features learn alike in any units.
+            least = math.sqrt(0.1 / len(frames)) * (len(frames) < _LONG_WARM_UP)
+            least = 0.1 if self._spec.dtype is np.uint8 else least
             floor = np.maximum(least / self._spec.scale, np.ptp(frames, axis=0) / 8)
             deviation = np.where(deviation > 0, np.maximum(deviation, floor), 0)
-        scale = np.divide(1, deviation, out=np.full_like(mean, self._spec.scale), where=deviation > 1e-6)
+        scale = np.divide(1, deviation, out=np.full_like(mean, self._spec.scale), where=deviation > 1e-9)
         for buffer, values in ((self.scale, scale), (self.shift, -mean * scale)):
             buffer.copy_(self._flatten(torch.from_numpy(values).expand(1, self._stack, *values.shape))[0])
         self.fitted.fill_(True)
