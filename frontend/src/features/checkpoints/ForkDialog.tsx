@@ -60,8 +60,14 @@ export function ForkDialog({ run, checkpoint: offered, onClose }: CheckpointDial
       </p>
       <p className="muted">
         Its parent had come to <Schedules run={run} step={step} />. The fork goes on from those, unless you
-        type an <code>optimizer.lr</code> or an <code>exploration.start</code>: then it starts at what you
-        type.
+        type an <code>optimizer.lr</code>
+        {run.config.exploration.kind !== "noisy" && (
+          <>
+            {" "}
+            or an <code>exploration.start</code>
+          </>
+        )}
+        : then it starts at what you type. The weights fix the network, the head and whether layers are noisy.
       </p>
       <FormField label="Name">
         <input name="name" placeholder="Optional" />

@@ -14,9 +14,16 @@ export function Schedules({ run, step }: { run: Run; step: number }) {
   return (
     <>
       a learning rate of <b>{formatValue(data?.learning_rate)}</b>
-      {began(data?.learning_rate, optimizer.lr)} and {LEVELS[exploration.kind]} of{" "}
-      <b>{formatValue(data?.exploration)}</b>
-      {began(data?.exploration, exploration.start)}
+      {began(data?.learning_rate, optimizer.lr)}
+      {exploration.kind === "noisy" ? (
+        " and the noise that it has learned"
+      ) : (
+        <>
+          {" "}
+          and {LEVELS[exploration.kind]} of <b>{formatValue(data?.exploration)}</b>
+          {began(data?.exploration, exploration.start)}
+        </>
+      )}
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useCallback, useEffect, useRef } from "react";
 import { Link } from "wouter";
+import { Ridges } from "@/features/playback/returns/Ridges";
 import { Screen } from "@/features/playback/Screen";
 import { READABLE_MS, useFrames } from "@/features/playback/useFrames";
 import { usePlayback } from "@/features/playback/usePlayback";
@@ -10,6 +11,7 @@ import { waitingText } from "@/shared/api/runStatus";
 import type { Member, Run } from "@/shared/api/types";
 import { formatCompact, formatValue } from "@/shared/lib/format";
 import type { Frame } from "@/shared/stream/frame";
+import styles from "./Compare.module.css";
 import { VariantLabel } from "./VariantLabel";
 import { endingOf, type Variant } from "./variants";
 
@@ -45,6 +47,7 @@ function Rollout({ run, start, share, playing, onProgress }: RolloutProps & { ru
     });
   }, [frames, error, onProgress, run.id]);
 
+  const head = run.config.head.kind;
   const readout = useRef<HTMLSpanElement>(null);
   const makeWriter = useCallback(() => {
     const element = readout.current!;
@@ -57,7 +60,17 @@ function Rollout({ run, start, share, playing, onProgress }: RolloutProps & { ru
   return (
     <>
       <Screen run={run} playback={playback} />
-      <span ref={readout} className="muted small figures" />
+      <div className={styles.readings}>
+        <span ref={readout} className="muted small figures" />
+        {head !== "scalar" && (
+          <>
+            <Ridges head={head} frames={frames}>
+              <span data-lane />
+            </Ridges>
+            <p className="muted small">Each action's likely returns. The line is the chosen one's mean.</p>
+          </>
+        )}
+      </div>
     </>
   );
 }

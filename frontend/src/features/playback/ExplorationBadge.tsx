@@ -1,6 +1,6 @@
 import { Dices } from "lucide-react";
 import type { Run } from "@/shared/api/types";
-import { formatValue } from "@/shared/lib/format";
+import { formatPercent, formatValue } from "@/shared/lib/format";
 import { useLiveCurves } from "@/shared/stream/useCurves";
 import { Badge } from "@/shared/ui/Badge";
 import type { PlaybackSource } from "./usePlayback";
@@ -8,21 +8,30 @@ import type { PlaybackSource } from "./usePlayback";
 const LEVELS = {
   epsilon_greedy: { names: ["epsilon"], symbol: "ε" },
   softmax: { names: ["temperature"], symbol: "τ" },
+  noisy: { names: ["explored"], symbol: "noise" },
   custom: { names: ["exploration_level"], symbol: "level" },
 };
 
 function TrainingExploration({ run }: { run: Run }) {
-  const { names, symbol } = LEVELS[run.config.exploration.kind];
+  const { kind, hold } = run.config.exploration;
+  const { names, symbol } = LEVELS[kind];
   const { curves } = useLiveCurves(run.id, names, null, true);
-  return `${symbol} ${formatValue(curves[0]?.mean.at(-1))}`;
+  const level = curves[0]?.mean.at(-1);
+  if (kind !== "noisy") return `${symbol} ${formatValue(level)}`;
+  const title = `The share of recent actions that the noise changed${hold > 1 ? ", or that were held" : ""}. The Q-values shown have no noise.`;
+  return <span title={title}>{`${symbol} ${formatPercent(level)}`}</span>;
 }
 
-/** The ε or temperature of the policy that is on screen. */
+/** Noisy layers are quiet in play, which leaves only the ε of evaluation. */
+const playExploration = ({ config: { exploration, evaluation } }: Run) =>
+  exploration.kind === "noisy" && evaluation.epsilon === 0 ? "no noise" : `ε ${evaluation.epsilon}`;
+
+/** How the policy that is on screen explores. */
 export function ExplorationBadge({ run, view }: { run: Run; view: PlaybackSource["view"] }) {
   if (view === "episode") return null;
   return (
     <Badge>
-      <Dices /> {view === "train" ? <TrainingExploration run={run} /> : `ε ${run.config.evaluation.epsilon}`}
+      <Dices /> {view === "train" ? <TrainingExploration run={run} /> : playExploration(run)}
     </Badge>
   );
 }

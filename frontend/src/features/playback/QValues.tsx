@@ -1,5 +1,6 @@
 import { Check, Dices } from "lucide-react";
 import { useCallback, useRef, type ReactNode } from "react";
+import type { RunConfig } from "@/shared/api/types";
 import { ActionOverview } from "@/shared/drawing/ActionOverview";
 import { formatFixed } from "@/shared/lib/format";
 import { scrollingList } from "@/shared/lib/scrolling";
@@ -8,7 +9,9 @@ import { actionStyle, seriesColor } from "@/shared/lib/theme";
 import type { Frame } from "@/shared/stream/frame";
 import { PanelTitle } from "@/shared/ui/PanelTitle";
 import { barScale } from "./barScale";
+import { choiceOf } from "./choice";
 import styles from "./QValues.module.css";
+import { Ridges } from "./returns/Ridges";
 import { READABLE_MS, useFrames, useSampledFrame, type Frames } from "./useFrames";
 
 const HELP =
@@ -17,8 +20,13 @@ const HELP =
 const LONG_HELP =
   "Only the best few and the one taken have a row. The strip below holds all of them, in order.";
 
-/** Under keyboard control, show the Q-values of the state that the user has yet to act in. */
-const choiceOf = (frame: Frame) => (frame.extras?.ahead ? { ...frame.extras.ahead, action: null } : frame);
+const RETURNS_HELP =
+  "The discounted returns that the agent thinks could follow each action. A wide shape is a gamble, and a narrow one a sure thing. The number is the mean, Q, which the agent chooses by; its small bar magnifies the gaps between actions. A tick marks the chosen action, and dice an exploratory one.";
+
+const HOW_TO_READ = {
+  categorical: "A column is the chance of one return. The line is their mean, Q.",
+  quantile: "Higher where a return is likelier. The line is the mean, Q.",
+};
 
 function barPainter(list: HTMLElement, names: string[]) {
   const scale = barScale();
@@ -59,43 +67,60 @@ const densityOf = (actions: number) => (actions <= 3 ? "roomy" : actions <= 8 ? 
 
 interface QValuesProps {
   actions: string[];
+  head: RunConfig["head"]["kind"];
   frames: Frames;
   /** Shown beside the title: the weights' step, and ε. */
   aside: ReactNode;
 }
 
-export function QValues({ actions, frames, aside }: QValuesProps) {
+export function QValues({ actions, head, frames, aside }: QValuesProps) {
   const list = useRef<HTMLOListElement>(null);
   const isLong = isLongList(actions.length);
+  const isScalar = head === "scalar";
   useFrames(
     frames,
     useCallback(() => barPainter(list.current!, actions), [actions]),
     READABLE_MS,
   );
+  const help = isScalar ? HELP : RETURNS_HELP;
+  const rows = (
+    <ol
+      ref={list}
+      className={isScalar ? styles.bars : `${styles.bars} ${styles.withLanes}`}
+      data-density={densityOf(actions.length)}
+      data-long={isLong}
+      {...(isScalar && scrollingList(actions.length))}
+    >
+      {actions.slice(0, rowsFor(actions.length)).map((label, index) => (
+        <li key={index} style={actionStyle(index)}>
+          <span className="truncate">{!isLong && label}</span>
+          {!isScalar && <span data-lane />}
+          <span className={styles.track}>
+            <i />
+          </span>
+          <data className="figures" />
+          <Check className={styles.chosen} />
+          <Dices className={styles.explored} />
+        </li>
+      ))}
+    </ol>
+  );
   return (
     <section className={styles.panel} aria-label="Q-values">
       <header className="row spread">
-        <PanelTitle title="Q-values" help={isLong ? `${HELP} ${LONG_HELP}` : HELP} />
+        <PanelTitle title={isScalar ? "Q-values" : "Returns"} help={isLong ? `${help} ${LONG_HELP}` : help} />
         <div className="row">{aside}</div>
       </header>
-      <ol
-        ref={list}
-        className={styles.bars}
-        data-density={densityOf(actions.length)}
-        {...scrollingList(actions.length)}
-      >
-        {actions.slice(0, rowsFor(actions.length)).map((label, index) => (
-          <li key={index} style={actionStyle(index)}>
-            <span className="truncate">{!isLong && label}</span>
-            <span className={styles.track}>
-              <i />
-            </span>
-            <data className="figures" />
-            <Check className={styles.chosen} />
-            <Dices className={styles.explored} />
-          </li>
-        ))}
-      </ol>
+      {isScalar ? (
+        rows
+      ) : (
+        <>
+          <Ridges head={head} frames={frames}>
+            {rows}
+          </Ridges>
+          <p className="muted small">{HOW_TO_READ[head]}</p>
+        </>
+      )}
       {isLong && <Overview actions={actions} frames={frames} />}
     </section>
   );

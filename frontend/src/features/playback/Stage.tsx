@@ -36,8 +36,9 @@ interface StageLayoutProps {
 export function StageLayout(props: StageLayoutProps) {
   const { ref, run, playback, heading, overlay, trays, tools, charts, footer } = props;
   const { source, frames } = playback;
+  const head = run.config.head.kind;
   return (
-    <div className={`card ${styles.stage}`}>
+    <div className={`card ${styles.stage}`} data-distributional={head !== "scalar"}>
       <div ref={ref} className={styles.agent}>
         <section className={styles.viewer} aria-label="Environment">
           <header>
@@ -58,6 +59,7 @@ export function StageLayout(props: StageLayoutProps) {
         <div className={styles.readings} data-crowded={run.actions.length > 8}>
           <QValues
             actions={run.actions}
+            head={head}
             frames={frames}
             aside={
               <>

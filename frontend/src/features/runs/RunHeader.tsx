@@ -1,7 +1,7 @@
 import { GitFork } from "lucide-react";
 import { Link } from "wouter";
 import type { Run } from "@/shared/api/types";
-import { formatCount } from "@/shared/lib/format";
+import { formatCount, plural } from "@/shared/lib/format";
 import { Badge } from "@/shared/ui/Badge";
 import { RunControls } from "./RunControls";
 import styles from "./RunHeader.module.css";
@@ -10,15 +10,19 @@ import { StatusBadge } from "./StatusBadge";
 
 /** The method in a few words, after whatever the run's name leaves unsaid. */
 function describeSetup({ name, config }: Run): string {
-  const { network, replay, target, rule, loss, exploration } = config;
+  const { network, head, replay, target, rule, loss, exploration } = config;
   return [
     ...[config.env, config.preset, `seed ${config.seed}`].filter((part) => !name.includes(part)),
     `${"dueling" in network && network.dueling ? "dueling " : ""}${network.kind}`,
+    head.kind === "categorical" && plural(head.atoms, "atom"),
+    head.kind === "quantile" && plural(head.quantiles, "quantile"),
     rule.kind === "custom" && `rule ${rule.name}`,
     rule.kind === "munchausen" && "Munchausen",
     rule.kind === "q_learning" && config.double && "Double",
-    typeof loss !== "string" && `loss ${loss.name}`,
+    head.kind === "scalar" && typeof loss !== "string" && `loss ${loss.name}`,
     exploration.kind === "custom" && `exploration ${exploration.name}`,
+    exploration.kind === "noisy" && "noisy",
+    exploration.hold > 1 && "held actions",
     config.n_step > 1 && `${config.n_step}-step`,
     replay.kind !== "uniform" && (replay.kind === "none" ? "no replay" : "prioritised replay"),
     target.kind !== "hard" && (target.kind === "none" ? "no target network" : "soft target"),

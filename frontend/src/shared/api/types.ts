@@ -8,6 +8,7 @@ export type AcrossGames = Schemas["AcrossGames"];
 export type Backprop = Schemas["Backprop"];
 export type Checkpoint = Schemas["Checkpoint"];
 export type Curve = Schemas["Curve"];
+export type DistributionStep = Schemas["DistributionStep"];
 export type Environment = Schemas["Environment"];
 export type Estimate = Schemas["Estimate"];
 export type Evaluation = Schemas["Evaluation"];
