@@ -1,4 +1,4 @@
-import { clamp, min, sortBy, sumBy } from "lodash-es";
+import { clamp, min, sortBy, sumBy, without } from "lodash-es";
 import type { Range, Values } from "./numbers";
 
 /** A return, and its probability: an atom or a quantile. */
@@ -50,8 +50,8 @@ export function binQuantiles(quantiles: Mass[], [low, high]: Range, count: numbe
   const bins = new Array<number>(count).fill(0);
   const places = quantiles.map(({ value }) => (count * (value - low)) / (high - low) - 0.5);
   places.forEach((place, index) => {
-    const neighbours = [index - 2, index + 2].flatMap((other) => places[other] ?? []);
-    const gap = min(neighbours.map((other) => Math.abs(other - place))) ?? 0;
+    const neighbours = without([Math.max(0, index - 2), Math.min(places.length - 1, index + 2)], index);
+    const gap = min(neighbours.map((other) => Math.abs(places[other]! - place))) ?? 0;
     const blur = clamp(0.7 * gap, LEAST_BLUR_BINS, count / 16);
     const peak = quantiles[index]!.probability / (blur * Math.sqrt(2 * Math.PI));
     const last = Math.min(count - 1, place + 5 * blur);

@@ -16,6 +16,7 @@ export function LayerDetail({ layer, activity }: { layer: Layer; activity?: Laye
   const filters = kind === "conv";
   const [units = 0, inputs = 0] = weights?.shape ?? [];
   const transposed = filters || units > inputs;
+  const shown = activity?.values?.length ?? Infinity;
   const outputs = `${shape.length > 1 ? "Feature maps" : "Outputs"} of ${name}`;
   return (
     <div className={styles.closeUp}>
@@ -25,6 +26,11 @@ export function LayerDetail({ layer, activity }: { layer: Layer; activity?: Laye
         help="What this layer makes of the present state. Orange is positive, blue negative, and blank is zero. Pick another layer above."
       >
         <Activations label={outputs} activity={activity} aspect={3} />
+        {shown < shape[0]! && (
+          <p className="muted small figures">
+            The first {shown} of {formatCount(shape[0])}.
+          </p>
+        )}
       </Section>
       {weights && (
         <Section

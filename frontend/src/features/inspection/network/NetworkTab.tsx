@@ -7,7 +7,7 @@ import { isLive, networkQuery } from "@/shared/api/inspection";
 import { formatCount } from "@/shared/lib/format";
 import { ForwardPass } from "./ForwardPass";
 
-const BY_LAYER = ["layer_sensitivity", "layer_grad_norm", "dead_units"];
+const BY_LAYER = ["layer_sensitivity", "layer_grad_norm", "dead_units", "layer_noise"];
 
 export function NetworkTab(props: RunViewProps) {
   const subject = usePlayingSubject(props);
@@ -22,6 +22,11 @@ export function NetworkTab(props: RunViewProps) {
       <QueryView query={query}>
         {({ layers }) => (
           <>
+            {props.run.config.exploration.kind === "noisy" && (
+              <p className="muted">
+                The noisy layers are shown without their noise, as they play in evaluation.
+              </p>
+            )}
             <ForwardPass {...props} layers={layers} />
             <MetricCharts run={props.run} names={BY_LAYER} />
           </>

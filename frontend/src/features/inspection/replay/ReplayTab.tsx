@@ -16,7 +16,19 @@ import { Distribution } from "./Distribution";
 import styles from "./Replay.module.css";
 import { TransitionCard } from "./TransitionCard";
 
+/** What a priority goes by. */
+const SURPRISES = {
+  scalar: { symbol: "|δ|", note: "" },
+  categorical: {
+    symbol: "KL",
+    note: " It goes by the KL divergence of the prediction from its target, not by δ.",
+  },
+  quantile: { symbol: "loss", note: " It goes by the quantile loss, not by δ." },
+};
+
 function Contents({ run, replay }: { run: Run; replay: Replay }) {
+  const { head, rule } = run.config;
+  const surprise = SURPRISES[head.kind];
   const { size, capacity, terminal, actions } = replay;
   return (
     <div className={styles.panels}>
@@ -27,7 +39,11 @@ function Contents({ run, replay }: { run: Run; replay: Replay }) {
           </p>
           <Meter label="Fill" share={size / capacity} />
           <p className="muted small">
-            {formatCount(terminal)} of them are terminal, and have the reward alone as their target.
+            {formatCount(terminal)} of them are terminal, and have{" "}
+            {rule.kind === "q_learning"
+              ? "the reward alone as their target"
+              : "no next state to bootstrap from"}
+            .
           </p>
         </div>
       </Section>
@@ -70,8 +86,8 @@ function Contents({ run, replay }: { run: Run; replay: Replay }) {
       {replay.priorities && (
         <Distribution
           title="Priority"
-          unit="(|δ| + ε)ᵅ"
-          help="Each transition is sampled in proportion to this. New ones get the highest so far."
+          unit={`(${surprise.symbol} + ε)ᵅ`}
+          help={`Each transition is sampled in proportion to this. New ones get the highest so far.${surprise.note}`}
           histogram={replay.priorities}
         />
       )}
@@ -103,7 +119,7 @@ export function ReplayTab(props: RunViewProps) {
             <Contents run={run} replay={replay} />
             <Section
               title="Most surprising"
-              help="The transitions with the largest TD error, δ = target − Q(s, a): the state, and the one that followed."
+              help={`The transitions with the largest TD error, δ = target − Q(s, a): the state, and the one that followed.${run.config.head.kind === "scalar" ? "" : " δ compares only the means of the two distributions."}`}
               aside={<span className="muted small">of {formatCount(replay.examined)} examined</span>}
             >
               <ol className={styles.surprises}>

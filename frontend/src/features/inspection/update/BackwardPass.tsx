@@ -8,6 +8,7 @@ import { maxAbs } from "@/shared/lib/numbers";
 import { shortlist } from "@/shared/lib/shortlist";
 import { useUrlState } from "@/shared/lib/useUrlState";
 import { ActionLabel } from "@/shared/ui/ActionLabel";
+import { OutputSensitivity } from "./distribution/OutputSensitivity";
 import { FlatLayer } from "./FlatLayer";
 import { ImageLayer } from "./ImageLayer";
 import { OptimizerStep } from "./OptimizerStep";
@@ -69,16 +70,17 @@ function OutputGradient({ run, pass }: { run: Run; pass: Backprop }) {
 interface LayerChainProps {
   layers: LayerPass[];
   open: LayerPass;
+  isNoisy: boolean;
   onOpen: (name: string) => void;
 }
 
-function LayerChain({ layers, open, onOpen }: LayerChainProps) {
+function LayerChain({ layers, open, isNoisy, onOpen }: LayerChainProps) {
   const reach = maxAbs(layers.map(({ sensitivity_norm }) => sensitivity_norm)) || 1;
   return (
     <PseudocodeLine
       title="Go back, layer by layer"
       code="∂L/∂aᵐ = (Wᵐ⁺¹)ᵀ · sᵐ⁺¹"
-      why="The error flows from right to left, and each bar is the size of a layer's sensitivity s. Pick a layer to open it up."
+      why={`The error flows from right to left, and each bar is the size of a layer's sensitivity s. ${isNoisy ? "It goes back through the same noise as came forward, so a dense layer's W is here W + σ ⊙ ε. " : ""}Pick a layer to open it up.`}
     >
       <div className={styles.chain} role="group" aria-label="Layers">
         {layers.map((layer, index) => (
@@ -106,8 +108,19 @@ export function BackwardPass({ run, pass }: { run: Run; pass: Backprop }) {
     layers[0];
   return (
     <ol className={`card ${styles.lines}`} aria-label="Backpropagation">
-      <OutputGradient run={run} pass={pass} />
-      {open && <LayerChain layers={layers} open={open} onOpen={(layer) => update({ layer })} />}
+      {pass.sample.distribution ? (
+        <OutputSensitivity run={run} pass={pass} />
+      ) : (
+        <OutputGradient run={run} pass={pass} />
+      )}
+      {open && (
+        <LayerChain
+          layers={layers}
+          open={open}
+          isNoisy={run.config.exploration.kind === "noisy"}
+          onOpen={(layer) => update({ layer })}
+        />
+      )}
       {open === layers[0] && (
         <PseudocodeLine title="The input" code="a⁰ = the state, as numbers" why={describeInput(pass.input)}>
           <Captioned title={`What ${open?.name} was given for state s`} wide>

@@ -13,7 +13,7 @@ import { Weights } from "./Weights";
 
 const MAX_UNITS_AS_NUMBERS = 8;
 
-function Units({ layer, flat }: { layer: LayerPass; flat: FlatPass }) {
+function Units({ run, layer, flat }: Omit<FlatLayerProps, "rate">) {
   const vectors: [string, string, Values][] = [
     ["n", "net input", flat.n],
     ["a", "output", flat.a],
@@ -25,10 +25,13 @@ function Units({ layer, flat }: { layer: LayerPass; flat: FlatPass }) {
   const unit = picked ?? argmaxBySize(flat.s);
   const [n, a, da, s] = vectors.map(([, , values]) => values[unit]);
   const f = layer.activation?.replace("_", " ");
+  const isNoisy = run.config.exploration.kind === "noisy" && layer.kind === "dense";
+  const dense = isNoisy ? "(Wᵐ + σ ⊙ ε) · aᵐ⁻¹ + bᵐ + σ′ ⊙ ε′" : "Wᵐ · aᵐ⁻¹ + bᵐ";
+  const netInput = layer.kind === "other" ? `${layer.name}(aᵐ⁻¹)` : dense;
   return (
     <PseudocodeLine
       title={`The units of ${layer.name}`}
-      code={"nᵐ = Wᵐ · aᵐ⁻¹ + bᵐ\naᵐ = f(nᵐ)\nsᵐ = f′(nᵐ) ⊙ ∂L/∂aᵐ"}
+      code={`nᵐ = ${netInput}\naᵐ = f(nᵐ)\nsᵐ = f′(nᵐ) ⊙ ∂L/∂aᵐ`}
       why={`${layer.description}. ${
         f
           ? `f is ${f}: where it is flat, the error gets no further.`
@@ -93,7 +96,7 @@ interface FlatLayerProps {
 export function FlatLayer({ run, layer, flat, rate }: FlatLayerProps) {
   return (
     <>
-      <Units key={layer.name} layer={layer} flat={flat} />
+      <Units key={layer.name} run={run} layer={layer} flat={flat} />
       {flat.change && <Weights run={run} name={layer.name} change={flat.change} rate={rate} />}
     </>
   );

@@ -26,7 +26,10 @@ export function SampleBatch({ run, update, sample, index, onPick }: SampleBatchP
       code="(s, a, r, s′) ∼ D"
       why={`Update ${formatCount(update.number + 1)} takes ${errors.length} transitions ${SAMPLING[replay.kind]}. Pick one to follow.`}
     >
-      <Captioned title={`Transition ${index + 1} of ${errors.length}, and the TD error of each`} wide>
+      <Captioned
+        title={`Transition ${index + 1} of ${errors.length}, and the TD error of each${sample.distribution ? ", between the means" : ""}`}
+        wide
+      >
         <div className={styles.batch}>
           {errors.map((error, each) => (
             <span

@@ -4,16 +4,21 @@ import { Equation } from "@/shared/drawing/Equation";
 import { formatPrecise } from "@/shared/lib/format";
 import { ActionLabel } from "@/shared/ui/ActionLabel";
 import { DescriptionList } from "@/shared/ui/DescriptionList";
+import { AfterStep } from "./distribution/AfterStep";
+import { DistributionPlot } from "./distribution/DistributionPlot";
+import { actionColor } from "./distribution/marks";
+import { ImportanceWeight, WeightedLoss, weightCode, weightNote } from "./Importance";
 import { optimizerName, updateRuleOf } from "./optimizers";
 import { PseudocodeLine, Captioned, type UpdateProps } from "./PseudocodeLine";
 import { QChange } from "./QChange";
 
-export function Prediction({ run: { actions }, sample: { q_values, action, illegal } }: UpdateProps) {
+export function Prediction({ run: { actions }, sample }: UpdateProps) {
+  const { q_values, action, illegal, distribution } = sample;
   return (
     <PseudocodeLine
       title="Predict"
-      code="Q(s, a; θ)"
-      why="The online network values every action. Only the one that was taken can be checked against what followed."
+      code={distribution ? "Q(s, a; θ) = mean of Z(s, a; θ)" : "Q(s, a; θ)"}
+      why={`The online network ${distribution ? "gives every action a distribution of returns, Z" : "values every action"}. Only the one that was taken can be checked against what followed.`}
     >
       <Captioned title="Q(s, ·) by the online network">
         <ActionBars
@@ -36,6 +41,15 @@ export function Prediction({ run: { actions }, sample: { q_values, action, illeg
           },
         ]}
       />
+      {distribution && (
+        <DistributionPlot
+          title="Z(s, a), along the return"
+          step={distribution}
+          part="predicted"
+          color={actionColor(action)}
+          mean="Q(s, a)"
+        />
+      )}
     </PseudocodeLine>
   );
 }
@@ -43,7 +57,8 @@ export function Prediction({ run: { actions }, sample: { q_values, action, illeg
 const nStepNote = ({ n_step }: RunConfig) =>
   n_step > 1 && ` r is the discounted sum of up to n\u00a0=\u00a0${n_step} rewards.`;
 
-const MUNCHAUSEN = "y = r + α · clip(τ ln π(a|s), −1, 0)\n      + γ · τ ln Σ exp(Q(s′, ·; θ⁻) / τ)";
+const munchausenCode = ({ n_step, target }: RunConfig) =>
+  `y = r + α · clip(τ ln π(a|s), −1, 0)\n+ ${n_step > 1 ? "γⁿ" : "γ"} · τ ln Σ exp(Q(s′, ·; ${target.kind === "none" ? "θ" : "θ⁻"}) / τ)`;
 
 /** For a rule that takes no plain max, this shows what went in and what came out. */
 function OtherTarget({ run: { actions, config }, sample }: UpdateProps) {
@@ -53,14 +68,16 @@ function OtherTarget({ run: { actions, config }, sample }: UpdateProps) {
   return (
     <PseudocodeLine
       title="Build the target"
-      code={rule.kind === "custom" ? `y = ${rule.name}(batch, online, target)` : MUNCHAUSEN}
+      code={rule.kind === "custom" ? `y = ${rule.name}(batch, online, target)` : munchausenCode(config)}
       why={
         <>
           {rule.kind === "custom"
             ? "Your own rule is given the batch and both networks, and returns this transition's target."
-            : "Munchausen DQN takes a soft maximum, and lowers the reward of an action that its softmax policy π finds unlikely."}
+            : `Munchausen DQN takes a soft maximum at the temperature τ, and lowers the reward of an action that its softmax policy π finds unlikely.${rule.kind === "munchausen" ? ` Here τ = ${rule.tau} and α = ${rule.alpha}.` : ""}`}
           {sample.next_illegal.length > 0 &&
-            " To the rule, an illegal action's Q is just below the lowest legal one."}
+            (rule.kind === "custom"
+              ? " To the rule, an illegal action's Q is just below the lowest legal one."
+              : " Illegal actions take no part in it.")}
           {nStepNote(config)}
         </>
       }
@@ -71,6 +88,7 @@ function OtherTarget({ run: { actions, config }, sample }: UpdateProps) {
           names={actions}
           values={next_q_target}
           illegal={sample.next_illegal}
+          marked={sample.next_action ?? undefined}
           format={formatPrecise}
         />
       </Captioned>
@@ -151,22 +169,19 @@ export function Target(props: UpdateProps) {
   );
 }
 
-export function Loss({ run: { config }, update, sample }: UpdateProps) {
-  const { target, q_values, action, td_error, weight, loss } = sample;
+export function Loss(props: UpdateProps) {
+  const { run, sample } = props;
+  const { config } = run;
+  const { target, q_values, action, td_error } = sample;
   const lossOfError =
     typeof config.loss === "string" ? { huber: "huber(δ)", mse: "δ²" }[config.loss] : config.loss.name;
   const isCustom = typeof config.loss !== "string";
-  const weighted = config.replay.kind === "prioritized";
   const huberPart = Math.abs(td_error ?? 0) <= 1 ? "δ² / 2" : "|δ| − 1/2";
   return (
     <PseudocodeLine
       title="Measure the error"
-      code={`δ = y − Q(s, a; θ)\n${weighted ? "w = (least p / p)^β\n" : ""}L = w · ${lossOfError}${isCustom ? "(batch, online, y)" : ""}`}
-      why={
-        weighted
-          ? "A transition that is sampled more often than others gets a smaller importance weight w, to correct the bias. Its priority p sets its sampling probability, and the batch's least likely transition has w = 1."
-          : "Every transition is equally likely to be sampled, so its importance weight w is simply 1."
-      }
+      code={`δ = y − Q(s, a; θ)\n${weightCode(config)}L = w · ${lossOfError}${isCustom ? "(batch, online, y)" : ""}`}
+      why={weightNote(config)}
     >
       <Equation
         label="TD error"
@@ -178,38 +193,11 @@ export function Loss({ run: { config }, update, sample }: UpdateProps) {
           { symbol: "Q(s, a)", value: formatPrecise(q_values[action]) },
         ]}
       />
-      {weighted && (
-        <Equation
-          label="Importance weight"
-          parts={[
-            { symbol: "w", value: formatPrecise(weight), note: "importance", isResult: true },
-            "= (",
-            { symbol: "least p", value: formatPrecise(update.least_priority), note: "in the batch" },
-            "/",
-            { symbol: "p", value: formatPrecise(sample.priority), note: "priority" },
-            ") ^",
-            { symbol: "β", value: formatPrecise(update.beta), note: "correction" },
-          ]}
-        />
-      )}
-      <Equation
-        label="Loss"
-        parts={[
-          {
-            symbol: "L",
-            value: formatPrecise(weight === null || loss === null ? null : weight * loss),
-            note: "loss",
-            isResult: true,
-          },
-          "=",
-          { symbol: "w", value: formatPrecise(weight), note: "importance" },
-          "·",
-          {
-            symbol: lossOfError,
-            value: formatPrecise(loss),
-            note: isCustom ? "your own loss" : config.loss === "huber" && huberPart,
-          },
-        ]}
+      <ImportanceWeight {...props} />
+      <WeightedLoss
+        sample={sample}
+        symbol={lossOfError}
+        note={isCustom ? "your own loss" : config.loss === "huber" && huberPart}
       />
     </PseudocodeLine>
   );
@@ -217,7 +205,7 @@ export function Loss({ run: { config }, update, sample }: UpdateProps) {
 
 export function GradientStep({ run: { config }, update, sample }: UpdateProps) {
   const [before, after] = [sample.q_values[sample.action], sample.q_values_after[sample.action]];
-  const { target } = sample;
+  const { target, distribution } = sample;
   const limit = config.max_grad_norm;
   const known = before != null && after != null && target !== null;
   const movedAway = known && (after - before) * (target - before) < 0;
@@ -226,13 +214,16 @@ export function GradientStep({ run: { config }, update, sample }: UpdateProps) {
       title="Take a step"
       code={[`g = ${limit === null ? "" : "c · "}∇ mean L`, ...updateRuleOf(config, "θ")].join("\n")}
       why={`${optimizerName(config)} takes one step for the whole batch, which is worked out for one weight at the foot of the page. ${
-        typeof config.loss !== "string"
-          ? "Your own loss decides where Q goes, which need not be towards the target."
-          : movedAway
-            ? "This Q moved away from its target: the weights are shared, and other transitions, or momentum, pulled harder."
-            : "It nudges Q towards its target, and does not jump there."
+        distribution
+          ? "The loss pulls the whole distribution towards its target, so the mean need not move towards y. The weights are shared, so other transitions, and momentum, move it too."
+          : typeof config.loss !== "string"
+            ? "Your own loss decides where Q goes, which need not be towards the target."
+            : movedAway
+              ? "This Q moved away from its target: the weights are shared, and other transitions, or momentum, pulled harder."
+              : "It nudges Q towards its target, and does not jump there."
       }`}
     >
+      {distribution && <AfterStep sample={sample} step={distribution} />}
       <Captioned title="Q(s, a), before and after">
         {known ? <QChange before={before} after={after} target={target} /> : "It is not finite."}
       </Captioned>

@@ -6,6 +6,9 @@ import { argmaxBySize } from "@/shared/lib/numbers";
 import { useUrlState, wholeNumber } from "@/shared/lib/useUrlState";
 import { Pending } from "@/shared/ui/Notice";
 import { BackwardPass } from "./BackwardPass";
+import { CategoricalLines } from "./distribution/CategoricalLines";
+import { MoveLine } from "./distribution/MoveLine";
+import { QuantileLines } from "./distribution/QuantileLines";
 import { SampleBatch } from "./SampleBatch";
 import styles from "./Update.module.css";
 import { GradientStep, Loss, Prediction, Target } from "./UpdateLines";
@@ -33,6 +36,7 @@ export function Walkthrough({ subject, update, isCurrent }: WalkthroughProps) {
   const sample = page.samples.find((each) => each.index === index) ?? page.samples[0];
   if (!sample || (offset > 0 && later.error)) return <Pending error={later.error} />;
   const line = { run, update: page, sample };
+  const [{ head }, step] = [run.config, sample.distribution];
   return (
     <>
       {update.notes.length > 0 && <p className="muted">{update.notes.join(" ")}</p>}
@@ -40,7 +44,10 @@ export function Walkthrough({ subject, update, isCurrent }: WalkthroughProps) {
         <SampleBatch {...line} index={index} onPick={(other) => setAddress({ sample: String(other) })} />
         <Prediction {...line} />
         <Target {...line} />
-        <Loss {...line} />
+        {step && <MoveLine {...line} step={step} />}
+        {step && head.kind === "categorical" && <CategoricalLines {...line} step={step} />}
+        {step && head.kind === "quantile" && <QuantileLines {...line} step={step} kappa={head.kappa} />}
+        {!step && <Loss {...line} />}
         <GradientStep {...line} />
       </ol>
       <h2 className={styles.part}>Inside the step: backpropagation</h2>
