@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { compact } from "lodash-es";
 import { useMemo } from "react";
 import { useReplayEpisode } from "@/features/playback/useReplayEpisode";
 import { metricKindsQuery } from "@/shared/api/catalogue";
@@ -10,9 +11,12 @@ import { Chart } from "@/shared/charts/Chart";
 import { axisEnd, type Trace } from "@/shared/charts/traces";
 import { useZoom } from "@/shared/charts/zoom";
 import type { Range } from "@/shared/lib/numbers";
+import { useUrlState } from "@/shared/lib/useUrlState";
 import { useVisible } from "@/shared/lib/visibility";
 import { useLiveCurves, useStoredCurves } from "@/shared/stream/useCurves";
 import { familyOf, referencesOf, SCORE, type Layout } from "./layouts";
+import { baselinesOf, PUBLISHED_HELP } from "./published";
+import { PublishedLegend } from "./PublishedLegend";
 
 /** The curves of a fork's ancestors, up to the fork. */
 function useParentCurves({ id, parent }: Run, { names }: Layout, zoom: Range | null, enabled: boolean) {
@@ -45,10 +49,19 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
   const divergedStep = run.diverged ? run.step : undefined;
   const lastStep = Math.max(run.step, ...curves.map(({ step }) => step.at(-1) ?? 0));
   const end = axisEnd(lastStep, run.config.total_steps);
+  const [{ published }, setAddress] = useUrlState({ published: "on" });
+  const isShown = published !== "off";
+  // They are training scores, so they do not belong behind evaluations.
+  const offered = useMemo(() => (layout === SCORE ? baselinesOf(environment) : []), [layout, environment]);
   const content = useMemo(() => {
+    // A curve takes the place of its final level, which would flatten a young run.
+    const levels = referencesOf(environment).filter(
+      ({ label }) => !offered.some((each) => each.label === label),
+    );
     return {
       traces: [...parentTraces(layout, parentCurves), ...layout.traces(curves)],
-      references: layout.isScore ? referencesOf(environment) : [],
+      references: layout.isScore ? levels : [],
+      baselines: isShown ? offered : [],
       range: zoom ?? ([0, end] as Range),
       logarithmic: layout.logarithmic,
       isShare: layout.isShare,
@@ -56,7 +69,19 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
       forkStep,
       divergedStep,
     };
-  }, [layout, curves, parentCurves, environment, zoom, end, highlighted, forkStep, divergedStep]);
+  }, [
+    layout,
+    curves,
+    parentCurves,
+    environment,
+    offered,
+    isShown,
+    zoom,
+    end,
+    highlighted,
+    forkStep,
+    divergedStep,
+  ]);
 
   const whyEmpty = zoom
     ? "No points in these steps."
@@ -66,10 +91,24 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
   return (
     <Chart
       ref={ref}
-      about={{ title, unit, help: layout.note ? `${help} ${layout.note}` : help }}
+      about={{
+        title,
+        unit,
+        help: compact([help, layout.note, offered.length > 0 && PUBLISHED_HELP]).join(" "),
+      }}
       content={content}
       placeholder={error ?? (loading ? "" : whyEmpty)}
       onPick={layout === SCORE ? replay.find : undefined}
+      legend={(cursor) =>
+        offered.length > 0 && (
+          <PublishedLegend
+            baselines={offered}
+            step={cursor ?? lastStep}
+            isShown={isShown}
+            onShow={(show) => setAddress({ published: show ? "on" : "off" })}
+          />
+        )
+      }
     />
   );
 }

@@ -47,6 +47,12 @@ const banded = (name: string, color = 0): Layout => ({
   waitingFor: FIRST_UPDATE,
 });
 
+/** For a metric that is 0 or 1 at each step, whose band would fill the chart. */
+const perWindow = (name: string): Layout => ({
+  ...overlaid(name, { [name]: "mean" }, "line"),
+  waitingFor: "Starts with the first steps.",
+});
+
 const overlaid = (
   family: string,
   labels: Record<string, string>,
@@ -98,6 +104,7 @@ const SPECIAL = new Map<string, Layout>(
     predicted_q: OVERESTIMATION,
     actual_return: OVERESTIMATION,
     top_action_share: { ...banded("top_action_share"), isShare: true },
+    explored: { ...perWindow("explored"), isShare: true },
   }),
 );
 

@@ -1,5 +1,5 @@
 import { ZoomOut } from "lucide-react";
-import { useState, type Ref } from "react";
+import { useState, type ReactNode, type Ref } from "react";
 import type { Metric } from "@/shared/api/types";
 import { formatCount, formatValue } from "@/shared/lib/format";
 import { scrollingList } from "@/shared/lib/scrolling";
@@ -17,9 +17,11 @@ interface ChartProps {
   /** Shown while there are no points. */
   placeholder: string;
   onPick?: PlotHandlers["onPick"];
+  /** A further line of the legend, given the step under the cursor. */
+  legend?: (cursor: number | null) => ReactNode;
 }
 
-export function Chart({ ref, about, content, placeholder, onPick }: ChartProps) {
+export function Chart({ ref, about, content, placeholder, onPick, legend }: ChartProps) {
   const [cursor, setCursor] = useState<number | null>(null);
   const { zoom, setZoom } = useZoom();
   const points = Math.max(0, ...content.traces.map(({ series }) => series.step.length));
@@ -37,6 +39,7 @@ export function Chart({ ref, about, content, placeholder, onPick }: ChartProps) 
               </li>
             ))}
         </ul>
+        {points > 0 && legend?.(cursor)}
       </header>
       <div className={styles.body}>
         {points > 0 ? (

@@ -4,6 +4,7 @@ import { formatTick } from "@/shared/lib/format";
 import type { Range, Values } from "@/shared/lib/numbers";
 import { remInPixels, resolveColor } from "@/shared/lib/theme";
 import { drawAnnotations, type Annotations } from "./annotations";
+import { withBaselines } from "./baselines";
 import { pickDots, type Dot } from "./dots";
 import { valueRange, type Trace } from "./traces";
 
@@ -123,7 +124,8 @@ export class Plot {
           range: (_, low, high) => {
             if (low === null || content.isShare) return [0, 1];
             if (content.logarithmic) return [Math.floor(low), Math.floor(high) + 1];
-            return valueRange(low, high, this.content.references);
+            const { baselines = [], range, references } = this.content;
+            return valueRange(...withBaselines([low, high], baselines, range), references);
           },
         },
       },

@@ -1,11 +1,14 @@
 import type uPlot from "uplot";
 import { clamp } from "lodash-es";
 import { formatValue } from "@/shared/lib/format";
+import { resolveColor } from "@/shared/lib/theme";
+import { baselineAt, type Baseline } from "./baselines";
 import { gapsOf, type Reference, type Trace } from "./traces";
 
 export interface Annotations {
   traces: Trace[];
   references: Reference[];
+  baselines?: Baseline[];
   forkStep?: number;
   divergedStep?: number;
   /** The dot of the episode that is being replayed. */
@@ -23,10 +26,43 @@ interface CanvasStyle {
   rem: number;
 }
 
-/** What is drawn behind the curves: reference levels, the fork, and a mark wherever a value was not finite. */
+/** Rings for what is known, joined by dashes. The lead-in to the first ring is fainter still. */
+function drawBaseline(plot: uPlot, baseline: Baseline, { rem, surface }: CanvasStyle) {
+  const { ctx, bbox: box } = plot;
+  const { color, steps } = baseline;
+  const pointAt = (step: number) =>
+    [plot.valToPos(step, "x", true), plot.valToPos(baselineAt(baseline, step)!, "y", true)] as const;
+  const radius = 0.24 * rem;
+  ctx.save();
+  ctx.beginPath();
+  ctx.rect(box.left, box.top, box.width + 1.5 * radius, box.height);
+  ctx.clip();
+  Object.assign(ctx, { strokeStyle: resolveColor(color), fillStyle: surface, lineWidth: rem / 9 });
+  // Only the part in view is drawn, since dashes that run far off the canvas are slow.
+  const { min: start = 0, max: end = 0 } = plot.scales.x!;
+  steps.slice(1).forEach((step, index) => {
+    const [from, to] = [Math.max(start, steps[index]!), Math.min(end, step)];
+    if (from >= to) return;
+    ctx.setLineDash([(index === 0 ? 0.11 : 0.4) * rem, 0.3 * rem]);
+    ctx.beginPath();
+    ctx.moveTo(...pointAt(from));
+    ctx.lineTo(...pointAt(to));
+    ctx.stroke();
+  });
+  ctx.setLineDash([]);
+  for (const step of steps.slice(1).filter((each) => each <= end)) {
+    ctx.beginPath();
+    ctx.arc(...pointAt(step), radius, 0, 2 * Math.PI);
+    ctx.fill();
+    ctx.stroke();
+  }
+  ctx.restore();
+}
+
+/** What is drawn behind the curves: baselines, reference levels, the fork, and a mark wherever a value was not finite. */
 export function drawAnnotations(
   plot: uPlot,
-  { traces, references, forkStep, divergedStep, highlighted }: Annotations,
+  { traces, references, baselines = [], forkStep, divergedStep, highlighted }: Annotations,
   style: CanvasStyle,
 ): void {
   const { ctx, bbox: box } = plot;
@@ -51,6 +87,8 @@ export function drawAnnotations(
     ctx.fillText(text, left, y);
     return left + width;
   }
+
+  for (const baseline of baselines) drawBaseline(plot, baseline, style);
 
   ctx.save();
   Object.assign(ctx, {
