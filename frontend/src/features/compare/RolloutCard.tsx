@@ -1,7 +1,7 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useCallback, useEffect, useRef } from "react";
 import { Link } from "wouter";
-import { Ridges } from "@/features/playback/returns/Ridges";
+import { CompactReturns } from "@/features/playback/returns/CompactReturns";
 import { Screen } from "@/features/playback/Screen";
 import { READABLE_MS, useFrames } from "@/features/playback/useFrames";
 import { usePlayback } from "@/features/playback/usePlayback";
@@ -47,7 +47,6 @@ function Rollout({ run, start, share, playing, onProgress }: RolloutProps & { ru
     });
   }, [frames, error, onProgress, run.id]);
 
-  const head = run.config.head.kind;
   const readout = useRef<HTMLSpanElement>(null);
   const makeWriter = useCallback(() => {
     const element = readout.current!;
@@ -62,14 +61,7 @@ function Rollout({ run, start, share, playing, onProgress }: RolloutProps & { ru
       <Screen run={run} playback={playback} />
       <div className={styles.readings}>
         <span ref={readout} className="muted small figures" />
-        {head !== "scalar" && (
-          <>
-            <Ridges head={head} frames={frames}>
-              <span data-lane />
-            </Ridges>
-            <p className="muted small">Each action's likely returns. The line is the chosen one's mean.</p>
-          </>
-        )}
+        <CompactReturns run={run} frames={frames} />
       </div>
     </>
   );

@@ -24,7 +24,7 @@ const RETURNS_HELP =
   "The discounted returns that the agent thinks could follow each action. A wide shape is a gamble, and a narrow one a sure thing. The number is the mean, Q, which the agent chooses by; its small bar magnifies the gaps between actions. A tick marks the chosen action, and dice an exploratory one.";
 
 const HOW_TO_READ = {
-  categorical: "A column is the chance of one return. The line is their mean, Q.",
+  categorical: "The chance of each return. The line is their mean, Q.",
   quantile: "Higher where a return is likelier. The line is the mean, Q.",
 };
 

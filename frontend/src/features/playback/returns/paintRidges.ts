@@ -1,7 +1,7 @@
 import { scaleLinear } from "@visx/scale";
 import { sortBy } from "lodash-es";
 import type { Mass } from "@/shared/lib/distributions";
-import { formatTick } from "@/shared/lib/format";
+import { formatPercent, formatTick } from "@/shared/lib/format";
 import type { Range } from "@/shared/lib/numbers";
 import { remInPixels, resolveColor, SERIES_COLORS, seriesColor } from "@/shared/lib/theme";
 
@@ -57,9 +57,17 @@ export function ridgePainter(canvas: HTMLCanvasElement, lanes: Lane[]) {
     ctx.fillRect(boxLeft, top, width, height);
   }
 
+  /** As many as leave a gap between their labels. */
+  function roomyTicks(count = Math.ceil((right - left) / (3.5 * rem))): number[] {
+    const ticks = x.ticks(count);
+    const widest = Math.max(...ticks.map((tick) => ctx.measureText(formatTick(tick)).width));
+    const isCrowded = ticks.length > 2 && x(ticks[1]!) - x(ticks[0]!) < widest + 0.8 * rem;
+    return isCrowded ? roomyTicks(count - 1) : ticks;
+  }
+
   function drawAxis() {
     Object.assign(ctx, { font, textAlign: "center", textBaseline: "top" });
-    for (const tick of x.ticks(Math.max(3, (right - left) / (4.2 * rem)))) {
+    for (const tick of roomyTicks()) {
       const [label, at] = [formatTick(tick), x(tick)];
       for (const { top, bottom } of lanes) box(tick === 0 ? border : grid, at - 0.5, top, 1, bottom - top);
       box(muted, at - 0.5, floor, 1, 0.3 * rem);
@@ -72,8 +80,8 @@ export function ridgePainter(canvas: HTMLCanvasElement, lanes: Lane[]) {
   function drawShape({ action, masses, bins, emphasis }: Ridge, lane: Lane, { peak, spacing }: RidgeScene) {
     const { top, bottom } = lane;
     const color = colors[action % SERIES_COLORS]!;
-    const heightOf = (probability: number) => (0.94 * (bottom - top) * probability) / peak;
-    const strength = (bins ? 0.3 : 0.42) + (bins ? 0.5 : 0.58) * emphasis;
+    const heightOf = (probability: number) => 0.94 * (bottom - top) * Math.min(1, probability / peak);
+    const strength = (bins ? 0.3 : 0.5) + 0.5 * emphasis;
     const fill = ctx.createLinearGradient(0, top, 0, bottom);
     fill.addColorStop(0, withAlpha(color, strength));
     fill.addColorStop(1, withAlpha(color, strength * (bins ? 0.45 : 0.8)));
@@ -100,6 +108,27 @@ export function ridgePainter(canvas: HTMLCanvasElement, lanes: Lane[]) {
     ctx.fill();
     if (bottom - top > 3 * rem && !isOverlaid)
       for (const { value } of masses) box(color, x(value) - 0.5, bottom - 0.4 * rem, 1, 0.4 * rem);
+  }
+
+  /** A column that was cut short gets a break, and its probability in figures. */
+  function labelSpikes(
+    { masses, bins, emphasis }: Ridge,
+    { top, bottom }: Lane,
+    { peak, spacing }: RidgeScene,
+  ) {
+    const spikes = bins ? [] : masses.filter(({ probability }) => probability > 1.02 * peak);
+    const half = (x(spacing) - x(0)) / 2;
+    spikes.forEach(({ value, probability }, index) => {
+      box(surface, x(value) - half, top + 0.25 * (bottom - top), 2 * half, 0.15 * rem);
+      if (isOverlaid && emphasis < 0.5) return;
+      const isLeft = spikes.length > 1 ? index === 0 : x(value) > (left + right) / 2;
+      Object.assign(ctx, { fillStyle: text, textAlign: isLeft ? "right" : "left" });
+      ctx.fillText(
+        formatPercent(probability),
+        x(value) + (isLeft ? -1 : 1) * (half + 0.2 * rem),
+        top + 0.2 * rem,
+      );
+    });
   }
 
   function drawMean({ action, mean, emphasis }: Ridge, { top, bottom }: Lane) {
@@ -139,5 +168,6 @@ export function ridgePainter(canvas: HTMLCanvasElement, lanes: Lane[]) {
     for (const { ridge, lane } of ordered) drawShape(ridge, lane, scene);
     for (const { ridge, lane } of ordered) drawMean(ridge, lane);
     ctx.restore();
+    for (const { ridge, lane } of ordered) labelSpikes(ridge, lane, scene);
   };
 }

@@ -3,6 +3,8 @@ import { extentOf, type Range } from "@/shared/lib/numbers";
 
 const MEMORY_MS = 6000;
 const MARGIN = 0.05;
+/** Room to spare on the side that overflowed, or a drifting distribution would drag the axis along. */
+const HEADROOM = 0.2;
 const LEAST_USED = 0.6;
 
 /**
@@ -15,9 +17,10 @@ export function steadyRange() {
   return (needed: Range, time: number): Range => {
     recent = [...recent.filter((each) => time - each.time < MEMORY_MS), { needed, time }];
     const used = extentOf(recent.flatMap((each) => each.needed));
-    const fits = range && needed[0] >= range[0] && needed[1] <= range[1];
-    if (!range || !fits || used[1] - used[0] < LEAST_USED * (range[1] - range[0]))
-      range = padded(used, MARGIN);
+    const width = used[1] - used[0];
+    if (!range || width < LEAST_USED * (range[1] - range[0])) range = padded(used, MARGIN);
+    const [low, high] = padded(used, HEADROOM);
+    range = [needed[0] < range[0] ? low : range[0], needed[1] > range[1] ? high : range[1]];
     return range;
   };
 }
