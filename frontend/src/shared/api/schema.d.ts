@@ -2406,7 +2406,7 @@ export interface components {
         };
         /**
          * MlpNetwork
-         * @description A multilayer perceptron: dense hidden layers, then a linear Q head.
+         * @description A multilayer perceptron: dense hidden layers, then a linear output layer.
          */
         MlpNetwork: {
             /**
@@ -2594,7 +2594,7 @@ export interface components {
         };
         /**
          * PrioritizedReplay
-         * @description Draw transitions in proportion to their last TD error (Schaul et al. 2016).
+         * @description Draw transitions by their last error: |δ|, or a distribution's loss (Schaul et al. 2016).
          */
         PrioritizedReplay: {
             /**
@@ -2610,7 +2610,7 @@ export interface components {
             capacity: number;
             /**
              * Alpha
-             * @description How strongly the error counts: priority is (|δ| + eps)^alpha, and 0 is uniform.
+             * @description How strongly the error counts: priority is (error + eps)^alpha, and 0 is uniform.
              * @default 0.6
              */
             alpha: number;
@@ -2686,6 +2686,13 @@ export interface components {
              * @enum {string}
              */
             kind: "quantile";
+            /**
+             * Normalize
+             * @description Multiply the network's outputs by a scale that follows the returns seen. With Adam and MSE, learning
+             *     then goes the same whatever the rewards' units.
+             * @default false
+             */
+            normalize: boolean;
             /**
              * Quantiles
              * @description How many. An update's cost grows with the square of this.
@@ -3057,7 +3064,8 @@ export interface components {
              * Head
              * @description What is learned about each action: its expected return, or the whole distribution of returns.
              * @default {
-             *       "kind": "scalar"
+             *       "kind": "scalar",
+             *       "normalize": false
              *     }
              */
             head: components["schemas"]["ScalarHead"] | components["schemas"]["CategoricalHead"] | components["schemas"]["QuantileHead"];
@@ -3155,6 +3163,13 @@ export interface components {
              * @enum {string}
              */
             kind: "scalar";
+            /**
+             * Normalize
+             * @description Multiply the network's outputs by a scale that follows the returns seen. With Adam and MSE, learning
+             *     then goes the same whatever the rewards' units.
+             * @default false
+             */
+            normalize: boolean;
         };
         /**
          * Series
