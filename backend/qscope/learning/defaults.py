@@ -36,6 +36,7 @@ def preset_for(basics: RunConfig, request: Mapping[str, Any]) -> dict[str, Any]:
     )
     on_gpu = resolve_device(basics.device).startswith("cuda")
     task = Task(spec.id, frame_size=given("observation", "size", int), approximator=network, on_gpu=on_gpu)
+    task = replace(task, optimizer=given("optimizer", "kind", str) or task.optimizer)
     if family_of(spec) == "atari":
         task = replace(task, atari=True, pixels=kind != "state", sticky_actions=registered_stickiness(spec))
         return preset_values(basics.preset, task)

@@ -24,6 +24,9 @@ ENVIRONMENT = {
     "SDL_NO_SIGNAL_HANDLERS": "1",
     "PYGAME_HIDE_SUPPORT_PROMPT": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    # By default torch's threads spin while they wait, and so stall whenever anything else wants a core.
+    "OMP_WAIT_POLICY": "PASSIVE",
+    "GOMP_SPINCOUNT": "2000",
 }
 
 

@@ -20,7 +20,9 @@ def _layer(metric: str) -> str:
 
 def exploding(history: History) -> Symptom | None:
     norm = history.curve("grad_norm")
-    is_huge = norm.mean > _EXPLOSION * history.largest_return
+    # Where Q is scaled by the returns, so is every gradient.
+    units = 2 if getattr(history.config.head, "normalize", False) else 1
+    is_huge = norm.mean > _EXPLOSION * history.largest_return**units
     if is_huge.any():
         began, peak = norm.first_step(is_huge), int(norm.high.argmax())
         evidence = (

@@ -16,6 +16,7 @@ _COMMON: dict[str, Any] = {
     "batch_size": 64,
     "learning_starts": 2000,
     "train_every": 4,
+    "max_grad_norm": 10,
     "precision": "auto",
     "network": {"kind": "mlp", "dueling": True},
     "head": {"kind": "scalar"},
@@ -27,12 +28,11 @@ _COMMON: dict[str, Any] = {
 }
 
 # Adam's step does not depend on the gradient's size, unless that is clipped or is as small as its ε.
-_IN_ANY_UNITS = {"head": {"normalize": True}, "optimizer": {"eps": 1e-16}}
+_IN_ANY_UNITS = {"head": {"normalize": True}, "max_grad_norm": None, "optimizer": {"eps": 1e-16}}
 
 # Layer normalisation copes with states far beyond those of the warm-up, and held actions find sparse rewards.
 _VECTOR = merge(
     _COMMON,
-    _IN_ANY_UNITS,
     {
         "n_step": 5,
         "network": {"hidden": [128, 128], "layer_norm": True},
@@ -43,7 +43,6 @@ _VECTOR = merge(
 # Grid worlds punish a wrong action at once, and multi-step returns would blame it on the actions before.
 _DISCRETE_STATES = merge(
     _COMMON,
-    _IN_ANY_UNITS,
     {
         "total_steps": 60_000,
         "n_step": 1,
@@ -56,7 +55,7 @@ _DISCRETE_STATES = merge(
 
 # All that is known of an environment by its name: how long Gymnasium's own need.
 _STEPS = {
-    "CartPole": 40_000,
+    "CartPole": 50_000,
     "Acrobot": 100_000,
     "MountainCar": 100_000,
     "LunarLander": 200_000,
@@ -65,7 +64,6 @@ _STEPS = {
 
 _GRID = merge(
     _COMMON,
-    _IN_ANY_UNITS,
     {
         "total_steps": 100_000,
         "num_envs": 8,
@@ -91,7 +89,6 @@ _LINEAR = {"optimizer": {"lr": 0.02}}
 _PIXELS = merge(
     _COMMON,
     {
-        "max_grad_norm": 10,
         "total_steps": 300_000,
         "num_envs": 8,
         "n_step": 5,
@@ -172,13 +169,15 @@ def quick(task: Task) -> dict[str, Any]:
         if task.on_gpu and (task.frame_size or 84) >= NATURE_SMALLEST_FRAME:
             return merge(values, _ON_A_GPU, _BY_GAME_ON_A_GPU.get(name, {}))
         return values
+    units = _IN_ANY_UNITS if task.optimizer == "adam" else {}
     if task.image and min(task.image[:2]) <= LARGEST_GRID:
-        return _GRID
+        return merge(_GRID, units)
     if task.pixels or task.image:
         return _PIXELS
     values = _DISCRETE_STATES if task.discrete_states else _VECTOR
     return merge(
         values,
+        units,
         {"total_steps": _STEPS.get(name, values["total_steps"])},
         merge(_ATARI, _ATARI_RAM) if task.atari else {},
         _SLOW if task.is_slow else {},

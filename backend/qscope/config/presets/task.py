@@ -13,6 +13,7 @@ class Task:
     discrete_states: bool = False
     frame_size: int | None = None  # when the user has set one
     approximator: str | None = None  # the network kind, when the user has named one
+    optimizer: str = "adam"
     on_gpu: bool = False
     sticky_actions: float = 0.0  # as an Atari game's id registers them
     image: tuple[int, int, int] | None = None  # height, width and channels, where the observation is one
