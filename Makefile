@@ -55,7 +55,7 @@ gpu: setup .venv-peers/installed  ## The tests that need a GPU, and then its ben
 	$(BIN)/pytest -m cuda
 	$(BIN)/python -m benchmarks.gpu
 
-bench: .venv/box2d .venv-peers/installed  ## For other groups: make bench BENCH="learning atari:pong"
+bench: .venv/box2d .venv/packages .venv-peers/installed  ## For other groups: make bench BENCH="learning atari:pong"
 	$(BIN)/python -m benchmarks $(BENCH)
 
 # Apart from setup, since Box2D has wheels for fewer platforms than the rest.

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import torch
 
-from benchmarks import interfaces, learning, pages, saving, scale, throughput, views
+from benchmarks import interfaces, learning, pages, saving, scale, suite, throughput, views
 from benchmarks.contenders import CORES
 from benchmarks.racing import print_table
 
@@ -19,6 +19,7 @@ GROUPS = {
     "views": views.opening_times,
     "soak": pages.soak,
     "learning": learning.quick_beside_zoo,
+    "suite": suite.beside_defaults,
     "parity": learning.plain_beside_peer,
     "atari": learning.quick_on_atari,
     "held-out": learning.ten_minutes_beside_peer,

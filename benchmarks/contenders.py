@@ -15,8 +15,8 @@ CORES = usable_cores()
 
 
 @contextmanager
-def serving() -> Iterator[Server]:
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
+def serving(*arguments: str) -> Iterator[Server]:
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder), *arguments) as server:
         server.get("/environments")
         time.sleep(3)  # until the warm spare has finished importing
         yield server

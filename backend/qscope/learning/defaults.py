@@ -59,7 +59,7 @@ def preset_for(basics: RunConfig, request: Mapping[str, Any]) -> dict[str, Any]:
     task = replace(
         task,
         pixels=kind == "pixels",
-        discrete_states=is_discrete(trial),
+        discrete_states=is_discrete(trial, bool(observation.get("codes"))),
         image=shape,
         is_slow=is_slow,
         hides_motion=trial.hides_motion,

@@ -62,13 +62,19 @@ _STEPS = {
     "Taxi": 100_000,
 }
 
+# Games on a grid are short, and so is the horizon.
 _GRID = merge(
     _COMMON,
     {
-        "total_steps": 100_000,
+        "total_steps": 120_000,
         "num_envs": 8,
+        "gamma": 0.97,
         "batch_size": 32,
         "precision": "float32",
+        "network": {"layer_norm": True},
+        "optimizer": {"lr": 5e-4},
+        "target": {"every": 500},
+        "exploration": {"end": 0.05, "steps": Share(0.35)},
     },
 )
 
@@ -171,7 +177,7 @@ def quick(task: Task) -> dict[str, Any]:
         return values
     units = _IN_ANY_UNITS if task.optimizer == "adam" else {}
     if task.image and min(task.image[:2]) <= LARGEST_GRID:
-        return merge(_GRID, units)
+        return merge(_GRID, units, {"observation": {"normalize": not task.discrete_states}})
     if task.pixels or task.image:
         return _PIXELS
     values = _DISCRETE_STATES if task.discrete_states else _VECTOR

@@ -22,8 +22,10 @@ def text_parts(trial: Trial) -> list[str]:
     return names if len(names) < len(trial.parts) else []
 
 
-def is_discrete(trial: Trial) -> bool:
-    kept = (part for part in trial.parts if part.name not in text_parts(trial))
+def is_discrete(trial: Trial, has_codes: bool) -> bool:
+    """Whether all that the agent is given is one-hot, or the flags and codes of an image's cells."""
+    images = [part.path for part in image_parts(trial.parts) if has_codes or part.space.dtype == np.bool_]
+    kept = (part for part in trial.parts if part.name not in text_parts(trial) and part.path not in images)
     return all(isinstance(part.space, spaces.Discrete | spaces.MultiDiscrete) for part in kept)
 
 
