@@ -95,7 +95,7 @@ def nested(depth):
         ({"network": {"activation": "rleu"}}, "network.activation", "did you mean 'relu'"),
         ({"network": {"hidden": [16_000] * 3}}, "network", "the limit is 100,000,000"),
         ({"network": {"kind": "cnn"}}, "network.kind", "set observation.kind to image or pixels"),
-        ({"network": {"kind": "tabular", "bins": 100}}, "network.bins", "100,000,000 states × 2 actions"),
+        ({"network": {"kind": "tabular", "bins": 100}}, "network.bins", "100,000,000 states × 2 values"),
         ({"network": {"kind": "tabular", "ranges": [[0, 1]]}}, "network.ranges", "4 continuous features"),
         ({"network": {"kind": "custom", "name": "nosy"}}, "network.name", "did you mean 'noisy'"),
         ({"network": {"kind": "custom", "name": "plain", "kwargs": {"extra": 1}}}, "network", "[2, 3]"),

@@ -34,7 +34,7 @@ def listed(data_dir, files):
 def test_a_teachers_files_add_to_ours_or_replace_them_and_a_broken_one_hides_nothing(tmp_path):
     ours = listed(tmp_path, {}).items
     files = {
-        "11-mine": OWN,
+        "99-mine": OWN,
         ours[0].id: OWN,
         "typo": OWN.replace("minutes", "minuets"),
         "unclosed": OWN[:-1],

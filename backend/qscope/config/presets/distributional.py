@@ -62,15 +62,15 @@ _ON_ATARI: dict[str, dict[str, Any]] = {
 # The rate falls to almost nothing, because it is the last checkpoint that is scored.
 _ELSEWHERE = {
     "total_steps": 80_000,
-    "network": {"hidden": [128, 128]},
+    "network": {"hidden": [64, 64]},
     "learning_starts": 1000,
     "batch_size": 64,
     "train_every": 4,
-    "optimizer": {"lr": 1e-3, "schedule": "linear"},
+    "optimizer": {"lr": 2e-3, "schedule": "linear"},
     "replay": {"capacity": 100_000},
     "target": {"every": 200},
     "observation": {"normalize": True},
-    "exploration": {"end": 0.1, "steps": Share(0.2)},
+    "exploration": {"end": 0.03, "steps": Share(0.2)},
     "evaluation": {"epsilon": 0.0},
 }
 _OTHER_PIXELS = {
@@ -80,13 +80,17 @@ _OTHER_PIXELS = {
     "optimizer": {"lr": 2.5e-4},
     "target": {"every": 1000},
 }
-# Rainbow learns in fewer steps, each of which costs more.
-_SMALLER = {"total_steps": 50_000, "network": {"hidden": [64, 64]}, "optimizer": {"lr": 2e-3}}
+_OTHER_VECTORS: dict[str, dict[str, Any]] = {
+    "c51": {"network": {"hidden": [128, 128]}, "optimizer": {"lr": 1e-3}, "exploration": {"end": 0.1}},
+    "qr-dqn": {},
+    "rainbow": {"total_steps": 50_000},  # it learns in fewer steps, each of which costs more
+    "der": {"total_steps": 50_000},
+}
 
 
 def changes(name: str, task: Task) -> dict[str, Any]:
     """Off Atari, each keeps its method on sizes that learn CartPole."""
     if task.atari:
         return merge(_ATARI, METHODS[name], _ON_ATARI[name])
-    sizes = _OTHER_PIXELS if task.pixels or task.image else _SMALLER if name in ("rainbow", "der") else {}
+    sizes = _OTHER_PIXELS if task.pixels or task.image else _OTHER_VECTORS[name]
     return merge(_ELSEWHERE, METHODS[name], sizes)
