@@ -25,7 +25,7 @@ def fork(parent, **changes):
 def test_a_fork_starts_at_the_values_that_were_typed_and_ends_where_its_schedules_do(parent):
     child = fork(parent, optimizer={"lr": 1e-3}, exploration={"start": 0.5}, replay={"beta": 0.25})
     assert scheduled(child, 1000) == (1e-3, 0.5, 0.25)
-    assert scheduled(child, 2000) == pytest.approx((1e-3 * (1 + 0.02) / 2, 0.01, 0.625))
+    assert scheduled(child, 2000) == pytest.approx((1e-3 * (1 + 0.02) / 2, 0.004, 0.625))
     assert scheduled(child, 3000) == pytest.approx((1e-3 * 0.02, 0.03, 1))
 
 
@@ -40,5 +40,5 @@ def test_what_was_not_typed_goes_on_as_in_the_parent(parent):
 
 def test_a_typed_length_or_delay_wins(parent):
     child = fork(parent, optimizer={"lr": 1.0, "decay_steps": 100}, exploration={"start": 0.5, "delay": 0})
-    assert scheduled(child, 1000)[:2] == (1.0, 0.01)
+    assert scheduled(child, 1000)[:2] == (1.0, 0.004)
     assert scheduled(child, 1100)[0] == pytest.approx(0.02)

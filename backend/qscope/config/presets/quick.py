@@ -34,9 +34,8 @@ _IN_ANY_UNITS = {"head": {"normalize": True}, "max_grad_norm": None, "optimizer"
 _VECTOR = merge(
     _COMMON,
     {
-        "n_step": 5,
         "network": {"hidden": [128, 128], "layer_norm": True},
-        "exploration": {"end": 0.01, "hold": 100},
+        "exploration": {"end": 0.004, "hold": 100},
     },
 )
 
