@@ -82,7 +82,8 @@ _OTHER_PIXELS = {
 }
 _OTHER_VECTORS: dict[str, dict[str, Any]] = {
     "c51": {"network": {"hidden": [128, 128]}, "optimizer": {"lr": 1e-3}, "exploration": {"end": 0.1}},
-    "qr-dqn": {},
+    # Unclipped returns are some ten times Atari's. At κ = 1, a rare fall would count for too little.
+    "qr-dqn": {"head": {"kappa": 10.0}},
     "rainbow": {"total_steps": 50_000},  # it learns in fewer steps, each of which costs more
     "der": {"total_steps": 50_000},
 }
