@@ -1,9 +1,9 @@
 """Starting, finding and importing runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from qscope.client.connection import Connection, OwnServer
 from qscope.client.errors import ClientError
@@ -11,6 +11,9 @@ from qscope.client.experiment import ExperimentHandle
 from qscope.client.run import RunHandle
 from qscope.protocol.rest.resources import Experiment, Run, Status
 from qscope.service.settings import Settings
+
+if TYPE_CHECKING:
+    from torch import nn
 
 Place = str | PathLike[str]
 
@@ -59,14 +62,27 @@ class Client:
         found = self.connection.items("/runs", status=list(statuses), q=search, order="asc")
         return list(map(self._handle, found))
 
-    def import_run(self, path: Place, env: str | None = None) -> RunHandle:
-        """From a run's archive, or from a Stable-Baselines3 DQN zip with the `env` it was trained on."""
+    def import_run(
+        self, path: "Place | nn.Module", env: Any = None, preprocess: Callable[[Any], Any] | None = None
+    ) -> RunHandle:
+        """From a run's archive, an agent file, a Stable-Baselines3 DQN zip, or a torch module.
+
+        The last two need their `env`: its id or, for a module, the environment itself. `preprocess` turns
+        an observation into the module's input.
+        """
+        if not isinstance(path, str | PathLike):
+            from qscope.formats.conversion.modules import pack_module
+
+            return self._import(("agent.safetensors", pack_module(path, env, preprocess)), None)
         if Path(path).is_dir():
             raise ClientError(f"{path} is a folder; give the zip itself")
-        with (
-            Path(path).open("rb") as file,
-            self.connection.stream("POST", "/imports", files={"file": file}, params={"env": env}) as response,
-        ):
+        with Path(path).open("rb") as file:
+            return self._import(file, env)
+
+    def _import(self, file: object, env: str | None) -> RunHandle:
+        with self.connection.stream(
+            "POST", "/imports", files={"file": file}, params={"env": env}
+        ) as response:
             response.read()
             return self._handle(response.json())
 

@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from gymnasium import Space, spaces
 from torch import Tensor
@@ -14,16 +13,16 @@ from torch import Tensor
 from qscope.config.networks import NATURE_CONV
 from qscope.envs.adapter.images import ImageObserver, image_parts, image_shape
 from qscope.envs.adapter.parts import parts_of
-from qscope.envs.base import Env, ObservationSpec
+from qscope.envs.base import Env
 from qscope.envs.gym_env import GymEnv
 from qscope.envs.runner import make_env
 from qscope.errors import InputError, refuse
+from qscope.formats.conversion.loading import NotFiniteError, Weights, load_layers, weighted_layers
 from qscope.learning.networks.building import build_network
 from qscope.learning.planning import plan
 from qscope.protocol.rest.plan import Plan
 
 Json = dict[str, Any]
-Layer = tuple[Tensor, Tensor]  # its weight and its bias
 _AS_IT_IS = {"kind": "image", "codes": 0, "shrink": 1}
 
 _ACTIVATIONS = {"LeakyReLU": "leaky_relu_0.01"} | {
@@ -205,31 +204,17 @@ class Sb3Model:
         env = make_env(planned.config)
         env.close()
         module = build_network(planned.config, env.observation_spec, self._actions, blank=True)
-        targets = [layer for layer in module if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d)]
-        for target, (key, (weight, bias)) in zip(targets, layers.items(), strict=True):
-            if (weight.shape, bias.shape) != (target.weight.shape, target.weight.shape[:1]):
-                shapes = f"{list(weight.shape)}, and should have {list(target.weight.shape)}"
-                raise refuse(
-                    "file", f"the model does not match {planned.config.env}: {key} has shape {shapes}"
-                )
-            if not (weight.isfinite().all() and bias.isfinite().all()):
-                raise refuse("file", f"the model has diverged: {key} holds numbers that are not finite")
-            if key == _AFTER_CONVOLUTIONS:  # SB3 flattens with channels first, and qscope with them last
-                maps = (
-                    weight.shape[1]
-                    - (env.observation_spec.vector or ObservationSpec((0,), np.float32)).shape[0]
-                )
-                moved = weight[:, :maps].reshape(len(weight), NATURE_CONV[-1].channels, -1).transpose(1, 2)
-                weight = torch.cat([moved.flatten(1), weight[:, maps:]], 1)
-            if target is targets[0]:
-                weight = self._first_weight(weight, env)
-            if target is targets[-1] and self._quantiles:  # it lists by quantile, and qscope by action
-                by_action = torch.arange(len(bias)).view(self._quantiles, -1).T.flatten()
-                weight, bias = weight[by_action], bias[by_action]
-            target.load_state_dict({"weight": weight, "bias": bias})
+        try:
+            load_layers(module, layers, self._quantiles)
+        except NotFiniteError as error:
+            raise refuse("file", f"the model has diverged: {error}") from None
+        except ValueError as error:
+            raise refuse("file", f"the model does not match {planned.config.env}: {error}") from None
+        first = weighted_layers(module)[0].weight.detach()
+        first.copy_(self._first_weight(first, env))
         return planned, {key: tensor.contiguous() for key, tensor in module.state_dict().items()}
 
-    def _with_features_joined(self, layers: dict[str, Layer], image_key: str) -> dict[str, Layer]:
+    def _with_features_joined(self, layers: dict[str, Weights], image_key: str) -> dict[str, Weights]:
         """SB3 joins the features after the CNN's dense layer, and qscope before it.
 
         So that layer gets two more units for each feature x, which carry it through: x = relu(x) − relu(−x).
@@ -315,7 +300,7 @@ def _observation(inputs: Inputs, space: Space[Any], is_cnn: bool) -> Json | None
     return {"kind": "state", "frame_stack": stack} if is_in_order and not spare else None
 
 
-def _online_layers(tensors: dict[str, Tensor]) -> tuple[dict[str, Layer], str | None]:
+def _online_layers(tensors: dict[str, Tensor]) -> tuple[dict[str, Weights], str | None]:
     """The online network's layers from the input on, and the image's key if it is part of a Dict."""
     online = {key.removeprefix("q_net."): value for key, value in tensors.items() if key.startswith("q_net.")}
     image_keys = {found[1] for key in online if (found := _IMAGE_EXTRACTOR.match(key))}
