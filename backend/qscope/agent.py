@@ -21,7 +21,8 @@ from qscope.envs.adapter.actions import MASK_KEY, Actions, find_mask
 from qscope.envs.base import Env, Observation
 from qscope.envs.gym_env import GymEnv
 from qscope.envs.runner import Runner, make_env
-from qscope.formats.agent_file import config_of_agent
+from qscope.formats.agent_file import read_agent
+from qscope.formats.onnx import to_onnx
 from qscope.formats.uploads import RunArchive, Upload
 from qscope.learning.heads.distribution import split_head
 from qscope.learning.networks.building import build_network
@@ -88,6 +89,13 @@ class TrainedAgent(nn.Module):
         """The environment as the agent was trained on it, preprocessing and frame stack included."""
         return _Preprocessed(self.config)
 
+    def to_onnx(self) -> bytes:
+        """From a batch of `states` to their `q_values`. A state of one frame has no axis for the stack."""
+        shape = self.state_shape[self.state_shape[0] == 1 :]
+        example = torch.from_numpy(np.zeros((2, *shape), _env(self._config_json).observation_spec.dtype))
+        metadata = {"qscope.env": self.config.env, "qscope.actions": self.actions}
+        return to_onnx(self, example.to(next(self.parameters()).device), metadata)
+
     def _state_of(self, observation: Any) -> Observation:
         if isinstance(observation, np.ndarray) and observation.shape == self.state_shape:
             return observation.astype(_env(self._config_json).observation_spec.dtype)
@@ -149,7 +157,7 @@ def _read(file: IO[bytes]) -> tuple[RunConfig, bytes]:
     if not is_zipfile(file):
         file.seek(0)
         content = file.read()
-        return config_of_agent(content), content
+        return read_agent(content)[0], content
     archive = RunArchive(Upload(file, most_bytes=2**63))
     if not archive.header.checkpoints:
         raise ValueError("the run was exported before its first checkpoint")

@@ -19,12 +19,12 @@ def export(
         Path,
         typer.Argument(
             metavar="[FILE_OR_FOLDER]",
-            help="Such as run.zip, metrics.csv, episodes.csv, agent.safetensors, play.mp4 or play.gif.",
+            help="Such as run.zip, metrics.csv, episodes.csv, agent.safetensors, agent.onnx or play.mp4.",
             show_default=False,
         ),
     ] = Path(),
     format: Annotated[
-        Literal["archive", "metrics", "episodes", "tensorboard", "safetensors", "mp4", "gif"] | None,
+        Literal["archive", "metrics", "episodes", "tensorboard", "safetensors", "onnx", "mp4", "gif"] | None,
         typer.Option("--format", "-f", help="By default it follows from the file's name, or is archive."),
     ] = None,
     at: At = None,
@@ -50,10 +50,12 @@ def export(
 
 def import_run(
     session: "Session",
-    path: Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="A zip.")],
+    path: Annotated[
+        Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="A zip or an agent.")
+    ],
     env: Annotated[str | None, typer.Option(help="What a Stable-Baselines3 model was trained on.")] = None,
 ) -> None:
-    """Import an archive or a Stable-Baselines3 DQN."""
+    """Import an archive, an agent file or a Stable-Baselines3 DQN."""
     run = session.connect().import_run(path, env)
     if run.info.notes:
         session.say(run.info.notes)

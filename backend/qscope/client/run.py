@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from qscope.agent import TrainedAgent
 
 At = int | Literal["last", "best"]  # a checkpoint: by its step, the newest, or the one that scored best
-ExportFormat = Literal["archive", "metrics", "episodes", "tensorboard", "safetensors", "mp4", "gif"]
+ExportFormat = Literal["archive", "metrics", "episodes", "tensorboard", "safetensors", "onnx", "mp4", "gif"]
 Columns = dict[str, list[Any]]  # as `pandas.DataFrame` takes them
 
 _WHOLE_RUN = {
@@ -32,6 +32,7 @@ _BY_SUFFIX: dict[str, ExportFormat] = {
     ".zip": "archive",
     ".csv": "metrics",
     ".safetensors": "safetensors",
+    ".onnx": "onnx",
     ".mp4": "mp4",
     ".gif": "gif",
 }
@@ -162,7 +163,9 @@ class RunHandle(Handle[Run]):
             chosen = None if at is None else self.checkpoint(at).id
             return f"{self._path}/export/episodes/{episode}", {"format": kind, "checkpoint": chosen}
         path = f"/checkpoints/{self.checkpoint('last' if at is None else at).id}/export"
-        return (path, {}) if kind == "safetensors" else (f"{path}/game", {"format": kind})
+        if kind in ("mp4", "gif"):
+            return f"{path}/game", {"format": kind}
+        return f"{path}/onnx" if kind == "onnx" else path, {}
 
     def video(
         self, episode: int | None = None, format: VideoFormat = "mp4", at: At | None = None, **part: int

@@ -25,7 +25,7 @@ _VIDEO_TYPES = {"mp4": "video/mp4", "gif": "image/gif"}
 
 @router.post("/imports", status_code=201)
 async def import_run(file: UploadFile, request: Request, service: TheService, env: str | None = None) -> Run:
-    """Takes a run's archive, or a Stable-Baselines3 DQN zip with the `env` that it was trained on.
+    """Takes a run's archive, an agent file, or a Stable-Baselines3 DQN zip with its `env`.
 
     Closing the connection before the answer cancels the import, and leaves no run.
     """
@@ -67,6 +67,14 @@ async def export_agent(checkpoint_id: int, database: TheDatabase) -> Response:
     content = await asyncio.to_thread(pack_agent, policy.config, policy.step, policy.weights or b"")
     filename = f"run-{checkpoint.run_id}-step-{checkpoint.step}-agent.safetensors"
     return download(content, filename, BINARY)
+
+
+@router.get("/checkpoints/{checkpoint_id}/export/onnx", **responds_with(BINARY))
+async def export_onnx(checkpoint_id: int, service: TheService) -> Response:
+    """The whole network, input scaling included. The server needs the `onnx` extra."""
+    checkpoint = await service.database.read(checkpoints.get, checkpoint_id)
+    filename = f"run-{checkpoint.run_id}-step-{checkpoint.step}.onnx"
+    return download(await service.export_onnx(checkpoint_id), filename, BINARY)
 
 
 @router.get("/runs/{run_id}/export/episodes/{index}", **responds_with(*_VIDEO_TYPES.values()))
