@@ -94,6 +94,10 @@ class DamagedError(ConflictError):
         self.digest = digest
 
 
+class TooManyError(Exception):
+    """A limit on a rate or a number has been reached. The API answers 429."""
+
+
 class UnavailableError(Exception):
     """Something that the server depends on is out of order. The same request may work later."""
 

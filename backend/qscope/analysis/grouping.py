@@ -62,6 +62,10 @@ def score_of(run: Run) -> float | None:
 def settings_of(run: Run) -> Settings:
     settings = flatten(run.config.model_dump(mode="json", exclude={"seed", "name"}))
     settings["device"] = run.config.device.partition(":")[0]  # seeds are spread over the GPUs
+    if run.watched:  # the rest of its config is not the loop's, whose name stands for all that is not known
+        known = {"env", *run.watched.known}
+        settings = {path: value for path, value in settings.items() if {path, path.partition(".")[0]} & known}
+        return settings | {"preset": "watched", "loop": run.name}
     return settings | ({"fork_at": run.parent.step} if run.parent else {})
 
 
@@ -148,6 +152,6 @@ def _name(group: Sequence[Run], changes: Settings) -> str:
     first = group[0]
     if first.variant and all(run.variant == first.variant for run in group):
         return first.variant
-    if len(group) == 1 and not first.name.startswith(f"{first.config.env} · "):
+    if first.watched or (len(group) == 1 and not first.name.startswith(f"{first.config.env} · ")):
         return first.name  # someone chose it
     return _brief(changes) or first.config.env

@@ -12,7 +12,14 @@ from starlette.exceptions import HTTPException
 from qscope.api.audience.redaction import NO_REASON
 from qscope.config.hints import explain_unknown_key
 from qscope.config.reading.files import locate
-from qscope.errors import ConflictError, InapplicableError, InputError, NotFoundError, UnavailableError
+from qscope.errors import (
+    ConflictError,
+    InapplicableError,
+    InputError,
+    NotFoundError,
+    TooManyError,
+    UnavailableError,
+)
 from qscope.formats.uploads import TooLargeError
 from qscope.service.inference.client import InferenceError
 
@@ -21,6 +28,7 @@ _STATUS_CODES = {
     ConflictError: 409,
     InapplicableError: 409,
     TooLargeError: 413,
+    TooManyError: 429,
     UnavailableError: 503,
 }
 _MAX_PROBLEMS = 20

@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from qscope.api.connections import Connections, TrackedConnection
 from qscope.api.credentials import REFUSED_TOKEN, Credentials, Role
 from qscope.errors import in_bytes
+from qscope.protocol import ingest
 
 OPEN_ROUTES = ("/api/health", "/api/session")
 _NO_TOKEN = "a token is needed: open the link that the server printed, or send a bearer token"
@@ -65,6 +66,8 @@ def _limit_body(receive: Receive, connection: HTTPConnection, max_import: int) -
     limit = MAX_OBSERVATIONS_BODY_BYTES if path.endswith("/q-values") else MAX_BODY_BYTES
     if path == "/api/imports":
         limit, hint = max_import, "; QSCOPE_MAX_IMPORT raises it"
+    elif path.startswith("/api/ingest"):
+        limit = ingest.MAX_BODY_BYTES
     too_large = HTTPException(413, f"the request is larger than the limit of {in_bytes(limit)}{hint}")
     if int(connection.headers.get("content-length", 0)) > limit:
         raise too_large

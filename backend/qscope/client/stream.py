@@ -12,7 +12,14 @@ from websockets.sync.client import connect
 from qscope.client.connection import Connection
 from qscope.client.errors import REFUSED_TOKEN, ClientError, NoServerError
 from qscope.client.waiting import is_at_rest
-from qscope.protocol.stream import FrameHeader, MetricsMessage, RewindMessage, ServerMessage, StatusMessage
+from qscope.protocol.stream import (
+    FrameHeader,
+    MetricsMessage,
+    RewindMessage,
+    ServerMessage,
+    StatusMessage,
+    unpack_frame,
+)
 
 View = Literal["none", "play", "train"]
 _MESSAGES: TypeAdapter[ServerMessage] = TypeAdapter(ServerMessage)
@@ -29,8 +36,7 @@ class Frame(NamedTuple):
 
 def _parse(data: str | bytes) -> ServerMessage | Frame:
     if isinstance(data, bytes):
-        end = 4 + int.from_bytes(data[:4], "big")
-        return Frame(FrameHeader.model_validate_json(data[4:end]), data[end:])
+        return Frame(*unpack_frame(data))
     fields = json.loads(data)
     if "return" in fields:
         fields["score"] = fields.pop("return")

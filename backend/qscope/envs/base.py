@@ -81,6 +81,10 @@ class Env(ABC):
     def frame_of(self, observation: Any) -> Observation:
         """Preprocess an observation that came as JSON, in the form that the environment gives it."""
 
+    def reset_from(self, rng_state: str) -> Observation:
+        """Begin the episode that a reset with no seed began, when its generator was in this state."""
+        raise NotImplementedError
+
     def anticipate(self, action: int) -> None:  # noqa: B027
         """The next call will be `step(action)`. An environment in another process starts on it now."""
 

@@ -16,6 +16,7 @@ from qscope.envs.base import Env, Observation, Picture
 from qscope.envs.notes import NOTES, Notes
 from qscope.envs.pictures import as_rgb, describe_pixels, draw_frame, picture_spec, shrink
 from qscope.envs.registry import close_gym_env, family_of, make_gym_env
+from qscope.envs.rng_state import generator_from
 from qscope.errors import refuse
 
 DEFAULT_MAX_STEPS = 1000
@@ -67,6 +68,10 @@ class GymEnv(Env):
         if self._is_minatar:  # its sticky action outlives a reset, and the episode could then not be replayed
             self.gym_env.get_wrapper_attr("game").last_action = 0
         return self._observe(*self.gym_env.reset(seed=seed))
+
+    def reset_from(self, rng_state: str) -> Observation:
+        self.gym_env.np_random = generator_from(rng_state)
+        return self._observe(*self.gym_env.reset())
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, bool]:
         observation, reward, terminated, truncated, info = self.gym_env.step(self.action_list.for_env(action))

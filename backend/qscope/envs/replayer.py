@@ -23,7 +23,7 @@ class EpisodeReplayer:
         self._rewind()
 
     def _rewind(self) -> None:
-        self._runner.reset(self.episode.seed)
+        self._runner.reset(self.episode.seed, self.episode.rng_state)
         self.is_done = False
 
     @property

@@ -66,8 +66,8 @@ class Runner:
         self.length, self.info = 0, EpisodeInfo()
         self._compressor = zstandard.ZstdCompressor(level=1)
 
-    def reset(self, seed: int) -> Observation:
-        frame = self.env.reset(seed)
+    def reset(self, seed: int, rng_state: str | None = None) -> Observation:
+        frame = self.env.reset_from(rng_state) if rng_state else self.env.reset(seed)
         self.seed, self.score, self.length = seed, 0.0, 0
         self._frames = deque([frame] * self._stack, maxlen=self._stack)
         del self._moves[:]
@@ -110,7 +110,7 @@ class Runner:
 
     def play_back(self, episode: Episode) -> Iterator[Outcome]:
         """Take a recorded episode's actions again. `repeats` then says whether it went the same way."""
-        self.reset(episode.seed)
+        self.reset(episode.seed, episode.rng_state)
         for move in choices_of(episode):
             outcome = self.step(*move)
             yield outcome

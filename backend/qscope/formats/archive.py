@@ -1,6 +1,6 @@
 """The format of a run's archive: a zip of JSON and of the run's blobs. Nothing in it is a pickle."""
 
-import base64
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -17,13 +17,14 @@ from pydantic import (
     model_validator,
 )
 
-from qscope.config.limits import MAX_EVALUATION_EPISODES, MAX_PARAMETERS, MAX_STEPS
+from qscope.config.limits import MAX_ACTIONS, MAX_EVALUATION_EPISODES, MAX_PARAMETERS, MAX_STEPS
 from qscope.config.run import RunConfig
 from qscope.config.section import Fraction, Label, Steps
 from qscope.metrics import check_metric_name
-from qscope.protocol.rest.plan import Provenance
+from qscope.protocol.rest.plan import Environment, Provenance
 from qscope.protocol.rest.requests import MAX_NOTES_LENGTH, MAX_TAGS
-from qscope.protocol.rest.resources import Level, Purpose, Status
+from qscope.protocol.rest.resources import Level, Purpose, Status, Watched
+from qscope.protocol.workers.events import Episode
 from qscope.protocol.workers.manifest import BLOB_BYTES, WEIGHTS
 
 FORMAT = 2
@@ -55,18 +56,28 @@ class PointLine(NamedTuple):
 class EpisodeLine(NamedTuple):
     step: Steps
     score: Number | None
-    length: Annotated[int, Field(ge=1, le=10**8)]
+    length: Annotated[int, Field(ge=1, le=MAX_STEPS)]
     seed: Natural
     moves: str  # base64 of zstd
     checksum: Natural
+    rng_state: str | None = None
 
-    def packed_moves(self) -> bytes:
-        """Raises ValueError unless they unpack to the episode's length."""
-        moves = base64.b64decode(self.moves, validate=True)
-        with suppress(zstandard.ZstdError):
-            if zstandard.frame_content_size(moves) == 2 * self.length:
-                return moves
-        raise ValueError("the moves do not match the length")
+
+def check_episode(episode: Episode) -> None:
+    """Raises ValueError for one that came from elsewhere, unless it can be stored and its moves unpacked."""
+    if not (0 < episode.length <= MAX_STEPS and 0 <= episode.seed < 2**63 and 0 <= episode.checksum < 2**63):
+        raise ValueError("an episode's length, seed or checksum is out of range")
+    if episode.rng_state is not None and not re.fullmatch(
+        r"[0-9a-f]{1,32}(:[0-9a-f]{1,32}){3}", episode.rng_state
+    ):
+        raise ValueError("an episode's rng_state is not that of a PCG64 generator")
+    with suppress(zstandard.ZstdError):
+        if (
+            not episode.moves
+            or zstandard.frame_content_size(episode.moves) == 2 * episode.length <= 2 * 10**8
+        ):
+            return
+    raise ValueError("the moves do not match the length")
 
 
 class Record(BaseModel):
@@ -92,6 +103,10 @@ class RunRecord(Record):
     steps_per_second: float | None
     final_score: float | None
     final_distinct_episodes: Natural | None = None
+    watched: Watched | None = None
+    # Read only for a watched run whose environment the server does not make.
+    environment: Environment | None = None
+    actions: list[str] = Field([], max_length=MAX_ACTIONS)
 
 
 class CheckpointRecord(Record):

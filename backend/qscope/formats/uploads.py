@@ -8,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from typing import IO, Any, TypeVar
 
 import zstandard
@@ -18,7 +17,7 @@ from qscope.config.limits import MAX_PARAMETERS
 from qscope.errors import in_bytes, refuse
 from qscope.formats import archive
 from qscope.formats.archive import EpisodeLine, Header, PointLine
-from qscope.formats.blobs import join_file
+from qscope.formats.blobs import check_blob, join_file
 from qscope.protocol.response_model import nan_if_null
 from qscope.protocol.workers.events import Episode, MetricPoint
 from qscope.protocol.workers.manifest import BLOB_BYTES, WEIGHTS, Blob
@@ -137,12 +136,10 @@ class RunArchive:
 
     def blob(self, digest: str) -> Blob:
         name = archive.BLOBS + digest
-        data = self._upload.read(name, 2 * BLOB_BYTES)
+        blob = Blob(digest, self._upload.read(name, 2 * BLOB_BYTES))
         with _reading(name):
-            is_small = 0 <= zstandard.frame_content_size(data) <= BLOB_BYTES
-            if not is_small or sha256(zstandard.decompress(data)).hexdigest() != digest:
-                raise ValueError("it does not match its hash")
-        return Blob(digest, data)
+            check_blob(blob)
+        return blob
 
     def weights(self, checkpoint: archive.CheckpointRecord) -> bytes:
         return join_file(self.blob(digest).data for digest in checkpoint.files[WEIGHTS])
@@ -159,8 +156,18 @@ class RunArchive:
         for line in self._upload.lines(archive.EPISODES, EpisodeLine):
             self._check_order(archive.EPISODES, reached, reached := line.step)
             with _reading(archive.EPISODES):
-                moves = line.packed_moves()
-            yield Episode(line.step, nan_if_null(line.score), line.length, line.seed, moves, line.checksum)
+                moves = base64.b64decode(line.moves, validate=True)
+                episode = Episode(
+                    line.step,
+                    nan_if_null(line.score),
+                    line.length,
+                    line.seed,
+                    moves,
+                    line.checksum,
+                    line.rng_state,
+                )
+                archive.check_episode(episode)
+            yield episode
 
     def _check_order(self, name: str, earlier: int, step: int) -> None:
         if not earlier < step <= self.header.run.step:

@@ -15,7 +15,7 @@ from qscope.learning.exploration import Choice
 from qscope.learning.networks.approximator import Approximator
 from qscope.protocol.overlays import Ahead, Extra, Extras
 from qscope.protocol.rest.resources import ReturnDistribution
-from qscope.protocol.stream import FrameHeader
+from qscope.protocol.stream import FrameHeader, pack_frame
 from qscope.protocol.workers.events import Frame
 
 MOST_FRAMES_PER_SECOND = 60
@@ -103,8 +103,3 @@ class FrameMaker:
             return None
         self.add_extras(self._last[0])
         return self.frame(*self._last)
-
-
-def pack_frame(header: FrameHeader, picture: bytes) -> bytes:
-    text = header.model_dump_json().encode()
-    return len(text).to_bytes(4, "big") + text + picture

@@ -39,6 +39,16 @@ class FrameHeader(ResponseModel):
     """Only for a viewer who asked for some."""
 
 
+def pack_frame(header: FrameHeader, picture: bytes) -> bytes:
+    text = header.model_dump_json().encode()
+    return len(text).to_bytes(4, "big") + text + picture
+
+
+def unpack_frame(data: bytes) -> tuple[FrameHeader, bytes]:
+    end = 4 + int.from_bytes(data[:4], "big")
+    return FrameHeader.model_validate_json(data[4:end]), data[end:]
+
+
 class StatusMessage(ResponseModel):
     """Sent first, on every change of status, and about once a second during training."""
 

@@ -45,7 +45,7 @@ def average_curves(
     variants = [each for each in _variants(session, subject)[0] if each.runs and env in (None, each.env)]
     members = [run for variant in variants for run in variant.runs]
     if not (
-        name.startswith(INFO_PREFIX) or any(run.config.custom_parts() for run in members)
+        name.startswith(INFO_PREFIX) or any(run.watched or run.config.custom_parts() for run in members)
     ):  # it may come later
         series.check_metric(session, [run.id for run in members], name)
     points = _MAX_POINTS if options.start or options.end else min(_MAX_POINTS, options.points * _OVERSAMPLING)

@@ -75,7 +75,7 @@ class Inspector:
         self._numbers = itertools.count()
 
     async def answer(self, subject: Subject, view: View[Result]) -> Result:
-        config = await self._config(subject)
+        config = await self._config(subject, needs_learner=not isinstance(view, PolicyView))
         view.check(config)
         if isinstance(view, PolicyView):
             key, ask = await self._policy_request(subject, config, view)
@@ -99,8 +99,15 @@ class Inspector:
             raise ConflictError("This run is not training, so it has no next update.")
         return int(snapshot.value.number)
 
-    async def _config(self, subject: Subject) -> RunConfig:
-        return (await self._database.read(runs.get, subject.run_id)).config
+    async def _config(self, subject: Subject, needs_learner: bool = True) -> RunConfig:
+        run = await self._database.read(runs.get, subject.run_id)
+        if run.watched and needs_learner:
+            raise ConflictError(
+                "This view needs the replay and the optimiser, which a watched loop keeps to itself."
+            )
+        if run.watched and not run.watched.has_checkpoints:
+            raise ConflictError(checkpoints.NO_CHECKPOINTS)
+        return run.config
 
     async def _take(self, run_id: int, kind: SnapshotKind, hurry: bool = False) -> _Snapshot | None:
         value: LiveWeights | BatchSnapshot | None = await self._hub.take_snapshot(run_id, kind, hurry)

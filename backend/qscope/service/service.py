@@ -12,7 +12,7 @@ import psutil
 from qscope.errors import ConflictError, InputError, NotFoundError, UnavailableError
 from qscope.executors.interface import ClusterExecutor, Executor
 from qscope.protocol.rest.resources import Experiment, Purpose, Run, System
-from qscope.protocol.workers.requests import BuildFirstWeights, ExplainUnusableGpu, ListGpus
+from qscope.protocol.workers.requests import BuildFirstWeights, ExplainUnusableGpu, ExportOnnx, ListGpus
 from qscope.service.background import BackgroundTask, Tasks, logger, retry_on_outage
 from qscope.service.inference.catalogue import Catalogue
 from qscope.service.inference.client import InferenceClient, InferenceError
@@ -20,6 +20,7 @@ from qscope.service.inspector import Inspector
 from qscope.service.runs import controls, experiment_controls, lifecycle
 from qscope.service.runs.evaluator import Evaluator
 from qscope.service.runs.importer import Importer
+from qscope.service.runs.ingest import Ingest
 from qscope.service.runs.janitor import Janitor
 from qscope.service.runs.launcher import Launcher
 from qscope.service.runs.supervisor import Supervisor
@@ -31,7 +32,7 @@ from qscope.service.streaming.hub import Hub
 from qscope.store import experiments, runs
 from qscope.store.engine.database import Database, P, T, Work
 from qscope.store.models import HaltStatus
-from qscope.store.saved import checkpoints
+from qscope.store.saved import checkpoints, manifests
 
 _DEMO = {"env": "CartPole-v1", "preset": "quick"}
 
@@ -57,10 +58,11 @@ class Service:
         self.hub = Hub(database, self._workers, self._tasks, settings)
         self.runtime_status = self.hub.runtime_status
         self.inspector = Inspector(database, self.inference, self.hub)
+        self.ingest = Ingest(database, self.inference, self.hub, self._tasks, settings.heartbeat_timeout)
         self.janitor = Janitor(database)
         self.importer = Importer(database, self.inference, self._workers, self.janitor, settings.max_import)
         # However many people ask, one of each runs at a time, to leave database readers free.
-        self._comparing, self._exporting = asyncio.Lock(), asyncio.Lock()
+        self._comparing, self._exporting, self._converting = asyncio.Lock(), asyncio.Lock(), asyncio.Lock()
         self.supervisor = Supervisor(database, self._workers, self.hub, self._tasks, settings)
         self._evaluators = [
             Evaluator(database, self.inference, self._tasks, purpose) for purpose in get_args(Purpose)
@@ -73,6 +75,7 @@ class Service:
             self._workers.watch(),
             self.inference.run(),
             self._resume_stored_work(),
+            self.ingest.run(),
             BackgroundTask(self._find_gpus).run(),
         ):
             self._tasks.start(work)
@@ -162,6 +165,11 @@ class Service:
             cause = f"the export cannot be written in the data dir: {error.strerror}"
             raise UnavailableError(cause) from error
         return file
+
+    async def export_onnx(self, checkpoint_id: int) -> bytes:
+        async with self._converting:
+            policy = await self.database.read(manifests.read_policy, checkpoint_id)
+            return await self._workers.ask_once(ExportOnnx(policy))
 
     async def describe_system(self, read_only: bool) -> System:
         counts = await self.database.read(runs.count_by_status)

@@ -22,8 +22,9 @@ from qscope.store.saved import manifests
 
 def begin(session: Session, header: Header, plan: Plan) -> int:
     """The hidden run with its log and manifests. Manifests come first, so that no blob is ever unlisted."""
-    columns = header.run.model_dump(exclude={"config", "provenance", "status", "notes", "tags"})
-    run = runs.add(session, plan, deleted=True, provenance=header.run.provenance, **columns)
+    set_elsewhere = ("config", "environment", "actions", "status", "notes", "tags")
+    columns = {name: value for name, value in header.run if name not in set_elsewhere}
+    run = runs.add(session, plan, deleted=True, **columns)
     session.query(LogRow).filter_by(run_id=run.id).delete()
     session.add_all(LogRow(run_id=run.id, **dict(entry)) for entry in header.log)
     for record in header.checkpoints:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 from qscope.config.experiments.request import ExperimentRequest
 from qscope.config.run import RunConfig
 from qscope.protocol.rest.plan import Environment, Provenance
-from qscope.protocol.rest.resources import Level, Purpose, Status
+from qscope.protocol.rest.resources import Level, Purpose, Status, Watched
 from qscope.store.columns import AnyText, Document, Integer64, UtcTime, now
 
 HaltStatus = Literal["paused", "stopped"]
@@ -74,6 +74,7 @@ class RunRow(Base):
     environment: Mapped[Environment] = mapped_column(Document(Environment))
     actions: Mapped[list[str]] = mapped_column(JSON)
     provenance: Mapped[Provenance | None] = mapped_column(Document(Provenance))
+    watched: Mapped[Watched | None] = mapped_column(Document(Watched))
     memory_bytes: Mapped[int]
     gpu_memory_bytes: Mapped[int]
 
@@ -143,6 +144,7 @@ class EpisodeRow(Base):
     seed: Mapped[int]
     checksum: Mapped[int]
     moves: Mapped[bytes]
+    rng_state: Mapped[str | None]
 
 
 class CheckpointRow(Base):

@@ -23,10 +23,33 @@ _DETECTORS: dict[FindingKind, tuple[str, Detector]] = {
 }
 
 
+# A watched loop has only these of the checks, and each only if it has reported that metric.
+_NEEDED_OF_WATCHED: dict[FindingKind, str] = {
+    "no_exploration": "epsilon",
+    "rate_too_high": "learning_rate",
+    "no_reward": "reward",
+    "exploding_gradients": "grad_norm",
+    "diverging": "q_value",
+    "overestimation": "predicted_q",
+    "forgetting": "episode_return",
+    "unsolved": "episode_return",
+}
+
+
+def _applies_to_watched(kind: FindingKind, history: History) -> bool:
+    assert history.run.watched
+    if kind == "rate_too_high" and "optimizer.lr" not in history.run.watched.known:
+        return False
+    curve = history.curve(_NEEDED_OF_WATCHED.get(kind, ""))
+    return bool(curve or curve.broke_at)
+
+
 def examine(records: RunRecords) -> Diagnosis:
     history, clear = History(records), []
     symptoms: dict[FindingKind, Symptom] = {}
     for kind, (title, detect) in _DETECTORS.items():
+        if history.run.watched and not _applies_to_watched(kind, history):
+            continue
         if (symptom := detect(history)) is None:
             clear.append(Check(kind=kind, title=title))
         elif not any(_supersedes(earlier, kind, symptom) for earlier in symptoms.values()):

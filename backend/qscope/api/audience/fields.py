@@ -15,6 +15,7 @@ _SHOWN_BY_MODEL = {
     "Page": "items",
     # Runs
     "Run": "actions waiting_for",
+    "Watched": "known",
     "RunConfig": "env device",
     "CustomPart": "name",
     "WrapperConfig": "name",

@@ -90,7 +90,8 @@ def _judgement_sentences(value: Any, judgement: Judgement) -> Any:
 
 _FIELDS_BY_EDIT: dict[Edit, str] = {
     _withhold: """Run.notes Run.tags Run.provenance Provenance.hardware Provenance.imported_code
-        Provenance.versions Environment.unavailable Gpu.uuid System.gpu_problem Lessons.problems""",
+        Provenance.versions Environment.unavailable Gpu.uuid System.gpu_problem Lessons.problems
+        Watched.config Watched.lacks""",
     _error: "Run.error Evaluation.error StatusMessage.playback_error",
     _name: "Run.name RunConfig.name Lineage.name",
     _arguments: "RunConfig.env_kwargs CustomPart.kwargs WrapperConfig.kwargs",

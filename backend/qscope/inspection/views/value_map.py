@@ -165,7 +165,7 @@ def _visited(policy: PolicyAnalysis) -> Iterator[Observation]:
     """In the latest training episodes, or else in one that this network plays."""
     runner = policy.runner
     for episode in policy.recent_episodes:
-        yield runner.reset(episode.seed)
+        yield runner.reset(episode.seed, episode.rng_state)
         yield from (outcome.frame for outcome in runner.play_back(episode))
     if not policy.recent_episodes:
         rollout = policy.rollout()

@@ -1,12 +1,13 @@
 """The bodies of the REST API."""
 
 from datetime import datetime
-from typing import Generic, Literal, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import Field
 
 from qscope.config.experiments.request import ExperimentRequest
 from qscope.config.run import PresetName, RunConfig
+from qscope.config.section import Period
 from qscope.protocol.response_model import ResponseModel
 from qscope.protocol.rest.plan import Environment, GpuUse, Provenance
 
@@ -29,6 +30,29 @@ class Lineage(ResponseModel):
     name: str
     step: int
     with_replay: bool
+
+
+MAX_CONFIG_KEYS = 200
+MAX_CONFIG_TEXT = 1000
+_Text = Annotated[str, Field(max_length=MAX_CONFIG_TEXT)]
+
+
+class Watched(ResponseModel):
+    """What is known of a loop that trains in a user's own process."""
+
+    config: dict[_Text, _Text] = Field({}, max_length=MAX_CONFIG_KEYS)
+    """What was passed to `watch`, as text."""
+    known: list[Annotated[str, Field(pattern=r"^[a-z_.]{1,40}$")]] = Field([], max_length=MAX_CONFIG_KEYS)
+    """The settings of the run's config that are the loop's own. The rest only say how a fork would train."""
+    total_steps: Period | None = None
+    """Null while it is not known how long the loop is."""
+    has_network: bool = False
+    has_checkpoints: bool = False
+    """Whether the server can make its environment and express its network."""
+    lacks: _Text | None = None
+    """Why it cannot."""
+    env_differs: bool = False
+    """The server's environment, which plays and scores the checkpoints, is not quite the loop's."""
 
 
 class Run(ResponseModel):
@@ -68,6 +92,8 @@ class Run(ResponseModel):
     """Why a queued run has not started."""
     size_bytes: int
     provenance: Provenance | None
+    watched: Watched | None = None
+    """Null unless the run is a user's own loop."""
 
     @property
     def shown_status(self) -> str:

@@ -88,8 +88,11 @@ class Episode(NamedTuple):
     score: float
     length: int
     seed: int
-    moves: bytes  # the actions, compressed, each with whether it was exploratory
+    moves: (
+        bytes  # the actions, compressed, each with whether it was exploratory; empty if its start is unknown
+    )
     checksum: int  # CRC-32 of the last frame
+    rng_state: str | None = None  # in place of the seed, where a user's loop reset without one
 
 
 @dataclass(frozen=True)

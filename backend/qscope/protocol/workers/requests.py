@@ -26,10 +26,25 @@ class RecordVideo(WorkerRequest[bytes]):
 
 
 @dataclass(frozen=True)
+class ExportOnnx(WorkerRequest[bytes]):
+    """It takes seconds in one piece, so it goes to a worker that is used for nothing else."""
+
+    policy: Policy
+
+
+@dataclass(frozen=True)
 class CheckWeights(WorkerRequest[None]):
     """Refuse weights that are not those of the config's network."""
 
     policy: Policy
+
+
+@dataclass(frozen=True)
+class CheckEpisode(WorkerRequest[bool]):
+    """Whether the config's environment repeats an episode that was recorded elsewhere."""
+
+    config: RunConfig
+    episode: Episode
 
 
 @dataclass(frozen=True)

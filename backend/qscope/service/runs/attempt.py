@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -10,14 +11,10 @@ from qscope.errors import DamagedError, NotFoundError, UnavailableError
 from qscope.executors.interface import Worker
 from qscope.protocol.workers.commands import Halt, Train
 from qscope.protocol.workers.events import (
-    Answer,
     Checkpointed,
     Crashed,
-    Declined,
     Ended,
     FetchBlob,
-    Frame,
-    LiveWeights,
     Log,
     Printed,
     Progress,
@@ -25,14 +22,14 @@ from qscope.protocol.workers.events import (
 )
 from qscope.protocol.workers.manifest import Blob, Manifest
 from qscope.service.background import logger, retry_on_outage
-from qscope.service.runs import lifecycle
+from qscope.service.runs import intake, lifecycle
 from qscope.service.scheduling.output import LineLimit
 from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
 from qscope.service.streaming.hub import Hub
 from qscope.service.streaming.trainer_link import TrainerLink
 from qscope.store.engine.database import Database, P, T, Work
-from qscope.store.records import log, progress
+from qscope.store.records import log
 from qscope.store.saved import blobs, checkpoints, manifests
 
 
@@ -138,8 +135,9 @@ class Attempt:
 
     async def _follow(self, worker: Worker, link: TrainerLink, config: RunConfig) -> Ended | Crashed | None:
         """Handle events until the last one, or until the trainer dies without sending one."""
+        forward = partial(intake.forward, self._hub, link, self._run_id, config)
         while events := await worker.receive():
-            to_store = [event for event in events if not self._forward(event, link, config)]
+            to_store = [event for event in events if not forward(event)]
             for _, group in itertools.groupby(to_store, key=type):
                 alike = list(group)
                 if isinstance(alike[0], Ended | Crashed):
@@ -147,34 +145,22 @@ class Attempt:
                 await self._store(worker, alike)
         return None
 
-    def _forward(self, event: object, link: TrainerLink, config: RunConfig) -> bool:
-        """Pass on an event that is for viewers. False for one that is to be stored."""
-        match event:
-            case Frame():
-                self._hub.offer_training_frame(self._run_id, event)
-            case LiveWeights():
-                self._hub.sessions.offer_weights(self._run_id, config, event)
-            case Answer() | Declined():
-                link.resolve(event)
-            case _:
-                return False
-        return True
-
     async def _store(self, worker: Worker, alike: Sequence[Any]) -> None:
         """Store events of one type. Progress that piled up during the last write shares a transaction."""
         if isinstance(alike[0], Progress):
-            await self._write(progress.record, self._run_id, alike, uuid4().hex)
-            return
+            return await self._record(alike)
         for event in alike:
             match event:
-                case Blob():
-                    await self._write(blobs.upload, self._run_id, event)
-                case Checkpointed():
-                    await self._write(checkpoints.record, self._run_id, event)
+                case Blob() | Checkpointed():
+                    await self._record([event])
                 case FetchBlob():
                     await worker.send(await self._read(blobs.get, event.digest))
                 case Started():
                     await self._write(lifecycle.record_start, self._run_id, event, worker.pid)
                 case Log() | Printed():
                     if lines := self._line_limit.admit([event] if isinstance(event, Log) else event.lines):
-                        await self._write(log.append_lines, self._run_id, lines)
+                        await self._record(lines)
+        return None
+
+    async def _record(self, events: Sequence[object]) -> None:
+        await self._write(intake.record, self._run_id, events, uuid4().hex)

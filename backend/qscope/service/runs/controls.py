@@ -19,6 +19,15 @@ def _not_while(run: RunRow, verb: str, advice: str = "") -> ConflictError:
     return ConflictError(f"a {run.status} run cannot be {verb}{advice}")
 
 
+def fetch_own(session: Session, run_id: int) -> RunRow:
+    """A run that the server trains, and so can control."""
+    if (run := fetch(session, RunRow, run_id)).watched:
+        raise ConflictError(
+            "a watched loop is controlled by its own script; fork a checkpoint to train on here"
+        )
+    return run
+
+
 def _refuse_if_diverged(run: RunRow) -> None:
     if run.diverged:
         raise ConflictError(
@@ -27,7 +36,7 @@ def _refuse_if_diverged(run: RunRow) -> None:
 
 
 def halt(session: Session, run_id: int, status: HaltStatus) -> None:
-    run = fetch(session, RunRow, run_id)
+    run = fetch_own(session, run_id)
     if run.status == status:
         return
     if run.status not in ("queued", "running", "paused"):
@@ -46,7 +55,7 @@ def _queue_again(session: Session, run: RunRow, event: str, text: str) -> None:
 
 
 def resume(session: Session, run_id: int) -> None:
-    run = fetch(session, RunRow, run_id)
+    run = fetch_own(session, run_id)
     _refuse_if_diverged(run)
     if run.status == "completed":
         raise _not_while(run, "resumed", "; extend it instead")

@@ -13,6 +13,7 @@ from qscope.service.runs.launcher import Launcher, name_with
 from qscope.store import runs
 from qscope.store.engine.database import Database
 from qscope.store.records.history import read_history
+from qscope.store.saved.checkpoints import NO_CHECKPOINTS
 
 
 async def diagnose(database: Database, run_id: int, checkpoint_id: int | None) -> Diagnosis:
@@ -38,6 +39,8 @@ async def apply_remedy(
     if remedy is None:
         raise ConflictError(f"the run shows no sign of {problem}, so there is nothing to apply")
     run = await database.read(runs.get, run_id)
+    if run.watched and not run.watched.has_checkpoints:
+        raise ConflictError(NO_CHECKPOINTS)
     changes = remedy.changes | {"name": name_with(run.name, f" · against {problem}")}
     if remedy.checkpoint_id is None:
         return await launcher.create_run(merge(run.config.model_dump(), _from_step_0(run), changes))

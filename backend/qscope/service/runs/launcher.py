@@ -201,6 +201,7 @@ class Launcher:
         )
 
     async def extend(self, run_id: int, total_steps: int) -> None:
+        await self._database.read(controls.fetch_own, run_id)
         run = await self._database.read(runs.get, run_id)
         if total_steps <= run.config.total_steps:
             raise refuse("total_steps", f"must be more than the run's present {run.config.total_steps:,}")

@@ -146,7 +146,7 @@ def record_crash(session: Session, run_id: int, cause: str, max_crashes: int) ->
 
 
 def recover_interrupted(session: Session) -> None:
-    """At start-up no run has a trainer, whatever its status says."""
+    """At start-up no run has a trainer, whatever its status says. A user's own loop may have gone on."""
     for row, _ in runs.in_queue_order(session, "running"):
-        if run := _in_training(session, row.id):
+        if not row.watched and (run := _in_training(session, row.id)):
             _recover(session, run, "interrupted", "The server ended while the run was training.")

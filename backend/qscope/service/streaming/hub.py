@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from qscope.errors import NotFoundError, UnavailableError
-from qscope.executors.interface import Worker
 from qscope.protocol.rest.resources import Run
 from qscope.protocol.stream import (
     PaceRequest,
@@ -26,7 +25,7 @@ from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
 from qscope.service.streaming.runtime_status import RuntimeStatus
 from qscope.service.streaming.sessions import Sessions
-from qscope.service.streaming.trainer_link import SnapshotKind, TrainerLink
+from qscope.service.streaming.trainer_link import SnapshotKind, Trainer, TrainerLink
 from qscope.service.streaming.viewer import (
     CLOSE_BAD_MESSAGE,
     CLOSE_NOT_FOUND,
@@ -216,7 +215,7 @@ class Hub:
                     viewer.close(CLOSE_REVOKED, "the link was revoked")
 
     @contextmanager
-    def attached(self, run_id: int, worker: Worker) -> Iterator[TrainerLink]:
+    def attached(self, run_id: int, worker: Trainer) -> Iterator[TrainerLink]:
         link = self._trainers[run_id] = TrainerLink(worker)
         self._configure_trainer(run_id)
         try:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from qscope.config.run import RunConfig
-from qscope.errors import DamagedError, NotFoundError
+from qscope.errors import ConflictError, NotFoundError
 from qscope.protocol.overlays import Extra
 from qscope.protocol.stream import PaceRequest, SeekRequest, SteerRequest, StepRequest
 from qscope.protocol.workers.commands import Advance, EndPlay, Pace, Play, Policy, Seek, ShowExtras, Steer
@@ -186,7 +186,7 @@ class Sessions:
         except NotFoundError as error:
             for viewer in session.viewers:
                 viewer.close(CLOSE_NOT_FOUND, str(error))
-        except DamagedError as error:
+        except ConflictError as error:
             self._fail(session, str(error))
         else:
             policy = self._live.get(session.run_id, stored) if session.plays_newest else stored

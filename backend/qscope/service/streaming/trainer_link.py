@@ -2,10 +2,9 @@
 
 import asyncio
 import itertools
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from qscope.errors import ConflictError
-from qscope.executors.interface import Worker
 from qscope.protocol.overlays import Extra
 from qscope.protocol.workers.commands import Advance, Pace, ShowExtras, TakeSnapshot, Watch
 from qscope.protocol.workers.events import Answer, Declined
@@ -16,8 +15,14 @@ _TIMEOUT_SECONDS = 25
 _INITIAL_STATE = (Watch(frames=False, weights=False), Pace(None), ShowExtras(frozenset()))
 
 
+class Trainer(Protocol):
+    """A worker, or a user's own loop."""
+
+    def send(self, command: object) -> object: ...
+
+
 class TrainerLink:
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: Trainer) -> None:
         self._worker = worker
         self._last_sent: tuple[object, ...] = _INITIAL_STATE
         self._request_ids = itertools.count()

@@ -8,7 +8,7 @@ from typing import Literal
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from qscope.errors import NotFoundError
+from qscope.errors import ConflictError, NotFoundError
 from qscope.protocol.response_model import nan_if_null
 from qscope.protocol.rest.inspection import EpisodeRecord
 from qscope.protocol.rest.resources import EpisodeSummary, Order, Page
@@ -78,11 +78,15 @@ def _fetch(session: Session, run_id: int, index: int) -> EpisodeRow:
 
 
 def _playable(row: EpisodeRow) -> Episode:
-    return Episode(row.step, nan_if_null(row.score), row.length, row.seed, row.moves, row.checksum)
+    return Episode(
+        row.step, nan_if_null(row.score), row.length, row.seed, row.moves, row.checksum, row.rng_state
+    )
 
 
 def get(session: Session, run_id: int, index: int) -> Episode:
-    return _playable(_fetch(session, run_id, index))
+    if not (row := _fetch(session, run_id, index)).moves:
+        raise ConflictError("This episode cannot be played again, as qscope did not see what it began from.")
+    return _playable(row)
 
 
 def describe(session: Session, run_id: int, index: int) -> EpisodeRecord:
@@ -111,7 +115,7 @@ def last_before(session: Session, run_id: int, step: int, steps: int) -> list[Ep
     lengths = [summary.length for summary in read(session, run_id, Slice(ended - first, first))]
     first = max(first, ended - 1 - bisect_right(list(accumulate(reversed(lengths))), steps))
     query = select(EpisodeRow).filter_by(run_id=run_id).where(EpisodeRow.number.between(first, ended - 1))
-    return list(map(_playable, session.scalars(query.order_by(EpisodeRow.number.desc()))))
+    return [_playable(row) for row in session.scalars(query.order_by(EpisodeRow.number.desc())) if row.moves]
 
 
 def _set_count(session: Session, run: RunRow, count: int) -> None:
@@ -124,8 +128,10 @@ def append(session: Session, run: RunRow, episodes: Sequence[Episode]) -> list[S
     if not episodes:
         return []
     rows = [
-        (run.id, number, step, finite(score), length, seed, checksum, moves)
-        for number, (step, score, length, seed, moves, checksum) in enumerate(episodes, run.episode_count)
+        (run.id, number, step, finite(score), length, seed, checksum, moves, rng_state)
+        for number, (step, score, length, seed, moves, checksum, rng_state) in enumerate(
+            episodes, run.episode_count
+        )
     ]
     insert_rows(session, EpisodeRow, rows)
     run.move_bytes += sum(len(episode.moves) for episode in episodes)

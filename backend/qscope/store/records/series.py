@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import ColumnElement, bindparam, delete, func, select
+from sqlalchemy import ColumnElement, bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from qscope.errors import NotFoundError, unknown
@@ -104,6 +104,28 @@ def append(session: Session, run: RunRow, points: Sequence[MetricPoint]) -> None
     if run.point_count % SUMMARISE_EVERY < len(points):
         for series_id in ids.values():
             _summarise(session, series_id)
+
+
+def merge_repeats(session: Session, run: RunRow, points: Sequence[MetricPoint]) -> list[MetricPoint]:
+    """One point for each series and step. Any that is stored already, at the run's last step, is updated."""
+    groups: dict[tuple[str, int], list[Window]] = {}
+    for point in points:
+        name, step = point.name, point.step
+        window = Window(step, step, finite(point.mean), finite(point.min), finite(point.max), point.samples)
+        groups.setdefault((name, step), []).append(window)
+    ids, new = series_ids(session, run.id), []
+    for (name, step), windows in groups.items():
+        if step == run.step and name in ids and (stored := _windows(session, ids[name], 0, step, step)):
+            merged = merge([*stored, *windows])._asdict()
+            session.execute(
+                update(PointRow).filter_by(series_id=ids[name], level=0, step=step).values(merged)
+            )
+        else:
+            _, _, mean, low, high, samples = merge(windows)
+            new.append(
+                MetricPoint(name, step, nan_if_null(mean), nan_if_null(low), nan_if_null(high), samples)
+            )
+    return new
 
 
 def _summarise(session: Session, series_id: int) -> None:

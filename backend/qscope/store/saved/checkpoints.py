@@ -19,6 +19,7 @@ from qscope.store.queries import Slice, build, fetch, page
 from qscope.store.saved import blobs, manifests, retention
 
 ALL = Slice(2 * MAX_PERIODIC_CHECKPOINTS)
+NO_CHECKPOINTS = "This needs checkpoints, which the server cannot keep of this loop. The Overview says why."
 IS_PENDING = EvaluationRow.status.in_(("queued", "running"))
 
 
@@ -76,7 +77,9 @@ def read_policy_to_play(
     """With no checkpoint to choose, the untrained network."""
     if chosen := choose(session, run_id, checkpoint_id, near).checkpoint_id:
         return manifests.read_policy(session, chosen)
-    return Policy(fetch(session, RunRow, run_id).config, step=0)
+    if (run := fetch(session, RunRow, run_id)).watched:
+        raise ConflictError(NO_CHECKPOINTS)
+    return Policy(run.config, step=0)
 
 
 def choose_full(session: Session, run_id: int, checkpoint_id: int | None) -> Source:
@@ -134,7 +137,11 @@ def record(session: Session, run_id: int, event: Checkpointed) -> None:
 
 def config_if_unsaved(session: Session, run_id: int) -> RunConfig | None:
     run = fetch(session, RunRow, run_id)
-    return None if run.status == "failed" or manifests.newest_checkpoint(session, run_id) else run.config
+    return (
+        None
+        if run.watched or run.status == "failed" or manifests.newest_checkpoint(session, run_id)
+        else run.config
+    )
 
 
 def record_untrained(session: Session, run_id: int, weights: bytes) -> None:

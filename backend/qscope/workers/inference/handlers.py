@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 import safetensors.torch
+import torch
 from safetensors import SafetensorError
 
+from qscope.agent import TrainedAgent
 from qscope.envs.catalogue import list_environments
 from qscope.envs.pictures import encode
 from qscope.envs.runner import Runner
@@ -31,6 +33,7 @@ from qscope.protocol.rest.resources import QValues
 from qscope.protocol.workers import requests
 from qscope.protocol.workers.commands import Job, Policy, WorkerRequest
 from qscope.protocol.workers.snapshots import UpdateSnapshot
+from qscope.user_code import summarize
 from qscope.workers.inference.policies import PolicyCache
 
 _STATES_AT_ONCE = 256
@@ -154,12 +157,30 @@ def _record_video(request: requests.RecordVideo, policies: PolicyCache) -> Job[b
 
 
 @handle.register
+def _export_onnx(request: requests.ExportOnnx, policies: PolicyCache) -> bytes:
+    agent = TrainedAgent(request.policy.config, safetensors.torch.load(request.policy.weights or b""))
+    try:
+        return agent.to_onnx()
+    except torch.onnx.OnnxExporterError as error:
+        cause = f"torch cannot write this network as ONNX: {summarize(error.__cause__ or error):.400}"
+        raise refuse("format", cause) from error
+
+
+@handle.register
 def _check_weights(request: requests.CheckWeights, policies: PolicyCache) -> None:
     try:
         policies.get(request.policy)
     except (SafetensorError, RuntimeError) as error:
         cause = " ".join(str(error).split())
         raise refuse("file", f"its weights do not fit its config: {cause:.400}") from error
+
+
+@handle.register
+def _check_episode(request: requests.CheckEpisode, policies: PolicyCache) -> Job[bool]:
+    with policies.runners.borrow(request.config) as runner:
+        for _ in runner.play_back(request.episode):
+            yield None
+        return runner.repeats(request.episode)
 
 
 @handle.register
