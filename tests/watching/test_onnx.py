@@ -7,6 +7,7 @@ import tests.odd_envs  # noqa: F401  (registers Doors-v0)
 from qscope.agent import TrainedAgent
 from qscope.client import Client
 from qscope.envs.runner import make_env
+from qscope.learning.heads.return_range import FollowsReturns
 from qscope.learning.networks.building import build_network
 from qscope.learning.planning import plan
 from tests.watching.loops import mlp
@@ -15,6 +16,7 @@ PIXELS = {"kind": "pixels", "size": 36, "frame_stack": 3, "differences": True}
 SETTINGS = {
     "rainbow": {"preset": "rainbow"},
     "quantiles": {"preset": "qr-dqn", "network": {"layer_norm": True}},
+    "scaled, dueling and stacked": {"preset": "quick", "observation": {"frame_stack": 2}},
     "table": {"network": {"kind": "tabular"}},
     "one-hot": {"env": "Taxi-v4"},
     "pixels": {"env": "ALE/Pong-v5", "observation": PIXELS},
@@ -40,6 +42,9 @@ def test_every_kind_of_network_runs_in_onnxruntime(settings):
     network = build_network(config, env.observation_spec, len(env.actions))
     for parameter in network.parameters():
         parameter.data += torch.randn_like(parameter) / 20
+    for layer in network:
+        if isinstance(layer, FollowsReturns):
+            layer.cover(-3, 70)
     agent = TrainedAgent(config, network.state_dict())
     check(agent.to_onnx(), agent)
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from qscope.errors import refuse
+from qscope.user_code import summarize
 
 
 def to_onnx(agent: nn.Module, example: Tensor, metadata: Mapping[str, object]) -> bytes:
@@ -17,16 +18,21 @@ def to_onnx(agent: nn.Module, example: Tensor, metadata: Mapping[str, object]) -
     if not find_spec("onnxscript"):
         raise refuse("format", "ONNX needs an extra; install it with: pip install 'qscope[onnx]'")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists torchvision's operators as missing
+    shapes = ({0: torch.export.Dim("batch")},)
     with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            agent,
-            (example,),
-            input_names=["states"],
-            output_names=["q_values"],
-            dynamic_shapes=[{0: torch.export.Dim("batch")}],
-            dynamo=True,
-            verbose=False,
-        )
+        try:
+            # Only strict tracing follows `len(x)`. Any other would fix the batch at the example's size.
+            traced = torch.export.export(agent, (example,), dynamic_shapes=shapes, strict=True)
+            program = torch.onnx.export(
+                traced,
+                input_names=["states"],
+                output_names=["q_values"],
+                dynamic_shapes=shapes,
+                verbose=False,
+            )
+        except RuntimeError as error:
+            cause = summarize(error.__cause__ or error)
+            raise refuse("format", f"torch cannot write this network as ONNX: {cause:.400}") from error
     assert program
     for node in program.model.graph:
         node.metadata_props.clear()  # they hold stack traces, with this machine's paths

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import safetensors.torch
-import torch
 from safetensors import SafetensorError
 
 from qscope.agent import TrainedAgent
@@ -33,7 +32,6 @@ from qscope.protocol.rest.resources import QValues
 from qscope.protocol.workers import requests
 from qscope.protocol.workers.commands import Job, Policy, WorkerRequest
 from qscope.protocol.workers.snapshots import UpdateSnapshot
-from qscope.user_code import summarize
 from qscope.workers.inference.policies import PolicyCache
 
 _STATES_AT_ONCE = 256
@@ -157,12 +155,8 @@ def _record_video(request: requests.RecordVideo, policies: PolicyCache) -> Job[b
 
 @handle.register
 def _export_onnx(request: requests.ExportOnnx, policies: PolicyCache) -> bytes:
-    agent = TrainedAgent(request.policy.config, safetensors.torch.load(request.policy.weights or b""))
-    try:
-        return agent.to_onnx()
-    except torch.onnx.OnnxExporterError as error:
-        cause = f"torch cannot write this network as ONNX: {summarize(error.__cause__ or error):.400}"
-        raise refuse("format", cause) from error
+    weights = safetensors.torch.load(request.policy.weights or b"")
+    return TrainedAgent(request.policy.config, weights).to_onnx()
 
 
 @handle.register
