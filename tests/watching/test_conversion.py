@@ -71,6 +71,12 @@ CASES = {
         None,
         as_it_is,
     ),
+    "dueling over the batch": (
+        "CartPole-v1",
+        Written(lambda x, a, v: v(x) + (each := a(x)) - each.mean(), a=mlp(4, 2), v=mlp(4, 1)),
+        None,
+        as_it_is,
+    ),
     "scaled": ("CartPole-v1", mlp(), *[lambda seen: torch.tensor(seen) * torch.arange(1, 5) - 1] * 2),
     "one-hot": ("FrozenLake-v1", mlp(16, 4), None, one_hot),
     "embedding": ("FrozenLake-v1", nn.Embedding(16, 4), None, as_it_is),

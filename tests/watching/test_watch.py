@@ -32,6 +32,7 @@ def cartpole(watch):
     network = mlp()
     with watch(gym.make("CartPole-v1"), network, config={"GAMMA": 0.9, "key": "hunter2"}) as run:
         scores = play(run.env, 1200)
+        run.log(hunter2=1, loss=2)
         nn.init.normal_(network[2].weight)
     return run.wait(), network, scores
 
@@ -64,6 +65,7 @@ def test_a_fork_trains_on_and_is_compared_beside_it(server, cartpole):
     run, *_ = cartpole
     fork = run.fork(total_steps=1400, learning_starts=100).wait()
     assert (fork.info.status, fork.info.watched, fork.info.config.gamma) == ("completed", None, 0.9)
+    assert "hunter2" not in fork.metrics()["metric"]
     summary = server.get("/comparison/summary", run=[run.id, fork.id])
     assert run.info.name in summary["order"]
     assert len(server.get("/comparison/curves/episode_return", run=[run.id, fork.id])["variants"]) == 2
@@ -75,11 +77,16 @@ def test_only_its_script_controls_it(server, cartpole, control):
     assert (refusal.status_code, "its own script" in refusal.text) == (409, True)
 
 
-def test_the_audience_gets_neither_its_config_nor_ingest(server, cartpole):
-    headers = {"Authorization": f"Bearer {server.post('/audience')['token']}"}
-    shown = server.api.get(f"/runs/{cartpole[0].id}", headers=headers)
-    assert shown.json()["watched"]["has_checkpoints"]
-    assert "hunter2" not in shown.text
+def test_the_audience_gets_neither_its_config_nor_its_own_metrics_nor_ingest(server, cartpole):
+    run_id, token = cartpole[0].id, server.post("/audience")["token"]
+    headers = {"Authorization": f"Bearer {token}"}
+    for path in (f"/runs/{run_id}", f"/runs/{run_id}/metrics", f"/comparison/summary?run={run_id}"):
+        assert "hunter2" in server.api.get(path).text
+        assert "hunter2" not in server.api.get(path, headers=headers).raise_for_status().text
+    for path in (f"/runs/{run_id}/metrics/hunter2", f"/comparison/curves/hunter2?run={run_id}"):
+        assert server.api.get(path, headers=headers).status_code == 404
+    with server.stream(run_id, token, view="none", after=0) as stream:
+        assert "hunter2" not in next_of(stream, "metrics", lambda each: "loss" in each["series"])["series"]
     assert server.api.post("/ingest", json={}, headers=headers).status_code == 403
     assert server.api.get(f"/ingest/{cartpole[0].id}/commands", headers=headers).status_code == 403
 

@@ -26,28 +26,32 @@ def _variants(session: Session, subject: Subject) -> tuple[list[grouping.Variant
     return grouping.of_runs(comparisons.get_runs(session, subject)), None
 
 
-def summarise(session: Session, subject: Subject) -> Summary:
+def summarise(session: Session, subject: Subject, is_owner: bool = True) -> Summary:
     variants, experiment = _variants(session, subject)
     members = [run for variant in variants for run in variant.runs]
     ids = [run.id for run in members]
     return summary.summarise(
         variants,
         ExperimentHeading(**dict(experiment)) if experiment else None,
-        comparisons.metrics_of(session, ids),
+        comparisons.metrics_of(session, ids, is_owner),
         settled=len(comparisons.ended(session, members, METRICS)) == len(members),
         missing=[] if isinstance(subject, int) else sorted(set(subject) - set(ids)),
     )
 
 
 def average_curves(
-    session: Session, subject: Subject, name: str, env: str | None, options: curves.CurveOptions
+    session: Session,
+    subject: Subject,
+    name: str,
+    env: str | None,
+    options: curves.CurveOptions,
+    is_owner: bool = True,
 ) -> Curves:
     variants = [each for each in _variants(session, subject)[0] if each.runs and env in (None, each.env)]
     members = [run for variant in variants for run in variant.runs]
-    if not (
-        name.startswith(INFO_PREFIX) or any(run.watched or run.config.custom_parts() for run in members)
-    ):  # it may come later
-        series.check_metric(session, [run.id for run in members], name)
+    has_own_metrics = any(is_owner if run.watched else run.config.custom_parts() for run in members)
+    if not (name.startswith(INFO_PREFIX) or has_own_metrics):  # it may come later
+        series.check_metric(session, [run.id for run in members], name, is_owner)
     points = _MAX_POINTS if options.start or options.end else min(_MAX_POINTS, options.points * _OVERSAMPLING)
     read = {run.id: series.read(session, run.id, name, points) for run in members}
     clocks = comparisons.read_clocks(session, members) if options.axis == "seconds" else {}

@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from qscope.errors import naming, refuse
-from qscope.metrics import check_metric_name
+from qscope.metrics import INFO_PREFIX, METRICS, check_metric_name, is_built_in
 from qscope.protocol.workers.events import MetricPoint
 from qscope.watching.outbox import Outbox
 
@@ -19,6 +19,10 @@ _MEASURED = {
     *("episode_return", "episode_length", "reward", "steps_per_second"),
     *("eval_return", "predicted_q", "actual_return"),
 }
+
+
+def _is_reserved(name: str) -> bool:
+    return name in _MEASURED or name.startswith(INFO_PREFIX) or (is_built_in(name) and name not in METRICS)
 
 
 def _numbers(name: str, value: Any) -> Sequence[float]:
@@ -53,7 +57,7 @@ class MetricWindow:
         with naming(repr(name)[:80]):
             check_metric_name(name)
         if len(self.logged) < MOST_NAMES:
-            return self.logged.setdefault(name, f"logged/{name}" if name in _MEASURED else name)
+            return self.logged.setdefault(name, f"logged/{name}"[:200] if _is_reserved(name) else name)
         if not self._is_full:
             self._is_full = True
             self._outbox.warn(

@@ -188,6 +188,7 @@ def _describe(
         total_steps=settings.get("total_steps"),
         has_network=has_network,
         lacks=lacks,
+        has_replays=bool(env.copies) and not env.is_atari,
         env_differs=env.is_atari and converter is not None,
     )
     versions = {"python": platform.python_version()} | {each: version(each) for each in _LIBRARIES}

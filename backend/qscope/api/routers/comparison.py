@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 
 from qscope.analysis.curves import CurveOptions
-from qscope.api.dependencies import TheService
+from qscope.api.dependencies import IsOwner, TheService
 from qscope.config.experiments.request import MAX_EXPERIMENT_RUNS
 from qscope.config.limits import MAX_STEPS
 from qscope.errors import refuse
@@ -54,13 +54,18 @@ async def judge_experiment(experiment_id: int, service: TheService) -> Verdict:
 
 
 @router.get("/comparison/summary")
-async def summarise_runs(run_ids: RunIds, service: TheService) -> Summary:
+async def summarise_runs(run_ids: RunIds, service: TheService, is_owner: IsOwner) -> Summary:
     """Runs that differ only in their seed make one variant. Ids with no run are named in the `notes`."""
-    return await service.compare(comparing.summarise, run_ids)
+    return await service.compare(comparing.summarise, run_ids, is_owner)
 
 
 @router.get("/comparison/curves/{name:path}")
 async def average_runs(
-    run_ids: RunIds, name: str, options: TheOptions, service: TheService, env: OnlyEnv = None
+    run_ids: RunIds,
+    name: str,
+    options: TheOptions,
+    service: TheService,
+    is_owner: IsOwner,
+    env: OnlyEnv = None,
 ) -> Curves:
-    return await service.compare(comparing.average_curves, run_ids, name, env, options)
+    return await service.compare(comparing.average_curves, run_ids, name, env, options, is_owner)

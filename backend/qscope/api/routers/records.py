@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from qscope.api.dependencies import MAX_PAGE, Count, OptionalCount, Paging, TheDatabase
+from qscope.api.dependencies import MAX_PAGE, Count, IsOwner, OptionalCount, Paging, TheDatabase
 from qscope.learning import schedules
 from qscope.metrics import Metric, is_built_in
 from qscope.protocol.rest.plan import ScheduledValues
@@ -26,8 +26,8 @@ router = APIRouter(prefix="/runs/{run_id}", tags=["records"])
 
 
 @router.get("/metrics")
-async def list_run_metrics(run_id: int, database: TheDatabase) -> list[Metric]:
-    return await database.read(series.list_metrics, run_id)
+async def list_run_metrics(run_id: int, database: TheDatabase, is_owner: IsOwner) -> list[Metric]:
+    return await database.read(series.list_metrics, run_id, is_owner)
 
 
 @router.get("/metrics/{name:path}")
@@ -35,6 +35,7 @@ async def get_series(
     run_id: int,
     name: str,
     database: TheDatabase,
+    is_owner: IsOwner,
     points: Annotated[
         int, Query(ge=1, description=f"At most this many, and never over {MAX_PAGE:,}.")
     ] = 1000,
@@ -44,7 +45,7 @@ async def get_series(
 ) -> Series:
     """Each point keeps its window's minimum and maximum, so a spike shows at every zoom."""
     if not is_built_in(name):
-        await database.read(series.check_metric, [run_id], name)
+        await database.read(series.check_metric, [run_id], name, is_owner)
     return await database.read(series.read, run_id, name, min(points, MAX_PAGE), start, end, inherited)
 
 

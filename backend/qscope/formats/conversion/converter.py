@@ -60,6 +60,10 @@ class Converter:
             self.settings |= {"observation": observation, "network": _network_of(layers), "head": head}
             usual = Input(spec, validate(self.settings).observation, as_image=bool(layers[0].conv))
             self._unscaled = usual(self._states) / spec.scale
+            if (wanted := layers[0].input.shape[1:]) != (given := self._unscaled.shape[1:]):
+                raise ConversionError(
+                    f"its first layer takes a shape of {list(wanted)}, and qscope's takes {list(given)}"
+                )
             is_usual = torch.allclose(usual(self._states), layers[0].input, atol=1e-6)
             self.settings = merge(self.settings, {"observation": {"normalize": not is_usual}})
             self.config = validate(self.settings)
@@ -115,9 +119,7 @@ def _network_of(layers: list[Layer]) -> dict[str, Any]:
     if not hidden:
         return {"kind": "linear", "dueling": head.is_dueling}
     if len(activations := {layer.activation for layer in hidden}) > 1 or None in activations:
-        raise ConversionError(
-            "qscope has one of its own activations after every hidden layer, and this network does not"
-        )
+        raise ConversionError("its hidden layers do not all end in the same one of qscope's activations")
     conv = [layer.conv for layer in hidden if layer.conv]
     return ({"kind": "cnn", "conv": conv} if conv else {"kind": "mlp"}) | {
         "hidden": [len(layer.bias) for layer in hidden if not layer.conv],

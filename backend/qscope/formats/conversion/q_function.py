@@ -1,7 +1,7 @@
 """A user's module as a function from observations to Q-values, which leaves no trace on the module."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import deepcopy
 from itertools import product
 from typing import Any
@@ -94,18 +94,24 @@ class QFunction:
         observations, wrong_outputs, errors = sample_observations(space, 3), [], []
         for self._takes_batches, self._encode in product((True, False), _encodings(space, preprocess)):
             try:
-                self(observations)
+                q_values = self(observations)
             except _OutputError as error:
                 wrong_outputs.append(str(error))
             except Exception as error:
                 errors.append(summarize(error))
             else:
-                return
+                return self._avoid_batches_if_they_differ(observations, q_values)
         if wrong_outputs:
             raise refuse("q_network", wrong_outputs[0])
         advice = "check `preprocess`" if preprocess else "pass `preprocess`, a function that makes its input"
         shown = f"of shape {list(space.shape)}" if space.shape else f"from {space!s:.100}"
         raise refuse("q_network", f"it failed on an observation {shown}, with {errors[0]:.300}; {advice}")
+
+    def _avoid_batches_if_they_differ(self, observations: Sequence[Any], batched: Tensor) -> None:
+        """A dueling head may subtract the whole batch's mean. The loop acts on one observation at a time."""
+        with suppress(Exception):
+            alone = torch.cat([self([each]) for each in observations])
+            self._takes_batches &= torch.allclose(alone, batched, rtol=1e-2, atol=1e-4, equal_nan=True)
 
     def __call__(
         self, observations: Sequence[Any], tracer: AbstractContextManager[Any] | None = None

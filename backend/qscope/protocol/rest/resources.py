@@ -51,6 +51,8 @@ class Watched(ResponseModel):
     """Whether the server can make its environment and express its network."""
     lacks: _Text | None = None
     """Why it cannot."""
+    has_replays: bool = False
+    """Whether its episodes are recorded so that the server can play them again."""
     env_differs: bool = False
     """The server's environment, which plays and scores the checkpoints, is not quite the loop's."""
 

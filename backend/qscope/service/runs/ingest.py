@@ -97,7 +97,10 @@ class Ingest:
                 cause = error.problems[0].cause if isinstance(error, InputError) else str(error)
                 lacks = f"the server cannot make this environment: {cause.removesuffix('.'):.500}"
         lacks = lacks if new.weights else lacks or "no weights were sent"
-        described = new.watched.model_copy(update={"lacks": lacks, "has_checkpoints": lacks is None})
+        has_replays = new.watched.has_replays and lacks is None
+        described = new.watched.model_copy(
+            update={"lacks": lacks, "has_checkpoints": lacks is None, "has_replays": has_replays}
+        )
         run_id = await self._database.write(watched.create, new, plan, described)
         self._attach(run_id, new.key, plan.config)
         return run_id

@@ -15,6 +15,7 @@ from typing import Literal
 from cachetools import LRUCache
 
 from qscope.errors import NotFoundError, UnavailableError
+from qscope.metrics import METRICS
 from qscope.protocol.overlays import Extra
 from qscope.protocol.rest.resources import Checkpoint, Series
 from qscope.protocol.stream import (
@@ -24,7 +25,7 @@ from qscope.protocol.stream import (
     RewindMessage,
     StatusMessage,
 )
-from qscope.protocol.workers.events import Frame
+from qscope.protocol.workers.events import Frame, MetricPoint
 from qscope.service.background import RETRY_SECONDS
 from qscope.store.engine.database import Database
 from qscope.store.events import StoredProgress
@@ -95,8 +96,15 @@ class EncodedProgress:
 
     @cached_property
     def metrics_message(self) -> str:
+        return self._encode(self.progress.points)
+
+    @cached_property
+    def built_in_metrics_message(self) -> str:
+        return self._encode(point for point in self.progress.points if point.name in METRICS)
+
+    def _encode(self, points: Iterable[MetricPoint]) -> str:
         rows: dict[str, list[tuple[int, float, float, float]]] = {}
-        for point in self.progress.points:
+        for point in points:
             rows.setdefault(point.name, []).append(point[1:5])
         series = {
             name: Series(**dict(zip(Series.model_fields, map(list, zip(*points, strict=True)), strict=True)))
@@ -183,6 +191,7 @@ class Viewer:
     async def messages(self, first: StatusMessage) -> AsyncIterator[str | bytes | tuple[str, ...]]:
         """Text, a frame, or a burst of texts. Ends only by raising StreamClosedError."""
         self._sent_step = first.step if self.params.after is None else self.params.after
+        sees_all = self.params.is_owner or not first.run.watched  # a loop's own names for metrics are private
         yield first.model_dump_json()
         while self._closed is None:
             self._wake.clear()
@@ -193,7 +202,8 @@ class Viewer:
                 self._wake.set()
                 continue
             if encoded := await self._next_batch():
-                yield (*(encoded.episode_messages if self.params.episodes else ()), encoded.metrics_message)
+                metrics = encoded.metrics_message if sees_all else encoded.built_in_metrics_message
+                yield (*(encoded.episode_messages if self.params.episodes else ()), metrics)
                 self._sent_step = encoded.progress.step
             for message in self._checkpoints_and_statuses(caught_up=encoded is None and not self._retry_time):
                 yield message

@@ -34,8 +34,8 @@ def ended(session: Session, members: Sequence[Run], metrics: Collection[str]) ->
     return over - set(session.scalars(awaited.distinct()))
 
 
-def metrics_of(session: Session, run_ids: Collection[int]) -> list[Metric]:
-    names = sorted(series.recorded_names(session, run_ids))
+def metrics_of(session: Session, run_ids: Collection[int], is_owner: bool) -> list[Metric]:
+    names = sorted(series.recorded_names(session, run_ids, is_owner))
     order = {family: place for place, family in enumerate(METRICS)}
     names.sort(key=lambda name: order.get(name.partition(".")[0], len(order)))
     return list(map(describe_metric, names))

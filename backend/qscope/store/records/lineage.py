@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, exists, func, insert, literal, select
 from sqlalchemy.orm import Session, aliased
 
+from qscope.metrics import METRICS
 from qscope.store.models import PointRow, RunRow
 from qscope.store.records import series
 
@@ -20,8 +21,10 @@ def _copy_from_parent(session: Session, fork: RunRow, name: str, *which: ColumnE
 
 
 def inherit_curves(session: Session, parent: RunRow, fork: RunRow) -> None:
+    """Not a watched loop's own metrics, which the fork would never go on with."""
     for name in series.series_ids(session, parent.id):
-        _copy_from_parent(session, fork, name)
+        if not parent.watched or name in METRICS:
+            _copy_from_parent(session, fork, name)
 
 
 def copy_to_forks(session: Session, run: RunRow, step: int) -> None:

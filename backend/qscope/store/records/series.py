@@ -174,20 +174,26 @@ def read(
     return Series(step=list(steps), mean=list(means), min=list(lows), max=list(highs))
 
 
-def recorded_names(session: Session, run_ids: Collection[int]) -> set[str]:
-    return set(session.scalars(select(SeriesRow.name).where(SeriesRow.run_id.in_(run_ids)).distinct()))
+def recorded_names(session: Session, run_ids: Collection[int], is_owner: bool = True) -> set[str]:
+    """The names that a watched loop chose for its metrics are for the owner alone."""
+    query = select(SeriesRow.name).where(SeriesRow.run_id.in_(run_ids))
+    if not is_owner:
+        trained_here = select(RunRow.id).where(RunRow.watched.is_(None))
+        query = query.where(SeriesRow.run_id.in_(trained_here) | SeriesRow.name.in_(METRICS))
+    return set(session.scalars(query.distinct()))
 
 
-def check_metric(session: Session, run_ids: Collection[int], name: str) -> None:
+def check_metric(session: Session, run_ids: Collection[int], name: str, is_owner: bool = True) -> None:
     """A built-in metric may have no points yet. Any other must have been reported by one of these runs."""
-    recorded = recorded_names(session, run_ids)
+    recorded = recorded_names(session, run_ids, is_owner)
     if not (is_built_in(name) or name in recorded):
         raise NotFoundError(unknown("metric", name, [*METRICS, *recorded]))
 
 
-def list_metrics(session: Session, run_id: int) -> list[Metric]:
+def list_metrics(session: Session, run_id: int, is_owner: bool = True) -> list[Metric]:
     fetch(session, RunRow, run_id)
-    return list(map(describe_metric, series_ids(session, run_id)))
+    shown = recorded_names(session, [run_id], is_owner)
+    return [describe_metric(name) for name in series_ids(session, run_id) if name in shown]
 
 
 def read_training_points(

@@ -19,7 +19,7 @@ from qscope.store.queries import Slice, build, fetch, page
 from qscope.store.saved import blobs, manifests, retention
 
 ALL = Slice(2 * MAX_PERIODIC_CHECKPOINTS)
-NO_CHECKPOINTS = "This needs checkpoints, which the server cannot keep of this loop. The Overview says why."
+NO_CHECKPOINTS = "This needs checkpoints, and the server can keep none of this loop."
 IS_PENDING = EvaluationRow.status.in_(("queued", "running"))
 
 
