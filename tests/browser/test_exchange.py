@@ -17,10 +17,10 @@ def test_a_run_is_exported_and_imported_again(as_owner, server, completed, tmp_p
     page.get_by_role("link", name="Runs", exact=True).click()
     button(page, "Import").click()
     dialog = page.get_by_role("dialog")
-    dialog.get_by_label("Zip file").set_input_files(next(tmp_path.glob("*.gif")))
+    dialog.get_by_label("Zip or agent file").set_input_files(next(tmp_path.glob("*.gif")))
     button(dialog, "Import").click()
     expect(dialog.get_by_role("alert")).to_contain_text("not a zip")
-    dialog.get_by_label("Zip file").set_input_files(tmp_path / f"run-{completed}.qscope.zip")
+    dialog.get_by_label("Zip or agent file").set_input_files(tmp_path / f"run-{completed}.qscope.zip")
     button(dialog, "Import").click()
     copy = run_id(page)
     assert copy != completed
@@ -34,7 +34,9 @@ def test_cancel_aborts_an_import(as_owner, completed):
     page.route("**/api/imports*", lambda _route: None)  # an upload that takes for ever
     button(page, "Import").click()
     dialog = page.get_by_role("dialog")
-    dialog.get_by_label("Zip file").set_input_files({"name": "a.zip", "mimeType": "", "buffer": b"PK"})
+    dialog.get_by_label("Zip or agent file").set_input_files(
+        {"name": "a.zip", "mimeType": "", "buffer": b"PK"}
+    )
     with page.expect_request("**/api/imports*") as sent:
         button(dialog, "Import").click()
     with page.expect_event("requestfailed", lambda request: request == sent.value):

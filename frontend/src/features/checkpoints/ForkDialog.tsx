@@ -58,17 +58,25 @@ export function ForkDialog({ run, checkpoint: offered, onClose }: CheckpointDial
         A new run goes on from this checkpoint to its own total steps, with the settings that you change.
         {!full && " This checkpoint holds weights only, so the fork gathers a replay of its own."}
       </p>
-      <p className="muted">
-        Its parent had come to <Schedules run={run} step={step} />. The fork goes on from those, unless you
-        type an <code>optimizer.lr</code>
-        {run.config.exploration.kind !== "noisy" && (
-          <>
-            {" "}
-            or an <code>exploration.start</code>
-          </>
-        )}
-        : then it starts at what you type. The weights fix the network, the head and whether layers are noisy.
-      </p>
+      {run.watched ? (
+        <p className="muted">
+          The fork trains in qscope, and not in the script. It has the loop's network and the settings that
+          were recognised in its config; the rest below are qscope's own.
+        </p>
+      ) : (
+        <p className="muted">
+          Its parent had come to <Schedules run={run} step={step} />. The fork goes on from those, unless you
+          type an <code>optimizer.lr</code>
+          {run.config.exploration.kind !== "noisy" && (
+            <>
+              {" "}
+              or an <code>exploration.start</code>
+            </>
+          )}
+          : then it starts at what you type. The weights fix the network, the head and whether layers are
+          noisy.
+        </p>
+      )}
       <FormField label="Name">
         <input name="name" placeholder="Optional" />
       </FormField>
@@ -76,7 +84,7 @@ export function ForkDialog({ run, checkpoint: offered, onClose }: CheckpointDial
       <SettingsForm
         config={run.config}
         baseline={run.config}
-        baselineName="parent"
+        baselineName={run.watched ? "assumed" : "parent"}
         edits={edits}
         problems={problemsOf(fork.error)}
         onChange={setEdits}

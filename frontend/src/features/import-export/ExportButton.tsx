@@ -3,11 +3,14 @@ import { Download } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { CheckpointSelect } from "@/features/checkpoints/CheckpointSelect";
 import { checkpointsQuery } from "@/shared/api/checkpoints";
+import { problemsOf } from "@/shared/api/errors";
+import { useDownload } from "@/shared/api/exchange";
 import type { Checkpoint, Run } from "@/shared/api/types";
 import { appUrl } from "@/shared/api/urls";
 import { formatBytes, formatCount } from "@/shared/lib/format";
-import { buttonClass, IconButton } from "@/shared/ui/Button";
+import { Button, buttonClass, IconButton } from "@/shared/ui/Button";
 import { Dialog } from "@/shared/ui/Dialog";
+import { Problems } from "@/shared/ui/Notice";
 import styles from "./ImportExport.module.css";
 import { VideoButtons } from "./VideoButtons";
 
@@ -32,6 +35,19 @@ function FileLink({ path, children }: { path: string; children: ReactNode }) {
   );
 }
 
+function OnnxButton({ checkpoint }: { checkpoint: Checkpoint }) {
+  const { mutate, isPending, error } = useDownload();
+  const url = appUrl(`api/checkpoints/${checkpoint.id}/export/onnx`);
+  return (
+    <>
+      <Button icon={Download} disabled={isPending} onClick={() => mutate(url)}>
+        {isPending ? "Converting…" : "ONNX"}
+      </Button>
+      <Problems problems={problemsOf(error)} />
+    </>
+  );
+}
+
 interface ExportProps {
   run: Run;
   /** The checkpoint for the agent and the video, until another is chosen. */
@@ -47,7 +63,7 @@ function ExportOptions({ run, onScreen }: ExportProps) {
     <ul>
       <ExportOption
         title="The whole run"
-        about={`Imports into another server, and resumes there. About ${formatBytes(run.size_bytes)}.`}
+        about={`Imports into another server${run.watched ? "" : ", and resumes there"}. About ${formatBytes(run.size_bytes)}.`}
       >
         <FileLink path={path}>Archive</FileLink>
       </ExportOption>
@@ -70,6 +86,12 @@ function ExportOptions({ run, onScreen }: ExportProps) {
             about="Loads as a torch module, with no server."
           >
             <FileLink path={`api/checkpoints/${checkpoint.id}/export`}>safetensors</FileLink>
+          </ExportOption>
+          <ExportOption
+            title="That agent as ONNX"
+            about="Runs with neither qscope nor torch, input scaling included."
+          >
+            <OnnxButton key={checkpoint.id} checkpoint={checkpoint} />
           </ExportOption>
           <ExportOption title="A video of that agent" about="With its Q-values beside it.">
             <VideoButtons path={`api/checkpoints/${checkpoint.id}/export/game`} />

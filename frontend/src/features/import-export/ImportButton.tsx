@@ -29,13 +29,14 @@ function ImportDialog({ onClose }: { onClose: () => void }) {
       }}
     >
       <p className="muted">
-        A run that qscope exported, or a DQN that Stable-Baselines3 saved. No code in the file is run.
+        A run or an agent that qscope exported, or a DQN that Stable-Baselines3 saved. No code in the file is
+        run.
       </p>
-      <FormField label="Zip file">
+      <FormField label="Zip or agent file">
         <input
           className={styles.file}
           type="file"
-          accept=".zip"
+          accept=".zip,.safetensors"
           required
           onChange={(event) => setFile(event.target.files?.[0])}
         />

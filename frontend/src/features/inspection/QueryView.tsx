@@ -1,10 +1,9 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import { Info } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { isInapplicable } from "@/shared/api/inspection";
 import { asSentence } from "@/shared/lib/format";
-import { Empty, Pending } from "@/shared/ui/Notice";
-import styles from "./inspection.module.css";
+import { Pending } from "@/shared/ui/Notice";
+import { Inapplicable } from "./Inapplicable";
 
 interface QueryViewProps<Data> {
   query: UseQueryResult<Data>;
@@ -22,15 +21,7 @@ export function QueryView<Data>({ query, otherwise, children }: QueryViewProps<D
   const error = errorUpdatedAt > dataUpdatedAt ? (query.error ?? lastError) : null;
 
   if (error && isInapplicable(error)) {
-    return (
-      <div className={`card ${styles.inapplicable}`} role="status">
-        <Empty>
-          <Info />
-          <p>{asSentence(error.message)}</p>
-          {otherwise}
-        </Empty>
-      </div>
-    );
+    return <Inapplicable otherwise={otherwise}>{asSentence(error.message)}</Inapplicable>;
   }
   return data === undefined || error ? <Pending error={error} /> : children(data);
 }

@@ -7,6 +7,7 @@ import { episodeQuery } from "@/shared/api/episodes";
 import { runMetricsQuery } from "@/shared/api/runs";
 import { isActive } from "@/shared/api/runStatus";
 import type { Run, Series } from "@/shared/api/types";
+import { hasReplays } from "@/shared/api/watched";
 import { Chart } from "@/shared/charts/Chart";
 import { axisEnd, type Trace } from "@/shared/charts/traces";
 import { useZoom } from "@/shared/charts/zoom";
@@ -17,6 +18,14 @@ import { useLiveCurves, useStoredCurves } from "@/shared/stream/useCurves";
 import { familyOf, referencesOf, SCORE, type Layout } from "./layouts";
 import { baselinesOf, PUBLISHED_HELP } from "./published";
 import { PublishedLegend } from "./PublishedLegend";
+
+const WATCHED_NOTES = new Map([
+  [
+    "td_error",
+    "Unless the loop logs its own, it is the one-step error of a sample of the actions taken, by the online network alone.",
+  ],
+  ["q_value", "Unless the loop logs its own, it is that of a sample of the actions taken."],
+]);
 
 /** The curves of a fork's ancestors, up to the fork. */
 function useParentCurves({ id, parent }: Run, { names }: Layout, zoom: Range | null, enabled: boolean) {
@@ -94,11 +103,16 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
       about={{
         title,
         unit,
-        help: compact([help, layout.note, offered.length > 0 && PUBLISHED_HELP]).join(" "),
+        help: compact([
+          help,
+          layout.note,
+          run.watched && WATCHED_NOTES.get(layout.family),
+          offered.length > 0 && PUBLISHED_HELP,
+        ]).join(" "),
       }}
       content={content}
       placeholder={error ?? (loading ? "" : whyEmpty)}
-      onPick={layout === SCORE ? replay.find : undefined}
+      onPick={layout === SCORE && hasReplays(run) ? replay.find : undefined}
       legend={(cursor) =>
         offered.length > 0 && (
           <PublishedLegend

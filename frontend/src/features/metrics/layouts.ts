@@ -1,5 +1,6 @@
 import { clamp, uniq } from "lodash-es";
-import type { Environment, Metric, Series } from "@/shared/api/types";
+import type { Environment, Metric, Run, Series } from "@/shared/api/types";
+import { hasAgent, hasNetwork } from "@/shared/api/watched";
 import { trailingMean, type Reference, type Trace } from "@/shared/charts/traces";
 import { seriesColor } from "@/shared/lib/theme";
 
@@ -87,18 +88,25 @@ const fromInfo = (family: string): Layout => ({
 });
 
 export const SCORE: Layout = { ...perEpisode("episode_return"), isScore: true };
-export const TD_ERROR = banded("td_error", 1);
-export const OVERESTIMATION = overlaid(
+const LENGTH = perEpisode("episode_length");
+const TD_ERROR = banded("td_error", 1);
+const OVERESTIMATION = overlaid(
   "predicted_q",
   { actual_return: "actual return", predicted_q: "predicted" },
   "marked",
   2,
 );
 
+/** The charts beside the game. */
+export function stageLayouts(run: Run): Layout[] {
+  if (hasAgent(run)) return [SCORE, TD_ERROR, OVERESTIMATION];
+  return [SCORE, hasNetwork(run) ? TD_ERROR : LENGTH];
+}
+
 const SPECIAL = new Map<string, Layout>(
   Object.entries({
     episode_return: SCORE,
-    episode_length: perEpisode("episode_length"),
+    episode_length: LENGTH,
     eval_return: { ...overlaid("eval_return", { eval_return: "mean" }, "marked"), isScore: true },
     td_error: TD_ERROR,
     predicted_q: OVERESTIMATION,

@@ -1,4 +1,6 @@
+import { useQuery } from "@tanstack/react-query";
 import { Dices } from "lucide-react";
+import { runMetricsQuery } from "@/shared/api/runs";
 import type { Run } from "@/shared/api/types";
 import { formatPercent, formatValue } from "@/shared/lib/format";
 import { useLiveCurves } from "@/shared/stream/useCurves";
@@ -28,7 +30,9 @@ const playExploration = ({ config: { exploration, evaluation } }: Run) =>
 
 /** How the policy that is on screen explores. */
 export function ExplorationBadge({ run, view }: { run: Run; view: PlaybackSource["view"] }) {
-  if (view === "episode") return null;
+  const { data: metrics } = useQuery(runMetricsQuery(run.id));
+  const isUnknown = run.watched && view === "train" && !metrics?.some(({ name }) => name === "epsilon");
+  if (view === "episode" || isUnknown) return null;
   return (
     <Badge>
       <Dices /> {view === "train" ? <TrainingExploration run={run} /> : playExploration(run)}

@@ -1,5 +1,6 @@
 import type { ReactNode, Ref } from "react";
 import type { Run } from "@/shared/api/types";
+import { hasNetwork, hasPictures } from "@/shared/api/watched";
 import { formatCount, formatValue } from "@/shared/lib/format";
 import { useVisible } from "@/shared/lib/visibility";
 import { ExplorationBadge } from "./ExplorationBadge";
@@ -36,7 +37,9 @@ interface StageLayoutProps {
 export function StageLayout(props: StageLayoutProps) {
   const { ref, run, playback, heading, overlay, trays, tools, charts, footer } = props;
   const { source, frames } = playback;
-  const head = run.config.head.kind;
+  // A watched loop sends only the means of its distributions.
+  const head = run.watched && source.view === "train" ? "scalar" : run.config.head.kind;
+  if (!hasPictures(run)) return <div className={`card ${styles.onlyCharts}`}>{charts}</div>;
   return (
     <div className={`card ${styles.stage}`} data-distributional={head !== "scalar"}>
       <div ref={ref} className={styles.agent}>
@@ -62,10 +65,14 @@ export function StageLayout(props: StageLayoutProps) {
             head={head}
             frames={frames}
             aside={
-              <>
-                <Readout frames={frames} readers={WEIGHTS} />
-                <ExplorationBadge run={run} view={source.view} />
-              </>
+              hasNetwork(run) ? (
+                <>
+                  <Readout frames={frames} readers={WEIGHTS} />
+                  <ExplorationBadge run={run} view={source.view} />
+                </>
+              ) : (
+                <span className="muted small">unknown without the network</span>
+              )
             }
           />
           <StepHistory

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { checkpointsQuery } from "@/shared/api/checkpoints";
 import { useCanControl } from "@/shared/api/system";
 import type { Run } from "@/shared/api/types";
+import { hasAgent } from "@/shared/api/watched";
 import { useUrlState, wholeNumber } from "@/shared/lib/useUrlState";
 import type { PlaybackSource } from "./usePlayback";
 
@@ -20,6 +21,7 @@ export function usePlaybackSource(run: Run) {
   let source: PlaybackSource = { view: "play", checkpoint, seed };
   if (address.watch === "train" && run.status === "running") source = { view: "train" };
   if (episode !== undefined) source = { view: "episode", episode, checkpoint };
+  if (!hasAgent(run)) source = { view: "train" };
 
   return {
     source,

@@ -9,6 +9,7 @@ import { useRunCommand } from "@/shared/api/runs";
 import { accepts } from "@/shared/api/runStatus";
 import { useCanControl } from "@/shared/api/system";
 import type { Checkpoint, Run } from "@/shared/api/types";
+import { hasAgent } from "@/shared/api/watched";
 import { Button, buttonClass, IconButton } from "@/shared/ui/Button";
 import { CommandButtons } from "@/shared/ui/CommandButtons";
 import { DeleteDialog, DescribeDialog, ExtendDialog } from "./RunDialogs";
@@ -34,14 +35,16 @@ function Changes({ run }: { run: Run }) {
   const close = () => setDialog(undefined);
   return (
     <>
-      {run.status === "completed" && (
+      {run.status === "completed" && !run.watched && (
         <Button icon={ChevronsRight} onClick={() => setDialog("extend")}>
           Extend
         </Button>
       )}
-      <Button icon={GitFork} disabled={!onScreen} onClick={() => setForkFrom(onScreen)}>
-        Fork
-      </Button>
+      {hasAgent(run) && (
+        <Button icon={GitFork} disabled={!onScreen} onClick={() => setForkFrom(onScreen)}>
+          Fork
+        </Button>
+      )}
       <span>
         <ExportButton run={run} onScreen={onScreen} />
         <IconButton icon={Pencil} label="Edit name, tags and notes" onClick={() => setDialog("describe")} />

@@ -9,7 +9,8 @@ import { RunStats } from "./RunStats";
 import { StatusBadge } from "./StatusBadge";
 
 /** The method in a few words, after whatever the run's name leaves unsaid. */
-function describeSetup({ name, config }: Run): string {
+function describeSetup({ name, config, watched }: Run): string {
+  if (watched) return `${name.includes(config.env) ? "" : `${config.env} · `}trained by its own script`;
   const { network, head, replay, target, rule, loss, exploration } = config;
   return [
     ...[config.env, config.preset, `seed ${config.seed}`].filter((part) => !name.includes(part)),

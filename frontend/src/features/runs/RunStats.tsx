@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { RepeatsBadge } from "@/features/checkpoints/RepeatsBadge";
 import type { Run } from "@/shared/api/types";
+import { totalSteps } from "@/shared/api/watched";
 import { formatCount, formatDuration, formatPercent, formatValue } from "@/shared/lib/format";
 import { Meter } from "@/shared/ui/Meter";
 import styles from "./RunStats.module.css";
@@ -10,10 +11,10 @@ type Stat = [value: string, label: string, caveat?: ReactNode];
 function statsOf(run: Run): Stat[] {
   const speed = run.steps_per_second;
   if (run.status === "running" && run.activity !== "scoring") {
-    return [
-      [formatCount(speed), "steps/s"],
-      [speed ? formatDuration((run.config.total_steps - run.step) / speed) : "–", "left"],
-    ];
+    const total = totalSteps(run);
+    const shown: Stat[] = [[formatCount(speed), "steps/s"]];
+    if (total !== null) shown.push([speed ? formatDuration((total - run.step) / speed) : "–", "left"]);
+    return shown;
   }
   if (run.status === "queued") return [[formatCount(run.queue_position), "in the queue"]];
   const shown: Stat[] = [[formatDuration(run.train_seconds), "training"]];
@@ -25,16 +26,19 @@ function statsOf(run: Run): Stat[] {
 
 /** How far a run has come: its speed and time left while it trains, and its result afterwards. */
 export function RunStats({ run }: { run: Run }) {
-  const total = run.config.total_steps;
+  const total = totalSteps(run);
+  const count: Stat[] = total === null ? [[formatCount(run.step), "steps"]] : [];
   return (
     <div className={`figures ${styles.vitals}`}>
-      <div className={styles.progress}>
-        <span>
-          <b>{formatCount(run.step)}</b> / {formatCount(total)} steps
-        </span>
-        <Meter label="Progress" share={run.step / total} />
-      </div>
-      {statsOf(run).map(([value, label, caveat]) => (
+      {total !== null && (
+        <div className={styles.progress}>
+          <span>
+            <b>{formatCount(run.step)}</b> / {formatCount(total)} steps
+          </span>
+          <Meter label="Progress" share={run.step / total} />
+        </div>
+      )}
+      {[...count, ...statsOf(run)].map(([value, label, caveat]) => (
         <div key={label} className={styles.reading}>
           <span className={styles.figure}>
             <b>{value}</b> {caveat}

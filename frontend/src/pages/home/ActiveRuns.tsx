@@ -6,6 +6,7 @@ import { RunStats } from "@/features/runs/RunStats";
 import { StatusBadge } from "@/features/runs/StatusBadge";
 import { runsQuery, seriesQuery } from "@/shared/api/runs";
 import type { Run } from "@/shared/api/types";
+import { defaultView } from "@/shared/api/watched";
 import { formatValue } from "@/shared/lib/format";
 import { useVisible } from "@/shared/lib/visibility";
 import styles from "./Runs.module.css";
@@ -15,7 +16,7 @@ const MAX_CARDS = 8;
 
 function RunCard({ run }: { run: Run }) {
   const [ref, visible] = useVisible();
-  const playback = usePlayback(run.id, { view: "play", fps: 15 }, visible);
+  const playback = usePlayback(run.id, { view: defaultView(run), fps: 15 }, visible);
   const { data: scores } = useQuery({
     ...seriesQuery(run.id, "episode_return", { points: 60 }),
     enabled: visible,

@@ -24,6 +24,9 @@ function Welcome() {
       <div className="row">
         <span className="muted">Or bring an agent that you have trained elsewhere.</span> <ImportButton />
       </div>
+      <p className="muted">
+        A loop of your own needs one line: <code>env = qscope.watch(env, q_network).env</code>
+      </p>
     </div>
   );
 }

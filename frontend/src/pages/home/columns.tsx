@@ -3,6 +3,7 @@ import { Link } from "wouter";
 import { RepeatsBadge } from "@/features/checkpoints/RepeatsBadge";
 import { StatusBadge } from "@/features/runs/StatusBadge";
 import type { Run, RunFilter } from "@/shared/api/types";
+import { totalSteps } from "@/shared/api/watched";
 import { formatBytes, formatCompact, formatTime, formatValue } from "@/shared/lib/format";
 import { Badge } from "@/shared/ui/Badge";
 import styles from "./Runs.module.css";
@@ -28,7 +29,8 @@ const nameCell = (run: Run) => (
 
 const stepsCell = (run: Run) => (
   <>
-    {formatCompact(run.step)} <span className="muted">/ {formatCompact(run.config.total_steps)}</span>
+    {formatCompact(run.step)}{" "}
+    {totalSteps(run) !== null && <span className="muted">/ {formatCompact(run.config.total_steps)}</span>}
   </>
 );
 

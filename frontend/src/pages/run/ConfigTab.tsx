@@ -1,6 +1,8 @@
 import { stringify } from "yaml";
 import { YAML_STYLE } from "@/features/settings/edits";
+import { useCanControl } from "@/shared/api/system";
 import type { Run, RunConfig } from "@/shared/api/types";
+import { hasAgent } from "@/shared/api/watched";
 import { formatBytes, formatCount, formatDuration, formatPercent, formatTime } from "@/shared/lib/format";
 import { DescriptionList } from "@/shared/ui/DescriptionList";
 import { Section } from "@/shared/ui/Section";
@@ -34,8 +36,21 @@ function protocolOf(
   };
 }
 
+function LoopConfig({ values }: { values: Record<string, string> }) {
+  const whyEmpty = useCanControl() ? "No config was passed to qscope.watch." : "Only the owner can see it.";
+  return (
+    <Section title="The loop's config">
+      {Object.keys(values).length > 0 ? (
+        <DescriptionList items={values} />
+      ) : (
+        <p className="muted">{whyEmpty}</p>
+      )}
+    </Section>
+  );
+}
+
 export function ConfigTab({ run }: { run: Run }) {
-  const { config, provenance } = run;
+  const { config, provenance, watched } = run;
   return (
     <div className={styles.columns}>
       <div className="stack">
@@ -50,7 +65,7 @@ export function ConfigTab({ run }: { run: Run }) {
           />
         </Section>
         {config.atari && (
-          <Section title="Atari protocol">
+          <Section title={watched ? "Atari protocol of Play and scores" : "Atari protocol"}>
             <DescriptionList items={protocolOf(config.atari, config)} />
           </Section>
         )}
@@ -60,15 +75,20 @@ export function ConfigTab({ run }: { run: Run }) {
               items={{
                 Hardware: provenance.hardware,
                 ...provenance.versions,
-                "Imported code": provenance.imported_code ?? "none",
+                ...(!watched && { "Imported code": provenance.imported_code ?? "none" }),
               }}
             />
           </Section>
         )}
       </div>
-      <Section title="Settings">
-        <Snippet label="Settings as YAML" text={stringify(config, YAML_STYLE)} />
-      </Section>
+      <div className="stack">
+        {watched && <LoopConfig values={watched.config} />}
+        {hasAgent(run) && (
+          <Section title={watched ? "What a fork would train with" : "Settings"}>
+            <Snippet label="Settings as YAML" text={stringify(config, YAML_STYLE)} />
+          </Section>
+        )}
+      </div>
     </div>
   );
 }

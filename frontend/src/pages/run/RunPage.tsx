@@ -2,6 +2,7 @@ import { useEffect, useRef, type ComponentType } from "react";
 import { CheckpointsTab } from "@/features/checkpoints/CheckpointsTab";
 import { DiagnosisTab } from "@/features/inspection/diagnosis/DiagnosisTab";
 import { EpisodesTab } from "@/features/inspection/episodes/EpisodesTab";
+import { Inapplicable } from "@/features/inspection/Inapplicable";
 import { NetworkTab } from "@/features/inspection/network/NetworkTab";
 import { ReplayTab } from "@/features/inspection/replay/ReplayTab";
 import { UpdateTab } from "@/features/inspection/update/UpdateTab";
@@ -15,6 +16,7 @@ import { RunNotice } from "@/features/runs/RunNotice";
 import { isActive } from "@/shared/api/runStatus";
 import { useCanControl } from "@/shared/api/system";
 import type { Run } from "@/shared/api/types";
+import { hasAgent, noCheckpoints } from "@/shared/api/watched";
 import { useUrlState } from "@/shared/lib/useUrlState";
 import { useVisible } from "@/shared/lib/visibility";
 import { LiveRun } from "@/shared/stream/LiveRun";
@@ -25,6 +27,7 @@ import { LogTab } from "./LogTab";
 import { describeProtocol } from "./protocol";
 import styles from "./RunPage.module.css";
 import { RunStage } from "./RunStage";
+import { WatchedNotice } from "./WatchedNotice";
 
 /** A tab is mounted only while it is open, so a closed one costs nothing. */
 const TABS = [
@@ -40,11 +43,22 @@ const TABS = [
   { value: "log", label: "Log", View: LogTab },
 ] as const satisfies { value: string; label: string; View: ComponentType<RunViewProps> }[];
 
+/** Why a tab has nothing to show of a watched loop. */
+function lackOf(run: Run, tab: (typeof TABS)[number]["value"]): string | undefined {
+  if (run.watched && (tab === "update" || tab === "replay")) {
+    const fork = hasAgent(run) ? " Fork it to train on in qscope, and see them there." : "";
+    return `This view needs the replay buffer and the optimiser, which stay in the loop's own script.${fork}`;
+  }
+  if (!hasAgent(run) && (tab === "network" || tab === "value-map" || tab === "checkpoints"))
+    return `There is nothing to show: ${noCheckpoints(run)}`;
+}
+
 function Tabs(props: RunViewProps) {
   const [{ tab }, update] = useUrlState({ tab: "charts" });
   const canControl = useCanControl();
   const tabs = TABS.filter((each) => canControl || each.value !== "log");
   const { value, View } = tabs.find((each) => each.value === tab) ?? TABS[0];
+  const lack = lackOf(props.run, value);
   const bar = useRef<HTMLDivElement>(null);
 
   // The tabs begin below the fold, where one that has just been opened would go unseen.
@@ -64,15 +78,13 @@ function Tabs(props: RunViewProps) {
           onChange={(tab) => update({ tab })}
         />
       </div>
-      <div className={styles.tab}>
-        <View {...props} />
-      </div>
+      <div className={styles.tab}>{lack ? <Inapplicable>{lack}</Inapplicable> : <View {...props} />}</div>
     </>
   );
 }
 
-function AtariProtocol({ run: { config } }: { run: Run }) {
-  if (!config.atari) return null;
+function AtariProtocol({ run: { config, watched } }: { run: Run }) {
+  if (!config.atari || watched) return null;
   return (
     <p className={`muted small ${styles.protocol}`}>
       <b>Atari protocol:</b> {describeProtocol(config.atari, config.max_episode_steps).join(" · ")}
@@ -96,6 +108,7 @@ function Page({ run }: { run: Run }) {
       <RunHeader run={run} />
       <AtariProtocol run={run} />
       <RunNotice run={run} />
+      <WatchedNotice run={run} />
       {isCheckpointGone && (
         <Notice tone="warning">
           The checkpoint that this link names has been removed. {shownInstead(run, source)}

@@ -5,7 +5,7 @@ import { EpisodeVideo } from "@/features/import-export/VideoButtons";
 import { SeekBar } from "@/features/inspection/episodes/SeekBar";
 import { SaliencyOverlay } from "@/features/inspection/overlays/SaliencyOverlay";
 import { SeesPanel } from "@/features/inspection/overlays/SeesPanel";
-import { OVERESTIMATION, SCORE, TD_ERROR } from "@/features/metrics/layouts";
+import { stageLayouts } from "@/features/metrics/layouts";
 import { RunChart } from "@/features/metrics/RunChart";
 import { KeyboardControls } from "@/features/playback/keyboard/KeyboardControls";
 import { StageLayout } from "@/features/playback/Stage";
@@ -13,6 +13,7 @@ import { usePlayingSubject, type RunViewProps } from "@/features/playback/subjec
 import { usePlaybackSource } from "@/features/playback/usePlaybackSource";
 import { useReplayEpisode } from "@/features/playback/useReplayEpisode";
 import { useCanControl } from "@/shared/api/system";
+import { hasAgent, hasReplays } from "@/shared/api/watched";
 import { useUrlState } from "@/shared/lib/useUrlState";
 import { IconButton, Toggle } from "@/shared/ui/Button";
 import { RadioGroup } from "@/shared/ui/RadioGroup";
@@ -45,7 +46,9 @@ function Views({ run }: Pick<RunViewProps, "run">) {
     if (view === "episode") replay.find({ step: run.step });
     else watch(view === "train" ? view : undefined);
   }
-  return <RadioGroup label="View" options={views} value={source.view} onChange={choose} />;
+  if (!hasAgent(run)) return <h2>Training</h2>;
+  const options = views.filter(({ value }) => value !== "episode" || hasReplays(run));
+  return <RadioGroup label="View" options={options} value={source.view} onChange={choose} />;
 }
 
 type RunStageProps = RunViewProps & { ref: Ref<HTMLDivElement>; visible: boolean };
@@ -62,6 +65,7 @@ export function RunStage({ ref, run, playback, visible }: RunStageProps) {
   const [steered, setSteered] = useState<string>();
   if (steered !== undefined && steered !== sourceKey) setSteered(undefined);
   const steering = steered === sourceKey;
+  const showsOverlays = hasAgent(run) && !steering;
 
   function takeOver() {
     if (!canControl && seed === undefined) startFrom(0);
@@ -75,11 +79,12 @@ export function RunStage({ ref, run, playback, visible }: RunStageProps) {
       playback={playback}
       heading={<Views run={run} />}
       overlay={
-        overlays.saliency && !steering && <SaliencyOverlay run={run} playback={playback} visible={visible} />
+        overlays.saliency &&
+        showsOverlays && <SaliencyOverlay run={run} playback={playback} visible={visible} />
       }
       trays={
         <>
-          {overlays.sees && !steering && <SeesPanel run={run} playback={playback} visible={visible} />}
+          {overlays.sees && showsOverlays && <SeesPanel run={run} playback={playback} visible={visible} />}
           {source.episode !== undefined && (
             <SeekBar key={source.episode} run={run} index={source.episode} playback={playback} />
           )}
@@ -89,43 +94,47 @@ export function RunStage({ ref, run, playback, visible }: RunStageProps) {
         </>
       }
       tools={
-        <>
-          {OVERLAYS.map(({ name, label, icon, hint }) => (
-            <Toggle
-              key={name}
-              icon={icon}
-              title={hint}
-              on={Boolean(overlays[name]) && !steering}
-              disabled={steering}
-              onClick={() => setOverlays({ [name]: overlays[name] ? "" : "on" })}
-            >
-              {label}
-            </Toggle>
-          ))}
-          {source.episode !== undefined && (
-            <EpisodeVideo runId={run.id} index={source.episode} checkpoint={source.checkpoint} />
-          )}
-          {source.view === "play" && (
-            <Toggle
-              icon={Gamepad2}
-              title="Play by keyboard, while the agent rates your actions"
-              on={steering}
-              onClick={steering ? () => setSteered(undefined) : takeOver}
-            >
-              Take over
-            </Toggle>
-          )}
-        </>
+        hasAgent(run) && (
+          <>
+            {OVERLAYS.map(({ name, label, icon, hint }) => (
+              <Toggle
+                key={name}
+                icon={icon}
+                title={hint}
+                on={Boolean(overlays[name]) && !steering}
+                disabled={steering}
+                onClick={() => setOverlays({ [name]: overlays[name] ? "" : "on" })}
+              >
+                {label}
+              </Toggle>
+            ))}
+            {source.episode !== undefined && (
+              <EpisodeVideo runId={run.id} index={source.episode} checkpoint={source.checkpoint} />
+            )}
+            {source.view === "play" && (
+              <Toggle
+                icon={Gamepad2}
+                title="Play by keyboard, while the agent rates your actions"
+                on={steering}
+                onClick={steering ? () => setSteered(undefined) : takeOver}
+              >
+                Take over
+              </Toggle>
+            )}
+          </>
+        )
       }
-      charts={[SCORE, TD_ERROR, OVERESTIMATION].map((layout) => (
+      charts={stageLayouts(run).map((layout) => (
         <RunChart key={layout.family} run={run} layout={layout} />
       ))}
       footer={
-        <CheckpointStrip run={run} picked={checkpoint} onPick={selectCheckpoint} onLive={() => watch()}>
-          {seed !== undefined && (
-            <IconButton icon={Shuffle} label="Another start state" onClick={() => startFrom(seed + 1)} />
-          )}
-        </CheckpointStrip>
+        hasAgent(run) && (
+          <CheckpointStrip run={run} picked={checkpoint} onPick={selectCheckpoint} onLive={() => watch()}>
+            {seed !== undefined && (
+              <IconButton icon={Shuffle} label="Another start state" onClick={() => startFrom(seed + 1)} />
+            )}
+          </CheckpointStrip>
+        )
       }
     />
   );

@@ -8,6 +8,7 @@ export const isActive = (run: Run) => ACTIVE.includes(run.status);
 const isHalting = ({ activity }: Run) => activity === "pausing" || activity === "stopping";
 
 export function accepts(run: Run, command: RunCommand): boolean {
+  if (run.watched) return false; // only its own script controls it
   switch (command) {
     case "pause":
       return (run.status === "running" || run.status === "queued") && !isHalting(run);

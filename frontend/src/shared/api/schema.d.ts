@@ -961,7 +961,7 @@ export interface paths {
         put?: never;
         /**
          * Import Run
-         * @description Takes a run's archive, or a Stable-Baselines3 DQN zip with the `env` that it was trained on.
+         * @description Takes a run's archive, an agent file, or a Stable-Baselines3 DQN zip with its `env`.
          *
          *     Closing the connection before the answer cancels the import, and leaves no run.
          */
@@ -1069,6 +1069,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/checkpoints/{checkpoint_id}/export/onnx": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Onnx
+         * @description The whole network, input scaling included. The server needs the `onnx` extra.
+         */
+        get: operations["export_onnx"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs/{run_id}/export/episodes/{index}": {
         parameters: {
             query?: never;
@@ -1101,6 +1121,66 @@ export interface paths {
          * @description A new episode played by this checkpoint, at the evaluation ε.
          */
         get: operations["export_game_video"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/ingest": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Create Watched Run
+         * @description A run whose loop is in the caller's own process.
+         */
+        post: operations["create_watched_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/ingest/{run_id}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send Events
+         * @description A batch of the events that a trainer sends. It is stored whole or not at all.
+         */
+        post: operations["send_events"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/ingest/{run_id}/commands": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Commands
+         * @description What viewers want. It waits a few seconds for a version other than `after`.
+         */
+        get: operations["get_commands"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2887,6 +2967,8 @@ export interface components {
             /** Size Bytes */
             size_bytes: number;
             provenance: components["schemas"]["Provenance"] | null;
+            /** @description Null unless the run is a user's own loop. */
+            watched: components["schemas"]["Watched"] | null;
         };
         /**
          * RunConfig
@@ -3388,6 +3470,59 @@ export interface components {
              */
             capacity: number;
         };
+        /**
+         * Watched
+         * @description What is known of a loop that trains in a user's own process.
+         */
+        Watched: {
+            /**
+             * Config
+             * @description What was passed to `watch`, as text.
+             * @default {}
+             */
+            config: {
+                [key: string]: string;
+            };
+            /**
+             * Known
+             * @description The settings of the run's config that are the loop's own. The rest only say how a fork would train.
+             * @default []
+             */
+            known: string[];
+            /**
+             * Total Steps
+             * @description Null while it is not known how long the loop is.
+             */
+            total_steps: number | null;
+            /**
+             * Has Network
+             * @default false
+             */
+            has_network: boolean;
+            /**
+             * Has Checkpoints
+             * @description Whether the server can make its environment and express its network.
+             * @default false
+             */
+            has_checkpoints: boolean;
+            /**
+             * Lacks
+             * @description Why it cannot.
+             */
+            lacks: string | null;
+            /**
+             * Has Replays
+             * @description Whether its episodes are recorded so that the server can play them again.
+             * @default false
+             */
+            has_replays: boolean;
+            /**
+             * Env Differs
+             * @description The server's environment, which plays and scores the checkpoints, is not quite the loop's.
+             * @default false
+             */
+            env_differs: boolean;
+        };
         /** WrapperConfig */
         WrapperConfig: {
             /**
@@ -3649,6 +3784,43 @@ export interface components {
              * @default
              */
             because: string;
+        };
+        /**
+         * Commands
+         * @description What viewers want of a loop. Each reply is the whole state, so a lost one does no harm.
+         */
+        Commands: {
+            /**
+             * Version
+             * @default 0
+             */
+            version: number;
+            /**
+             * Frames
+             * @default false
+             */
+            frames: boolean;
+            /**
+             * Weights
+             * @default false
+             */
+            weights: boolean;
+            /**
+             * Speed
+             * @description A multiple of the environment's own speed. 0 holds the loop, and null leaves it alone.
+             */
+            speed: number | null;
+            /**
+             * Steps
+             * @description How many single steps have been asked for so far.
+             * @default 0
+             */
+            steps: number;
+            /**
+             * Extras
+             * @default []
+             */
+            extras: ("saliency" | "sees" | "activations" | "position" | "ahead")[];
         };
         /**
          * Costs
@@ -7491,6 +7663,37 @@ export interface operations {
             };
         };
     };
+    export_onnx: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                checkpoint_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     export_episode_video: {
         parameters: {
             query?: {
@@ -7553,6 +7756,96 @@ export interface operations {
                 content: {
                     "video/mp4": unknown;
                     "image/gif": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    create_watched_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": Record<string, never>;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+        };
+    };
+    send_events: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": Record<string, never>;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_commands: {
+        parameters: {
+            query?: {
+                after?: number | null;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Commands"];
                 };
             };
             /** @description Validation Error */

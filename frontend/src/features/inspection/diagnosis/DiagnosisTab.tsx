@@ -33,7 +33,13 @@ export function DiagnosisTab(props: RunViewProps) {
                 <CircleCheck />
                 <div>
                   <b>Nothing looks wrong</b>
-                  <p className="muted">The run shows none of the common ways in which DQN fails.</p>
+                  <p className="muted">
+                    The run shows none of the{" "}
+                    {props.run.watched
+                      ? "failures that can be seen from outside its loop"
+                      : "common ways in which DQN fails"}
+                    .
+                  </p>
                 </div>
               </div>
             )}
@@ -50,6 +56,12 @@ export function DiagnosisTab(props: RunViewProps) {
                   ))}
                 </ul>
               </Section>
+            )}
+            {props.run.watched && (
+              <p className="muted small">
+                The checks of its layers and its replay need a run that qscope trains. Some others need the
+                loop to log <code>epsilon</code>, <code>learning_rate</code> or <code>grad_norm</code>.
+              </p>
             )}
           </>
         )}

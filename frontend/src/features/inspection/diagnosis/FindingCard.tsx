@@ -5,6 +5,7 @@ import { problemsOf } from "@/shared/api/errors";
 import { useRemedy, type InspectionSubject } from "@/shared/api/inspection";
 import { useCanControl } from "@/shared/api/system";
 import type { Finding } from "@/shared/api/types";
+import { hasAgent } from "@/shared/api/watched";
 import { Button } from "@/shared/ui/Button";
 import { Problems } from "@/shared/ui/Notice";
 import styles from "./Diagnosis.module.css";
@@ -33,7 +34,7 @@ export function FindingCard({ subject, finding }: { subject: InspectionSubject; 
           <h4>What to try</h4>
           <p>{remedy.text}</p>
           <pre>{stringify(remedy.changes)}</pre>
-          {canControl && (
+          {canControl && hasAgent(subject.run) && (
             <div className="row">
               <Button
                 tone="primary"

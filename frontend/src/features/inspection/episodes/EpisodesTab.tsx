@@ -6,6 +6,8 @@ import { RunChart } from "@/features/metrics/RunChart";
 import type { RunViewProps } from "@/features/playback/subjects";
 import { useReplayEpisode } from "@/features/playback/useReplayEpisode";
 import { episodesQuery } from "@/shared/api/episodes";
+import type { Run } from "@/shared/api/types";
+import { hasAgent, hasReplays, noCheckpoints } from "@/shared/api/watched";
 import { formatCount, formatValue } from "@/shared/lib/format";
 import { useUrlState, wholeNumber } from "@/shared/lib/useUrlState";
 import { IconButton } from "@/shared/ui/Button";
@@ -23,6 +25,15 @@ const ORDERS = [
   { value: "longest", label: "Longest", sort: "length", order: "desc" },
 ] as const;
 
+function aboutReplay(run: Run): string {
+  if (hasReplays(run))
+    return "Click a dot to replay that very episode. Drag across the chart to zoom in on more.";
+  if (!hasAgent(run)) return `These cannot be replayed: ${noCheckpoints(run)}`;
+  return run.config.atari
+    ? "These cannot be replayed, as the server does not repeat the loop's Atari wrappers."
+    : "These cannot be replayed, as qscope cannot see how the episodes of this vector environment begin.";
+}
+
 export function EpisodesTab({ run, playback }: RunViewProps) {
   const replay = useReplayEpisode(run.id);
   const [address, update] = useUrlState({ first: "newest", skip: "0" });
@@ -33,7 +44,12 @@ export function EpisodesTab({ run, playback }: RunViewProps) {
     refetchInterval: run.status === "running" && 3000,
   });
   if (!page) return <Pending error={error} />;
-  if (page.total === 0) return <Empty>Each training episode can be replayed here, once it has ended.</Empty>;
+  if (page.total === 0)
+    return (
+      <Empty>
+        Each training episode {hasReplays(run) ? "can be replayed" : "is listed"} here, once it has ended.
+      </Empty>
+    );
   return (
     <div className="stack">
       <ViewHeader title="What happened in training?">
@@ -49,9 +65,7 @@ export function EpisodesTab({ run, playback }: RunViewProps) {
           <div className={`card ${styles.chart}`}>
             <RunChart run={run} layout={SCORE} />
           </div>
-          <p className="muted small">
-            Click a dot to replay that very episode. Drag across the chart to zoom in on more.
-          </p>
+          <p className="muted small">{aboutReplay(run)}</p>
         </div>
         <div>
           <Table
@@ -77,12 +91,14 @@ export function EpisodesTab({ run, playback }: RunViewProps) {
                 </td>
                 <td data-numeric>{formatCount(length)}</td>
                 <td data-numeric>
-                  <IconButton
-                    icon={Play}
-                    label={`Replay episode ${index}`}
-                    aria-pressed={index === playback.source.episode}
-                    onClick={() => replay.play(index)}
-                  />
+                  {hasReplays(run) && (
+                    <IconButton
+                      icon={Play}
+                      label={`Replay episode ${index}`}
+                      aria-pressed={index === playback.source.episode}
+                      onClick={() => replay.play(index)}
+                    />
+                  )}
                 </td>
               </tr>
             ))}
