@@ -1,6 +1,6 @@
-"""What `qscope.watch` costs a CleanRL-style CartPole loop: python -m benchmarks.watching
+"""What `qscope.watch` costs a CleanRL-style CartPole loop: python -m benchmarks.watching [STEPS]
 
-A watched loop and its unwatched twin take turns of a second in one process, so both meet the same machine.
+A watched loop and its unwatched twin take turns in one process, so both meet the same machine.
 """
 
 import subprocess
@@ -16,7 +16,8 @@ import qscope
 from examples.vector_loop import Args, build, train
 from tests.support.server import Server
 
-ARGS = Args(total_timesteps=500_000, learning_starts=10_000)  # CleanRL's own
+# CleanRL's own length and warm-up.
+ARGS = Args(total_timesteps=int(sys.argv[1]) if sys.argv[1:] else 500_000, learning_starts=10_000)
 STEPS_A_TURN = 5000
 VIEWER = """
 import sys

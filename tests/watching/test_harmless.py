@@ -125,3 +125,10 @@ def test_a_frozen_or_restarted_server_loses_nothing_and_holds_nothing_up(tmp_pat
         assert run.wait().info.step == 40_000
         assert len(run.episodes()["return"]) - len(scores) in (0, 1)  # the second `play` may cut one short
         assert "failed" not in server.events(run.id)
+
+        held = qscope.watch(Ladder(), url=server.url, token=server.token)
+        with server.stream(held.id, view="train"):
+            until(lambda: held._watcher.tracker.streamer._latest.frames)
+        assert (server.stop(), "Traceback" in server.log) == (0, False)
+        held._watcher.tracker.end(None)
+        held._watcher.sender.is_done.set()  # or the tests' exit would wait for that server

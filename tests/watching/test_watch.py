@@ -68,6 +68,7 @@ def test_a_fork_trains_on_and_is_compared_beside_it(server, cartpole):
     assert "hunter2" not in fork.metrics()["metric"]
     summary = server.get("/comparison/summary", run=[run.id, fork.id])
     assert run.info.name in summary["order"]
+    assert not any("longer" in note for note in summary["notes"])
     assert len(server.get("/comparison/curves/episode_return", run=[run.id, fork.id])["variants"]) == 2
 
 

@@ -112,10 +112,13 @@ def of_runs(runs: Sequence[Run]) -> list[Variant]:
     groups = _with_equal_settings(runs)
     all_settings = [settings_of(group[0]) for group in groups]
     chosen = _chosen_settings(all_settings)
+    # A watched loop differs from every other run in nearly everything, which would make useless names.
+    trained_here = [settings for settings in all_settings if "loop" not in settings]
+    naming = chosen if trained_here == all_settings else ["preset", *_chosen_settings(trained_here)]
     variants: dict[str, Variant] = {}
     for group, settings in zip(groups, all_settings, strict=True):
         changes = {path: settings[path] for path in chosen if path in settings}
-        label = unused(_name(group, changes), variants)
+        label = unused(_name(group, {path: settings[path] for path in naming if path in settings}), variants)
         method = _brief({path: value for path, value in changes.items() if path != "env"}) or "all"
         variants[label] = Variant(label, group, changes, method)
     return list(variants.values())

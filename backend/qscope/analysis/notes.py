@@ -88,7 +88,7 @@ def _unequal_lengths(variants: Sequence[Variant]) -> Iterator[str]:
     """When every seed of a variant is extended, none stands out from the rest."""
     asked_alike = defaultdict(list)
     for variant in variants:
-        if not variant.origin:
+        if not (variant.origin or variant.runs[0].watched):
             config = variant.runs[0].config
             asked_alike[config.env, config.preset, variant.changes.get("total_steps")].append(variant)
     for group in asked_alike.values():

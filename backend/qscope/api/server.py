@@ -99,6 +99,7 @@ def _exit_on_signals(server: uvicorn.Server, service: Service) -> None:
         if first_asked is None:
             first_asked, server.should_exit = time.monotonic(), True
             loop.call_soon_threadsafe(service.supervisor.halt_all)
+            loop.call_soon_threadsafe(service.ingest.stop_commands)
         # A logout sends SIGHUP and then SIGTERM, and launchers such as uv pass one Ctrl-C on twice.
         elif number == signal.SIGINT and time.monotonic() - first_asked > 1:
             os._exit(130)  # workers exit when their pipes close, and runs resume from their checkpoints

@@ -45,7 +45,7 @@ def list_of_runs(runs: Iterable[Run]) -> Table:
             run.config.env,
             run.shown_status,
             f"{run.step:,}",
-            f"{run.config.total_steps:,}",
+            run.shown_total,
             number(run.recent_return),
             number(run.final_score),
         )
@@ -72,7 +72,7 @@ def details(run: Run, checkpoints: Sequence[Checkpoint]) -> Group:
         "Run": f"{run.id}: {run.name}",
         "Status": run.shown_status + (f", waiting for {run.waiting_for}" if run.waiting_for else ""),
         "Error": run.error,
-        "Step": f"{run.step:,} of {run.config.total_steps:,}",
+        "Step": f"{run.step:,} of {run.shown_total}",
         "Trained for": duration(run.train_seconds),
         "Recent score": number(run.recent_return),
         "Final score": _final_score(run),
@@ -80,6 +80,7 @@ def details(run: Run, checkpoints: Sequence[Checkpoint]) -> Group:
         "Tags": ", ".join(run.tags),
         "Notes": run.notes,
     }
+    settings = run.watched.config if run.watched else flatten(run.config.model_dump(exclude_none=True))
     saved = (
         (
             f"{each.step:,}",
@@ -91,7 +92,7 @@ def details(run: Run, checkpoints: Sequence[Checkpoint]) -> Group:
     return Group(
         _table("|", ((name, value) for name, value in fields.items() if value), show_header=False),
         "",
-        _table("Setting|Value", flatten(run.config.model_dump(exclude_none=True)).items()),
+        _table("Setting|Value", settings.items()),
         "",
         _table("Checkpoint at>|Score>|", saved),
     )

@@ -61,7 +61,7 @@ def _curve(series: Series) -> str:
 
 
 def run_html(run: Run, scores: Series, url: str) -> str:
-    fields = [run.config.env, run.shown_status, f"step {run.step:,} of {run.config.total_steps:,}"]
+    fields = [run.config.env, run.shown_status, f"step {run.step:,} of {run.shown_total}"]
     if run.final_score is not None:
         fields.append(f"final score {run.final_score:,.6g}")
     error = f"<div>{escape(run.error)}</div>" if run.error else ""

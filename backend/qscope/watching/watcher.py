@@ -162,7 +162,7 @@ def _convert(
 ) -> tuple[Converter | None, str | None]:
     """The converter, or else why there is none."""
     if q_function is None:
-        return None, "no network was given to `watch`"
+        return None, "no network was given to qscope.watch"
     try:
         converter = Converter(q_function, env, quantiles)
     except ValueError as error:

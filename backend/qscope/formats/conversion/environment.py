@@ -103,7 +103,12 @@ class UserEnv:
             }
             sticky = {"sticky_actions": spec.kwargs.get("repeat_action_probability", 0.25)}
             variation = {key: spec.kwargs[key] for key in ("mode", "difficulty") if spec.kwargs.get(key)}
-            return {"env": spec.id, "env_kwargs": variation, "atari": protocol | sticky}
+            return {
+                "env": spec.id,
+                "env_kwargs": variation,
+                "atari": protocol | sticky,
+                "evaluation": {"epsilon": 0.05},  # as published; a greedy agent can get stuck
+            }
         names = [type(wrapper).__name__ for wrapper in self._vector_wrappers]
         if others := [name for name in names if name not in _NEUTRAL_WRAPPERS]:
             raise ConversionError(f"the server cannot repeat its vector environment's {others[0]}")

@@ -98,6 +98,11 @@ class Run(ResponseModel):
     """Null unless the run is a user's own loop."""
 
     @property
+    def shown_total(self) -> str:
+        total = self.watched.total_steps if self.watched else self.config.total_steps
+        return f"{total:,}" if total else "?"
+
+    @property
     def shown_status(self) -> str:
         return self.activity or self.status
 

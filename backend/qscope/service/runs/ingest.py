@@ -81,6 +81,7 @@ class Ingest:
         self._loops: dict[int, _Loop] = {}
         self._silent_seconds: dict[int, int] = {}  # counted in ticks, so a suspended machine is no silence
         self._batches: dict[int, int] = {}  # since the last tick
+        self._is_stopping = False
 
     async def create(self, new: NewWatchedRun) -> int:
         if len(self._silent_seconds) >= ingest.MAX_LIVE_RUNS:
@@ -155,7 +156,15 @@ class Ingest:
             if not await self._inference.ask(CheckEpisode(config, episode), run_id):
                 await self._database.write(watched.record_difference, run_id)
 
+    def stop_commands(self) -> None:
+        """Answer the requests that wait, which would hold up the server's exit."""
+        self._is_stopping = True
+        for loop in self._loops.values():
+            loop.changed.set()
+
     async def wait_for_commands(self, run_id: int, after: int | None) -> Commands:
+        if self._is_stopping:
+            raise UnavailableError("the server is stopping")
         if not (loop := self._loops.get(run_id)):
             raise ConflictError(f"no loop is reporting to run {run_id}")
         if loop.commands.version == after:
