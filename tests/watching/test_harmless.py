@@ -20,7 +20,7 @@ from tests.support.waiting import until
 from tests.watching.loops import Ladder, Touchy, learn, mlp, play
 
 SCRIPT = """
-import os, sys, time, gymnasium as gym, qscope
+import os, gymnasium as gym, qscope
 from tests.watching.loops import mlp, play
 run = qscope.watch(gym.make("CartPole-v1"), mlp())
 play(run.env, 300)
@@ -83,7 +83,8 @@ def test_what_waits_for_a_lost_server_is_bounded_and_then_sent_in_order(monkeypa
 
 
 def run_script(ending, **variables):
-    environment = os.environ | {f"QSCOPE_{name.upper()}": str(value) for name, value in variables.items()}
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("SDL_")}
+    environment |= {f"QSCOPE_{name.upper()}": str(value) for name, value in variables.items()}
     done = subprocess.run(
         [sys.executable, "-c", SCRIPT + ending], env=environment, capture_output=True, text=True
     )
@@ -98,9 +99,16 @@ def test_a_script_that_crashes_is_marked_so_with_all_that_it_did(server):
 
 @pytest.mark.slow
 def test_a_script_that_is_killed_is_marked_so(server):
-    ending = "while run.refresh().info.step < 300: time.sleep(0.1)\nos.kill(os.getpid(), 9)"
+    """It has drawn for a viewer, after which pygame would have swallowed the signal."""
+    ending = """
+for message in run.stream("train"):
+    if message.type == "frame" and run.refresh().info.step >= 300:
+        os.kill(os.getpid(), 15)
+        break
+    play(run.env, 10)
+"""
     run = server.wait_for(run_script(ending, url=server.url, token=server.token), "failed")
-    assert (run["step"], "stopped reporting" in run["error"]) == (300, True)
+    assert (run["step"] >= 300, "stopped reporting" in run["error"]) == (True, True)
 
 
 @pytest.mark.slow

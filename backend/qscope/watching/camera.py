@@ -1,5 +1,7 @@
 """Pictures of a user's environment, whatever render mode it was made with."""
 
+import os
+import sys
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +20,17 @@ from qscope.formats.conversion.randomness import preserving_randomness
 from qscope.watching.outbox import Outbox
 
 
+def _keep_pygame_quiet() -> None:
+    """Once it had drawn for a viewer, it would swallow SIGTERM, and complain where there is no screen."""
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        os.environ.setdefault("SDL_VIDEODRIVER", "offscreen")
+        os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+
+
 class Camera:
     def __init__(self, env: UserEnv, converter: Converter | None, outbox: Outbox) -> None:
+        _keep_pygame_quiet()
         self._env, self._converter, self._outbox = env, converter, outbox
         self._drawer: Any = env.copies[0].unwrapped if env.copies else None
         if self._drawer and "rgb_array" not in (
