@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import zstandard
 
 from qscope.envs.base import Observation
@@ -15,6 +16,12 @@ from qscope.watching.outbox import Outbox
 Start = tuple[int, str | None]  # a seed, or else 0 and the generator's state
 
 _MOST_MOVES = 1_000_000
+_INTEGERS = (np.int64, int)
+
+
+def as_number(value: Any) -> float:
+    """Also of an array or a tensor with one element. `item` is slow on NumPy's scalars."""
+    return float(value if isinstance(value, np.generic) or not hasattr(value, "item") else value.item())
 
 
 class EpisodeRecorder:
@@ -40,16 +47,18 @@ class EpisodeRecorder:
 
     def add(self, action: Any, reward: Any, observation: Any) -> None:
         if type(reward) is not float:
-            reward = float(reward.item() if hasattr(reward, "item") else reward)
+            reward = as_number(reward)
         self._rewards.append(reward)
         self.observation = observation
         self.score += reward
         self.length += 1
         self.steps += 1
         if self._start:
-            index = (action.item() if hasattr(action, "item") else action) - self._first_action
+            index = (
+                int(action) if type(action) in _INTEGERS else int(as_number(action))
+            ) - self._first_action
             if 0 <= index < 2**15 and self.length <= _MOST_MOVES:
-                self._moves.append(2 * int(index))
+                self._moves.append(2 * index)
             else:
                 self._start = None
 
@@ -57,14 +66,11 @@ class EpisodeRecorder:
         """`in_step` is false for an episode that a reset cuts short, after its last step was counted."""
         if self.length and not self.is_over:
             step = self._outbox.step + (self._env_index + 1) * in_step
-            episode = Episode(step, self.score, self.length, 0, b"", 0)
+            (seed, rng_state), moves, checksum = self._start or (0, None), b"", 0
             if self._start and self._state_of:
                 moves = self._compressor.compress(self._moves.tobytes())
                 checksum = zlib.crc32(self._state_of(self.observation)[-1].tobytes())
-                episode = Episode(
-                    step, self.score, self.length, self._start[0], moves, checksum, self._start[1]
-                )
-            self._outbox.add_episode(episode)
-            self._window.add("episode_return", (self.score,))
-            self._window.add("episode_length", (self.length,))
+            self._outbox.add_episode(Episode(step, self.score, self.length, seed, moves, checksum, rng_state))
+            self._window.scores.append(self.score)
+            self._window.lengths.append(self.length)
         self.is_over = True

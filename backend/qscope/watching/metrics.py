@@ -40,7 +40,10 @@ class MetricWindow:
 
     def __init__(self, outbox: Outbox) -> None:
         self._outbox = outbox
-        self.rewards: list[float] = []  # appended to at every step, which has no time for a lock
+        # The loop appends to these so often that it has no time for a lock.
+        self.rewards: list[float] = []
+        self.scores: list[float] = []
+        self.lengths: list[float] = []
         self.logged: dict[str, str] = {}  # the metric for each name that the user has logged
         self._summaries: dict[str, list[float]] = {}
         self._opened_at, self._opened_step = time.monotonic(), 0
@@ -78,9 +81,11 @@ class MetricWindow:
 
     def close(self, is_idle: bool = False) -> None:
         with self._outbox.lock:
-            now, step, rewards = time.monotonic(), self._outbox.step, self.rewards[:]
-            del self.rewards[: len(rewards)]
-            self.add("reward", rewards)
+            now, step = time.monotonic(), self._outbox.step
+            appended = {"reward": self.rewards, "episode_return": self.scores, "episode_length": self.lengths}
+            for name, values in appended.items():
+                self.add(name, taken := values[:])
+                del values[: len(taken)]
             if step > self._opened_step and not is_idle:
                 self.add("steps_per_second", [(step - self._opened_step) / max(now - self._opened_at, 1e-9)])
             summaries, self._summaries = self._summaries, {}

@@ -27,7 +27,7 @@ from qscope.watching.camera import Camera
 from qscope.watching.outbox import Outbox
 from qscope.workers.pacing import Pacer
 
-_FRAME_BUDGET = (0.03, 1 / 15)  # the share of the loop's time, and the least seconds between frames
+_FRAME_BUDGET = (0.025, 1 / 15)  # the share of the loop's time, and the least seconds between frames
 
 
 class Transition(NamedTuple):
@@ -61,12 +61,12 @@ class Streamer:
         self._scene: Scene | None = None
         self._last: tuple[Scene, FrameHeader] | None = None
         self._next_paced_frame = 0.0
-        self.is_active = False
+        self.due = math.inf  # when the loop next has something to do for a viewer, by `time.monotonic`
 
     def command(self, commands: Commands) -> None:
         self._latest = commands
         self._has_commands.set()
-        self.is_active = True
+        self.due = 0.0
 
     def _take_commands(self) -> None:
         self._has_commands.clear()
@@ -80,8 +80,15 @@ class Streamer:
         if now.extras != before.extras and self._last and self._pacer.wait() == math.inf:
             with self._outbox.harmlessly("draw the loop"):
                 self._send(*self._last)
-        self.is_active = now.frames or now.weights or now.speed is not None
-        self.is_active |= self._has_commands.is_set()
+
+    def schedule(self) -> None:
+        commands = self._commands
+        self.due = min(
+            self._frames.due if commands.frames else math.inf,
+            self._weights.due if commands.weights and self._converter else math.inf,
+        )
+        if commands.speed is not None or self._has_commands.is_set():  # last, as a command may just have come
+            self.due = 0.0
 
     def wait_for_turn(self) -> None:
         """Returns at once, unless a viewer has slowed or held the loop."""

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,13 @@ from qscope.protocol.rest.resources import Run
 from qscope.protocol.workers.events import Crashed, Ended
 from qscope.user_code import summarize
 from qscope.watching.budget import TimeBudget
-from qscope.watching.episodes import EpisodeRecorder
+from qscope.watching.episodes import EpisodeRecorder, as_number
 from qscope.watching.metrics import MetricWindow
 from qscope.watching.outbox import Outbox
 from qscope.watching.settings import printable
 from qscope.watching.streaming import Streamer, Transition
 
-_SAMPLES = 32  # the most transitions behind one point of the TD error
+_SAMPLES = 16  # the most transitions behind one point of the TD error
 _LEAST_STEPS_BETWEEN_SAMPLES = 11
 _LEAST_STEPS_BETWEEN_CHECKPOINTS = 1000
 
@@ -33,10 +34,6 @@ def _first_of(batch: Any) -> Any:
     if isinstance(batch, dict):
         return {key: _first_of(each) for key, each in batch.items()}
     return tuple(map(_first_of, batch)) if isinstance(batch, tuple) else batch[0]
-
-
-def _scalar(value: Any) -> Any:
-    return value.item() if hasattr(value, "item") else value
 
 
 class Tracker:
@@ -52,15 +49,16 @@ class Tracker:
         self.window = MetricWindow(self.outbox)
         self.streamer = Streamer(env, q_function, converter, self._gamma, self.outbox)
         state_of = converter.state_of if converter and not env.is_atari else None
+        self._first_action = int(env.action_space.start)
         self.recorders = [
-            EpisodeRecorder(index, int(env.action_space.start), self.outbox, self.window, state_of)
+            EpisodeRecorder(index, self._first_action, self.outbox, self.window, state_of)
             for index in range(env.count)
         ]
         self.observations: Any = None  # the latest, as the loop was given them
         self.is_on = True
         self._count = env.count
         self._samples: deque[Transition] = deque(maxlen=_SAMPLES)
-        self._budget = TimeBudget(share=0.01)
+        self._budget = TimeBudget(share=0.005)
         self._before: tuple[Any, int] | None = None
         self._next_sample = self._due = 0
         self._next_window = self._window_length()
@@ -76,7 +74,7 @@ class Tracker:
         return self._checkpoint_step + max(every, _LEAST_STEPS_BETWEEN_CHECKPOINTS)
 
     def before_step(self) -> None:
-        if self.is_on and (self.outbox.step >= self._due or self.streamer.is_active):
+        if (self.outbox.step >= self._due or monotonic() >= self.streamer.due) and self.is_on:
             try:
                 self._prepare()
             except Exception as error:
@@ -94,9 +92,11 @@ class Tracker:
                 self._save()
         if (first.is_over and self._env.is_vector) or self.observations is None:
             return  # this step only resets the first environment
-        if streamer.is_active:
+        is_drawn = False
+        if monotonic() >= streamer.due:
             streamer.wait_for_turn()
-        is_drawn = streamer.is_active and streamer.wants_frame()
+            is_drawn = streamer.wants_frame()
+            streamer.schedule()
         if is_drawn or step >= self._next_sample:
             observation = self._copy_observation()
             self._before = observation, first.steps
@@ -119,15 +119,13 @@ class Tracker:
         if self._before:
             (observation, steps), self._before = self._before, None
             try:
-                outcome = (action, reward, terminated, truncated)
-                action, reward, terminated, truncated = (
-                    _scalar(each[0] if self._env.is_vector else each) for each in outcome
-                )
-                action = int(action - self._env.action_space.start)
+                if self._env.is_vector:
+                    action, reward, terminated, truncated = action[0], reward[0], terminated[0], truncated[0]
+                action = int(as_number(action)) - self._first_action
                 transition = Transition(
                     observation,
                     action,
-                    float(reward),
+                    as_number(reward),
                     self._copy_observation(),
                     bool(terminated),
                     bool(truncated),

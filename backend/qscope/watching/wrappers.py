@@ -50,6 +50,7 @@ class RecordedEnv(Transparent, gym.Wrapper[Any, Any, Any, Any]):  # type: ignore
     def __init__(self, env: Any, tracker: Tracker, env_index: int, counts_whole_games: bool) -> None:
         super().__init__(env)
         self.tracker, self._recorder = tracker, tracker.recorders[env_index]
+        self._core = env.unwrapped
         kinds = {type(layer).__name__ for layer in layers_of(env)}
         self._resets_itself = "Autoreset" in kinds
         # Atari's usual wrappers end an episode with each life, and clip rewards. These know the real score.
@@ -64,14 +65,16 @@ class RecordedEnv(Transparent, gym.Wrapper[Any, Any, Any, Any]):  # type: ignore
         if seed is not None:
             return (seed, None) if isinstance(seed, int) and 0 <= seed < 2**63 else None
         # Asking for the generator seeds one that has no seed yet, just as the reset would.
-        return (0, state) if (state := state_of(self.env.unwrapped.np_random)) else None
+        return (0, state) if (state := state_of(self._core.np_random)) else None
 
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         recorder, start = self._recorder, None
         if is_new := self.tracker.is_on and (recorder.is_over or not self._counts_whole_games):
-            with self.tracker.guarding():
+            try:
                 recorder.end(in_step=False)
                 start = None if args else self._start(**kwargs)
+            except Exception as error:
+                self.tracker.give_up(error)
         result = self.env.reset(*args, **kwargs)
         if is_new:
             recorder.begin(result[0] if isinstance(result, tuple) else None, start)
