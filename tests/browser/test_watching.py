@@ -89,6 +89,16 @@ def test_a_loop_is_watched_from_its_link_to_its_final_score(visit, start_loop, s
     expect(page.get_by_role("term").get_by_text(setting, exact=True)).to_be_visible()
 
 
+@pytest.mark.slow
+def test_an_agent_is_downloaded_as_onnx(as_owner, completed):
+    page = as_owner(f"/runs/{completed}")
+    button(page, "Export").click()
+    with page.expect_download() as started:
+        button(page, "ONNX").click()
+    assert started.value.suggested_filename.endswith(".onnx")
+    assert b"q_values" in started.value.path().read_bytes()
+
+
 def test_each_view_says_what_it_lacks(as_owner, server):
     with qscope.watch(Ladder(), config={"<i>": "<b>"}, url=server.url, token=server.token) as run:
         page = as_owner(f"/runs/{run.id}")

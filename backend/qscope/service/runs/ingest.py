@@ -96,7 +96,8 @@ class Ingest:
                 plan, lacks = await self._plan(merge(request, new.agent), new.weights, len(new.actions)), None
             except (InputError, InferenceError) as error:
                 cause = error.problems[0].cause if isinstance(error, InputError) else str(error)
-                lacks = f"the server cannot make this environment: {cause.removesuffix('.'):.500}"
+                cause = cause.partition("; did you mean")[0].removesuffix(".")  # nothing was mistyped
+                lacks = f"the server cannot make this environment: {cause:.500}"
         lacks = lacks if new.weights else lacks or "no weights were sent"
         has_replays = new.watched.has_replays and lacks is None
         described = new.watched.model_copy(
