@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import ColumnElement, bindparam, delete, func, select
+from sqlalchemy import ColumnElement, bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from qscope.errors import NotFoundError, unknown
@@ -106,6 +106,28 @@ def append(session: Session, run: RunRow, points: Sequence[MetricPoint]) -> None
             _summarise(session, series_id)
 
 
+def merge_repeats(session: Session, run: RunRow, points: Sequence[MetricPoint]) -> list[MetricPoint]:
+    """One point for each series and step. Any that is stored already, at the run's last step, is updated."""
+    groups: dict[tuple[str, int], list[Window]] = {}
+    for point in points:
+        name, step = point.name, point.step
+        window = Window(step, step, finite(point.mean), finite(point.min), finite(point.max), point.samples)
+        groups.setdefault((name, step), []).append(window)
+    ids, new = series_ids(session, run.id), []
+    for (name, step), windows in groups.items():
+        if step == run.step and name in ids and (stored := _windows(session, ids[name], 0, step, step)):
+            merged = merge([*stored, *windows])._asdict()
+            session.execute(
+                update(PointRow).filter_by(series_id=ids[name], level=0, step=step).values(merged)
+            )
+        else:
+            _, _, mean, low, high, samples = merge(windows)
+            new.append(
+                MetricPoint(name, step, nan_if_null(mean), nan_if_null(low), nan_if_null(high), samples)
+            )
+    return new
+
+
 def _summarise(session: Session, series_id: int) -> None:
     for level in range(1, LEVELS):
         covered = session.scalar(select(func.max(PointRow.step)).filter_by(series_id=series_id, level=level))
@@ -152,20 +174,26 @@ def read(
     return Series(step=list(steps), mean=list(means), min=list(lows), max=list(highs))
 
 
-def recorded_names(session: Session, run_ids: Collection[int]) -> set[str]:
-    return set(session.scalars(select(SeriesRow.name).where(SeriesRow.run_id.in_(run_ids)).distinct()))
+def recorded_names(session: Session, run_ids: Collection[int], is_owner: bool = True) -> set[str]:
+    """The names that a watched loop chose for its metrics are for the owner alone."""
+    query = select(SeriesRow.name).where(SeriesRow.run_id.in_(run_ids))
+    if not is_owner:
+        trained_here = select(RunRow.id).where(RunRow.watched.is_(None))
+        query = query.where(SeriesRow.run_id.in_(trained_here) | SeriesRow.name.in_(METRICS))
+    return set(session.scalars(query.distinct()))
 
 
-def check_metric(session: Session, run_ids: Collection[int], name: str) -> None:
+def check_metric(session: Session, run_ids: Collection[int], name: str, is_owner: bool = True) -> None:
     """A built-in metric may have no points yet. Any other must have been reported by one of these runs."""
-    recorded = recorded_names(session, run_ids)
+    recorded = recorded_names(session, run_ids, is_owner)
     if not (is_built_in(name) or name in recorded):
         raise NotFoundError(unknown("metric", name, [*METRICS, *recorded]))
 
 
-def list_metrics(session: Session, run_id: int) -> list[Metric]:
+def list_metrics(session: Session, run_id: int, is_owner: bool = True) -> list[Metric]:
     fetch(session, RunRow, run_id)
-    return list(map(describe_metric, series_ids(session, run_id)))
+    shown = recorded_names(session, [run_id], is_owner)
+    return [describe_metric(name) for name in series_ids(session, run_id) if name in shown]
 
 
 def read_training_points(

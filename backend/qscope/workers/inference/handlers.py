@@ -10,6 +10,7 @@ import numpy as np
 import safetensors.torch
 from safetensors import SafetensorError
 
+from qscope.agent import TrainedAgent
 from qscope.envs.catalogue import list_environments
 from qscope.envs.pictures import encode
 from qscope.envs.runner import Runner
@@ -153,12 +154,26 @@ def _record_video(request: requests.RecordVideo, policies: PolicyCache) -> Job[b
 
 
 @handle.register
+def _export_onnx(request: requests.ExportOnnx, policies: PolicyCache) -> bytes:
+    weights = safetensors.torch.load(request.policy.weights or b"")
+    return TrainedAgent(request.policy.config, weights).to_onnx()
+
+
+@handle.register
 def _check_weights(request: requests.CheckWeights, policies: PolicyCache) -> None:
     try:
         policies.get(request.policy)
     except (SafetensorError, RuntimeError) as error:
         cause = " ".join(str(error).split())
         raise refuse("file", f"its weights do not fit its config: {cause:.400}") from error
+
+
+@handle.register
+def _check_episode(request: requests.CheckEpisode, policies: PolicyCache) -> Job[bool]:
+    with policies.runners.borrow(request.config) as runner:
+        for _ in runner.play_back(request.episode):
+            yield None
+        return runner.repeats(request.episode)
 
 
 @handle.register
