@@ -8,7 +8,7 @@ INSTALL := $(PIP) install --prefer-binary --constraint constraints.txt
 # The python3 that comes with macOS is too old.
 CHECK_PYTHON := import sys; sys.version_info < (3, 11) and sys.exit("qscope needs Python 3.11 or newer: make PYTHON=python3.12")
 
-.PHONY: run test setup check test-slow gpu bench constraints
+.PHONY: run test setup check check-python check-frontend test-slow gpu bench constraints
 
 run: .venv/installed  ## Open the dashboard, with a CartPole agent learning on the first visit
 	$(BIN)/qscope serve --demo
@@ -41,11 +41,15 @@ frontend/node_modules: frontend/package-lock.json | setup
 	cd frontend && npm ci
 	touch $@
 
-check: setup frontend/node_modules  ## Linters and type checkers
+check: check-python check-frontend  ## Linters and type checkers
+
+check-python: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-frontend: frontend/node_modules
 	cd frontend && npm run lint && npm run typecheck && npm run types:check
 
 test-slow: .venv/box2d .venv/packages  ## Every environment and Atari game, the long fault tests, fuzzing, Ray, installs and the docs

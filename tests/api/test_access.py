@@ -60,7 +60,9 @@ def test_the_audience_is_refused_every_route_that_watching_does_not_need(
     server, completed, stranger, audience
 ):
     stranger.headers["Authorization"] = f"Bearer {audience}"
-    private = re.compile(r"/api/audience|/api/parts|.*/(export.*|log|schedules|weights)|/api/lessons/1")
+    private = re.compile(
+        r"/api/audience|/api/parts|/api/ingest/.*|.*/(export.*|log|schedules|weights)|/api/lessons/1"
+    )
     for method, path in set(every_route()) - OPEN:
         if method != "WEBSOCKET":
             may = method in ("GET", "HEAD") and not private.fullmatch(path)

@@ -41,6 +41,7 @@ def test_a_lesson_goes_from_one_click_to_a_verdict(as_owner, server):
     expect_usable_on_a_phone(page)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_deleted_elsewhere_leaves_every_part(as_owner, server):
     experiment = server.post("/experiments", LESSON["experiment"] | {"name": "thinned"})
     until(lambda: server.get(f"/experiments/{experiment['id']}/summary")["settled"])

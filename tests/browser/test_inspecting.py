@@ -356,6 +356,7 @@ def test_every_view_makes_sense_of_pong(as_owner, pong):
     expect(page.get_by_role("status")).to_contain_text("state is a picture")
 
 
+@pytest.mark.slow
 def test_a_finding_is_applied_as_a_fork(as_owner, server):
     run = server.wait_for(server.start_run(**SMALL, optimizer={"kind": "sgd", "lr": 1e6}), "failed")["id"]
     finding = server.get(f"/runs/{run}/diagnosis")["findings"][0]
@@ -367,6 +368,7 @@ def test_a_finding_is_applied_as_a_fork(as_owner, server):
     assert server.get(f"/runs/{fork}")["config"]["optimizer"]["lr"] < 1e6
 
 
+@pytest.mark.slow
 def test_closed_views_ask_for_nothing_and_open_ones_fit_a_phone(as_owner, completed):
     page = as_owner(f"/runs/{completed}", width=390)
     asked = []

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 import safetensors.numpy
 from playwright.sync_api import expect
 
@@ -101,6 +102,7 @@ def test_a_checkpoint_can_be_played_pinned_evaluated_and_downloaded(as_owner, se
     )
 
 
+@pytest.mark.slow
 def test_a_fork_shows_its_parent_and_can_be_extended(as_owner, server, completed):
     page = as_owner(f"/runs/{completed}", "422")
     button(page, "Fork").click()
@@ -156,6 +158,7 @@ def test_a_diverged_run_gives_advice_and_cannot_be_resumed(as_owner, server):
     expect(button(page, "Resume")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_page_catches_up_after_the_server_is_killed(as_owner, server):
     run = server.start_run(**ENDLESS | {"metrics_every": 2000})
     page = as_owner(f"/runs/{run}", "net::ERR_", "WebSocket connection")

@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.looking import button, confirm
 
 
+@pytest.mark.slow
 def test_ticks_outlast_a_change_of_page_and_a_run_that_is_gone_holds_up_no_delete(
     as_owner, server, completed
 ):

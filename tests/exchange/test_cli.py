@@ -147,6 +147,7 @@ def test_an_experiment(qscope, answer, tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends Ctrl-C as a POSIX terminal does")
+@pytest.mark.slow
 def test_with_no_server_commands_serve_for_their_own_duration(tmp_path):
     data_dir = tmp_path / "data"
 

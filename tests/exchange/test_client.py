@@ -65,6 +65,7 @@ def test_a_wait_outlasts_a_server_that_comes_back_on_another_port(tmp_path, capl
         }
 
 
+@pytest.mark.slow
 def test_a_scripts_own_server_is_started_again(tmp_path):
     before = psutil.Process().children()
     with connect(data_dir=tmp_path) as client:

@@ -6,6 +6,7 @@ from hypothesis import settings
 
 import tests.toys  # noqa: F401  (registers the toy environments)
 from qscope.config.merging import merge
+from qscope.learning.hardware import computing
 from qscope.learning.planning import plan
 from qscope.learning.saving.snapshot import restore, snapshot
 from qscope.learning.training import Training
@@ -53,10 +54,8 @@ def config_of(base=SMALL, **changes):
 
 def advance(training, steps=None):
     """Take some steps, or all that are left, and return the episodes that ended."""
-    running = training.run()
-    episodes = [step.episode for step in islice(running, steps) if step.episode]
-    running.close()
-    return episodes
+    with computing(training.config):
+        return [step.episode for step in islice(training.steps(), steps) if step.episode]
 
 
 def trained(base=SMALL, **changes):

@@ -59,6 +59,7 @@ def test_every_one_step_variant_finds_q_star(name):
     )
 
 
+@pytest.mark.slow
 def test_dqn_overestimates_and_double_dqn_less_so():
     noisy = {
         "env": "Casino-v0",

@@ -26,7 +26,7 @@ def test_a_fork_starts_at_the_values_that_were_typed_and_ends_where_its_schedule
     child = fork(parent, optimizer={"lr": 1e-3}, exploration={"start": 0.5}, replay={"beta": 0.25})
     assert scheduled(child, 1000) == (1e-3, 0.5, 0.25)
     assert scheduled(child, 2000) == pytest.approx((1e-3 * (1 + 0.02) / 2, 0.004, 0.625))
-    assert scheduled(child, 3000) == pytest.approx((1e-3 * 0.02, 0.03, 1))
+    assert scheduled(child, 3000) == pytest.approx((1e-3 * 0.02, 0.004, 1))
 
 
 def test_a_typed_value_counts_even_when_it_is_the_parents_own(parent):

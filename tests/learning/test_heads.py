@@ -121,7 +121,7 @@ def test_the_fast_path_equals_autograd(base, changes, monkeypatch):
     torch.testing.assert_close(fast.agent.online.weights(), slow.agent.online.weights())
 
 
-@pytest.mark.parametrize("scale", [1, 1000])
+@pytest.mark.parametrize("scale", [1, pytest.param(1000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("head", [{"kind": "categorical"}, {"kind": "quantile", "quantiles": 16}])
 def test_both_heads_find_the_exact_distribution_in_any_units(head, scale):
     """Two coins are tossed, each worth 0 or 2. At γ = ½ the return is 0, 1, 2 or 3, with equal chances."""

@@ -131,6 +131,7 @@ def test_with_no_sound_full_checkpoint_the_weights_can_be_forked(server):
     assert server.wait_for(fork["id"], "completed")["step"] == 3000
 
 
+@pytest.mark.slow
 def test_a_run_that_keeps_crashing_fails_and_one_that_hangs_once_recovers(server, tmp_path):
     crashing = server.start_run(**faulty("exit"))
     hanging = server.start_run(**faulty("hang", once=str(tmp_path / "struck")))
@@ -178,6 +179,7 @@ def test_writes_that_fail_pause_the_run_until_they_work(server, twin):
     assert server.events(run_id) == ["created", "started", "outage", "completed"]
 
 
+@pytest.mark.slow
 def test_a_lost_database_pauses_the_run_until_it_is_back(postgres, twin, tmp_path):
     server, follower = (
         Server(tmp_path, "--import", FAULTY_ENVS, database_url=postgres.new_database()),

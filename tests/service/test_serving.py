@@ -44,6 +44,7 @@ def refusal(server):
     return server.log
 
 
+@pytest.mark.slow
 def test_what_stops_it_from_starting_is_said_plainly(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "choose another --host or --port" in refusal(Server(tmp_path, port=taken.getsockname()[1]))
@@ -95,6 +96,7 @@ print(mimetypes.guess_type("index.js")[0])
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "text/javascript"
 
 
+@pytest.mark.slow
 def test_a_failed_import_is_explained_and_two_servers_keep_their_own_cookies(tmp_path):
     (tmp_path / "broken.py").write_text("import no_such_module")
     with (
@@ -110,6 +112,7 @@ def test_a_failed_import_is_explained_and_two_servers_keep_their_own_cookies(tmp
         assert "no_such_module" in broken.log
 
 
+@pytest.mark.slow
 def test_the_queue_keeps_its_order_across_a_restart_and_obeys_run_next(tmp_path):
     with Server(tmp_path, cores=1) as server:
         blocker = server.start_run(**ENDLESS)

@@ -104,6 +104,7 @@ def test_an_environment_that_raises_fails_only_its_own_work(player):
     assert Image.open(io.BytesIO(player.ask(requests.DrawThumbnail("ALE/Pong-v5")).value)).size == (160, 210)
 
 
+@pytest.mark.slow
 def test_the_worked_example_learns(player):
     request = {"env": "Corridor-v0", "env_kwargs": {"length": 6}, "total_steps": 6000, "device": "cpu"}
     plan = player.ask(

@@ -98,6 +98,7 @@ def test_watching_neither_fails_nor_changes_a_run_with_awkward_code(is_broken):
     assert trainer.read(trainer.seen(Checkpointed)[-1].manifest, WEIGHTS) == weights_of(twin)
 
 
+@pytest.mark.slow
 def test_a_filled_chunk_of_replay_is_sent_once():
     saving_often = {"checkpoint": {"recovery_seconds": 0.1}, "observation": {"size": 168}}
     config = config_of(
@@ -153,6 +154,7 @@ def test_a_killed_emulator_is_a_crash_to_resume_from_and_not_a_failure():
             trainer.until(Ended)
 
 
+@pytest.mark.slow
 def test_signals_to_stop_end_neither_a_starting_worker_nor_its_emulator():
     def signal_all():
         process = psutil.Process(trainer.process.pid)

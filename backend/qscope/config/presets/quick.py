@@ -34,6 +34,7 @@ _IN_ANY_UNITS = {"head": {"normalize": True}, "max_grad_norm": None, "optimizer"
 _VECTOR = merge(
     _COMMON,
     {
+        "learning_starts": 1000,
         "network": {"hidden": [128, 128], "layer_norm": True},
         "exploration": {"end": 0.004, "hold": 100},
     },
