@@ -58,7 +58,9 @@ def _describe_measure(claim: Claim) -> str:
         layer = name.partition(".")[2]
         if not is_built_in(name):
             return metric.title if name in TOTALS else name
-        return metric.title.replace("by layer", f"of {layer}") if layer else metric.title
+        if layer and "by layer" in metric.title:
+            return metric.title.replace("by layer", f"of {layer}")
+        return f"{metric.title} ({layer})" if layer else metric.title
 
     text = title(claim.metric)
     if claim.minus:

@@ -13,7 +13,8 @@ text: |
   and learns where the returns lie. Watch them play: the sure thing should become one spike at 5, and the bet two,
   at 0 and 10, for a deviation of 5.
 
-  Both heads still act on the mean. They know about the risk, and do not avoid it.
+  Both heads still act on the mean. They know about the risk, and do not avoid it. Every run is scored on the same 20
+  tosses, so the final scores share one run of luck.
 charts:
   - {metric: return_spread.riskiest, beside: return_spread.safest}
   - {metric: q_value}

@@ -88,7 +88,7 @@ export function CurveChart({
 
   const drawn = variantsOn(summary, env).flatMap(({ label, color, dash }): StyledCurve[] => {
     const [curve, other] = [main.data?.variants[label], second.data?.variants[label]];
-    const otherLabel = `${label}: ${second.data?.metric.title.toLowerCase()}`;
+    const otherLabel = `${label}: ${second.data && titleOf(second.data.metric).toLowerCase()}`;
     return [
       ...(curve ? [{ label, color, dash, curve, banded: true }] : []),
       ...(other ? [{ label: otherLabel, color, dash: "4 5", curve: other, banded: false }] : []),

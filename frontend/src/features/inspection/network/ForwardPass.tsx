@@ -25,7 +25,8 @@ function PassStep({ name, about, kind, children }: PassStepProps) {
   return (
     <li className={styles.step} data-kind={kind} aria-label={name}>
       <header>
-        <h3>{name}</h3>
+        {/* A normalisation follows its layer, and the full name would not fit. */}
+        <h3 className="truncate">{name.replace(/^\w+_norm$/, "norm")}</h3>
         <p className="muted small truncate">{about}</p>
       </header>
       {children}
