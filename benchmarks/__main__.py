@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import torch
 
-from benchmarks import interfaces, learning, pages, saving, scale, suite, throughput, views
+from benchmarks import atari, interfaces, learning, pages, saving, scale, suite, throughput, views
 from benchmarks.contenders import CORES
 from benchmarks.racing import print_table
 
@@ -21,8 +21,9 @@ GROUPS = {
     "learning": learning.quick_beside_zoo,
     "suite": suite.beside_defaults,
     "parity": learning.plain_beside_peer,
-    "atari": learning.quick_on_atari,
-    "held-out": learning.ten_minutes_beside_peer,
+    "pong": atari.pong_to_human,
+    "atari": atari.six_games,
+    "held-out": atari.held_out,
     "saving": saving.large_replay,
 }
 DEFAULT = ("throughput", "overheads", "interfaces")

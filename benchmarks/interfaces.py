@@ -11,15 +11,16 @@ from statistics import median
 
 from sqlalchemy.orm import Session
 
-from benchmarks.contenders import serving
+from benchmarks.contenders import serving, watch_training
 from benchmarks.racing import Row, Wanted
 from qscope.service.runs import controls
 from qscope.service.settings import Settings
 from qscope.store import runs
 from qscope.store.engine.database import Database
 from tests.support import records
-from tests.support.server import Server
+from tests.support.server import Json, Server
 from tests.support.streams import next_of
+from tests.support.waiting import until
 
 RUNS, POINTS = 1000, 1_000_000
 
@@ -47,6 +48,19 @@ def _first_frame(server: Server, env: str) -> float:
     server.call("DELETE", f"/runs/{run_id}")
     time.sleep(3)
     return seconds
+
+
+def _last_score(server: Server, request: Json) -> Row:
+    """From a run's last step until all its checkpoints are scored."""
+    began = time.perf_counter()
+    run_id, _ = watch_training(server, request)
+    trained = time.perf_counter()
+    server.wait_for(run_id, "completed", timeout=600)
+    path = f"/runs/{run_id}/evaluations"
+    until(lambda: all(each["status"] == "completed" for each in server.items(path)), timeout=600)
+    late, training = time.perf_counter() - trained, trained - began
+    name = f"Last step to last score, {request['env']}"
+    return Row(name, f"{late:.1f} s", f"trained for {training:.0f} s", f"{late / training:.0%}")
 
 
 def _fill(session: Session) -> None:
@@ -94,5 +108,9 @@ def latencies(wanted: Wanted) -> Iterator[Row]:
             for env in ("CartPole-v1", "ALE/Pong-v5"):
                 measure = partial(_first_frame, server, env)
                 yield Row(f"Start to first frame, {env}", f"{median(measure() for _ in range(3)):.2f} s")
+    if wanted("last score"):
+        with serving() as server:
+            yield _last_score(server, {"env": "CartPole-v1"})
+            yield _last_score(server, {"env": "ALE/Qbert-v5", "total_steps": 40_000})
     if wanted("large database"):
         yield from _large_database()

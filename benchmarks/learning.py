@@ -6,9 +6,8 @@ from collections.abc import Iterator
 import gymnasium as gym
 import numpy as np
 
-from benchmarks.contenders import CORES, resolved, serving, watch_training
-from benchmarks.racing import PLAIN, Row, Wanted, listed, peer_speed, score_row, train_peer
-from benchmarks.throughput import qscope_speed
+from benchmarks.contenders import resolved, serving, watch_training
+from benchmarks.racing import Row, Wanted, listed, score_row, train_peer
 from qscope.config.scoring import FINAL_SEED
 from tests.support.server import Json, Server
 
@@ -20,9 +19,6 @@ TASKS = {
     "LunarLander-v3": (200, "Zoo 154"),
 }
 TOY_TEXT = ("FrozenLake-v1", "CliffWalking-v1", "Taxi-v4")
-ATARI = {"ALE/Pong-v5": (18, 4), "ALE/Breakout-v5": (30.5, 3)}  # the score to reach, and seeds
-HELD_OUT = ("Freeway", "Enduro", "Seaquest", "SpaceInvaders")  # no preset was tuned on these
-HELD_OUT_SECONDS = 600
 
 
 def final_score(server: Server, request: Json) -> tuple[float, float]:
@@ -77,37 +73,3 @@ def plain_beside_peer(wanted: Wanted) -> Iterator[Row]:
         configs = [resolved(server, request) for request in requests]
     theirs = [train_peer("sb3", config, episodes=20)["score"] for config in configs]
     yield Row("CartPole-v1 `plain`, final scores", listed(ours), f"SB3 {listed(theirs)}")
-
-
-def quick_on_atari(wanted: Wanted) -> Iterator[Row]:
-    with serving() as server:
-        for env in filter(wanted, ATARI):
-            goal, seeds = ATARI[env]
-            yield _quick(server, env, seeds, goal, "")
-
-
-def ten_minutes_beside_peer(wanted: Wanted) -> Iterator[Row]:
-    """Schedules need a run's length in advance, so a short trial says how many steps each side can take.
-
-    SB3 has its usual Atari settings, but for a warm-up that suits so short a run.
-    """
-    with serving() as server:
-        for env in (f"ALE/{game}-v5" for game in filter(wanted, HELD_OUT)):
-            trial = {"env": env, "learning_starts": 500, "exploration": {"steps": 100}, "device": "cpu"}
-            trial |= {"replay": {"capacity": 20_000}, "checkpoint": {"every": 500_000}}
-            speed = qscope_speed(server, trial | {"total_steps": 15_000})
-            steps = round(speed * HELD_OUT_SECONDS)
-            score, _ = final_score(server, {"env": env, "total_steps": steps, "device": "cpu"})
-
-            speed = peer_speed("sb3", resolved(server, trial | PLAIN | {"total_steps": 2600}), CORES)
-            peer_steps = 5000 + round(speed * HELD_OUT_SECONDS)
-            sizes = {"total_steps": peer_steps, "learning_starts": 5000, "replay": {"capacity": peer_steps}}
-            config = resolved(
-                server, PLAIN | sizes | {"env": env, "device": "cpu", "evaluation": {"epsilon": 0.001}}
-            )
-            theirs = train_peer("sb3", config, CORES, episodes=10)["score"]
-            yield Row(
-                f"{env}, 10 minutes",
-                f"{score:.4g} after {steps:,} steps",
-                f"SB3 {theirs:.4g} after {peer_steps:,}",
-            )

@@ -30,6 +30,13 @@ CARTPOLE_ZOO = CARTPOLE | {
     "target": {"every": 10},
     "exploration": {"end": 0.04, "steps": 8000},
 }
+# Checkpoints are scored as by default in so short a run, so one evaluation falls inside the timed steps.
+QBERT = PLAIN | {
+    "env": "ALE/Qbert-v5",
+    "total_steps": 8000,
+    "learning_starts": 2000,
+    "replay": PONG["replay"],
+}
 PRIORITIZED = {"replay": {"kind": "prioritized"}}
 PEER_NAMES = {"sb3": "SB3", "sbx": "SBX"}
 
@@ -67,9 +74,10 @@ def _races(races: list[tuple[dict[str, Json], tuple[str, ...]]], wanted: Wanted)
 def beside_peers(wanted: Wanted) -> Iterator[Row]:
     pong = {"Pong, `plain`, float32": PONG, "Pong, `plain`, `precision: auto`": PONG | {"precision": "auto"}}
     races = [
-        ({"CartPole, `plain`": CARTPOLE}, ("sb3",)),
+        ({"CartPole, `plain`": CARTPOLE, "with 16 environments": CARTPOLE | {"num_envs": 16}}, ("sb3",)),
         ({"CartPole, Zoo's settings": CARTPOLE_ZOO}, ("sb3", "sbx")),
         (pong, ("sb3",)),
+        ({"Qbert, `plain`, float32, with evaluations": QBERT}, ("sb3",)),
         ({"CartPole, 200 quantiles": CARTPOLE | QUANTILES | {"total_steps": 24_000}}, ("sb3",)),
         ({"Pong, 200 quantiles, float32": PONG | QUANTILES}, ("sb3",)),
     ]
@@ -83,7 +91,6 @@ def on_untuned_settings(wanted: Wanted) -> Iterator[Row]:
         "with tanh": {"network": {"activation": "tanh"}},
         "with soft targets": {"target": {"kind": "soft"}},
         "with RMSProp": {"optimizer": {"kind": "rmsprop"}},
-        "with 16 environments": {"num_envs": 16},
     }
     races = [
         {"Acrobot, `plain`": CARTPOLE | {"env": "Acrobot-v1", "total_steps": 120_000}},

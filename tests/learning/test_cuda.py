@@ -51,7 +51,7 @@ def test_graphed_updates_equal_the_cpus(name):
     base, changes = RUNS[name]
     config = config_of(base, **RANDOM_PLAY | changes, device="cuda")
     cpu, gpu = Training(config.model_copy(update={"device": "cpu"})), Training(config)
-    cpu._chooses_early = gpu._chooses_early  # noisy layers act on the weights of that moment
+    cpu._overlaps = gpu._overlaps  # noisy layers act on the weights of that moment
     start = cpu.agent.online.parameters.clone()
     advance(cpu)
     advance(gpu)

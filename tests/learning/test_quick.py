@@ -47,6 +47,14 @@ def test_no_name_changes_more_than_the_number_of_steps():
     assert known == renamed
 
 
+def test_atari_games_differ_only_in_their_number_of_steps():
+    pong, *others = (
+        plan({"env": f"ALE/{game}-v5", "total_steps": 1000}).config.model_dump(exclude={"env", "name"})
+        for game in ("Pong", "Breakout", "Qbert")
+    )
+    assert others == [pong, pong]
+
+
 @pytest.mark.parametrize(("kept", "stack"), [([0, 1, 2, 3], 1), ([0, 2], 2)])
 def test_observations_are_stacked_only_where_they_hide_a_velocity(kept, stack):
     def make():

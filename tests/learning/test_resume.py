@@ -128,19 +128,17 @@ def test_a_fork_of_weights_alone_warms_up_again_and_keeps_its_input_statistics()
     advance(fork, 49)
     assert weights_of(fork) == weights_of(parent)
     advance(fork)
-    assert (fork.step, fork.updates) == (600, 125)
+    assert (fork.step, fork.updates) == (600, 124)  # the last round is not learned from
     assert torch.equal(fork.agent.online.network.input.shift, parent.agent.online.network.input.shift)
 
 
-def test_a_move_chosen_ahead_of_an_update_survives_a_resume():
-    unbroken = Training(config_of(total_steps=200, exploration={"start": 0, "end": 0}))
-    unbroken._chooses_early = True  # as on a card
-    advance(unbroken, 80)
-    assert len(unbroken.choices) == 1
-    resumed, _ = reopened(unbroken)
-    resumed._chooses_early = True
-    assert advance(resumed) == advance(unbroken)
-    assert weights_of(resumed) == weights_of(unbroken)
+@pytest.mark.parametrize(("num_envs", "train_every"), [(2, 1), (3, 4), (8, 3)])
+def test_updates_come_once_a_round_has_its_actions_and_none_is_lost(num_envs, train_every):
+    training = Training(config_of(num_envs=num_envs, train_every=train_every, total_steps=241))
+    made = {index: len(step.updates) for index, step in enumerate(training.run()) if step.updates}
+    assert {index % num_envs for index in made} == {0}
+    due = [step for step in range(training.config.learning_starts, 241) if step % train_every == 0]
+    assert sum(made.values()) == len(due)
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "rmsprop"])

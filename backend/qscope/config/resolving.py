@@ -17,6 +17,7 @@ from qscope.config.section import Section
 from qscope.errors import InputError, Problem, refuse, unknown
 
 _MOST_PROBLEMS = 20
+_LEAST_ATARI_PERIOD = 5000  # scoring a checkpoint plays about as many steps
 
 
 def check_plain_data(request: Mapping[str, Any]) -> None:
@@ -58,7 +59,7 @@ def resolve(base: Mapping[str, Any], request: Mapping[str, Any]) -> RunConfig:
     for section, key, default in [
         (values, "name", f"{config.env} · {config.preset} · seed {config.seed}"[-MAX_NAME_LENGTH:]),
         (values, "metrics_every", min(2000, max(50, 50 * round(total / 50_000)))),
-        (values["checkpoint"], "every", math.ceil(total / 20)),
+        (values["checkpoint"], "every", max(math.ceil(total / 20), _LEAST_ATARI_PERIOD * bool(config.atari))),
         (values["optimizer"], "decay_steps", total),
         (values["replay"], "beta_steps", total),
     ]:

@@ -49,7 +49,7 @@ class CheckpointConfig(Section):
     """When a run is saved."""
 
     every: Period | None = None
-    """Steps between saved weights. Null means a twentieth of total_steps."""
+    """Steps between saved weights. Null means a twentieth of total_steps, and on Atari at least 5,000."""
     recovery_seconds: float = Field(60, ge=0.1, le=86_400)
     """Seconds between full snapshots: the most work that a crash can cost."""
 

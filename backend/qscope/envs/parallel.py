@@ -4,7 +4,6 @@ import os
 import pickle
 import sys
 import traceback
-from collections import deque
 from contextlib import suppress
 from typing import Any
 
@@ -45,29 +44,38 @@ def make_envs(config: RunConfig) -> list[Env]:
 
 
 class EnvProcess:
-    """A child process that answers calls on its environments, in order. It ends when its input closes."""
+    """A child process that calls its environments, a round to a message. It ends when its input closes."""
 
     def __init__(self, config: RunConfig, env_indexes: range) -> None:
         self._process, self._pipe = start_child(__name__)
-        self._asked: deque[int] = deque()
-        self._answered: dict[int, Any] = {}
+        self._env_count = len(env_indexes)
+        self._calls: dict[int, tuple[Any, ...]] = {}  # not sent yet; this and the answers are by environment
+        self._answers: dict[int, Any] = {}
         spec = cloudpickle.dumps(find_spec(config.env))  # a notebook's environment is in no module
         self._pipe.send((sys.path, IMPORTED, spec, config, env_indexes))
 
     def ask(self, env_index: int, *call: Any) -> None:
-        self._asked.append(env_index)
+        """Calls are sent once every environment has one, or when an answer is wanted."""
+        self._calls[env_index] = call
+        if len(self._calls) == self._env_count:
+            self._send()
+
+    def _send(self) -> None:
+        calls, self._calls = self._calls, {}
         try:
-            self._pipe.send((env_index, *call))
+            self._pipe.send(calls)
         except OSError as error:
             raise EnvProcessLostError from error
 
     def answer(self, env_index: int) -> Any:
+        if self._calls:
+            self._send()
         try:
-            while env_index not in self._answered:
-                self._answered[self._asked.popleft()] = self._pipe.recv()
+            while env_index not in self._answers:
+                self._answers |= self._pipe.recv()
         except EOFError as error:
             raise EnvProcessLostError from error
-        if isinstance(answer := self._answered.pop(env_index), Exception):
+        if isinstance(answer := self._answers.pop(env_index), Exception):
             raise answer
         return answer
 
@@ -124,18 +132,19 @@ def _serve() -> None:
         sys.path[:], imports, spec, config, env_indexes = pipe.recv()
         envs: dict[int, Env] = {}
         while True:
-            env_index, method, *arguments = pipe.recv()
-            try:
-                if not envs:
-                    import_user_code(imports)
-                    gym.registry.setdefault(config.env, pickle.loads(spec))
-                    envs = {index: make_env(config) for index in env_indexes}
-                env = envs[env_index]
-                answer: object = getattr(env, method)(*arguments), env.mask, env.info
-            except Exception as error:
-                traceback.print_exc()  # into the run's log
-                answer = RuntimeError(summarize(error))
-            pipe.send(answer)
+            answers: dict[int, object] = {}
+            for env_index, (method, *arguments) in pipe.recv().items():
+                try:
+                    if not envs:
+                        import_user_code(imports)
+                        gym.registry.setdefault(config.env, pickle.loads(spec))
+                        envs = {index: make_env(config) for index in env_indexes}
+                    env = envs[env_index]
+                    answers[env_index] = getattr(env, method)(*arguments), env.mask, env.info
+                except Exception as error:
+                    traceback.print_exc()  # into the run's log
+                    answers[env_index] = RuntimeError(summarize(error))
+            pipe.send(answers)
     os._exit(0)  # with nobody reading, there is nothing left to flush
 
 

@@ -70,14 +70,14 @@ class Runner:
     def reset(self, seed: int, rng_state: str | None = None) -> Observation:
         frame = self.env.reset_from(rng_state) if rng_state else self.env.reset(seed)
         self.seed, self.score, self.length = seed, 0.0, 0
-        self._frames = deque([frame] * self._stack, maxlen=self._stack)
+        self.frames = deque([frame] * self._stack, maxlen=self._stack)
         del self._moves[:]
         self.info = EpisodeInfo()
         return frame
 
     def step(self, action: int, explored: bool = False) -> Outcome:
         frame, raw_reward, terminated, truncated, life_lost = self.env.step(action)
-        self._frames.append(frame)
+        self.frames.append(frame)
         if self._records_actions:
             self._moves.append(2 * action + explored)
         self.length += 1
@@ -96,7 +96,7 @@ class Runner:
     @property
     def state(self) -> Observation:
         """The latest frames, oldest first. At the start of an episode its first frame fills the stack."""
-        return self._frames[0][None] if self._stack == 1 else np.array(self._frames)
+        return self.frames[0][None] if self._stack == 1 else np.array(self.frames)
 
     def state_of(self, observation: Any) -> Observation:
         """The state for an observation as the environment gives it, or for a preprocessed stack."""
@@ -122,13 +122,13 @@ class Runner:
         """None where the environment cannot be saved."""
         if (env := self.env.bookmark()) is None:
             return None
-        return Bookmark(env, self.seed, self.score, tuple(self._frames), self._moves.tobytes())
+        return Bookmark(env, self.seed, self.score, tuple(self.frames), self._moves.tobytes())
 
     def go_to(self, bookmark: Bookmark) -> None:
         """The picture is stale until the next step."""
         self.env.go_to(bookmark.env)
         self.seed, self.score = bookmark.seed, bookmark.score
-        self._frames, self._moves = deque(bookmark.frames, self._stack), array("H", bookmark.moves)
+        self.frames, self._moves = deque(bookmark.frames, self._stack), array("H", bookmark.moves)
         self.length = len(self._moves)
 
     def repeats(self, episode: Episode) -> bool:
@@ -139,11 +139,14 @@ class Runner:
         )
 
     def _checksum(self) -> int:
-        return zlib.crc32(self._frames[-1].tobytes())
+        return zlib.crc32(self.frames[-1].tobytes())
 
 
 def states_of(runners: Sequence[Runner]) -> Observation:
-    return runners[0].state[None] if len(runners) == 1 else np.array([runner.state for runner in runners])
+    if len(runners) == 1:
+        return runners[0].state[None]
+    frames = np.array([frame for runner in runners for frame in runner.frames])
+    return frames.reshape(len(runners), -1, *frames.shape[1:])
 
 
 def mask_illegal(q_values: NDArray[np.float32], runners: Sequence[Runner]) -> NDArray[np.float32]:

@@ -48,9 +48,8 @@ class Learner:
             else self._plain_update
         )
 
-    @property
-    def can_learn(self) -> bool:
-        is_warm = self.step - self.first_step >= self.config.learning_starts
+    def can_learn(self, step: int) -> bool:
+        is_warm = step - self.first_step >= self.config.learning_starts
         return is_warm and len(self.replay_buffer.live()) >= self.sampler.least
 
     def update(self, times: int = 1) -> list[UpdateStats]:

@@ -29,7 +29,7 @@ class Step(NamedTuple):
     choice: Choice
     outcome: Outcome
     episode: Episode | None  # the one that this step ended
-    updates: Sequence[UpdateStats]  # those that followed it
+    updates: Sequence[UpdateStats]  # those that were made along with it
     info: EpisodeInfo | None = None  # what the environment reported in the episode that ended
 
 
@@ -54,10 +54,8 @@ class Training(Learner):
         if isinstance(online, Explicit) and online.device.type == "cuda":
             states = np.zeros((config.num_envs, config.observation.frame_stack, *spec.shape), spec.dtype)
             self._q_of_states = GraphedQValues(online, states, len(self.actions), self.explorer.noise)
-        # With several environments, an update follows a round's first step, and runs while the others play.
-        self._update_phase = int(config.num_envs > 1) % config.train_every
-        # With one, on a GPU, pick the next action before updating, so that the environment runs meanwhile.
-        self._chooses_early = config.num_envs == 1 and not config.env_processes and config.device != "cpu"
+        # One environment on the CPU has nothing to overlap, and keeps the textbook's order.
+        self._overlaps = config.num_envs > 1 or config.device != "cpu"
         self._has_learned, self._has_masks = False, config.actions.masks
         self._all_actions: Sequence[Sequence[int]] = [range(len(self.actions))] * config.num_envs
         torch.manual_seed(config.seed)  # for users' parts, such as a network with dropout
@@ -73,7 +71,7 @@ class Training(Learner):
             yield step
 
     def steps(self) -> Iterator[Step]:
-        """Train up to `total_steps`, yielding after each step. The environments take turns.
+        """Train up to `total_steps`, yielding after each step. In a round, every environment takes one.
 
         Call it within `computing(config)`.
         """
@@ -82,9 +80,13 @@ class Training(Learner):
         while self.step < config.total_steps:
             env_index = self.env_index
             runner = self.runners[env_index]
+            updates: Sequence[UpdateStats] = ()
 
             # With probability ε take a random action, and otherwise the one with the largest Q(s, a; θ).
-            self.choices = self.choices or self.choose_actions()
+            if not self.choices:
+                self.choices = self.choose_actions()
+                if self._overlaps:  # learn from the last round while the environments play this one
+                    updates = self.learn()
             action, explored = choice = self.choices.pop(0)
 
             # Take the action, and store the transition (s, a, r, s′).
@@ -99,11 +101,8 @@ class Training(Learner):
                 episode, info = runner.record(self.step), runner.info
                 self.begin_episode(env_index)
 
-            # Draw a minibatch, and take a gradient step on the loss of y − Q(s, a; θ).
-            updates = self.learn() if self.step % config.train_every == self._update_phase else ()
-
-            # Every C steps, θ⁻ ← θ.
-            agent.sync_target(self.step)
+            if not self._overlaps:
+                updates = self.learn()
             yield Step(choice, outcome, episode, updates, info)
 
     @property
@@ -143,14 +142,19 @@ class Training(Learner):
         return mask_illegal(self._q_of_states(states_of(self.runners)), self.runners)
 
     def learn(self) -> list[UpdateStats]:
-        if not self.can_learn:
-            return []
-        if not self._has_learned:
-            self.agent.fit_input(self.replay_buffer.frames_for_statistics())
-            self._has_learned = True
-        if self._chooses_early:
-            self.choices = self.choose_actions()
-        return self.update(self.config.gradient_steps)
+        """Do what fell due during the last whole round."""
+        updates = []
+        for step in range(self.step - len(self.runners) + 1, self.step + 1):
+            # Draw a minibatch, and take a gradient step on the loss of y − Q(s, a; θ).
+            if step % self.config.train_every == 0 and self.can_learn(step):
+                if not self._has_learned:
+                    self.agent.fit_input(self.replay_buffer.frames_for_statistics())
+                    self._has_learned = True
+                updates += self.update(self.config.gradient_steps)
+
+            # Every C steps, θ⁻ ← θ.
+            self.agent.sync_target(step)
+        return updates
 
     def close(self) -> None:
         for runner in self.runners:

@@ -60,6 +60,8 @@ _STEPS = {
     "MountainCar": 100_000,
     "LunarLander": 200_000,
     "Taxi": 100_000,
+    "Pong": 320_000,
+    "Breakout": 600_000,
 }
 
 # Games on a grid are short, and so is the horizon.
@@ -92,15 +94,18 @@ _TABLE = {"optimizer": {"lr": 0.1}}
 _LINEAR = {"optimizer": {"lr": 0.02}}
 
 # Small frames and a small network, as a CPU learns more in a minute from many cheap updates.
-_PIXELS = merge(
+# Long returns tie a point to the move that won it. They leave little to overestimate, so Double DQN's
+# second forward pass is saved.
+_SCREEN = merge(
     _COMMON,
     {
         "total_steps": 300_000,
-        "num_envs": 8,
-        "n_step": 5,
-        "loss": "huber",
-        "batch_size": 32,
+        "num_envs": 16,
+        "gamma": 0.97,
+        "n_step": 8,
+        "double": False,
         "learning_starts": 5000,
+        "train_every": 8,
         "network": {
             "kind": "cnn",
             "conv": [
@@ -109,12 +114,13 @@ _PIXELS = merge(
                 {"channels": 32, "kernel": 3, "stride": 2},
             ],
             "hidden": [256],
+            "layer_norm": True,
         },
-        "optimizer": {"lr": 6e-4, "eps": 1.5e-4, "final_fraction": 0.05},
+        "optimizer": {"lr": 5e-4, "final_fraction": 0.05},
         "replay": {"kind": "prioritized", "alpha": 0.5},
         "target": {"every": 1000},
-        "exploration": {"end": 0.01, "steps": Share(0.08)},
-        "observation": {"kind": "pixels", "size": 42, "frame_stack": 4, "normalize": True},
+        "exploration": {"end": 0.01, "steps": Share(0.05)},
+        "observation": {"kind": "pixels", "size": 42, "frame_stack": 4, "differences": True},
         "evaluation": {"episodes": 2},
     },
 )
@@ -124,35 +130,9 @@ _ATARI = {
     "atari": {"fire_to_start": True},
     "evaluation": {"episodes": 2, "epsilon": 0.001},
 }
-_ATARI_PIXELS = {
-    "num_envs": 16,
-    "gamma": 0.97,
-    "batch_size": 64,
-    "train_every": 8,
-    "network": {"layer_norm": True},
-    "optimizer": {"lr": 5e-4},
-    "exploration": {"steps": Share(0.05)},
-    "observation": {"differences": True},
-}
 _ATARI_RAM = {"num_envs": 8, "observation": {"frame_stack": 2}}
-
-# Scoreboards and borders are cropped where their place is known.
-_BY_GAME: dict[str, dict[str, Any]] = {
-    # A rally is decided within a few seconds, and by where the paddles stand as much as by what moves.
-    # Long returns tie a point to the hit that won it, and only recent play is true to them.
-    "Pong": {
-        "total_steps": 320_000,
-        "gamma": 0.98,
-        "n_step": 10,
-        "replay": {"capacity": 50_000},
-        "observation": {"crop_top": 0.162, "crop_bottom": 0.076},
-    },
-    # One return of the ball is all that there is to plan for, and a longer horizon only adds noise.
-    "Breakout": merge(
-        _ATARI_PIXELS,
-        {"total_steps": 600_000, "gamma": 0.95, "observation": {"crop_top": 0.152, "crop_bottom": 0.067}},
-    ),
-}
+# Atari's protocol clips rewards, so their units are known, and these usual values suit them.
+_CLIPPED_REWARDS = {"loss": "huber", "optimizer": {"eps": 1.5e-4}}
 
 # A GPU has time to spare for the Nature network and a large batch, but needs more emulators to feed it.
 _ON_A_GPU = {
@@ -163,29 +143,23 @@ _ON_A_GPU = {
     "optimizer": {"lr": 5e-4},
     "observation": {"size": 84},
 }
-_BY_GAME_ON_A_GPU = {
-    "Pong": {"total_steps": 320_000, "gamma": 0.97, "n_step": 5, "replay": {"capacity": 150_000}},
-}
 
 
 def quick(task: Task) -> dict[str, Any]:
     name = task.env.removeprefix("ALE/").rpartition("-v")[0].removesuffix("NoFrameskip")
+    steps = {"total_steps": _STEPS[name]} if name in _STEPS else {}
     if task.pixels and task.atari:
-        values = merge(_PIXELS, _ATARI, _BY_GAME.get(name, _ATARI_PIXELS))
-        if task.on_gpu and (task.frame_size or 84) >= NATURE_SMALLEST_FRAME:
-            return merge(values, _ON_A_GPU, _BY_GAME_ON_A_GPU.get(name, {}))
-        return values
+        is_large = task.on_gpu and (task.frame_size or 84) >= NATURE_SMALLEST_FRAME
+        return merge(_SCREEN, _ATARI, _CLIPPED_REWARDS, _ON_A_GPU if is_large else steps)
     units = _IN_ANY_UNITS if task.optimizer == "adam" else {}
     if task.image and min(task.image[:2]) <= LARGEST_GRID:
         return merge(_GRID, units, {"observation": {"normalize": not task.discrete_states}})
     if task.pixels or task.image:
-        return _PIXELS
-    values = _DISCRETE_STATES if task.discrete_states else _VECTOR
+        return merge(_SCREEN, units)
     return merge(
-        values,
+        _DISCRETE_STATES if task.discrete_states else _VECTOR,
         units,
-        {"total_steps": _STEPS.get(name, values["total_steps"])},
-        merge(_ATARI, _ATARI_RAM) if task.atari else {},
+        merge(_ATARI, _ATARI_RAM) if task.atari else steps,
         _SLOW if task.is_slow else {},
         {"observation": {"frame_stack": 2}} if task.hides_motion and task.approximator != "tabular" else {},
         {"tabular": _TABLE, "linear": _LINEAR}.get(task.approximator or "", {}),
