@@ -126,10 +126,14 @@ def is_built_in(name: str) -> bool:
 
 
 def describe_metric(name: str) -> Metric:
-    """A per-layer series, such as `dead_units.dense1`, is described by its family."""
-    family = name.partition(".")[0]
-    about = "Reported by your own code."
+    """One series of a family, such as `dead_units.dense1`, differs from the family only in its title."""
+    family, _, member = name.partition(".")
     if name.startswith(INFO_PREFIX):
         about = "From the environment's info: its last value in each episode, and its mean over the steps."
-    own = Metric(name=name, title=family, unit="", help=about)
-    return METRICS.get(family, own).model_copy(update={"name": name})
+        return Metric(name=name, title=f"{family}: {member or 'last'}", unit="", help=about)
+    if family not in METRICS:
+        return Metric(name=name, title=name, unit="", help="Reported by your own code.")
+    title = METRICS[family].title
+    if member:
+        title = title.replace("by layer", f"of {member}") if "by layer" in title else f"{title}: {member}"
+    return METRICS[family].model_copy(update={"name": name, "title": title})

@@ -4,6 +4,7 @@ from qscope.analysis.grouping import of_experiment, of_runs
 from qscope.analysis.summary import summarise
 from qscope.config.environment import AtariConfig
 from qscope.protocol.rest.plan import Environment, ReferenceScores
+from qscope.protocol.rest.resources import Watched
 from tests.analysis.made import extend, make_experiment, make_run
 
 
@@ -19,6 +20,20 @@ def test_selected_runs_are_grouped_by_all_but_their_seed():
     scores = {label: variant.scores for label, variant in summary.variants.items()}
     assert scores == {"gamma=0.9": [1, 2], "gamma=0.5": [1, 2], "gamma=0.9 (2)": [7], "mine": [8]}
     assert list(summary.differences) == ["gamma"]
+
+
+def test_a_watched_loop_goes_by_its_name_and_only_its_known_settings_are_compared():
+    trained = [make_run(1, double=double) for double in (False, True)]
+    loops = [
+        make_run(2, name=name, gamma=gamma, total_steps=steps, n_step=steps // 100)
+        for name, gamma, steps in [("mine", 0.5, 200), ("yours", 0.6, 300)]
+    ]
+    for loop in loops:
+        loop.watched = Watched(known=["gamma"])
+    summary = summary_of(of_runs([*trained, *loops]))
+    assert summary.order == ["preset=quick · double=false", "preset=quick · double=true", "mine", "yours"]
+    assert set(summary.differences) == {"preset", "double", "gamma", "name"}
+    assert not any("longer" in note for note in summary.notes)
 
 
 def test_a_swept_number_gets_a_line_for_each_choice_of_the_rest():

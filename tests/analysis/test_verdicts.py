@@ -1,8 +1,9 @@
 import pytest
 
-from qscope.analysis.grouping import of_experiment
+from qscope.analysis.grouping import Variant, of_experiment
 from qscope.analysis.verdicts import judge, measure
 from qscope.config.experiments.request import Claim
+from qscope.metrics import describe_metric
 from tests.analysis.made import extend, make_experiment, make_run, make_series
 
 ASKED = {"question": "Is a better?", "variant": "a", "against": "b"}
@@ -88,3 +89,21 @@ def test_a_seed_that_diverged_counts_with_its_last_finite_value():
 def test_a_claim_that_cannot_be_judged_is_refused(claim, cause):
     with pytest.raises(ValueError, match=cause):
         make_experiment([[1], [1]], variants={"a": {}, "b": {}}, claims=[ASKED | claim])
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("dead_units", "Dead units by layer"),
+        ("dead_units.custom.1", "Dead units of custom.1"),
+        ("return_spread.safest", "Spread of returns: safest"),
+        ("info/won", "info/won: last"),
+        ("info/won.mean", "info/won: mean"),
+        ("my.own", "my.own"),
+    ],
+)
+def test_a_series_is_titled_apart_from_its_family_in_charts_and_in_verdicts(name, title):
+    assert describe_metric(name).title == title
+    assert judge(
+        Claim(**ASKED, metric=name), [Variant(label, [], {}, label) for label in "ab"], {}
+    ).measure == (f"{title}, averaged over training")

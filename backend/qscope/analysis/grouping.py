@@ -60,12 +60,13 @@ def score_of(run: Run) -> float | None:
 
 
 def settings_of(run: Run) -> Settings:
+    """Of a watched loop, only those that are known, and its `name`, which stands for the rest."""
     settings = flatten(run.config.model_dump(mode="json", exclude={"seed", "name"}))
     settings["device"] = run.config.device.partition(":")[0]  # seeds are spread over the GPUs
-    if run.watched:  # the rest of its config is not the loop's, whose name stands for all that is not known
+    if run.watched:
         known = {"env", *run.watched.known}
         settings = {path: value for path, value in settings.items() if {path, path.partition(".")[0]} & known}
-        return settings | {"preset": "watched", "loop": run.name}
+        return settings | {"preset": "watched", "name": run.name}
     return settings | ({"fork_at": run.parent.step} if run.parent else {})
 
 
@@ -112,13 +113,13 @@ def of_runs(runs: Sequence[Run]) -> list[Variant]:
     groups = _with_equal_settings(runs)
     all_settings = [settings_of(group[0]) for group in groups]
     chosen = _chosen_settings(all_settings)
-    # A watched loop differs from every other run in nearly everything, which would make useless names.
-    trained_here = [settings for settings in all_settings if "loop" not in settings]
-    naming = chosen if trained_here == all_settings else ["preset", *_chosen_settings(trained_here)]
+    # What differs only among variants that have names of their own would clutter the others' labels.
+    naming = {"preset", *_chosen_settings([settings for settings in all_settings if "name" not in settings])}
     variants: dict[str, Variant] = {}
     for group, settings in zip(groups, all_settings, strict=True):
         changes = {path: settings[path] for path in chosen if path in settings}
-        label = unused(_name(group, {path: settings[path] for path in naming if path in settings}), variants)
+        shown = {path: value for path, value in changes.items() if path in naming}
+        label = unused(settings.get("name") or _name(group, shown), variants)
         method = _brief({path: value for path, value in changes.items() if path != "env"}) or "all"
         variants[label] = Variant(label, group, changes, method)
     return list(variants.values())
@@ -155,6 +156,6 @@ def _name(group: Sequence[Run], changes: Settings) -> str:
     first = group[0]
     if first.variant and all(run.variant == first.variant for run in group):
         return first.variant
-    if first.watched or (len(group) == 1 and not first.name.startswith(f"{first.config.env} · ")):
+    if len(group) == 1 and not first.name.startswith(f"{first.config.env} · "):
         return first.name  # someone chose it
     return _brief(changes) or first.config.env

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from qscope.analysis.games import protocol_of
-from qscope.analysis.grouping import Variant, differing, never_trained
+from qscope.analysis.grouping import Variant, differing, never_trained, settings_of
 from qscope.analysis.seeds import ENOUGH_SEEDS
 
 _MAX_NAMED = 6
@@ -86,13 +86,13 @@ def _set_apart(variants: Sequence[Variant]) -> Iterator[str]:
 
 def _unequal_lengths(variants: Sequence[Variant]) -> Iterator[str]:
     """When every seed of a variant is extended, none stands out from the rest."""
-    asked_alike = defaultdict(list)
+    asked_alike: defaultdict[object, dict[str, int]] = defaultdict(dict)
     for variant in variants:
-        if not (variant.origin or variant.runs[0].watched):
-            config = variant.runs[0].config
-            asked_alike[config.env, config.preset, variant.changes.get("total_steps")].append(variant)
-    for group in asked_alike.values():
-        lengths = {variant.label: variant.runs[0].config.total_steps for variant in group}
+        settings = settings_of(variant.runs[0])
+        if "total_steps" in settings and not variant.origin:
+            key = settings["env"], settings["preset"], variant.changes.get("total_steps")
+            asked_alike[key][variant.label] = settings["total_steps"]
+    for lengths in asked_alike.values():
         shortest = min(lengths.values())
         if longer := [f"{label} for {steps:,} steps" for label, steps in lengths.items() if steps > shortest]:
             yield f"Trained for longer: {_listing(longer)}, against {shortest:,} for the rest."

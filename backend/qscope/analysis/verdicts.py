@@ -10,7 +10,7 @@ from qscope.analysis.grouping import Variant, never_trained, score_of
 from qscope.analysis.notes import irregularities
 from qscope.analysis.seeds import direction, mean_of_means, welch_difference
 from qscope.config.experiments.request import TOTALS, Claim
-from qscope.metrics import describe_metric, is_built_in
+from qscope.metrics import describe_metric
 from qscope.protocol.rest.comparison import Estimate, Judgement, Outcome, Side
 from qscope.protocol.rest.resources import Run, Series
 
@@ -54,13 +54,7 @@ def measure(claim: Claim, run: Run, curves: Mapping[str, Series]) -> float | Non
 
 def _describe_measure(claim: Claim) -> str:
     def title(name: str) -> str:
-        metric = TOTALS.get(name) or describe_metric(name)
-        layer = name.partition(".")[2]
-        if not is_built_in(name):
-            return metric.title if name in TOTALS else name
-        if layer and "by layer" in metric.title:
-            return metric.title.replace("by layer", f"of {layer}")
-        return f"{metric.title} ({layer})" if layer else metric.title
+        return (TOTALS.get(name) or describe_metric(name)).title
 
     text = title(claim.metric)
     if claim.minus:

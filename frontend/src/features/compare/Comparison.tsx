@@ -1,4 +1,3 @@
-import { titleOf } from "@/features/metrics/layouts";
 import type { ComparisonSubject } from "@/shared/api/experiments";
 import type { Summary } from "@/shared/api/types";
 import { useUrlState } from "@/shared/lib/useUrlState";
@@ -44,7 +43,7 @@ export function Comparison({ subject, summary }: { subject: ComparisonSubject; s
         {!summary.metrics.some(({ name }) => name === chosen.metric) && <option>{chosen.metric}</option>}
         {summary.metrics.map((metric) => (
           <option key={metric.name} value={metric.name}>
-            {titleOf(metric)}
+            {metric.title}
           </option>
         ))}
       </select>

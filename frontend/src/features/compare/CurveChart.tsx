@@ -7,7 +7,7 @@ import { cursor, Cursor } from "@/features/compare/figures/Cursor";
 import { CurveMarks, type StyledCurve } from "@/features/compare/figures/CurveMarks";
 import { Figure } from "@/features/compare/figures/Figure";
 import { makeScale, paddedExtent } from "@/features/compare/figures/scales";
-import { referencesOf, titleOf } from "@/features/metrics/layouts";
+import { referencesOf } from "@/features/metrics/layouts";
 import { curvesQuery, type ComparisonSubject } from "@/shared/api/experiments";
 import type { Curve, Summary } from "@/shared/api/types";
 import { formatCount, formatValue } from "@/shared/lib/format";
@@ -88,14 +88,13 @@ export function CurveChart({
 
   const drawn = variantsOn(summary, env).flatMap(({ label, color, dash }): StyledCurve[] => {
     const [curve, other] = [main.data?.variants[label], second.data?.variants[label]];
-    const otherLabel = `${label}: ${second.data && titleOf(second.data.metric).toLowerCase()}`;
+    const otherLabel = `${label}: ${second.data?.metric.title.toLowerCase()}`;
     return [
       ...(curve ? [{ label, color, dash, curve, banded: true }] : []),
       ...(other ? [{ label: otherLabel, color, dash: "4 5", curve: other, banded: false }] : []),
     ];
   });
-  const about = main.data?.metric ?? { name: "", title: "", unit: "", help: "" };
-  const layer = about.name.split(".")[1];
+  const about = main.data?.metric ?? { title: "", unit: "", help: "" };
   const environment = summary.environments.find(({ id }) => id === env);
   const references = environment && SCORES.includes(metric) ? referencesOf(environment) : [];
   const isEmpty = !drawn.some(({ curve }) => curve.count.some(Boolean));
@@ -108,14 +107,7 @@ export function CurveChart({
 
   return (
     <Figure
-      about={{
-        title:
-          layer && about.title.includes("by layer")
-            ? about.title.replace("by layer", `of ${layer}`)
-            : titleOf(about),
-        unit: about.unit,
-        help: `${about.help} ${HOW_TO_READ}`,
-      }}
+      about={{ ...about, help: `${about.help} ${HOW_TO_READ}` }}
       height={height}
       legend={drawn.map(({ label, color, dash, curve }) => ({
         label,

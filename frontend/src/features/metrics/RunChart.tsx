@@ -50,7 +50,9 @@ export function RunChart({ run, layout }: { run: Run; layout: Layout }) {
   const parentCurves = useParentCurves(run, layout, zoom, visible || !loading);
   const kinds = useQuery(metricKindsQuery).data ?? [];
   const recorded = useQuery(runMetricsQuery(run.id)).data ?? [];
-  const about = [...kinds, ...recorded].find(({ name }) => familyOf(name) === layout.family);
+  // A recorded series has a title of its own, and this chart shows its whole family.
+  const members = recorded.map((metric) => ({ ...metric, title: familyOf(metric.name) }));
+  const about = [...kinds, ...members].find(({ name }) => familyOf(name) === layout.family);
   const { title = "", unit = "", help = "" } = about ?? {};
 
   const { environment } = run;

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import type { Series } from "@/shared/api/types";
-import { layoutsOf, titleOf } from "./layouts";
+import { layoutsOf } from "./layouts";
 
 // The real module reads the browser's theme as it loads.
 vi.mock("@/shared/lib/theme", () => ({ seriesColor: (index: number) => `--series-${index}` }));
@@ -15,15 +15,5 @@ test("an info key has one chart, whose lines average its last and its mean value
   expect(lines.map(({ label, series }) => [label, series.mean.at(-1)])).toEqual([
     ["last", 0.5],
     ["mean", 0.25],
-  ]);
-});
-
-test("a series is named apart from the others of its family", () => {
-  const names = ["info/won", "info/won.mean", "dead_units.dense1", "loss"];
-  expect(names.map(metric).map(titleOf)).toEqual([
-    "info/won: last",
-    "info/won: mean",
-    "dead_units: dense1",
-    "loss",
   ]);
 });

@@ -121,12 +121,6 @@ const LOGARITHMIC = ["layer_grad_norm", "layer_sensitivity"];
 
 export const familyOf = (metric: string) => metric.split(".")[0]!;
 
-/** For a series that is shown without the rest of its family. */
-export function titleOf({ name, title }: Metric): string {
-  const member = name.split(".")[1] ?? (isInfo(name) && "last");
-  return member ? `${title}: ${member}` : title;
-}
-
 /** A chart for each kind of metric that a run has, its own last. Per-layer series, such as `dead_units.dense1`, share one. */
 export function layoutsOf(metrics: Metric[], kinds: Metric[]): Layout[] {
   const families = uniq([...kinds, ...metrics].map(({ name }) => familyOf(name)));
