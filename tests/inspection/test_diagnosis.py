@@ -70,6 +70,11 @@ def test_a_remedy_that_the_weights_do_not_fit_starts_afresh(server):
     server.call("DELETE", f"/runs/{remedied['id']}")
 
 
+def test_the_server_reads_every_metric_that_a_detector_goes_by(server):
+    narrow = finish(server, server.start_run(**merge(BASE, BROKEN["narrow_range"])))
+    assert "narrow_range" in warnings(server, narrow)
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(1500)
 @pytest.mark.parametrize(

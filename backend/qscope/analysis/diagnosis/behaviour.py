@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from qscope.analysis.diagnosis import remedies
-from qscope.analysis.diagnosis.history import History, MetricCurve, Symptom, cite
+from qscope.analysis.diagnosis.history import History, MetricCurve, Symptom, cite, detector
 from qscope.analysis.diagnosis.remedies import Change
 from qscope.analysis.figures import figure
 from qscope.config.methods import UniformReplay
@@ -20,6 +20,7 @@ _SHORT_SIGHTED = 0.8  # a γ that looks five steps ahead
 _FAR_TOO_SLOW = 50  # times below the usual rate
 
 
+@detector("no_reward", "No reward ever seen", metric="reward")
 def no_reward(history: History) -> Symptom | None:
     reward, lengths, config = history.curve("reward"), history.curve("episode_length"), history.config
     taken = history.step - history.first_step
@@ -48,6 +49,7 @@ def no_reward(history: History) -> Symptom | None:
     )
 
 
+@detector("one_action", "Collapse to one action")
 def one_action(history: History) -> Symptom | None:
     shares = history.curve("top_action_share")
     if len(history.run.actions) == 1 or len(shares) < _SLUMP or history.is_early:
@@ -81,6 +83,7 @@ def _scores(history: History) -> tuple[str, MetricCurve, int]:
     return "episode_return", grouped, int(counts[0])
 
 
+@detector("forgetting", "Forgetting after a peak", metric="episode_return")
 def forgetting(history: History) -> Symptom | None:
     metric, scores, episodes_per_point = _scores(history)
     if len(scores) < _SLUMP + 2:
@@ -113,6 +116,7 @@ def forgetting(history: History) -> Symptom | None:
     )
 
 
+@detector("not_started", "Learning has not started")
 def not_started(history: History) -> Symptom | None:
     return _no_better(history) if history.curve("q_value") or history.run.diverged else _warming_up(history)
 
@@ -159,6 +163,7 @@ def _no_better(history: History) -> Symptom | None:
     )
 
 
+@detector("unsolved", "Far below the solved score", metric="episode_return")
 def unsolved(history: History) -> Symptom | None:
     if not history.is_far_below:
         return None

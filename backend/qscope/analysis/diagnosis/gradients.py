@@ -3,7 +3,7 @@
 import numpy as np
 
 from qscope.analysis.diagnosis import remedies
-from qscope.analysis.diagnosis.history import History, Symptom, cite
+from qscope.analysis.diagnosis.history import History, Symptom, cite, detector
 from qscope.analysis.diagnosis.remedies import Change
 from qscope.analysis.figures import figure
 from qscope.config.networks import MlpNetwork
@@ -18,6 +18,7 @@ def _layer(metric: str) -> str:
     return metric.partition(".")[2]
 
 
+@detector("exploding_gradients", "Exploding gradients", metric="grad_norm")
 def exploding(history: History) -> Symptom | None:
     norm = history.curve("grad_norm")
     # Where Q is scaled by the returns, so is every gradient.
@@ -47,6 +48,7 @@ def exploding(history: History) -> Symptom | None:
     )
 
 
+@detector("vanishing_gradients", "Vanishing gradients")
 def vanishing(history: History) -> Symptom | None:
     levels = {
         name: float(np.median(curve.recent)) for name, curve in history.by_layer("layer_grad_norm").items()
@@ -82,6 +84,7 @@ def _against_vanishing(history: History) -> Remedy:
     return remedies.afresh(layers, remedies.lower_rate(history, 3))
 
 
+@detector("dead_units", "Dead units")
 def dead_units(history: History) -> Symptom | None:
     if (states := history.curve("distinct_states.observed")) and np.median(states.recent) == 1:
         return None  # over one and the same state, every unit gives one output

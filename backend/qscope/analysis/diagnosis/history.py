@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -168,4 +168,20 @@ class History:
         return bool(recent.mean() - early.mean() > 2 * standard_error)
 
 
-Detector = Callable[[History], Symptom | None]
+class Detector(NamedTuple):
+    kind: FindingKind
+    title: str
+    metric: str
+    setting: str
+    detect: Callable[[History], Symptom | None]
+
+    def applies_to(self, history: History) -> bool:
+        if not (watched := history.run.watched):
+            return True
+        curve = history.curve(self.metric)
+        return bool(curve or curve.broke_at) and self.setting in ("", *watched.known)
+
+
+def detector(kind: FindingKind, title: str, metric: str = "", setting: str = "") -> Callable[..., Detector]:
+    """A watched loop is checked only if it has reported `metric`, and any `setting` is known of it."""
+    return partial(Detector, kind, title, metric, setting)

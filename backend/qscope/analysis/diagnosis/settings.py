@@ -3,7 +3,7 @@
 import numpy as np
 
 from qscope.analysis.diagnosis import remedies
-from qscope.analysis.diagnosis.history import History, Symptom, cite
+from qscope.analysis.diagnosis.history import History, Symptom, cite, detector
 from qscope.analysis.diagnosis.remedies import Change
 from qscope.analysis.figures import figure
 from qscope.config.environment import PixelObservation
@@ -40,6 +40,7 @@ def _lack_of_exploration(history: History) -> tuple[str, str] | None:
     )
 
 
+@detector("no_exploration", "Too little exploration", metric="epsilon")
 def no_exploration(history: History) -> Symptom | None:
     is_doing_well = history.solved_score is not None and not history.is_failing
     if is_doing_well or not (history.has_had_time and (evidence := _lack_of_exploration(history))):
@@ -55,6 +56,7 @@ def no_exploration(history: History) -> Symptom | None:
     )
 
 
+@detector("rate_too_high", "Too high a learning rate", metric="learning_rate", setting="optimizer.lr")
 def rate_too_high(history: History) -> Symptom | None:
     rates, usual = history.curve("learning_rate"), remedies.usual_rate(history)
     limit = usual * (_TOO_HIGH_FOR_A_TABLE if history.config.network.kind == "tabular" else _TOO_HIGH)
@@ -83,6 +85,7 @@ def rate_too_high(history: History) -> Symptom | None:
     )
 
 
+@detector("constant_input", "An input that never changes")
 def constant_input(history: History) -> Symptom | None:
     # An agent that never explores may simply be standing still.
     if _lack_of_exploration(history):

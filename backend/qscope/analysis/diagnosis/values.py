@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from qscope.analysis.diagnosis import remedies
-from qscope.analysis.diagnosis.history import History, Symptom, cite
+from qscope.analysis.diagnosis.history import History, Symptom, cite, detector
 from qscope.analysis.diagnosis.remedies import Change
 from qscope.analysis.figures import figure
 from qscope.config.heads import CategoricalHead
@@ -17,6 +17,7 @@ _READINGS = 3
 _PILED_UP = 0.2
 
 
+@detector("diverging", "Diverging Q-values", metric="q_value")
 def diverging(history: History) -> Symptom | None:
     q, reach = history.curve("q_value"), history.largest_return
     level = float(np.median(q.recent)) if q else 0
@@ -45,6 +46,7 @@ def diverging(history: History) -> Symptom | None:
     )
 
 
+@detector("narrow_range", "Too narrow a range of returns")
 def narrow_range(history: History) -> Symptom | None:
     head, rewards, lengths = history.config.head, history.curve("reward"), history.curve("episode_length")
     if not isinstance(head, CategoricalHead) or not rewards:
@@ -83,6 +85,7 @@ def narrow_range(history: History) -> Symptom | None:
     )
 
 
+@detector("overestimation", "Overestimation", metric="predicted_q")
 def overestimation(history: History) -> Symptom | None:
     predicted, actual = history.curve("predicted_q"), history.curve("actual_return")
     # The first checkpoint has learned nothing, and neither has a run that is still in its warm-up.

@@ -2,6 +2,7 @@
 
 from sqlalchemy.orm import Session
 
+from qscope.metrics import is_built_in
 from qscope.protocol.rest.diagnosis import RunRecords
 from qscope.protocol.rest.resources import Lineage, Run, Series
 from qscope.store import runs
@@ -10,24 +11,6 @@ from qscope.store.records import series
 from qscope.store.saved import checkpoints
 
 _POINTS = 200
-_FAMILIES = (
-    "episode_return",
-    "episode_length",
-    "eval_return",
-    "predicted_q",
-    "actual_return",
-    "reward",
-    "q_value",
-    "grad_norm",
-    "layer_grad_norm",
-    "dead_units",
-    "top_action_share",
-    "distinct_states",
-    "epsilon",
-    "temperature",
-    "learning_rate",
-    "td_error",
-)
 
 
 def _with_parents(session: Session, run: Run, lineage: Lineage, scores: Series) -> Series:
@@ -44,12 +27,8 @@ def _with_parents(session: Session, run: Run, lineage: Lineage, scores: Series) 
 def read_history(session: Session, run_id: int, checkpoint_id: int | None) -> RunRecords:
     run = runs.get(session, run_id)
     step = run.step if checkpoint_id is None else checkpoints.choose(session, run_id, checkpoint_id).step
-    names = (metric.name for metric in series.list_metrics(session, run_id))
-    read = {
-        name: series.read(session, run_id, name, _POINTS, end=step)
-        for name in names
-        if name.partition(".")[0] in _FAMILIES
-    }
+    names = filter(is_built_in, series.series_ids(session, run_id))
+    read = {name: series.read(session, run_id, name, _POINTS, end=step) for name in names}
     if run.parent and run.parent.run_id and "eval_return" in read:
         read["eval_return"] = _with_parents(session, run, run.parent, read["eval_return"])
     saved = checkpoints.list_checkpoints(session, run_id, checkpoints.ALL).items
