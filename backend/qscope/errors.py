@@ -74,16 +74,24 @@ def not_known(what: str, name: str, meant: str | None) -> str:
     return f"unknown {what} {name[:80]!r}" + (f"; did you mean {meant!r}?" if meant else ".")
 
 
-class InapplicableError(Exception):
-    """The view makes no sense for this run, or not yet. The API answers 409, with the reason."""
+class RequestError(Exception):
+    """The API answers with its `status`, and its text as the detail."""
+
+    status: int
 
 
-class NotFoundError(LookupError):
-    pass
+class NotFoundError(RequestError, LookupError):
+    status = 404
 
 
-class ConflictError(Exception):
+class ConflictError(RequestError):
     """The thing exists, but its state does not allow the request."""
+
+    status = 409
+
+
+class InapplicableError(ConflictError):
+    """The view makes no sense for this run, or not yet."""
 
 
 class DamagedError(ConflictError):
@@ -94,12 +102,26 @@ class DamagedError(ConflictError):
         self.digest = digest
 
 
-class TooManyError(Exception):
-    """A limit on a rate or a number has been reached. The API answers 429."""
+class TooLargeError(RequestError):
+    """An upload is past a limit."""
+
+    status = 413
 
 
-class UnavailableError(Exception):
+class TooManyError(RequestError):
+    """A limit on a rate or a number has been reached."""
+
+    status = 429
+
+
+class UnavailableError(RequestError):
     """Something that the server depends on is out of order. The same request may work later."""
+
+    status = 503
+
+
+class WeightsNeededError(Exception):
+    """A worker was sent a policy without weights, and has not cached them."""
 
 
 class StartupError(Exception):

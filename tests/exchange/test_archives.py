@@ -9,8 +9,8 @@ import zstandard
 
 from qscope.client import Client
 from qscope.config.merging import merge
-from qscope.errors import InputError
-from qscope.formats.uploads import RunArchive, TooLargeError, Upload
+from qscope.errors import InputError, TooLargeError
+from qscope.formats.uploads import RunArchive, Upload
 from tests.exchange.zips import member, refusal, rewritten, upload
 from tests.support.server import Server
 from tests.support.waiting import until

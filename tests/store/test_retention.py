@@ -1,7 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qscope.store.saved.retention import HISTORY_LENGTH, Saved, choose, thin
+from qscope.store.models import CheckpointRow
+from qscope.store.saved.retention import HISTORY_LENGTH, choose, thin
 
 quickly = settings(derandomize=True, deadline=None, max_examples=60)
 step_lists = st.lists(st.integers(0, 10**10), unique=True, max_size=200).map(sorted)
@@ -24,7 +25,12 @@ def test_a_thinned_history_spans_the_whole_run_evenly():
 @quickly
 @given(step_lists, st.randoms(), st.booleans())
 def test_retention_keeps_what_it_promises_and_is_bounded(steps, rng, completed):
-    saved = [Saved(step, rng.random() < 0.3, rng.random() < 0.8, rng.random() < 0.05) for step in steps]
+    saved = [
+        CheckpointRow(
+            step=step, full=rng.random() < 0.3, periodic=rng.random() < 0.8, pinned=rng.random() < 0.05
+        )
+        for step in steps
+    ]
     best = set(steps[len(steps) // 2 :][:1])
     kept = choose(saved, best, completed)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from qscope.formats.blobs import join_file
 from qscope.protocol.workers.commands import Ask
-from qscope.protocol.workers.events import Answer, Crashed, Failure, FetchBlob, NeedWeights, Refusal
+from qscope.protocol.workers.events import Answer, Crashed, Declined, Failure, FetchBlob
 from qscope.protocol.workers.manifest import Blob
 from qscope.workers.entry import start_worker
 
@@ -37,9 +37,7 @@ class Worker:
 
     def ask(self, request, request_id=0):
         self.send(Ask(request_id, request))
-        return self.until(
-            Answer, Refusal, Failure, NeedWeights, where=lambda reply: reply.request_id == request_id
-        )
+        return self.until(Answer, Declined, Failure, where=lambda reply: reply.request_id == request_id)
 
     def read(self, manifest, name):
         return join_file(self.blobs[digest].data for digest in manifest.files[name])

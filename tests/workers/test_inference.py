@@ -8,15 +8,16 @@ from PIL import Image
 
 from qscope.envs.catalogue import list_environments
 from qscope.envs.runner import Runner
+from qscope.errors import WeightsNeededError
+from qscope.protocol.stream import PaceRequest, StepRequest
 from qscope.protocol.workers import requests
-from qscope.protocol.workers.commands import Advance, Ask, Cancel, EndPlay, Pace, Play, Policy, Train
+from qscope.protocol.workers.commands import Ask, Cancel, Control, EndPlay, Play, Policy, Train
 from qscope.protocol.workers.events import (
     Answer,
     Checkpointed,
     Ended,
     Failure,
     Frame,
-    NeedWeights,
     PlayFailed,
 )
 from qscope.protocol.workers.manifest import WEIGHTS
@@ -41,20 +42,20 @@ def test_q_values_come_from_cached_weights(player):
     training = trained(observation={"normalize": True})
     policy, observations = policy_of(training, "cartpole"), [[0, 0.5, 0.1, -1], [1, 0, 0, 0]]
     without_weights = requests.ComputeQValues(replace(policy, weights=None), observations)
-    assert isinstance(player.ask(without_weights), NeedWeights)
+    assert isinstance(player.ask(without_weights).error, WeightsNeededError)
     expected = training.agent.online.network(torch.tensor(observations)[:, None])
     for request in (requests.ComputeQValues(policy, observations), without_weights):
         np.testing.assert_allclose(player.ask(request).value.q_values, expected, atol=1e-6)
-    (problem,) = player.ask(requests.ComputeQValues(policy, [observations[0], [1]])).problems
+    (problem,) = player.ask(requests.ComputeQValues(policy, [observations[0], [1]])).error.problems
     assert (problem.field, "should be [4]" in problem.cause) == ("observations.1", True)
 
 
 def test_a_frames_q_values_are_those_of_its_picture(player):
     training = trained(SMALL_PONG, total_steps=80, precision="float32")
     player.send(Play("pong", policy_of(training, "pong"), seed=5))
-    player.send(Pace(0, "pong"))
+    player.send(Control("pong", PaceRequest(type="pace", speed=0)))
     for _ in range(20):
-        player.send(Advance("pong"))
+        player.send(Control("pong", StepRequest(type="step")))
     game = Runner(training.config)
     game.reset(5)
     for index in range(20):

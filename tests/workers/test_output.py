@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qscope.protocol.workers.events import Log
-from qscope.service.scheduling.output import MAX_LINES, LineLimit
-from qscope.workers.output import OutputParser
+from qscope.workers.output import MAX_LINES, LineLimit, OutputParser
 from tests.learning.helpers import quickly
 
 

@@ -1,7 +1,8 @@
 from queue import SimpleQueue
 from types import SimpleNamespace
 
-from qscope.protocol.workers.commands import Advance, Play, Policy
+from qscope.protocol.stream import StepRequest
+from qscope.protocol.workers.commands import Control, Play, Policy
 from qscope.workers.inference.process import InferenceWorker
 from tests.learning.helpers import config_of
 
@@ -15,7 +16,7 @@ def test_the_owners_game_waits_for_at_most_one_of_the_audiences_and_those_take_t
     for name in "abcO":
         inbox.put(Play(name, untrained, speed=0, for_owner=name == "O"))
         for _ in range(4):
-            inbox.put(Advance(name))
+            inbox.put(Control(name, StepRequest(type="step")))
     for _ in range(4):
         player.tick()
     assert "".join(frame.session for frame in frames) == "OaObOcOabc"

@@ -12,28 +12,12 @@ from starlette.exceptions import HTTPException
 from qscope.api.audience.redaction import NO_REASON
 from qscope.config.hints import explain_unknown_key
 from qscope.config.reading.files import locate
-from qscope.errors import (
-    ConflictError,
-    InapplicableError,
-    InputError,
-    NotFoundError,
-    TooManyError,
-    UnavailableError,
-)
-from qscope.formats.uploads import TooLargeError
+from qscope.errors import ConflictError, InputError, NotFoundError, RequestError
 from qscope.service.inference.client import InferenceError
 
-_STATUS_CODES = {
-    NotFoundError: 404,
-    ConflictError: 409,
-    InapplicableError: 409,
-    TooLargeError: 413,
-    TooManyError: 429,
-    UnavailableError: 503,
-}
 _MAX_PROBLEMS = 20
 # Any other error may quote a user's code or the database, and with them a path or an argument.
-_SHOWN_TO_AUDIENCE = (HTTPException, RequestValidationError, NotFoundError, ConflictError, InapplicableError)
+_SHOWN_TO_AUDIENCE = (HTTPException, RequestValidationError, NotFoundError, ConflictError)
 
 
 def _answer(status: int, detail: object, headers: Mapping[str, str] | None = None) -> Response:
@@ -69,7 +53,7 @@ async def _explain(request: Request, error: Exception) -> Response:
             )
         case InferenceError():
             return _unprocessable((["body", "env"], f"the environment failed: {error}", "environment_error"))
-        case ConflictError() | InapplicableError() if request.headers.get("prefer") == "quiet":
+        case ConflictError() if request.headers.get("prefer") == "quiet":
             # For the dashboard, since a browser writes every 4xx to its console as an error.
             return _answer(200, str(error), {"Preference-Applied": "quiet"})
         case HTTPException(status_code=400) if request.url.path == "/api/imports":
@@ -80,9 +64,8 @@ async def _explain(request: Request, error: Exception) -> Response:
             return _unprocessable((["body"], "the body is not valid JSON", "json_invalid"))
         case HTTPException():
             return _answer(error.status_code, error.detail, error.headers)
-    for kind, status in _STATUS_CODES.items():
-        if isinstance(error, kind):
-            return _answer(status, str(error))
+        case RequestError():
+            return _answer(error.status, str(error))
     return _answer(500, "the server failed; its console says why")
 
 
@@ -94,6 +77,5 @@ async def _handle(request: Request, error: Exception) -> Response:
 
 
 def install(app: FastAPI) -> None:
-    explained = (InputError, RequestValidationError, InferenceError, HTTPException)
-    for kind in (*explained, *_STATUS_CODES, Exception):
+    for kind in (InputError, RequestValidationError, InferenceError, HTTPException, RequestError, Exception):
         app.add_exception_handler(kind, _handle)

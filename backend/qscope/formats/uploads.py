@@ -14,7 +14,7 @@ import zstandard
 from pydantic import TypeAdapter, ValidationError
 
 from qscope.config.limits import MAX_PARAMETERS
-from qscope.errors import in_bytes, refuse
+from qscope.errors import TooLargeError, in_bytes, refuse
 from qscope.formats import archive
 from qscope.formats.archive import EpisodeLine, Header, PointLine
 from qscope.formats.blobs import check_blob, join_file
@@ -29,10 +29,6 @@ _LONGEST_LINE = 16 * 2**20
 _MOST_POLICY_BYTES = 2 * 4 * MAX_PARAMETERS + 2**20  # an online and a target network
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError, OSError)
-
-
-class TooLargeError(Exception):
-    """An upload is past a limit. The API answers 413."""
 
 
 @contextmanager
@@ -157,15 +153,7 @@ class RunArchive:
             self._check_order(archive.EPISODES, reached, reached := line.step)
             with _reading(archive.EPISODES):
                 moves = base64.b64decode(line.moves, validate=True)
-                episode = Episode(
-                    line.step,
-                    nan_if_null(line.score),
-                    line.length,
-                    line.seed,
-                    moves,
-                    line.checksum,
-                    line.rng_state,
-                )
+                episode = Episode._make(line)._replace(score=nan_if_null(line.score), moves=moves)
                 archive.check_episode(episode)
             yield episode
 

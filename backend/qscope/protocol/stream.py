@@ -1,6 +1,6 @@
 """The messages of a run's websocket."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
@@ -100,6 +100,7 @@ class PaceRequest(BaseModel):
 class StepRequest(BaseModel):
     """Hold still, and take one step."""
 
+    speed: ClassVar[float] = 0
     type: Literal["step"]
     action: Action | None = None
     """In `play`, take this action in the agent's place."""

@@ -1,19 +1,11 @@
 """What a transaction changed. Listeners get these events after its commit, in the order of the commits."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from qscope.protocol.rest.resources import Checkpoint
+from qscope.protocol.rest.resources import Checkpoint, EpisodeSummary
 from qscope.protocol.workers.events import MetricPoint
-
-
-class StoredEpisode(NamedTuple):
-    number: int
-    step: int
-    score: float | None
-    length: int
 
 
 class StoreEvent:
@@ -62,7 +54,7 @@ class StoredProgress(RunEvent):
     after: int
     step: int
     points: list[MetricPoint]
-    episodes: list[StoredEpisode]
+    episodes: list[EpisodeSummary]
 
 
 def published(session: Session) -> list[StoreEvent]:

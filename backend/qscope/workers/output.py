@@ -11,11 +11,13 @@ import re
 import sys
 import time
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
 
 from qscope.protocol.workers.events import Log, Printed, TaskId
 
+MAX_LINES = 1000
 _LINES_PER_MINUTE = 300  # for each run, so that an environment that prints at every step floods nothing
 _LONGEST_LINE = 2000
 _TASK_MARK = "\0task "
@@ -76,3 +78,19 @@ class OutputParser:
         if self._lines[self._run_id] > _LINES_PER_MINUTE:
             return Log("warning", f"Output past {_LINES_PER_MINUTE} lines a minute is left out.")
         return Log("info" if bare == line else "warning", text)
+
+
+class LineLimit:
+    """Keeps what a run's environment prints from filling the disk."""
+
+    def __init__(self) -> None:
+        self._lines = 0
+
+    def admit(self, lines: Sequence[Log]) -> list[Log]:
+        """The lines that are within the limit, followed by a warning when it is first passed."""
+        room = MAX_LINES - self._lines
+        self._lines += len(lines)
+        if room < 0:
+            return []
+        ending = Log("warning", f"Output past {MAX_LINES:,} lines is left out.")
+        return [*lines[:room], ending] if len(lines) > room else list(lines)

@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from qscope.config.run import RunConfig
 from qscope.protocol.overlays import Extra
+from qscope.protocol.stream import ViewerRequest
 from qscope.protocol.workers.events import Episode
 from qscope.protocol.workers.manifest import Manifest
 
@@ -42,23 +43,16 @@ class TakeSnapshot:
     hurry: bool = False  # go on to the next update at full speed, even if held still
 
 
-# To a trainer (whose session is ""), or to a session of an inference worker
-
-
 @dataclass(frozen=True)
 class Pace:
     """Run at a multiple of the environment's own speed. 0 holds still; None is the worker's normal pace."""
 
     speed: float | None
-    session: str = ""
 
 
 @dataclass(frozen=True)
 class Advance:
     """While held still, take one step and send its frame."""
-
-    session: str = ""
-    action: int | None = None  # a person's, which a trainer ignores
 
 
 @dataclass(frozen=True)
@@ -66,7 +60,6 @@ class ShowExtras:
     """Send these extras with frames from now on. While held still, send the last frame again."""
 
     extras: frozenset[Extra]
-    session: str = ""
 
 
 # To an inference worker
@@ -76,7 +69,7 @@ class ShowExtras:
 class Policy:
     """A network for an inference worker to run. Workers cache networks by `digest`.
 
-    Send it without `weights` first: a worker that lacks them answers `NeedWeights`.
+    Send it without `weights` first: a worker that lacks them declines with `WeightsNeededError`.
     Weights with no digest are used once. Neither means the untrained network that the config's seed gives.
     """
 
@@ -105,19 +98,11 @@ class Play:
 
 
 @dataclass(frozen=True)
-class Steer:
-    """Take this action at every step. None hands control back to the network."""
+class Control:
+    """Pass a viewer's request on to a session."""
 
     session: str
-    action: int | None
-
-
-@dataclass(frozen=True)
-class Seek:
-    """Go to a step of the episode in play, and send its frame."""
-
-    session: str
-    move: int
+    request: ViewerRequest
 
 
 @dataclass(frozen=True)
@@ -125,7 +110,7 @@ class EndPlay:
     session: str
 
 
-PlayCommand = Play | Pace | Advance | ShowExtras | Steer | Seek | EndPlay
+PlayCommand = Play | Control | EndPlay
 
 Result = TypeVar("Result")
 # Long work on a request. It yields None whenever other work may go first, or digests, to be sent their blobs.
@@ -133,7 +118,7 @@ Job = Generator[list[str] | None, Any, Result]
 
 
 class WorkerRequest(Generic[Result]):
-    """Answered by `Answer`, `Refusal`, `Declined`, `Failure` or `NeedWeights`. Long ones take turns."""
+    """Answered by `Answer`, `Declined` or `Failure`. Long ones take turns."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from qscope.errors import Problem
+from qscope.errors import InapplicableError, InputError, WeightsNeededError
 from qscope.protocol.rest.plan import Provenance
 from qscope.protocol.workers.manifest import Manifest
 
@@ -61,10 +61,10 @@ class Answer:
 
 @dataclass(frozen=True)
 class Declined:
-    """What was asked for makes no sense for this run, or not yet."""
+    """The server raises `error` to whoever asked."""
 
     request_id: int
-    reason: str
+    error: InputError | InapplicableError | WeightsNeededError
 
 
 # From a trainer
@@ -159,25 +159,12 @@ class EvaluationResult:
 
 
 @dataclass(frozen=True)
-class Refusal:
-    """The request held bad input."""
-
-    request_id: int
-    problems: tuple[Problem, ...]
-
-
-@dataclass(frozen=True)
 class Failure:
     """Answering raised, most likely in the environment's code."""
 
     request_id: int
     reason: str
     traceback: str
-
-
-@dataclass(frozen=True)
-class NeedWeights:
-    request_id: int
 
 
 @dataclass(frozen=True)

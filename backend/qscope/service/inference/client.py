@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
-from qscope.errors import ConflictError, InputError, NotFoundError, UnavailableError
+from qscope.errors import NotFoundError, UnavailableError, WeightsNeededError
 from qscope.executors.interface import Worker
 from qscope.protocol.workers.commands import (
     Ask,
@@ -31,23 +31,21 @@ from qscope.protocol.workers.events import (
     Failure,
     Log,
     NeedBlobs,
-    NeedWeights,
     PlayFailed,
     PlayInterrupted,
     Printed,
-    Refusal,
     TaskId,
 )
 from qscope.protocol.workers.requests import CheckConfig
 from qscope.service.background import logger
 from qscope.service.inference.process import IDLE_SECONDS, InferenceProcess
-from qscope.service.scheduling.output import LineLimit
 from qscope.service.scheduling.workers import TICK_SECONDS, Workers
 from qscope.store.engine.database import Database
 from qscope.store.records import log
 from qscope.store.saved import blobs, checkpoints, manifests
+from qscope.workers.output import LineLimit
 
-Reply = Answer | Refusal | Declined | Failure | NeedWeights | NeedBlobs
+Reply = Answer | Declined | Failure | NeedBlobs
 
 _ATTEMPTS = 3  # a process may also die through no fault of its task, as when memory runs out
 
@@ -62,10 +60,6 @@ class InferenceError(Exception):
 
 class WorkerLostError(InferenceError):
     """The task hung its process, or killed one after another."""
-
-
-class _WeightsNeededError(Exception):
-    pass
 
 
 @dataclass
@@ -125,17 +119,29 @@ class InferenceClient:
 
         What the environment prints goes to the log of `run_id`.
         """
-        match reply := await self._exchange(request, run_id):
-            case Answer():
-                value: Result = reply.value
-                return value
-            case Refusal():
-                raise InputError(*reply.problems)
-            case Declined():
-                raise ConflictError(reply.reason)
-            case Failure():
-                raise InferenceError(reply.reason, reply.traceback)
-        raise _WeightsNeededError
+        replies: asyncio.Queue[Reply | Exception | None] = asyncio.Queue()
+        pending = _Pending(_origin_of(request, run_id), replies.put_nowait)
+        while True:  # until a process lives to reply
+            request_id = next(self._request_ids)  # never reused, or a late `Supply` could go to the retry
+            self._pending[request_id], self._replies[request_id] = pending, replies
+            try:
+                self._send(request_id, Ask(request_id, request, run_id))
+                while isinstance(reply := await replies.get(), NeedBlobs):
+                    found = [(await self._database.read(blobs.get, digest)).data for digest in reply.digests]
+                    self._send(request_id, Supply(request_id, found))
+            finally:
+                self._send(request_id, Cancel(request_id))
+                self._pending.pop(request_id, None)
+                del self._replies[request_id]
+            match reply:
+                case Answer():
+                    return cast(Result, reply.value)
+                case Declined():
+                    raise reply.error
+                case Failure():
+                    raise InferenceError(reply.reason, reply.traceback)
+                case Exception():
+                    raise reply
 
     async def ask_of_checkpoint(
         self, checkpoint_id: int, request: Callable[[Policy], WorkerRequest[Result]]
@@ -149,27 +155,8 @@ class InferenceClient:
 
         try:
             return await ask(with_weights=False)
-        except _WeightsNeededError:
+        except WeightsNeededError:
             return await ask(with_weights=True)
-
-    async def _exchange(self, request: WorkerRequest[Any], run_id: int | None) -> Reply:
-        replies: asyncio.Queue[Reply | Exception | None] = asyncio.Queue()
-        pending, reply = _Pending(_origin_of(request, run_id), replies.put_nowait), None
-        while reply is None:
-            request_id = next(self._request_ids)  # never reused, or a late `Supply` could go to the retry
-            self._pending[request_id], self._replies[request_id] = pending, replies
-            try:
-                self._send(request_id, Ask(request_id, request, run_id))
-                while isinstance(reply := await replies.get(), NeedBlobs):
-                    found = [(await self._database.read(blobs.get, digest)).data for digest in reply.digests]
-                    self._send(request_id, Supply(request_id, found))
-            finally:
-                self._send(request_id, Cancel(request_id))
-                self._pending.pop(request_id, None)
-                del self._replies[request_id]
-        if isinstance(reply, Exception):
-            raise reply
-        return reply
 
     def _process_of(self, pending: _Pending) -> InferenceProcess:
         return self._isolated if pending.origin in self._isolated_origins else self._shared

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Any
 from uuid import uuid4
 
 from qscope.config.run import RunConfig
@@ -23,7 +22,6 @@ from qscope.protocol.workers.events import (
 from qscope.protocol.workers.manifest import Blob, Manifest
 from qscope.service.background import logger, retry_on_outage
 from qscope.service.runs import intake, lifecycle
-from qscope.service.scheduling.output import LineLimit
 from qscope.service.scheduling.workers import Workers
 from qscope.service.settings import Settings
 from qscope.service.streaming.hub import Hub
@@ -31,6 +29,7 @@ from qscope.service.streaming.trainer_link import TrainerLink
 from qscope.store.engine.database import Database, P, T, Work
 from qscope.store.records import log
 from qscope.store.saved import blobs, checkpoints, manifests
+from qscope.workers.output import LineLimit
 
 
 class Attempt:
@@ -138,29 +137,27 @@ class Attempt:
         forward = partial(intake.forward, self._hub, link, self._run_id, config)
         while events := await worker.receive():
             to_store = [event for event in events if not forward(event)]
-            for _, group in itertools.groupby(to_store, key=type):
-                alike = list(group)
-                if isinstance(alike[0], Ended | Crashed):
-                    return alike[0]
-                await self._store(worker, alike)
+            for kind, group in itertools.groupby(to_store, key=type):
+                if kind is Progress:  # what piled up during the last write shares a transaction
+                    await self._record(list(group))
+                    continue
+                for event in group:
+                    if isinstance(event, Ended | Crashed):
+                        return event
+                    await self._handle(worker, event)
         return None
 
-    async def _store(self, worker: Worker, alike: Sequence[Any]) -> None:
-        """Store events of one type. Progress that piled up during the last write shares a transaction."""
-        if isinstance(alike[0], Progress):
-            return await self._record(alike)
-        for event in alike:
-            match event:
-                case Blob() | Checkpointed():
-                    await self._record([event])
-                case FetchBlob():
-                    await worker.send(await self._read(blobs.get, event.digest))
-                case Started():
-                    await self._write(lifecycle.record_start, self._run_id, event, worker.pid)
-                case Log() | Printed():
-                    if lines := self._line_limit.admit([event] if isinstance(event, Log) else event.lines):
-                        await self._record(lines)
-        return None
+    async def _handle(self, worker: Worker, event: object) -> None:
+        match event:
+            case Blob() | Checkpointed():
+                await self._record([event])
+            case FetchBlob():
+                await worker.send(await self._read(blobs.get, event.digest))
+            case Started():
+                await self._write(lifecycle.record_start, self._run_id, event, worker.pid)
+            case Log() | Printed():
+                if lines := self._line_limit.admit([event] if isinstance(event, Log) else event.lines):
+                    await self._record(lines)
 
     async def _record(self, events: Sequence[object]) -> None:
         await self._write(intake.record, self._run_id, events, uuid4().hex)

@@ -11,10 +11,10 @@ from sqlalchemy.orm import Session
 
 from qscope.config.limits import MAX_NAME_LENGTH, MAX_PARAMETERS
 from qscope.config.run import RunConfig
-from qscope.errors import ConflictError, InputError, in_bytes, naming, refuse
+from qscope.errors import ConflictError, InputError, TooLargeError, in_bytes, naming, refuse
 from qscope.formats import archive
 from qscope.formats.agent_file import is_agent_file, read_agent
-from qscope.formats.uploads import RunArchive, TooLargeError, Upload, read_sb3
+from qscope.formats.uploads import RunArchive, Upload, read_sb3
 from qscope.protocol.rest.plan import Plan
 from qscope.protocol.rest.resources import Status
 from qscope.protocol.workers.commands import Policy

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from qscope.errors import InputError, UnavailableError, refuse
+from qscope.errors import UnavailableError, refuse
 from qscope.executors.interface import Executor, Needs, Worker
 from qscope.protocol.workers.commands import Ask, Result, WorkerRequest
-from qscope.protocol.workers.events import Answer, Failure, Heartbeat, Refusal
+from qscope.protocol.workers.events import Answer, Declined, Failure, Heartbeat
 from qscope.service.background import BackgroundTask
 from qscope.service.scheduling import machine
 from qscope.service.scheduling.queue import Capacity, Reservation
@@ -91,8 +91,8 @@ class Workers:
                         case Answer():
                             value: Result = event.value
                             return value
-                        case Refusal():
-                            raise InputError(*event.problems)
+                        case Declined():
+                            raise event.error
                         case Failure():
                             raise refuse("file", f"could not be read: {event.reason}")
         finally:

@@ -194,7 +194,7 @@ class Hub:
 
     def _pace_trainer(self, viewer: Viewer, request: PaceRequest | StepRequest) -> None:
         run_id = viewer.params.run_id
-        self._set_pace(viewer, request.speed if isinstance(request, PaceRequest) else 0)
+        self._set_pace(viewer, request.speed)
         self._configure_trainer(run_id)
         if isinstance(request, StepRequest) and run_id in self._trainers:
             self._trainers[run_id].advance()

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from qscope.config.run import RunConfig
 from qscope.errors import ConflictError, NotFoundError
 from qscope.protocol.overlays import Extra
-from qscope.protocol.stream import PaceRequest, SeekRequest, SteerRequest, StepRequest
-from qscope.protocol.workers.commands import Advance, EndPlay, Pace, Play, Policy, Seek, ShowExtras, Steer
+from qscope.protocol.stream import PaceRequest, ShowRequest, SteerRequest, StepRequest, ViewerRequest
+from qscope.protocol.workers.commands import Control, EndPlay, Play, Policy
 from qscope.protocol.workers.events import Episode, Frame, LiveWeights, PlayFailed, PlayInterrupted
 from qscope.service.background import Tasks, retry_on_outage
 from qscope.service.inference.client import InferenceClient
@@ -27,7 +27,7 @@ from qscope.store.engine.database import Database
 from qscope.store.records import episodes
 from qscope.store.saved import checkpoints
 
-_MAX_EARLY_COMMANDS = 64
+_MAX_EARLY_REQUESTS = 64
 
 
 @dataclass(eq=False)
@@ -38,8 +38,8 @@ class PlaySession:
     speed: float | None
     episode: Episode | None = None
     extras: frozenset[Extra] = frozenset()
-    # Commands that arrived before its weights were loaded.
-    early: deque[Advance | Steer | Seek] = field(default_factory=lambda: deque(maxlen=_MAX_EARLY_COMMANDS))
+    # Requests that arrived before its weights were loaded.
+    early: deque[ViewerRequest] = field(default_factory=lambda: deque(maxlen=_MAX_EARLY_REQUESTS))
     viewers: set[Viewer] = field(default_factory=set)
     policy: Policy | None = None
     loading: asyncio.Task[None] | None = None
@@ -109,7 +109,7 @@ class Sessions:
         """Tell the worker if the overlays that the session's viewers want have changed."""
         before, session.extras = session.extras, extras_of(session.viewers)
         if session.extras != before and session.policy:
-            self.inference.send(ShowExtras(session.extras, session.id))
+            self.inference.send(Control(session.id, ShowRequest(type="show", extras=session.extras)))
 
     def _open(self, viewer: Viewer, is_shared: bool) -> PlaySession:
         limit = viewer.params.share_of(self._max_sessions)
@@ -131,9 +131,7 @@ class Sessions:
                 if not self.follows_training(session.run_id):
                     self._live.pop(session.run_id, None)
 
-    def control(
-        self, viewer: Viewer, request: PaceRequest | StepRequest | SteerRequest | SeekRequest
-    ) -> None:
+    def control(self, viewer: Viewer, request: ViewerRequest) -> None:
         """A viewer who takes the controls gets a session of their own, so the others are undisturbed."""
         session = self.session_of[viewer]
         if len(session.viewers) > 1:
@@ -141,19 +139,12 @@ class Sessions:
             self.leave(viewer)
             self._add_viewer(viewer, session)
         session.is_shared = False
-        send = self.inference.send if session.policy else session.early.append
-        match request:
-            case PaceRequest():
-                session.speed = request.speed
-                if session.policy:
-                    self.inference.send(Pace(session.speed, session.id))
-            case StepRequest():
-                session.speed = 0
-                send(Advance(session.id, request.action))
-            case SteerRequest():
-                send(Steer(session.id, request.action))
-            case SeekRequest():
-                send(Seek(session.id, request.move))
+        if isinstance(request, PaceRequest | StepRequest):
+            session.speed = request.speed
+        if session.policy:
+            self.inference.send(Control(session.id, request))
+        elif not isinstance(request, PaceRequest):  # `Play` will bring the speed
+            session.early.append(request)
 
     def offer_weights(self, run_id: int, config: RunConfig, live: LiveWeights) -> None:
         policy = Policy(config, live.step, f"live:{next(self._numbers)}", live.weights)
@@ -201,10 +192,16 @@ class Sessions:
                 session.id, policy, *start, session.episode, session.speed, session.extras, session.run_id
             )
             self.inference.send(replace(play, for_owner=session.has_owner))
-            if is_new and session.speed == 0 and all(isinstance(command, Steer) for command in session.early):
-                session.early.appendleft(Advance(session.id))  # a paused session still needs a first frame
+            if (
+                is_new
+                and session.speed == 0
+                and all(isinstance(each, SteerRequest) for each in session.early)
+            ):
+                session.early.appendleft(
+                    StepRequest(type="step")
+                )  # a paused session still needs a first frame
             while session.early:
-                self.inference.send(session.early.popleft())
+                self.inference.send(Control(session.id, session.early.popleft()))
 
     def _fail(self, session: PlaySession, reason: str) -> None:
         session.error = reason

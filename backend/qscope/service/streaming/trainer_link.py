@@ -51,7 +51,7 @@ class TrainerLink:
         finally:
             del self._pending[request_id]
         if isinstance(reply, Declined):
-            raise ConflictError(reply.reason)
+            raise reply.error
         return reply and reply.value
 
     def resolve(self, reply: Answer | Declined) -> None:

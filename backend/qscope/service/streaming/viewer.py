@@ -89,10 +89,8 @@ class EncodedProgress:
 
     @cached_property
     def episode_messages(self) -> tuple[str, ...]:
-        return tuple(
-            EpisodeMessage(index=number, step=step, score=score, length=length).model_dump_json(by_alias=True)
-            for number, step, score, length in self.progress.episodes
-        )
+        messages = (EpisodeMessage(**vars(summary)) for summary in self.progress.episodes)
+        return tuple(message.model_dump_json(by_alias=True) for message in messages)
 
     @cached_property
     def metrics_message(self) -> str:

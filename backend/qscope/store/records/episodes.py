@@ -1,9 +1,9 @@
 """A run's training episodes."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
@@ -14,7 +14,6 @@ from qscope.protocol.rest.inspection import EpisodeRecord
 from qscope.protocol.rest.resources import EpisodeSummary, Order, Page
 from qscope.protocol.workers.events import Episode
 from qscope.store.columns import MAX_INTEGER, finite
-from qscope.store.events import StoredEpisode
 from qscope.store.models import EpisodeRow, RunRow
 from qscope.store.queries import Slice, fetch, insert_rows
 from qscope.store.saved import checkpoints
@@ -33,13 +32,17 @@ def mean(scores: Sequence[float | None]) -> float | None:
     return finite(sum(known) / len(known)) if known and len(known) == len(scores) else None
 
 
-def read(session: Session, run_id: int, part: Slice) -> list[StoredEpisode]:
+def _summaries(rows: Iterable[Sequence[Any]]) -> list[EpisodeSummary]:
+    return [EpisodeSummary(index=i, step=step, score=score, length=length) for i, step, score, length in rows]
+
+
+def read(session: Session, run_id: int, part: Slice) -> list[EpisodeSummary]:
     query = (
         _SUMMARIES.where(EpisodeRow.run_id == run_id, EpisodeRow.number >= part.offset)
         .order_by(EpisodeRow.number)
         .limit(part.limit)
     )
-    return [StoredEpisode(*row) for row in session.connection().execute(query)]
+    return _summaries(session.connection().execute(query))
 
 
 def list_episodes(
@@ -47,18 +50,12 @@ def list_episodes(
 ) -> Page[EpisodeSummary]:
     run = fetch(session, RunRow, run_id)
     if sort == "index" and order == "asc":
-        summaries = read(session, run_id, part)
-    else:
-        column = _SORTED_BY[sort].desc() if order == "desc" else _SORTED_BY[sort].asc()
-        # With NULLS LAST, PostgreSQL could not read the primary key backwards.
-        keys = [column] if sort == "index" else [column.nulls_last(), EpisodeRow.number.desc()]
-        query = _SUMMARIES.filter_by(run_id=run_id).order_by(*keys).limit(part.limit).offset(part.offset)
-        summaries = [StoredEpisode(*row) for row in session.execute(query)]
-    items = [
-        EpisodeSummary(index=number, step=step, score=score, length=length)
-        for number, step, score, length in summaries
-    ]
-    return Page(items=items, total=run.episode_count)
+        return Page(items=read(session, run_id, part), total=run.episode_count)
+    column = _SORTED_BY[sort].desc() if order == "desc" else _SORTED_BY[sort].asc()
+    # With NULLS LAST, PostgreSQL could not read the primary key backwards.
+    keys = [column] if sort == "index" else [column.nulls_last(), EpisodeRow.number.desc()]
+    query = _SUMMARIES.filter_by(run_id=run_id).order_by(*keys).limit(part.limit).offset(part.offset)
+    return Page(items=_summaries(session.execute(query)), total=run.episode_count)
 
 
 def count_up_to(session: Session, run: RunRow, step: int) -> int:
@@ -124,7 +121,7 @@ def _set_count(session: Session, run: RunRow, count: int) -> None:
     run.recent_return = mean([episode.score for episode in recent])
 
 
-def append(session: Session, run: RunRow, episodes: Sequence[Episode]) -> list[StoredEpisode]:
+def append(session: Session, run: RunRow, episodes: Sequence[Episode]) -> list[EpisodeSummary]:
     if not episodes:
         return []
     rows = [
@@ -136,7 +133,7 @@ def append(session: Session, run: RunRow, episodes: Sequence[Episode]) -> list[S
     insert_rows(session, EpisodeRow, rows)
     run.move_bytes += sum(len(episode.moves) for episode in episodes)
     _set_count(session, run, run.episode_count + len(episodes))
-    return [StoredEpisode._make(row[1:5]) for row in rows]
+    return _summaries(row[1:5] for row in rows)
 
 
 def rewind(session: Session, run: RunRow, step: int) -> None:

@@ -180,8 +180,8 @@ def apply_retention(session: Session, run: RunRow) -> None:
         .limit(1)
     )
     run.best_checkpoint_id = best.id if best else None
-    saved = [retention.Saved(row.step, row.full, row.periodic, row.pinned) for row in is_awaited]
-    kept = retention.choose(saved, needed | ({best.step} if best else set()), run.status == "completed")
+    needed |= {best.step} if best else set()
+    kept = retention.choose(list(is_awaited), needed, run.status == "completed")
     for row in is_awaited:
         if row.step not in kept.weights:
             drop(session, row)

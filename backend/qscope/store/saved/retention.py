@@ -3,14 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from qscope.store.models import CheckpointRow
+
 HISTORY_LENGTH = 64
-
-
-class Saved(NamedTuple):
-    step: int
-    full: bool
-    periodic: bool
-    pinned: bool
 
 
 class Kept(NamedTuple):
@@ -31,7 +26,7 @@ def thin(steps: Sequence[int], limit: int) -> set[int]:
     return set(firsts.values())
 
 
-def choose(saved: Sequence[Saved], needed: Collection[int], completed: bool) -> Kept:
+def choose(saved: Sequence[CheckpointRow], needed: Collection[int], completed: bool) -> Kept:
     """`saved` is oldest first. `needed` are steps whose weights have a use, such as the best."""
     full = [checkpoint.step for checkpoint in saved if checkpoint.full]
     # An unfinished run keeps a second full state in case the newest is damaged.

@@ -11,10 +11,10 @@ from qscope.errors import InapplicableError
 from qscope.inspection.drawing import as_url, picture_of
 from qscope.inspection.frames import MOST_FRAMES_PER_SECOND, FrameMaker
 from qscope.inspection.rollout import Rollout
-from qscope.protocol.workers.commands import Advance, Pace, Play, Policy, Seek, ShowExtras, Steer
+from qscope.protocol import stream
+from qscope.protocol.workers.commands import Advance, Pace, Play, Policy
 from qscope.protocol.workers.events import Frame
-from qscope.workers.inference.policies import load_policy
-from qscope.workers.inference.runners import RunnerPool
+from qscope.workers.inference.policies import RunnerPool, load_policy
 from qscope.workers.pacing import Pacer
 
 SLICE_SECONDS = 0.01  # the longest that one piece of work keeps the others waiting
@@ -54,20 +54,20 @@ class Playback:
             self._step = policy.step
             self._rollout.forget_q_values()
 
-    def handle_command(self, command: Pace | Advance | ShowExtras | Steer | Seek) -> Frame | None:
-        match command:
-            case Pace():
-                self._pacer.handle_command(command)
+    def control(self, request: stream.ViewerRequest) -> Frame | None:
+        match request:
+            case stream.PaceRequest():
+                self._pacer.handle_command(Pace(request.speed))
                 self._stepped.clear()
-            case Advance() if not self._rollout.is_done:
-                self._pacer.handle_command(command)
-                self._stepped.append(command.action)
-            case Steer():
-                self._steered = command.action
-            case Seek():
-                self._seeking = self._rollout.seek(command.move)
-            case ShowExtras():
-                self._frame_maker.wanted, self._next_extras = command.extras, 0.0
+            case stream.StepRequest() if not self._rollout.is_done:
+                self._pacer.handle_command(Advance())
+                self._stepped.append(request.action)
+            case stream.SteerRequest():
+                self._steered = request.action
+            case stream.SeekRequest():
+                self._seeking = self._rollout.seek(request.move)
+            case stream.ShowRequest():
+                self._frame_maker.wanted, self._next_extras = request.extras, 0.0
                 return self._frame_maker.again() if self.wait() == math.inf else None
         return None
 

@@ -14,37 +14,14 @@ import numpy as np
 import psutil
 import torch
 
-from qscope.errors import InapplicableError, InputError
-from qscope.protocol.workers.commands import (
-    Advance,
-    Ask,
-    Cancel,
-    EndPlay,
-    Job,
-    Pace,
-    Play,
-    Seek,
-    ShowExtras,
-    Steer,
-    Supply,
-)
-from qscope.protocol.workers.events import (
-    Answer,
-    Declined,
-    Failure,
-    Frame,
-    NeedBlobs,
-    NeedWeights,
-    PlayFailed,
-    Refusal,
-    TaskId,
-)
+from qscope.errors import InapplicableError, InputError, WeightsNeededError
+from qscope.protocol.workers.commands import Ask, Cancel, Control, EndPlay, Job, Play, Supply
+from qscope.protocol.workers.events import Answer, Declined, Failure, Frame, NeedBlobs, PlayFailed, TaskId
 from qscope.user_code import summarize
 from qscope.workers.channel import Channel
 from qscope.workers.inference.handlers import answer
 from qscope.workers.inference.playback import SLICE_SECONDS, Playback
-from qscope.workers.inference.policies import PolicyCache, WeightsNeededError
-from qscope.workers.inference.runners import discard
+from qscope.workers.inference.policies import PolicyCache, discard
 from qscope.workers.output import announce_task
 
 _USER_ERRORS = (Exception, SystemExit)  # one environment may not end everyone's sessions
@@ -125,10 +102,8 @@ class InferenceWorker:
                 self._switch_to(name)
                 del self._run_of[name]
                 self._policies.runners.put_back(self._sessions.pop(name).runner)
-            case Pace() | Advance() | ShowExtras() | Steer() | Seek() if command.session in self._sessions:
-                self._run_session(
-                    command.session, partial(self._sessions[command.session].handle_command, command)
-                )
+            case Control(name, request) if name in self._sessions:
+                self._run_session(name, partial(self._sessions[name].control, request))
 
     def _work(self, request_id: int, job: Job[Any], seconds: float, blobs: list[bytes] | None = None) -> None:
         self._switch_to(request_id)
@@ -144,12 +119,8 @@ class InferenceWorker:
             self._unsupplied[request_id], reply = job, NeedBlobs(request_id, digests)
         except StopIteration as finished:
             reply = Answer(request_id, finished.value)
-        except WeightsNeededError:
-            reply = NeedWeights(request_id)
-        except InapplicableError as error:
-            reply = Declined(request_id, str(error))
-        except InputError as error:
-            reply = Refusal(request_id, error.problems)
+        except (InputError, InapplicableError, WeightsNeededError) as error:
+            reply = Declined(request_id, error)
         except _USER_ERRORS as error:
             reply = Failure(request_id, summarize(error), traceback.format_exc())
         if request_id not in self._unsupplied:

@@ -38,13 +38,12 @@ class SnapshotHook(UpdateRecorder):
             else:
                 self._await_update(request)
         except InapplicableError as error:
-            self._channel.send(Declined(request.request_id, str(error)))
+            self._channel.send(Declined(request.request_id, error))
         except Exception as error:  # such as running out of memory, which is no reason to end the run
             # The audience may read a refusal, so the error itself goes only to the log.
             self._channel.send(Log("warning", f"A view could not be filled: {summarize(error)}"))
-            self._channel.send(
-                Declined(request.request_id, "The trainer could not copy it. The log says why.")
-            )
+            refusal = InapplicableError("The trainer could not copy it. The log says why.")
+            self._channel.send(Declined(request.request_id, refusal))
 
     def hold(self, is_held: bool) -> None:
         """A trainer that is moved step by step keeps each update, since the next may never come."""
