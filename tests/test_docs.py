@@ -2,11 +2,17 @@ import re
 from pathlib import Path
 
 import pytest
+import torch
 
 import examples.corridor  # noqa: F401  (registers what the docs use)
 from qscope.config.merging import merge
 from qscope.config.reading.files import parse_config
+from qscope.envs.runner import Runner
+from qscope.inspection.policy_analysis import PolicyAnalysis
 from qscope.learning.planning import plan
+from qscope.protocol.rest.inspection import Source
+from qscope.protocol.workers.commands import Policy
+from qscope.workers.inference.policies import load_policy
 from scripts import settings_reference
 
 ROOT = Path(__file__).parents[1]
@@ -49,8 +55,19 @@ def test_each_rung_of_the_ladder_is_accepted():
 
 
 def test_the_python_example_trains(capsys):
-    code = blocks("docs/extending.md", "python")[-1]
+    [code] = [block for block in blocks("docs/extending.md", "python") if "Training(" in block]
     names = {}
     exec(code, names)
     assert names["training"].step == 10_000
     assert len(capsys.readouterr().out.splitlines()) > 20
+
+
+def test_the_example_view_names_the_greedy_action():
+    [code] = [block for block in blocks("docs/extending.md", "python") if "PolicyView" in block]
+    exec(code, names := {"__name__": __name__})
+    config = plan({"env": "CartPole-v1", "preset": "plain", "network": {"kind": "linear"}}).config
+    approximator = load_policy(Policy(config, step=0), runner := Runner(config))
+    weights = {"head.weight": torch.zeros(2, 4), "head.bias": torch.tensor([1.0, 2.0])}
+    approximator.load(approximator.weights() | weights)
+    policy = PolicyAnalysis(config, Source(step=0, checkpoint_id=None), runner, approximator)
+    assert dict(names["GetFirstAction"](seed=3).compute(policy)) == {"action": "push right", "q_value": 2}

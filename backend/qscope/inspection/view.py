@@ -27,10 +27,10 @@ if TYPE_CHECKING:
 
 
 class View(Generic[Result]):
-    path: ClassVar[
-        str
-    ]  # under /api/runs/{run_id}. A field is in the path, the query or, as a model, the body.
+    # Under /api/runs/{run_id}. A field is in the path, the query or, as a model, the body.
+    path: ClassVar[str]
     method: ClassVar[str] = "GET"
+    shown: ClassVar[str] = ""  # each `Model.field` of text in its own reply that the audience may read
 
     def check(self, config: RunConfig) -> None:
         """Runs on the server, to refuse a request before anything is copied."""
@@ -71,8 +71,9 @@ def all_views() -> list[type[View[Any]]]:
     modules = [
         import_module(f"{views.__name__}.{each.name}") for each in pkgutil.iter_modules(views.__path__)
     ]
-    members = (member for module in modules for member in vars(module).values() if isinstance(member, type))
-    return [member for member in members if issubclass(member, View) and hasattr(member, "path")]
+    classes = (member for module in modules for member in vars(module).values() if isinstance(member, type))
+    unique = dict.fromkeys(classes)  # one module may import another's view
+    return [member for member in unique if issubclass(member, View) and hasattr(member, "path")]
 
 
 # What the server asks an inference worker, in order to fill a view.

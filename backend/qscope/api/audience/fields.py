@@ -1,7 +1,8 @@
 """The fields of responses that the audience may read as they are.
 
 Numbers, times and fixed choices such as a status are always shown. A secret can only be in text or in data
-of no fixed type, so such a field is shown only if it is listed here, or in `redaction.py` with its edit.
+of no fixed type, so such a field is shown only if it is listed: here, in its view's `shown`, or in
+`redaction.py` with its edit.
 """
 
 from collections.abc import Collection, Iterator
@@ -10,6 +11,8 @@ from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
+
+from qscope.inspection.view import all_views
 
 _SHOWN_BY_MODEL = {
     "Page": "items",
@@ -28,21 +31,16 @@ _SHOWN_BY_MODEL = {
     "ReferenceScores": "published curves",
     "Preset": "description",
     "Metric": "name title unit help",
-    # Views
+    # What several views and frames share
     "Ahead": "picture ending",
-    "Dimension": "name",
     "FrameHeader": "ending",
     "InputValue": "name",
     "LayerActivity": "name",
     "LayerHeading": "name description activation",
-    "Moment": "picture",
     "NetworkInput": "sees steps",
     "Saliency": "overlay background features unavailable",
     "Sheet": "picture",
     "StateView": "picture features",
-    "Trace": "picture",
-    "Update": "notes",
-    "WeightStep": "state_before state_after",
     # Diagnosis
     "Check": "title",
     "Evidence": "text metrics",
@@ -61,7 +59,7 @@ _SHOWN_BY_MODEL = {
     "VariantSummary": "env",
 }
 SHOWN = {f"{model}.{field}" for model, fields in _SHOWN_BY_MODEL.items() for field in fields.split()}
-
+SHOWN |= {field for view in all_views() for field in view.shown.split()}
 _PLAIN = (bool, int, float, datetime, NoneType, Ellipsis)
 
 

@@ -128,6 +128,7 @@ class GetBackprop(UpdateView[Backprop]):
     """Backpropagation of one `sample` of an update."""
 
     path = "/update/backprop"
+    shown = "WeightStep.state_before WeightStep.state_after"
 
     sample: Count = 0
 

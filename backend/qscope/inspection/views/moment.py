@@ -35,6 +35,7 @@ class GetMoment(PolicyView[Moment]):
     """Saliency, activations and what the agent sees, at one step of a training episode or of a new one."""
 
     path = "/moment"
+    shown = "Moment.picture"
 
     episode: Count | None = None
     seed: Seed = 0

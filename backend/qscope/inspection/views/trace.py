@@ -57,6 +57,7 @@ class TraceEpisode(PolicyView[Trace]):
     """Play a training episode again, with the Q-values of `checkpoint`, or else of the nearest."""
 
     path = "/episodes/{index}/trace"
+    shown = "Trace.picture"
     helps_seeking = True
 
     index: int

@@ -55,6 +55,7 @@ class GetUpdate(UpdateView[Update]):
     """The trainer's next update, or its last if it is held still. Of a full checkpoint, the one to come."""
 
     path = "/update"
+    shown = "Update.notes"
 
     offset: Count = 0
     limit: Samples = 8

@@ -87,6 +87,7 @@ class GetValueMap(PolicyView[ValueMap]):
     """`x` and `y` choose from the `dimensions`. The others are held `at` a value, or at their median."""
 
     path = "/value-map"
+    shown = "Dimension.name"
     recent_steps = 3000
 
     x: Count | None = None
