@@ -146,3 +146,10 @@ def test_quick_pong_sees_the_court_and_not_the_score():
 
     heat = over_whole_screen(torch.ones(42, 42), env.observation_spec.crop)
     assert heat[:, 0].tolist() == [0] * 9 + [1] * 42 + [0] * 4  # 34, 160 and 16 rows, at 42 to 160
+
+
+@pytest.mark.parametrize(("game", "lines"), [("Breakout", 32), ("Pacman", 19), ("Skiing", 0)])
+def test_quick_cuts_a_scoreboard_away_but_no_maze(game, lines):
+    """Breakout's wall ends at line 32, and Pacman's maze begins at 19. Skiing scores at every step."""
+    runner = game_of(f"ALE/{game}-v5", preset="quick")
+    assert round(runner.env.observation_spec.crop[0] * len(runner.env.render())) == lines

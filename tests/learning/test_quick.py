@@ -47,9 +47,10 @@ def test_no_name_changes_more_than_the_number_of_steps():
     assert known == renamed
 
 
-def test_atari_games_differ_only_in_their_number_of_steps():
+def test_atari_games_differ_only_in_their_steps_and_margins():
+    left_out = {"env": True, "name": True, "observation": {"crop_top", "crop_bottom"}}
     pong, *others = (
-        plan({"env": f"ALE/{game}-v5", "total_steps": 1000}).config.model_dump(exclude={"env", "name"})
+        plan({"env": f"ALE/{game}-v5", "total_steps": 1000}).config.model_dump(exclude=left_out)
         for game in ("Pong", "Breakout", "Qbert")
     )
     assert others == [pong, pong]
