@@ -89,7 +89,7 @@ def unused(name: str, taken: Collection[str]) -> str:
 
 def of_experiment(experiment: Experiment) -> list[Variant]:
     """Seeds with other settings than the rest, as after Extend, come last as variants of their own."""
-    asked = experiment.request.expand()
+    asked = experiment.comparison.expand()
     variants: list[Variant] = []
     apart: dict[str, Variant] = {}
     for label, changes in asked.items():

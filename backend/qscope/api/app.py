@@ -21,6 +21,7 @@ from qscope.api.routers import (
     lessons,
     records,
     runs,
+    search,
     stream,
 )
 from qscope.protocol.stream import FrameHeader, ServerMessage, ViewerMessage
@@ -33,6 +34,7 @@ _ROUTES = (
     inspection,
     comparison,
     experiments,
+    search,
     lessons,
     exchange,
     ingest,

@@ -33,6 +33,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "delete": runs.delete,
     "evaluate": runs.evaluate,
     "experiment": training.experiment,
+    "tune": training.tune,
     "export": exchange.export,
     "import": exchange.import_run,
 }

@@ -1,14 +1,14 @@
 """Results as people read them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
-from qscope.config.paths import flatten
-from qscope.protocol.rest.comparison import Summary
+from qscope.config.paths import describe_settings, flatten
+from qscope.protocol.rest.comparison import SearchSummary, Summary
 from qscope.protocol.rest.resources import Checkpoint, Evaluation, Run
 
 
@@ -115,4 +115,32 @@ def comparison(summary: Summary) -> Group:
         )
         for label, variant in summary.variants.items()
     )
-    return Group(_table("Variant|Seeds>|Mean>|95% interval>|IQM>", rows), *map(printable, summary.notes))
+    parts: list[RenderableType] = (
+        [_table("Variant|Seeds>|Mean>|95% interval>|IQM>", rows)] if summary.order else []
+    )
+    if summary.search:
+        parts = [*_search(summary.search), "", *parts, summary.search.verdict]
+    error = summary.experiment and summary.experiment.search and summary.experiment.search.error
+    return Group(*parts, *map(printable, [*summary.notes, *([error] if error else [])]))
+
+
+def _search(search: SearchSummary) -> Iterator[RenderableType]:
+    rows = (
+        (
+            trial.number,
+            trial.run_id,
+            trial.state,
+            f"{trial.step:,}",
+            number(trial.score),
+            describe_settings(trial.changes),
+        )
+        for trial in search.trials
+    )
+    yield _table("Trial>|Run>|State|Step>|Score>|Settings", rows)
+    yield ""
+    if search.steps < search.full_steps:
+        yield f"Pruning saved {1 - search.steps / search.full_steps:.0%} of the trials' steps."
+    if shares := [f"{path} {share:.0%}" for path, share in search.importances.items()]:
+        yield printable(f"What mattered: {', '.join(shares)}.")
+    if search.best:
+        yield printable(f"The best is trial {search.best.trial}: {describe_settings(search.best.changes)}")

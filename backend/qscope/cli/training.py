@@ -10,7 +10,7 @@ from qscope.cli.options import At, RunId, RunIds, Settings
 
 if TYPE_CHECKING:
     from qscope.cli.session import Session
-    from qscope.client import Client, RunHandle
+    from qscope.client import Client, ExperimentHandle, RunHandle
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
 _INTERRUPTED = 130
@@ -104,7 +104,10 @@ def fork(
 def experiment(
     session: "Session",
     source: Annotated[
-        str, typer.Argument(metavar="FILE_OR_ID", help="A file with name, base, variants or grid, and seeds.")
+        str,
+        typer.Argument(
+            metavar="FILE_OR_ID", help="A file with name, base, variants, grid or search, and seeds."
+        ),
     ],
     settings: Settings = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the experiment of this id.")] = False,
@@ -114,8 +117,6 @@ def experiment(
 
     Ctrl-C pauses it. The exit code is 1 if a run fails other than by diverging.
     """
-    from qscope.cli import tables
-    from qscope.cli.progress import follow
     from qscope.cli.request import Request
 
     is_new = not source.isdecimal()
@@ -127,11 +128,36 @@ def experiment(
         found = session.connect(to_train=resume, to_leave=detach).experiment(int(source))
     if resume:
         found.resume()
-    if is_new or resume:
+    _follow_experiment(session, found, is_new or resume, detach)
+
+
+def tune(
+    session: "Session",
+    run_id: RunId,
+    trials: Annotated[int | None, typer.Option(help="30, unless --minutes is given.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Start no trial after this long.")] = None,
+    detach: Detach = False,
+) -> None:
+    """Search for better settings than a run's.
+
+    Ctrl-C pauses the search, which is an experiment.
+    """
+    found = session.connect(to_train=True, to_leave=detach).tune(run_id, trials=trials, minutes=minutes)
+    _follow_experiment(session, found, True, detach)
+
+
+def _follow_experiment(session: "Session", found: "ExperimentHandle", is_started: bool, detach: bool) -> None:
+    from qscope.cli import tables
+    from qscope.cli.progress import follow, follow_search
+
+    if is_started:
         session.say(f"Watch experiment {found.id} at {found.link}")
-    if is_followed := (is_new or resume) and not detach:
+    if is_followed := is_started and not detach:
         try:
-            follow(session, lambda: found.refresh().info.runs)
+            if found.info.search:
+                follow_search(session, lambda: found.refresh().info)
+            else:
+                follow(session, lambda: found.refresh().info.runs)
         except KeyboardInterrupt:
             session.say("Pausing. Ctrl-C again exits at once.")
             session.say(f"Paused; go on with: qscope experiment {found.pause().id} --resume")
@@ -139,5 +165,6 @@ def experiment(
         found.wait()
     summary = found.summary()
     session.report({**dict(found.info), "summary": summary}, lambda: tables.comparison(summary))
-    if is_followed and any(variant.failed for variant in summary.variants.values()):
+    has_no_winner = summary.search is not None and summary.search.best is None
+    if is_followed and (has_no_winner or any(variant.failed for variant in summary.variants.values())):
         raise typer.Exit(1)

@@ -87,9 +87,14 @@ class Client:
             return self._handle(response.json())
 
     def start_experiment(self, request: Mapping[str, Any] = {}, /, **fields: Any) -> ExperimentHandle:
-        """Takes `name`, `base`, `variants`, `grid` and `seeds`, as POST /experiments does."""
+        """Takes `name`, `base`, `variants`, `grid` or `search`, and `seeds`, as POST /experiments does."""
         created = self.connection.call("POST", "/experiments", {**request, **fields})
         return ExperimentHandle(self.connection, Experiment.model_validate(created))
+
+    def tune(self, run_id: int, **search: Any) -> ExperimentHandle:
+        """Search around a run's settings, as its Tune button does. Takes `trials`, `minutes` and `space`."""
+        proposed = self.connection.call("GET", f"/runs/{run_id}/tuning")
+        return self.start_experiment(proposed, search=proposed["search"] | search)
 
     def experiment(self, experiment_id: int) -> ExperimentHandle:
         found = self.connection.call("GET", f"/experiments/{experiment_id}")

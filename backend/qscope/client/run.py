@@ -61,7 +61,7 @@ class RunHandle(Handle[Run]):
 
     def awaits_score(self) -> bool:
         """Whether its final score is being worked out."""
-        if self.info.final_score is not None:
+        if self.info.final_score is not None or self.info.pruned:
             return False
         evaluations = self._connection.items(f"{self._path}/evaluations")
         return any(each["purpose"] == "final" and each["status"] in PENDING for each in evaluations)

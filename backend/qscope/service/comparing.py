@@ -7,6 +7,7 @@ from functools import cache, partial
 from sqlalchemy.orm import Session
 
 from qscope.analysis import curves, grouping, summary, verdicts
+from qscope.analysis.search.summary import add_search
 from qscope.metrics import INFO_PREFIX, METRICS, describe_metric
 from qscope.protocol.rest.comparison import Curves, Summary, Verdict
 from qscope.protocol.rest.resources import Experiment, ExperimentHeading
@@ -30,13 +31,15 @@ def summarise(session: Session, subject: Subject, is_owner: bool = True) -> Summ
     variants, experiment = _variants(session, subject)
     members = [run for variant in variants for run in variant.runs]
     ids = [run.id for run in members]
-    return summary.summarise(
+    awaited = experiment.runs if experiment else members  # a search's trials are in no variant
+    compared = summary.summarise(
         variants,
         ExperimentHeading(**dict(experiment)) if experiment else None,
         comparisons.metrics_of(session, ids, is_owner),
-        settled=len(comparisons.ended(session, members, METRICS)) == len(members),
+        settled=len(comparisons.ended(session, awaited, METRICS)) == len(awaited),
         missing=[] if isinstance(subject, int) else sorted(set(subject) - set(ids)),
     )
+    return add_search(compared, experiment) if experiment and experiment.search else compared
 
 
 def average_curves(
@@ -75,4 +78,5 @@ def reach_verdict(session: Session, experiment_id: int) -> Verdict:
         records = {run_id: {name: read(run_id, name) for name in names} for run_id in ended}
         findings.append(verdicts.judge(claim, variants, records))
     is_scored = len(comparisons.ended(session, experiment.runs, [])) == len(experiment.runs)
+    is_scored &= not experiment.search or experiment.search.status in ("finished", "stopped")
     return Verdict(settled=is_scored and all(each.settled for each in findings), findings=findings)

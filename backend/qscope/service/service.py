@@ -27,6 +27,7 @@ from qscope.service.runs.supervisor import Supervisor
 from qscope.service.scheduling import machine
 from qscope.service.scheduling.cluster import ClusterWorkers
 from qscope.service.scheduling.workers import Workers
+from qscope.service.search.searcher import Searcher
 from qscope.service.settings import Settings
 from qscope.service.streaming.hub import Hub
 from qscope.store import experiments, runs
@@ -55,6 +56,7 @@ class Service:
         self.inference = InferenceClient(self._workers, database)
         self.catalogue = Catalogue(self.inference)
         self.launcher = Launcher(database, self.inference, self._capacity)
+        self.searcher = Searcher(database, self.launcher, self._workers.capacity)
         self.hub = Hub(database, self._workers, self._tasks, settings)
         self.runtime_status = self.hub.runtime_status
         self.inspector = Inspector(database, self.inference, self.hub)
@@ -96,6 +98,7 @@ class Service:
         await retry_on_outage(self.database.write)(lifecycle.recover_interrupted)
         if self.settings.temporary != "idle":
             self.supervisor.open()
+            self._tasks.start(self.searcher.task.run())
         evaluating = (evaluator.task for evaluator in self._evaluators)
         for task in (self.supervisor.task, self.janitor.task, *evaluating):
             self._tasks.start(task.run())

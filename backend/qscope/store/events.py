@@ -24,6 +24,10 @@ class EvaluationsChanged(StoreEvent):
     """The queue of evaluations has gained or lost one."""
 
 
+class SearchResumed(StoreEvent):
+    """It may need trials, though no run has changed."""
+
+
 class BlobsReleased(StoreEvent):
     """Some blobs may no longer be needed."""
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from qscope.config.experiments.search import BEST, START
 from qscope.protocol.rest.resources import Experiment, ExperimentHeading, Page
 from qscope.store import deletion, runs
 from qscope.store.models import ExperimentRow, RunRow
@@ -13,14 +14,16 @@ from qscope.store.queries import Slice, fetch, page
 
 def _heading(session: Session, row: ExperimentRow) -> ExperimentHeading:
     counts = select(RunRow.status, func.count()).filter_by(experiment_id=row.id).group_by(RunRow.status)
+    winner = row.search and row.search.winner
     return ExperimentHeading(
         id=row.id,
         name=row.request.name,
         created_at=row.created_at,
-        variants=list(row.request.expand()),
+        variants=[START, BEST] if winner else list(row.request.expand()),
         seeds=row.seeds,
         lesson=row.lesson,
         statuses=dict(session.execute(counts).all()),
+        search=row.search,
     )
 
 

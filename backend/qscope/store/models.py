@@ -9,7 +9,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 from qscope.config.experiments.request import ExperimentRequest
 from qscope.config.run import RunConfig
 from qscope.protocol.rest.plan import Environment, Provenance
-from qscope.protocol.rest.resources import Level, Purpose, Status, Watched
+from qscope.protocol.rest.resources import Level, Purpose, SearchState, Status, Trial, Watched
 from qscope.store.columns import AnyText, Document, Integer64, UtcTime, now
 
 HaltStatus = Literal["paused", "stopped"]
@@ -54,6 +54,7 @@ class ExperimentRow(Base):
     request: Mapped[ExperimentRequest] = mapped_column(Document(ExperimentRequest))
     seeds: Mapped[list[int]] = mapped_column(JSON)  # the request's, and those added since
     lesson: Mapped[str | None]
+    search: Mapped[SearchState | None] = mapped_column(Document(SearchState))
 
 
 class RunRow(Base):
@@ -68,6 +69,8 @@ class RunRow(Base):
     search_text: Mapped[str]  # case-folded in Python, as SQLite folds only ASCII
     experiment_id: Mapped[int | None] = _refers_to("experiments")
     variant: Mapped[str | None]
+    trial: Mapped[Trial | None] = mapped_column(Document(Trial))
+    pruned: Mapped[bool] = mapped_column(default=False)
 
     env: Mapped[str]
     config: Mapped[RunConfig] = mapped_column(Document(RunConfig))

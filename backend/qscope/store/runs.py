@@ -129,6 +129,7 @@ class RunFilter:
     experiment_id: int | None = None
     sort: SortKey = "id"
     order: Order = "desc"
+    pruned: bool | None = None
 
 
 def list_runs(session: Session, wanted: RunFilter, part: Slice) -> Page[Run]:
@@ -140,6 +141,8 @@ def list_runs(session: Session, wanted: RunFilter, part: Slice) -> Page[Run]:
         query = query.where(_UNSPACED_TEXT.contains(text, autoescape=True))
     if wanted.experiment_id is not None:
         query = query.filter_by(experiment_id=wanted.experiment_id)
+    if wanted.pruned is not None:
+        query = query.filter_by(pruned=wanted.pruned)
     computed = {
         "size_bytes": _size_bytes(RunRow),
         "name": func.lower(RunRow.name),

@@ -57,6 +57,7 @@ _SHOWN_BY_MODEL = {
     "Lesson": "id env",
     "LessonChart": "metric beside",
     "LessonFile": "title summary text long_version_of",
+    "SearchSummary": "verdict importances",
     "Sweep": "setting env",
     "VariantSummary": "env",
 }

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from qscope.api.audience.fields import SHOWN, holds_text, is_plain, listing
 from qscope.api.audience.private_settings import (
+    HIDDEN,
     hide_in_label,
     hide_in_name,
     hide_in_sentence,
@@ -16,6 +17,7 @@ from qscope.api.audience.private_settings import (
     is_private,
 )
 from qscope.config.experiments.request import ExperimentRequest
+from qscope.config.experiments.search import Space
 from qscope.protocol.rest.comparison import Judgement, Summary, Sweep
 
 T = TypeVar("T")
@@ -68,7 +70,11 @@ def _settings(settings: Any, _model: Any) -> Any:
 def _outline(request: ExperimentRequest, _model: Any) -> ExperimentRequest:
     """The variants by name alone. With its values hidden, a grid would no longer make their labels."""
     variants: dict[str, Any] = {label: {} for label in request.expand()}
-    return redact(request.model_copy(update={"base": {}, "variants": variants, "grid": {}}))
+    return redact(request.model_copy(update={"base": {}, "variants": variants or None, "grid": {}}))
+
+
+def _space(space: Space, _model: Any) -> Space:
+    return {path: [HIDDEN] if is_private(path) else _settings(each, None) for path, each in space.items()}
 
 
 def _sweeps(sweeps: list[Sweep], _model: Any) -> list[Sweep]:
@@ -92,11 +98,12 @@ _FIELDS_BY_EDIT: dict[Edit, str] = {
     _withhold: """Run.notes Run.tags Run.provenance Provenance.hardware Provenance.imported_code
         Provenance.versions Environment.unavailable Gpu.uuid System.gpu_problem Lessons.problems
         Watched.config Watched.lacks""",
-    _error: "Run.error Evaluation.error StatusMessage.playback_error",
+    _error: "Run.error Evaluation.error StatusMessage.playback_error SearchState.error",
     _name: "Run.name RunConfig.name Lineage.name",
     _arguments: "RunConfig.env_kwargs CustomPart.kwargs WrapperConfig.kwargs",
     _settings: """ExperimentRequest.base ExperimentRequest.variants ExperimentRequest.grid Remedy.changes
-        Summary.differences""",
+        Summary.differences Trial.changes TrialSummary.changes BestTrial.changes""",
+    _space: "Search.space SearchSummary.space",
     _outline: "Experiment.request",
     _sweeps: "Summary.sweeps",
     _labels: """AcrossGames.methods Claim.against Claim.variant Curves.variants ExperimentHeading.variants

@@ -20,13 +20,14 @@ ExperimentBody = Annotated[NewExperiment, JSON_OR_YAML, Body(description="As JSO
 @router.post("/experiments", status_code=201)
 async def create_experiment(asked: ExperimentBody, service: TheService) -> Experiment:
     """Runs are queued seed by seed, and each waits for a core. If any variant is refused, none is created."""
-    return await service.get_experiment_once_scheduled(await service.launcher.create_experiment(asked))
+    creating = service.searcher.create(asked) if asked.search else service.launcher.create_experiment(asked)
+    return await service.get_experiment_once_scheduled(await creating)
 
 
 @router.post("/experiments/preview")
 async def preview_experiment(asked: ExperimentBody, service: TheService) -> ExperimentPreview:
     """Checks an experiment as POST /experiments does, and says what it would cost. Creates nothing."""
-    return await service.launcher.preview_experiment(asked)
+    return await (service.searcher.preview if asked.search else service.launcher.preview_experiment)(asked)
 
 
 @router.get("/experiments")

@@ -28,8 +28,9 @@ async def list_runs(
     experiment_id: OptionalCount = None,
     sort: runs.SortKey = "id",
     order: Order = "desc",
+    pruned: Annotated[bool | None, Query(description="False leaves out a search's pruned trials.")] = None,
 ) -> Page[Run]:
-    wanted = runs.RunFilter(status or (), q, experiment_id, sort, order)
+    wanted = runs.RunFilter(status or (), q, experiment_id, sort, order, pruned)
     found = await service.database.read(runs.list_runs, wanted, part)
     return Page[Run](items=[service.runtime_status.annotate(run) for run in found.items], total=found.total)
 

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from qscope.config.experiments.new import NewExperiment
 from qscope.config.experiments.request import CurveName, Sentence
 from qscope.config.section import Label, Section, as_validation_errors
+from qscope.errors import refuse
 
 
 class LessonChart(Section):
@@ -42,6 +43,8 @@ class LessonFile(Section):
     @model_validator(mode="after")
     def _check_charts(self) -> Self:
         with as_validation_errors():
+            if self.experiment.search:
+                raise refuse("experiment.search", "a lesson compares variants, and cannot be a search")
             for index, chart in enumerate(self.charts):
                 self.experiment.check_metric(f"charts.{index}.metric", chart.metric)
                 self.experiment.check_metric(f"charts.{index}.beside", chart.beside)

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Collection
-from itertools import product
+from itertools import count, product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Discriminator, Field, StringConstraints, Tag, model_validator
 
+from qscope.config.experiments.search import BEST, START, Changes, Search
 from qscope.config.limits import MAX_NAME_LENGTH, MAX_SEED
 from qscope.config.merging import merge
 from qscope.config.paths import describe_settings, flatten, nest
@@ -19,6 +20,7 @@ from qscope.registry import PARTS
 MAX_VARIANTS = 100
 MAX_EXPERIMENT_RUNS = 1000
 MAX_CLAIMS = 20
+_FIRST_TRIAL_SEED = 10_000
 
 Direction = Literal["higher", "lower", "unclear"]
 Sentence = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
@@ -63,8 +65,12 @@ def choose_seeds(asked: list[int] | int, used: list[int]) -> list[int]:
 
 
 def check_run_count(variants: int, seeds: int) -> None:
-    if (count := variants * seeds) > MAX_EXPERIMENT_RUNS:
-        raise refuse("seeds", f"variants × seeds makes {count:,} runs; the limit is {MAX_EXPERIMENT_RUNS:,}")
+    if (runs := variants * seeds) > MAX_EXPERIMENT_RUNS:
+        raise refuse("seeds", f"variants × seeds makes {runs:,} runs; the limit is {MAX_EXPERIMENT_RUNS:,}")
+
+
+def _nested(changes: Changes) -> dict[str, Any]:
+    return merge({}, *(nest(path, value) for path, value in changes.items()))
 
 
 class Claim(Section):
@@ -114,6 +120,8 @@ class ExperimentRequest(Section):
         {}, max_length=20
     )
     """The values to try for a setting, by dotted path, such as optimizer.lr or env."""
+    search: Search | None = None
+    """In place of variants and a grid: settings to search, whose best are then held against the base."""
     seeds: Seeds = 5
     """The seeds, or how many."""
     claims: list[Claim] = Field([], max_length=MAX_CLAIMS)
@@ -122,9 +130,24 @@ class ExperimentRequest(Section):
     def seed_list(self) -> list[int]:
         return choose_seeds(self.seeds, [])
 
+    @property
+    def trial_seed(self) -> int:
+        """A search's trials share it, so they meet the same start states. It is none of `seeds`."""
+        taken = set(self.seed_list)
+        return next(seed for seed in count(_FIRST_TRIAL_SEED) if seed not in taken)
+
+    def config_with(self, changes: Changes, name: str, seed: int) -> dict[str, Any]:
+        return merge(self.base, _nested(changes), {"name": name, "seed": seed})
+
+    def against(self, winner: Changes) -> Self:
+        """The experiment that a search becomes once it has a winner."""
+        return self.model_copy(update={"search": None, "variants": {START: {}, BEST: _nested(winner)}})
+
     def expand(self) -> dict[str, dict[str, Any]]:
-        """Every variant's changes to the base, by label."""
-        expanded = {}
+        """Every variant's changes to the base, by label. A search has none of its own."""
+        expanded: dict[str, dict[str, Any]] = {}
+        if self.search:
+            return expanded
         for label, changes in (self.variants or {"": {}}).items():
             for values in product(*self.grid.values()):
                 point = dict(zip(self.grid, values, strict=True))
@@ -143,10 +166,17 @@ class ExperimentRequest(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        count = len(self.variants or [None]) * math.prod(map(len, self.grid.values()))
-        if count > MAX_VARIANTS:
-            raise ValueError(f"the grid makes {count:,} variants; the limit is {MAX_VARIANTS}")
-        check_run_count(count, len(self.seed_list))
+        if self.search:
+            if self.variants or self.grid or self.claims:
+                with as_validation_errors():
+                    raise refuse("search", "takes the place of variants, grid and claims; remove those")
+            check_plain_data(
+                {"search": [each for each in self.search.space.values() if isinstance(each, list)]}
+            )
+        size = 2 if self.search else len(self.variants or [None]) * math.prod(map(len, self.grid.values()))
+        if size > MAX_VARIANTS:
+            raise ValueError(f"the grid makes {size:,} variants; the limit is {MAX_VARIANTS}")
+        check_run_count(size, len(self.seed_list))
         check_plain_data({"base": self.base, "variants": self.variants, "grid": self.grid})
         for label, changes in (self.variants or {}).items():
             if both := self.grid.keys() & flatten(changes).keys():

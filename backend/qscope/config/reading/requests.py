@@ -9,6 +9,8 @@ from qscope.config.reading.values import read_value, read_values
 from qscope.config.resolving import check_plain_data
 from qscope.errors import naming, refuse, within
 
+_SECTIONS = {path.partition(".")[0] for path in SETTINGS if "." in path}
+
 
 def read_request(request: Mapping[str, Any]) -> dict[str, Any]:
     """As `read_settings`, and the result can be stored as JSON."""
@@ -51,6 +53,34 @@ def read_experiment(asked: Mapping[str, Any]) -> dict[str, Any]:
             read["grid"] = {
                 path: _read_sweep(str(path).strip(), values) for path, values in flatten(grid).items()
             }
+    if isinstance(search := read.get("search"), dict) and isinstance(search.get("space"), dict):
+        with within("search.space"):
+            read["search"] = search | {"space": _read_space(search["space"])}
+    return read
+
+
+def _read_space(space: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A mapping holds further settings if it stands for a section, and is a range if not."""
+    read: dict[str, Any] = {}
+    for key, given in space.items():
+        path = prefix + str(key).strip()
+        is_section = path == "env_kwargs" or path.partition(".")[2] == "kwargs" or path in _SECTIONS
+        if isinstance(given, dict) and is_section:
+            read |= _read_space(given, f"{path}.")
+        elif isinstance(given, dict):
+            read[path] = given | {end: _read_end(path, given[end]) for end in ("low", "high") if end in given}
+        elif isinstance(given, list | str | None):
+            read[path] = _read_sweep(path, given)
+        else:
+            raise refuse(path, "should be a list of values, or a range such as {low: 1, high: 10}")
+    return read
+
+
+def _read_end(path: str, end: Any) -> Any:
+    if not isinstance(read := _read_setting(path, end), int | float) and (path in SETTINGS or end is None):
+        raise refuse(
+            path, "a range needs a setting that is one number, and two numbers; else list the values"
+        )
     return read
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from qscope.config.experiments.request import Claim, Direction
+from qscope.config.experiments.search import Changes, Space
 from qscope.metrics import Metric
 from qscope.protocol.response_model import ResponseModel
 from qscope.protocol.rest.plan import Environment
@@ -109,6 +110,50 @@ class Sweep(ResponseModel):
     lines: dict[str, list[SweepPoint]]
 
 
+class TrialSummary(ResponseModel):
+    number: int
+    run_id: int
+    state: Status | Literal["pruned", "diverged"]
+    changes: Changes
+    step: int
+    total_steps: int
+    score: float | None
+    """Its final score, if it trained to its end."""
+    pruned_at: float | None
+    """The mean training score for which it was pruned."""
+
+
+class BestTrial(ResponseModel):
+    trial: int
+    changes: Changes
+    """To the base, by dotted path."""
+    score: float | None
+    """In the search. The best of many noisy scores is too high, so go by `mean`."""
+    mean: float | None
+    """The final score of these settings over the experiment's seeds, which had no part in the search."""
+    interval: Interval | None
+    settled: bool
+    """Every run on those seeds has been trained and scored."""
+
+
+class SearchSummary(ResponseModel):
+    space: Space
+    trials: list[TrialSummary]
+    best: BestTrial | None
+    """The best so far. Null until a trial has a score."""
+    difference: Estimate | None
+    """The best settings' mean less the starting ones', by Welch's t. Null until `best` is settled."""
+    outcome: Outcome | None
+    """Where the best settings lie, against the starting ones."""
+    verdict: str
+    importances: dict[str, float]
+    """Each setting's share, the largest first. Empty until ten trials have ended."""
+    steps: int
+    """Trained by the trials that completed or were pruned."""
+    full_steps: int
+    """What they would have trained with no pruning."""
+
+
 class Summary(ResponseModel):
     experiment: ExperimentHeading | None
     settled: bool
@@ -128,6 +173,8 @@ class Summary(ResponseModel):
     aggregates: AcrossGames | None
     notes: list[str]
     """What a careful reader should know first, such as failed seeds or too few."""
+    search: SearchSummary | None = None
+    """With a search, the rest compares the variants `start` and `best`, and holds no trial."""
 
 
 class SeedCurve(ResponseModel):

@@ -6,6 +6,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import Field
 
 from qscope.config.experiments.request import ExperimentRequest
+from qscope.config.experiments.search import Changes
 from qscope.config.run import PresetName, RunConfig
 from qscope.config.section import Period
 from qscope.protocol.response_model import ResponseModel
@@ -57,6 +58,17 @@ class Watched(ResponseModel):
     """The server's environment, which plays and scores the checkpoints, is not quite the loop's."""
 
 
+class Trial(ResponseModel):
+    """A run's place in a search."""
+
+    number: int
+    """From 1."""
+    changes: Changes
+    """To the experiment's base, by dotted path."""
+    returns: list[float | None] = Field([])
+    """Its mean training score at each rung that it has passed. Null where there was none to judge it by."""
+
+
 class Run(ResponseModel):
     id: int
     name: str
@@ -89,6 +101,9 @@ class Run(ResponseModel):
     parent: Lineage | None
     experiment_id: int | None
     variant: str | None
+    trial: Trial | None = None
+    pruned: bool = False
+    """A search stopped it early, and kept only its last weights."""
     queue_position: int | None
     waiting_for: str | None
     """Why a queued run has not started."""
@@ -104,7 +119,7 @@ class Run(ResponseModel):
 
     @property
     def shown_status(self) -> str:
-        return self.activity or self.status
+        return "pruned" if self.pruned else self.activity or self.status
 
     def with_activity(self, activity: Activity | None) -> "Run":
         return self.model_copy(update={"activity": activity, "steps_per_second": None}) if activity else self
@@ -187,6 +202,21 @@ class QValues(ResponseModel):
     """For each observation and action, with values in rising order. Null with a scalar head."""
 
 
+class SearchState(ResponseModel):
+    status: Literal["searching", "paused", "stopped", "finished"] = "searching"
+    """`finished` once the trials are over. The runs on fresh seeds come after that."""
+    started: int = 0
+    """How many trials have been made, deleted ones included."""
+    trials: int
+    """How many there can be."""
+    minutes: float | None
+    seconds: float = 0
+    """Spent of `minutes`."""
+    winner: Trial | None = None
+    error: str | None = None
+    """Why it ended early."""
+
+
 class ExperimentHeading(ResponseModel):
     id: int
     name: str
@@ -197,11 +227,18 @@ class ExperimentHeading(ResponseModel):
     """The id of the lesson that started it."""
     statuses: dict[Status, int]
     """How many of its runs have each status."""
+    search: SearchState | None = None
 
 
 class Experiment(ExperimentHeading):
     request: ExperimentRequest
     runs: list[Run]
+
+    @property
+    def comparison(self) -> ExperimentRequest:
+        """What is run on its seeds. For a search, that is the winner against the start."""
+        winner = self.search and self.search.winner
+        return self.request.against(winner.changes) if winner else self.request
 
 
 class Health(ResponseModel):

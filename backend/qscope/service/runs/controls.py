@@ -57,6 +57,8 @@ def _queue_again(session: Session, run: RunRow, event: str, text: str) -> None:
 def resume(session: Session, run_id: int) -> None:
     run = fetch_own(session, run_id)
     _refuse_if_diverged(run)
+    if run.pruned:
+        raise ConflictError("a pruned trial keeps only its weights; fork it to train on")
     if run.status == "completed":
         raise _not_while(run, "resumed", "; extend it instead")
     if run.status in ("queued", "running"):
@@ -69,6 +71,8 @@ def resume(session: Session, run_id: int) -> None:
 def extend(session: Session, run_id: int, plan: Plan) -> None:
     run = fetch(session, RunRow, run_id)
     _refuse_if_diverged(run)
+    if run.trial:
+        raise ConflictError("a trial must train for as long as the others; fork it to train on")
     if run.status in ("queued", "running"):
         raise _not_while(run, "extended", "; pause it first")
     before, after = run.config.total_steps, plan.config.total_steps

@@ -23,7 +23,7 @@ async def diagnose(database: Database, run_id: int, checkpoint_id: int | None) -
     return await asyncio.to_thread(examine, history)
 
 
-def _from_step_0(run: Run) -> dict[str, Any]:
+def from_step_0(run: Run) -> dict[str, Any]:
     """A fork's schedules may wait for its first step, which a new run has no reason to."""
     if not run.parent:
         return {}
@@ -43,5 +43,5 @@ async def apply_remedy(
         raise ConflictError(NO_CHECKPOINTS)
     changes = remedy.changes | {"name": name_with(run.name, f" · against {problem}")}
     if remedy.checkpoint_id is None:
-        return await launcher.create_run(merge(run.config.model_dump(), _from_step_0(run), changes))
+        return await launcher.create_run(merge(run.config.model_dump(), from_step_0(run), changes))
     return await launcher.fork(remedy.checkpoint_id, changes, None)

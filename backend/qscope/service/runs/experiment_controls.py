@@ -9,6 +9,7 @@ from qscope.errors import ConflictError
 from qscope.protocol.rest.plan import Plan
 from qscope.service.runs import controls
 from qscope.store import evaluations, runs
+from qscope.store.events import SearchResumed, publish
 from qscope.store.experiments import members_of
 from qscope.store.models import ExperimentRow, HaltStatus
 from qscope.store.queries import fetch
@@ -55,6 +56,9 @@ def halt(session: Session, experiment_id: int, status: HaltStatus) -> tuple[list
     Returns the ids of those that are halting, and of those that are paused.
     """
     members = members_of(session, experiment_id)
+    row = fetch(session, ExperimentRow, experiment_id)
+    if row.search and row.search.status in ("searching", "paused"):
+        row.search = row.search.model_copy(update={"status": status})
     for run in members:
         # A run that only awaits its final score still gets it, as do runs that are stopped in training.
         is_being_scored = status == "stopped" and evaluations.awaits_final(session, run)
@@ -65,7 +69,12 @@ def halt(session: Session, experiment_id: int, status: HaltStatus) -> tuple[list
 
 
 def resume(session: Session, experiment_id: int) -> None:
-    """In their first order, which is seed by seed."""
+    """In their first order, which is seed by seed. A search's trials are left alone once it has a winner."""
+    row = fetch(session, ExperimentRow, experiment_id)
+    has_winner = bool(row.search and row.search.winner)
+    if row.search and not has_winner:
+        row.search = row.search.model_copy(update={"status": "searching", "error": None})
+        publish(session, SearchResumed())
     for run in members_of(session, experiment_id):
-        if run.status != "completed" and not run.diverged:
+        if run.status != "completed" and not (run.diverged or run.pruned or (run.trial and has_winner)):
             controls.resume(session, run.id)

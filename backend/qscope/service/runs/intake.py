@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from qscope.config.run import RunConfig
 from qscope.protocol.workers.events import Answer, Checkpointed, Declined, Frame, LiveWeights, Log, Progress
 from qscope.protocol.workers.manifest import Blob
+from qscope.service.runs import pruning
 from qscope.service.streaming.hub import Hub
 from qscope.service.streaming.trainer_link import TrainerLink
 from qscope.store.records import log, progress
@@ -35,6 +36,7 @@ def record(session: Session, run_id: int, events: Sequence[Any], receipt: str) -
         alike = list(group)
         if kind is Progress:
             progress.record(session, run_id, alike, receipt)
+            pruning.judge(session, run_id)
         elif kind is Log:
             log.append_lines(session, run_id, alike)
         for event in alike:

@@ -12,7 +12,7 @@ from qscope.config.limits import MAX_NAME_LENGTH
 from qscope.config.merging import merge
 from qscope.config.paths import flatten
 from qscope.config.reading.requests import read_request
-from qscope.errors import InputError, Problem, refuse
+from qscope.errors import ConflictError, InputError, Problem, refuse
 from qscope.protocol.rest.lessons import Lesson
 from qscope.protocol.rest.plan import Plan
 from qscope.protocol.rest.previews import ExperimentPreview, Preview
@@ -74,7 +74,7 @@ def _variant_requests(asked: ExperimentRequest) -> dict[str, Request]:
 
 def _requests_for_more_seeds(experiment: Experiment) -> dict[str, Request]:
     """Further seeds copy a variant's resolved config, since a preset may have changed since its first."""
-    requests = _variant_requests(experiment.request)
+    requests = _variant_requests(experiment.comparison)
     for label, request in requests.items():
         if configs := [run.config for run in experiment.runs if run.variant == label]:
             original = min(configs, key=lambda config: config.total_steps)  # others may have been extended
@@ -123,8 +123,15 @@ class Launcher:
         [plan] = await self._place([(request, await self._check(request, self._capacity.cores))])
         return await self._database.write(runs.create, plan)
 
+    async def plan_on_one_core(self, request: Request) -> Plan:
+        [plan] = await self._place([(request, await self._check(request, cores=1))])
+        return plan
+
+    async def plan_experiment(self, asked: ExperimentRequest) -> experiment_controls.Plans:
+        return await self._plan_experiment(asked, _variant_requests(asked), asked.seed_list)
+
     async def preview_experiment(self, asked: ExperimentRequest) -> ExperimentPreview:
-        plans = await self._plan_experiment(asked, _variant_requests(asked), asked.seed_list)
+        plans = await self.plan_experiment(asked)
         return ExperimentPreview(
             variants=list(asked.expand()),
             runs=len(plans),
@@ -134,7 +141,7 @@ class Launcher:
         )
 
     async def create_experiment(self, asked: ExperimentRequest, lesson: str | None = None) -> int:
-        plans = await self._plan_experiment(asked, _variant_requests(asked), asked.seed_list)
+        plans = await self.plan_experiment(asked)
         return await self._database.write(experiment_controls.create, asked, lesson, plans)
 
     @alru_cache(maxsize=256, key=lambda self, lesson: (self, lesson.experiment.model_dump_json()))
@@ -159,11 +166,17 @@ class Launcher:
 
     async def add_seeds(self, experiment_id: int, asked: list[int] | int) -> None:
         experiment = await self._database.read(experiments.get, experiment_id)
+        if experiment.search and not experiment.search.winner:
+            raise ConflictError("a search takes more seeds once it has a winner to run on them")
         seeds = choose_seeds(asked, experiment.seeds)
+        if experiment.search and experiment.request.trial_seed in seeds:
+            raise refuse("seeds", f"seed {experiment.request.trial_seed} is the trials', so it is not fresh")
         if repeated := set(seeds) & set(experiment.seeds):
             raise refuse("seeds", f"the experiment already has seed {min(repeated)}")
         check_run_count(len(experiment.variants), len(experiment.seeds) + len(seeds))
-        plans = await self._plan_experiment(experiment.request, _requests_for_more_seeds(experiment), seeds)
+        plans = await self._plan_experiment(
+            experiment.comparison, _requests_for_more_seeds(experiment), seeds
+        )
         await self._database.write(experiment_controls.add_runs, experiment_id, experiment.seeds, plans)
 
     async def _plan_experiment(

@@ -79,7 +79,10 @@ def record_start(session: Session, run_id: int, started: Started, pid: int) -> N
 
 def halt_now(session: Session, run: RunRow, status: HaltStatus) -> None:
     """Pause or stop a run that has no trainer. If only its scoring is left, that is what pauses or stops."""
-    if evaluations.awaits_final(session, run):
+    if run.pruned:
+        evaluations.stop(session, run, ["periodic"])
+        checkpoints.apply_retention(session, run)
+    elif evaluations.awaits_final(session, run):
         (evaluations.stop if status == "stopped" else evaluations.pause)(session, run)
     elif status == "stopped":
         # A stopped run ends on a checkpoint, even if its trainer was lost before it could save one.
@@ -108,7 +111,9 @@ def record_end(session: Session, run_id: int, ended: Ended) -> None:
     run = _in_training(session, run_id)
     if run is None:
         return
-    if ended.outcome == "completed":
+    if run.pruned:  # however far it got meanwhile, so that the result does not depend on timing
+        halt_now(session, run, "stopped")
+    elif ended.outcome == "completed":
         evaluations.queue_final(session, run)  # it is `completed` once that is stored
     elif ended.outcome == "diverged":
         run.diverged = True

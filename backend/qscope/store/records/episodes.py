@@ -33,6 +33,12 @@ def mean(scores: Sequence[float | None]) -> float | None:
     return finite(sum(known) / len(known)) if known and len(known) == len(scores) else None
 
 
+def mean_between(session: Session, run: RunRow, after: int, until: int) -> float | None:
+    """The mean score of the episodes that ended in these steps."""
+    ended = select(EpisodeRow.score).filter_by(run_id=run.id).where(EpisodeRow.step.between(after + 1, until))
+    return mean(session.scalars(ended.order_by(EpisodeRow.number)).all())
+
+
 def read(session: Session, run_id: int, part: Slice) -> list[StoredEpisode]:
     query = (
         _SUMMARIES.where(EpisodeRow.run_id == run_id, EpisodeRow.number >= part.offset)

@@ -182,6 +182,10 @@ def apply_retention(session: Session, run: RunRow) -> None:
     run.best_checkpoint_id = best.id if best else None
     saved = [retention.Saved(row.step, row.full, row.periodic, row.pinned) for row in is_awaited]
     kept = retention.choose(saved, needed | ({best.step} if best else set()), run.status == "completed")
+    if run.pruned:  # enough to watch it play, or to fork it
+        pinned = {row.step for row in is_awaited if row.pinned}
+        kept = retention.Kept(pinned, pinned | needed | {row.step for row in saved[-1:]})
+        run.best_checkpoint_id = None
     for row in is_awaited:
         if row.step not in kept.weights:
             drop(session, row)

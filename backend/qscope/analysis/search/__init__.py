@@ -1,0 +1,1 @@
+"""Searching a space of settings. Everything here is a function of the stored trials."""

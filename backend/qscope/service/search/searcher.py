@@ -1,0 +1,154 @@
+"""Keeps every search supplied with trials, and has its winner run on fresh seeds."""
+
+import asyncio
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+
+from qscope.analysis.search.ranking import trials_among, winner_among
+from qscope.config.experiments.request import ExperimentRequest
+from qscope.config.experiments.search import Changes
+from qscope.errors import InputError, NotFoundError, refuse, within
+from qscope.protocol.rest.plan import Plan
+from qscope.protocol.rest.previews import ExperimentPreview
+from qscope.protocol.rest.resources import Experiment, Run, Trial
+from qscope.service.background import BackgroundTask
+from qscope.service.inference.client import InferenceError
+from qscope.service.runs.launcher import Launcher, name_with
+from qscope.service.scheduling.queue import Capacity
+from qscope.service.search import records
+from qscope.service.search.checking import check_space
+from qscope.store import experiments
+from qscope.store.engine.database import Database
+from qscope.store.events import RunChanged, RunDeleted, SearchResumed, StoreEvent
+
+_TICK_SECONDS = 5  # to count the minutes, and to notice that a cluster has grown
+_MOST_REFUSALS = 50
+
+
+def _suggest(asked: ExperimentRequest, runs: Sequence[Run], number: int) -> Iterator[Changes]:
+    from qscope.analysis.search.study import suggest
+
+    assert asked.search
+    seed = hash((number, *asked.seed_list)) % 2**32
+    yield from suggest(asked.search.space, runs, asked.search.most_trials, seed)
+
+
+class Searcher:
+    def __init__(self, database: Database, launcher: Launcher, capacity: Capacity) -> None:
+        self._database = database
+        self._launcher = launcher
+        self._capacity = capacity
+        self._training_since: dict[int, float] = {}  # by experiment: when its minutes were last counted
+        self._timer: asyncio.TimerHandle | None = None
+        self.task = BackgroundTask(self._advance_all)
+        database.listen(self._on_store_event)
+
+    def _on_store_event(self, event: StoreEvent) -> None:
+        if isinstance(event, RunChanged | RunDeleted | SearchResumed):
+            self.task.request()
+
+    async def create(self, asked: ExperimentRequest) -> int:
+        return await self._database.write(records.create, *await self._check(asked))
+
+    async def preview(self, asked: ExperimentRequest) -> ExperimentPreview:
+        """At its most costly: as if no trial were pruned."""
+        asked, _, plan = await self._check(asked)
+        assert asked.search
+        runs = asked.search.most_trials + 2 * len(asked.seed_list)
+        return ExperimentPreview(
+            variants=[],
+            runs=runs,
+            steps=runs * plan.config.total_steps,
+            disk_bytes=runs * plan.disk_bytes,
+            request=asked.model_dump(mode="json", exclude_defaults=True),
+        )
+
+    async def _check(self, asked: ExperimentRequest) -> tuple[ExperimentRequest, Changes, Plan]:
+        """The request as it is to be stored, and its first trial."""
+        assert asked.search
+        with within("base"):
+            await self._launcher.plan_on_one_core(asked.base)
+        space = await check_space(asked.search.space, partial(self._plan, asked, 1))
+        asked = asked.model_copy(update={"search": asked.search.model_copy(update={"space": space})})
+        first = await self._draw(asked, [], 1)
+        if isinstance(first, str):
+            raise refuse("search.space", f"nearly every combination is refused, as in {first}")
+        return asked, *first
+
+    async def _plan(self, asked: ExperimentRequest, number: int, changes: Changes) -> Plan:
+        name = name_with(asked.base.get("name") or asked.name, f" · trial {number}")
+        return await self._launcher.plan_on_one_core(asked.config_with(changes, name, asked.trial_seed))
+
+    async def _draw(
+        self, asked: ExperimentRequest, runs: Sequence[Run], number: int
+    ) -> tuple[Changes, Plan] | str:
+        """The next trial, passing over refused combinations. Failing that, the last refusal, if any."""
+        suggestions, refusal = _suggest(asked, runs, number), ""
+        for _ in range(_MOST_REFUSALS):
+            if (changes := await asyncio.to_thread(next, suggestions, None)) is None:
+                break
+            try:
+                return changes, await self._plan(asked, number, changes)
+            except (InputError, InferenceError) as error:
+                refusal = str(error)
+        return refusal
+
+    async def _advance_all(self) -> None:
+        searching = await self._database.read(records.list_searching)
+        counted, self._training_since = self._training_since, {}
+        for experiment_id in searching:
+            with suppress(NotFoundError):
+                experiment = await self._database.read(experiments.get, experiment_id)
+                await self._advance(
+                    experiment, await self._count_time(experiment, counted.get(experiment_id))
+                )
+        if self._timer:
+            self._timer.cancel()
+        if searching:
+            self._timer = asyncio.get_running_loop().call_later(_TICK_SECONDS, self.task.request)
+
+    async def _count_time(self, experiment: Experiment, since: float | None) -> bool:
+        """Whether it has time left. Time in the queue, paused or with the server down is not counted."""
+        state, now = experiment.search, time.monotonic()
+        if not (state and state.minutes):
+            return True
+        if any(run.status == "running" for run in experiment.runs):
+            self._training_since[experiment.id] = now
+        seconds = state.seconds + now - (since or now)
+        await self._database.write(records.update, experiment.id, seconds=seconds)
+        return seconds < 60 * state.minutes
+
+    async def _advance(self, experiment: Experiment, has_time: bool) -> None:
+        """One step. A new trial is an event, which brings the next step."""
+        state, write = experiment.search, self._database.write
+        assert state
+        trials = [run for _, run in trials_among(experiment.runs)]
+        if state.started < state.trials and has_time:
+            # Drawn no sooner than a core could take it, so that it gains from as many results as possible.
+            busy = sum(run.status in ("queued", "running") and run.activity != "scoring" for run in trials)
+            if busy < max(2, self._capacity.cores):
+                number = state.started + 1
+                match await self._draw(experiment.request, trials, number):
+                    case (changes, plan):
+                        await write(
+                            records.add_trial, experiment.id, Trial(number=number, changes=changes), plan
+                        )
+                    case refusal:
+                        await write(
+                            records.update, experiment.id, trials=state.started, error=refusal or None
+                        )
+                        self.task.request()
+        elif not any(run.status in ("queued", "running", "paused") for run in trials):
+            winner = winner_among(trials)
+            try:
+                plans = (
+                    await self._launcher.plan_experiment(experiment.request.against(winner.changes))
+                    if winner
+                    else []
+                )
+            except (InputError, InferenceError) as error:
+                await write(records.update, experiment.id, status="stopped", error=str(error))
+            else:
+                await write(records.finish, experiment.id, winner, plans)
