@@ -8,6 +8,7 @@ import typescript from "typescript-eslint";
 const SHARED = ["styles", "lib", "api", "ui", "drawing", "stream", "charts"];
 const FEATURES = [
   "settings",
+  "tuning",
   "playback",
   "metrics",
   "inspection",
@@ -16,6 +17,7 @@ const FEATURES = [
   "runs",
   "experiments",
   "compare",
+  "search",
   "lessons",
 ];
 const LAYERS = [...SHARED.map((name) => `shared/${name}`), ...FEATURES.map((name) => `features/${name}`)];

@@ -171,12 +171,18 @@ function Grid({ design: { base, grid }, change }: DesignProps) {
 }
 
 export function DesignForm(props: DesignProps) {
-  const { claims } = props.design;
+  const { claims, search } = props.design;
   return (
     <>
       <Basics {...props} />
-      <Variants {...props} />
-      <Grid {...props} />
+      {search ? (
+        <p className="muted">It is a search, whose space and budget you can edit as YAML.</p>
+      ) : (
+        <>
+          <Variants {...props} />
+          <Grid {...props} />
+        </>
+      )}
       {claims.length > 0 && (
         <p className="muted">It has {plural(claims.length, "claim")}, which you can edit as YAML.</p>
       )}

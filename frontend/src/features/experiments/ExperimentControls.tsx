@@ -76,10 +76,17 @@ export function ExperimentControls({
   const close = () => setDialog(undefined);
   if (!useCanControl()) return null;
 
-  const failed = Object.values(summary.variants).flatMap((variant) => variant.failed).length;
+  const variants = Object.values(summary.variants);
+  const failed = variants.flatMap((variant) => variant.failed).length;
+  const { search } = experiment;
+  // Most of a search's stopped runs were pruned, and cannot go on.
+  const stopped = search
+    ? variants.flatMap((variant) => variant.stopped).length +
+      Number(search.status !== "searching" && !search.winner)
+    : countOf(experiment, "stopped");
   const affected = {
     pause: countOf(experiment, "running", "queued"),
-    resume: countOf(experiment, "paused", "stopped") + failed,
+    resume: countOf(experiment, "paused") + stopped + failed,
     stop: countOf(experiment, "running", "queued", "paused"),
   };
   return (
@@ -89,9 +96,11 @@ export function ExperimentControls({
         disabled={isPending}
         onCommand={(command) => mutate(command)}
       />
-      <Button icon={Plus} onClick={() => setDialog("seeds")}>
-        Add seeds
-      </Button>
+      {experiment.variants.length > 0 && (
+        <Button icon={Plus} onClick={() => setDialog("seeds")}>
+          Add seeds
+        </Button>
+      )}
       <IconButton icon={Trash2} label="Delete" onClick={() => setDialog("delete")} />
       {dialog === "seeds" && <SeedsDialog experiment={experiment} onClose={close} />}
       {dialog === "delete" && <DeleteDialog experiment={experiment} onClose={close} />}

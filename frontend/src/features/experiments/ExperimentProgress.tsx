@@ -1,18 +1,21 @@
 import { STATUSES } from "@/shared/api/runStatus";
-import type { ExperimentHeading } from "@/shared/api/types";
+import type { ExperimentHeading, Status } from "@/shared/api/types";
 import { Meter } from "@/shared/ui/Meter";
-import { countOf } from "./counts";
+import { countOf, shareDone } from "./counts";
 import styles from "./Experiments.module.css";
 
 export function ExperimentProgress({ experiment }: { experiment: ExperimentHeading }) {
-  const ended = countOf(experiment, "completed", "stopped", "failed");
+  // A run that diverged has the status of one that failed, and a pruned one that of one that was stopped.
+  const names: Partial<Record<Status, string>> = {
+    failed: "failed or diverged",
+    stopped: experiment.search ? "pruned or stopped" : "stopped",
+  };
   const counts = STATUSES.filter((status) => countOf(experiment, status) > 0).map(
-    // A run that diverged has the status of one that failed.
-    (status) => `${countOf(experiment, status)} ${status === "failed" ? "failed or diverged" : status}`,
+    (status) => `${countOf(experiment, status)} ${names[status] ?? status}`,
   );
   return (
     <div className={`muted figures ${styles.progress}`}>
-      <Meter label="Runs ended" share={ended / countOf(experiment, ...STATUSES)} />
+      <Meter label="Runs ended" share={shareDone(experiment)} />
       <span>{counts.join(" · ")}</span>
     </div>
   );

@@ -22,6 +22,7 @@ export interface Design {
   seeds: string;
   /** The form cannot edit these, and passes them on. */
   claims: unknown[];
+  search?: unknown;
 }
 
 /** An experiment as the server has read it. */
@@ -32,6 +33,7 @@ interface ReadRequest {
   grid?: Record<string, unknown[]>;
   seeds?: number | number[];
   claims?: unknown[];
+  search?: unknown;
 }
 
 export const FIRST_DESIGN: Design = {
@@ -58,6 +60,7 @@ export function toDesign(request: ReadRequest, labels: string[]): Design {
     })),
     seeds: showValue(request.seeds ?? FIRST_DESIGN.seeds),
     claims: request.claims ?? [],
+    search: request.search,
   };
 }
 
@@ -96,7 +99,7 @@ function mappingOf(document: Document, entries: [string, unknown][]) {
   return mapping;
 }
 
-export function toYaml({ name, base, variants, grid, seeds, claims }: Design): string {
+export function toYaml({ name, base, variants, grid, seeds, claims, search }: Design): string {
   const options = { ...YAML_STYLE, aliasDuplicateObjects: false, customTags: [UNQUOTED] };
   const document = new Document({ name, base: writtenEdits(base) }, options);
   const parts = {
@@ -107,6 +110,7 @@ export function toYaml({ name, base, variants, grid, seeds, claims }: Design): s
   };
   for (const [key, entries] of Object.entries(parts))
     if (entries.length > 0) document.set(key, mappingOf(document, entries));
+  if (search) document.set("search", document.createNode(search));
   document.set("seeds", document.createNode(/^\d.*, /.test(seeds) ? writtenList(seeds) : written(seeds)));
   visit(document, (_, node) => {
     if (isSeq(node)) node.flow = true;

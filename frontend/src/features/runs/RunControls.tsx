@@ -5,6 +5,7 @@ import { ForkDialog } from "@/features/checkpoints/ForkDialog";
 import { ExportButton } from "@/features/import-export/ExportButton";
 import { useCheckpointOnScreen } from "@/features/playback/subjects";
 import { usePlaybackSource } from "@/features/playback/usePlaybackSource";
+import { TuneButton } from "@/features/tuning/TuneButton";
 import { useRunCommand } from "@/shared/api/runs";
 import { accepts } from "@/shared/api/runStatus";
 import { useCanControl } from "@/shared/api/system";
@@ -35,7 +36,7 @@ function Changes({ run }: { run: Run }) {
   const close = () => setDialog(undefined);
   return (
     <>
-      {run.status === "completed" && !run.watched && (
+      {run.status === "completed" && !run.watched && !run.trial && (
         <Button icon={ChevronsRight} onClick={() => setDialog("extend")}>
           Extend
         </Button>
@@ -45,6 +46,7 @@ function Changes({ run }: { run: Run }) {
           Fork
         </Button>
       )}
+      <TuneButton run={run} />
       <span>
         <ExportButton run={run} onScreen={onScreen} />
         <IconButton icon={Pencil} label="Edit name, tags and notes" onClick={() => setDialog("describe")} />

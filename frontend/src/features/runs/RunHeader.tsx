@@ -62,6 +62,7 @@ export function RunHeader({ run, linked }: { run: Run; linked?: boolean }) {
         <div className="row muted small">
           {describeSetup(run)}
           {run.parent && <Lineage parent={run.parent} />}
+          {run.trial && <Link href={`/experiments/${run.experiment_id}`}>its search</Link>}
           {run.tags.map((tag) => (
             <Badge key={tag}>{tag}</Badge>
           ))}

@@ -1,7 +1,7 @@
 import type { Run, Status } from "@/shared/api/types";
 import { Badge, type BadgeTone } from "@/shared/ui/Badge";
 
-const TONES: Record<Status, BadgeTone> = {
+export const STATUS_TONES: Record<Status, BadgeTone> = {
   queued: "muted",
   running: "accent",
   paused: "warning",
@@ -22,6 +22,7 @@ const ACTIVITIES: Record<NonNullable<Run["activity"]>, { tone: BadgeTone; hint: 
 };
 
 export function StatusBadge({ run }: { run: Run }) {
+  if (run.pruned) return <Badge hint="Its search stopped it early, as it was behind">pruned</Badge>;
   if (run.activity) return <Badge {...ACTIVITIES[run.activity]}>{run.activity}</Badge>;
-  return <Badge tone={TONES[run.status]}>{run.diverged ? "diverged" : run.status}</Badge>;
+  return <Badge tone={STATUS_TONES[run.status]}>{run.diverged ? "diverged" : run.status}</Badge>;
 }

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Comparison } from "@/features/compare/Comparison";
 import { ExperimentHeader } from "@/features/experiments/ExperimentHeader";
+import { SearchResults } from "@/features/search/SearchResults";
 import { hasStatus } from "@/shared/api/errors";
 import { runCountOf, summaryQuery, type ComparisonSubject } from "@/shared/api/experiments";
 import { plural } from "@/shared/lib/format";
@@ -24,7 +25,11 @@ export function ComparePage({ subject }: { subject: ComparisonSubject }) {
           <p className="muted">Runs that differ only in their seed count as one variant.</p>
         </header>
       )}
-      <Comparison subject={subject} summary={summary} />
+      {summary.experiment && summary.search ? (
+        <SearchResults id={summary.experiment.id} summary={summary} search={summary.search} />
+      ) : (
+        <Comparison subject={subject} summary={summary} />
+      )}
     </>
   );
 }

@@ -60,6 +60,7 @@ function NewExperimentForm() {
   const [settled] = useDebounce(yaml, 300);
   const { data: preview, error, isPlaceholderData } = useQuery(experimentPreviewQuery(settled));
   const start = useStartExperiment();
+  const isSearch = Boolean(preview?.request.search);
 
   function renderForm() {
     const isRead = settled === yaml && !isPlaceholderData;
@@ -96,12 +97,16 @@ function NewExperimentForm() {
       <aside className={`card padded stack ${page.launch}`} aria-label="Launch">
         <div>
           <h2>What will run</h2>
-          <p className="muted">Seed by seed, one run to a core, so that a first comparison appears early.</p>
+          <p className="muted">
+            {isSearch
+              ? "At most: this counts every trial in full, and the runs on fresh seeds."
+              : "Seed by seed, one run to a core, so that a first comparison appears early."}
+          </p>
         </div>
         {preview && (
           <DescriptionList
             items={{
-              Variants: formatCount(preview.variants.length),
+              ...(!isSearch && { Variants: formatCount(preview.variants.length) }),
               Runs: formatCount(preview.runs),
               Steps: formatCount(preview.steps),
               Disk: formatBytes(preview.disk_bytes),

@@ -13,6 +13,8 @@ export function useRunFilter() {
   const filter = {
     q: q || undefined,
     status: STATUSES.filter((status) => status === given.status),
+    // A search prunes most of its trials, which are listed only when asked for.
+    pruned: q || given.status ? undefined : false,
     sort: COLUMNS.find(({ sort }) => sort === given.sort)?.sort ?? DEFAULT_SORT,
     order: given.order === "asc" ? ("asc" as const) : ("desc" as const),
     offset: wholeNumber(given.offset) ?? 0,

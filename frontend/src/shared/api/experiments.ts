@@ -24,7 +24,10 @@ export const runCountOf = ({ variants }: Summary) =>
 
 /** The server reads every run for each request, so a large comparison is polled less often. */
 const livePeriod = (summary: Summary | undefined) =>
-  Math.max(summary?.settled ? 10_000 : 1500, summary ? 30 * runCountOf(summary) : 0);
+  Math.max(
+    summary?.settled ? 10_000 : 1500,
+    summary ? 30 * runCountOf(summary) + 10 * (summary.search?.trials.length ?? 0) : 0,
+  );
 
 export const summaryQuery = (subject: ComparisonSubject) =>
   queryOptions({

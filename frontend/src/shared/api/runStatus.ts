@@ -13,6 +13,7 @@ export function accepts(run: Run, command: RunCommand): boolean {
     case "pause":
       return (run.status === "running" || run.status === "queued") && !isHalting(run);
     case "resume":
+      if (run.pruned) return false;
       return (
         run.status === "paused" || run.status === "stopped" || (run.status === "failed" && !run.diverged)
       );

@@ -30,9 +30,13 @@ export const featuredRunQuery = queryOptions({
     const {
       items: [newest],
       total,
-    } = await listRuns({ limit: 1 });
+    } = await listRuns({ limit: 1, pruned: false });
     if (newest?.status !== "queued") return { run: newest, total };
-    const started = await listRuns({ limit: 1, status: STATUSES.filter((status) => status !== "queued") });
+    const started = await listRuns({
+      limit: 1,
+      pruned: false,
+      status: STATUSES.filter((status) => status !== "queued"),
+    });
     return { run: started.items[0] ?? newest, total };
   },
   refetchInterval: 2000,

@@ -896,6 +896,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/runs/{run_id}/tuning": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Propose Search
+         * @description A search around the run's settings, as a body for POST /experiments. Creates nothing.
+         */
+        get: operations["propose_search"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/experiments/{experiment_id}/train-best": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Train Best
+         * @description Starts a run with the settings of a search's best trial so far, on a new seed.
+         */
+        post: operations["train_best"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/lessons": {
         parameters: {
             query?: never;
@@ -2957,6 +2997,13 @@ export interface components {
             experiment_id: number | null;
             /** Variant */
             variant: string | null;
+            trial: components["schemas"]["Trial"] | null;
+            /**
+             * Pruned
+             * @description A search stopped it early, and kept only its last weights.
+             * @default false
+             */
+            pruned: boolean;
             /** Queue Position */
             queue_position: number | null;
             /**
@@ -3454,6 +3501,30 @@ export interface components {
             ][] | null;
         };
         /**
+         * Trial
+         * @description A run's place in a search.
+         */
+        Trial: {
+            /**
+             * Number
+             * @description From 1.
+             */
+            number: number;
+            /**
+             * Changes
+             * @description To the experiment's base, by dotted path.
+             */
+            changes: {
+                [key: string]: unknown;
+            };
+            /**
+             * Returns
+             * @description Its mean training score at each rung that it has passed. Null where there was none to judge it by.
+             * @default []
+             */
+            returns: (number | null)[];
+        };
+        /**
          * UniformReplay
          * @description Keep the newest transitions, and draw them with equal chance.
          */
@@ -3617,6 +3688,38 @@ export interface components {
              * @description From the first hidden layer to the Q-values, or to what a distributional head reads.
              */
             layers: components["schemas"]["LayerPass"][];
+        };
+        /** BestTrial */
+        BestTrial: {
+            /** Trial */
+            trial: number;
+            /**
+             * Changes
+             * @description To the base, by dotted path.
+             */
+            changes: {
+                [key: string]: unknown;
+            };
+            /**
+             * Score
+             * @description In the search. The best of many noisy scores is too high, so go by `mean`.
+             */
+            score: number | null;
+            /**
+             * Mean
+             * @description The final score of these settings over the experiment's seeds, which had no part in the search.
+             */
+            mean: number | null;
+            /** Interval */
+            interval: [
+                number,
+                number
+            ] | null;
+            /**
+             * Settled
+             * @description Every run on those seeds has been trained and scored.
+             */
+            settled: boolean;
         };
         /** Body_import_run */
         Body_import_run: {
@@ -4077,6 +4180,7 @@ export interface components {
             statuses: {
                 [key: string]: number;
             };
+            search: components["schemas"]["SearchState"] | null;
             request: components["schemas"]["ExperimentRequest"];
             /** Runs */
             runs: components["schemas"]["Run"][];
@@ -4108,6 +4212,7 @@ export interface components {
             statuses: {
                 [key: string]: number;
             };
+            search: components["schemas"]["SearchState"] | null;
         };
         /** ExperimentPreview */
         ExperimentPreview: {
@@ -4165,6 +4270,8 @@ export interface components {
             grid: {
                 [key: string]: unknown[];
             };
+            /** @description In place of variants and a grid: settings to search, whose best are then held against the base. */
+            search: components["schemas"]["Search-Output"] | null;
             /**
              * Seeds
              * @description The seeds, or how many.
@@ -4637,6 +4744,8 @@ export interface components {
             grid?: {
                 [key: string]: unknown[];
             };
+            /** @description In place of variants and a grid: settings to search, whose best are then held against the base. */
+            search?: components["schemas"]["Search-Input"] | null;
             /**
              * Seeds
              * @description The seeds, or how many.
@@ -4681,6 +4790,8 @@ export interface components {
             grid: {
                 [key: string]: unknown[];
             };
+            /** @description In place of variants and a grid: settings to search, whose best are then held against the base. */
+            search: components["schemas"]["Search-Output"] | null;
             /**
              * Seeds
              * @description The seeds, or how many.
@@ -4868,6 +4979,38 @@ export interface components {
              * @description For each observation and action, with values in rising order. Null with a scalar head.
              */
             distributions: components["schemas"]["ReturnDistribution"][][] | null;
+        };
+        /**
+         * Range
+         * @description Numbers from low to high, both included. They are integers if the setting is one.
+         */
+        "Range-Input": {
+            /** Low */
+            low: number;
+            /** High */
+            high: number;
+            /**
+             * Log
+             * @description Give each order of magnitude the same chance.
+             * @default false
+             */
+            log?: boolean;
+        };
+        /**
+         * Range
+         * @description Numbers from low to high, both included. They are integers if the setting is one.
+         */
+        "Range-Output": {
+            /** Low */
+            low: number;
+            /** High */
+            high: number;
+            /**
+             * Log
+             * @description Give each order of magnitude the same chance.
+             * @default false
+             */
+            log: boolean;
         };
         /**
          * RegisteredPart
@@ -5066,6 +5209,130 @@ export interface components {
              */
             exploration: number;
         };
+        /**
+         * Search
+         * @description With both budgets, the search ends when either is spent. With neither, it has 30 trials.
+         */
+        "Search-Input": {
+            /**
+             * Space
+             * @description For each setting, by dotted path: a range, or a list of values.
+             */
+            space: {
+                [key: string]: components["schemas"]["Range-Input"] | unknown[];
+            };
+            /** Trials */
+            trials?: number | null;
+            /**
+             * Minutes
+             * @description No trial starts once trials have trained for this long, by the clock.
+             */
+            minutes?: number | null;
+            /**
+             * Prune
+             * @description Stop trials early that fall behind the others.
+             * @default true
+             */
+            prune?: boolean;
+        };
+        /**
+         * Search
+         * @description With both budgets, the search ends when either is spent. With neither, it has 30 trials.
+         */
+        "Search-Output": {
+            /**
+             * Space
+             * @description For each setting, by dotted path: a range, or a list of values.
+             */
+            space: {
+                [key: string]: components["schemas"]["Range-Output"] | unknown[];
+            };
+            /** Trials */
+            trials: number | null;
+            /**
+             * Minutes
+             * @description No trial starts once trials have trained for this long, by the clock.
+             */
+            minutes: number | null;
+            /**
+             * Prune
+             * @description Stop trials early that fall behind the others.
+             * @default true
+             */
+            prune: boolean;
+        };
+        /** SearchState */
+        SearchState: {
+            /**
+             * Status
+             * @description `finished` once the trials are over. The runs on fresh seeds come after that.
+             * @default searching
+             * @enum {string}
+             */
+            status: "searching" | "paused" | "stopped" | "finished";
+            /**
+             * Started
+             * @description How many trials have been made, deleted ones included.
+             * @default 0
+             */
+            started: number;
+            /**
+             * Trials
+             * @description How many there can be.
+             */
+            trials: number;
+            /** Minutes */
+            minutes: number | null;
+            /**
+             * Seconds
+             * @description Spent of `minutes`.
+             * @default 0
+             */
+            seconds: number;
+            winner: components["schemas"]["Trial"] | null;
+            /**
+             * Error
+             * @description Why it ended early.
+             */
+            error: string | null;
+        };
+        /** SearchSummary */
+        SearchSummary: {
+            /** Space */
+            space: {
+                [key: string]: components["schemas"]["Range-Output"] | unknown[];
+            };
+            /** Trials */
+            trials: components["schemas"]["TrialSummary"][];
+            /** @description The best so far. Null until a trial has a score. */
+            best: components["schemas"]["BestTrial"] | null;
+            /** @description The best settings' mean less the starting ones', by Welch's t. Null until `best` is settled. */
+            difference: components["schemas"]["Estimate"] | null;
+            /**
+             * Outcome
+             * @description Where the best settings lie, against the starting ones.
+             */
+            outcome: ("higher" | "lower" | "unclear") | "too_few" | null;
+            /** Verdict */
+            verdict: string;
+            /**
+             * Importances
+             * @description Each setting's share, the largest first. Empty until ten trials have ended.
+             */
+            importances: {
+                [key: string]: number;
+            };
+            /**
+             * Steps
+             * @description Trained by the trials that completed or were pruned.
+             */
+            steps: number;
+            /**
+             * Full Steps
+             * @description What they would have trained with no pruning.
+             */
+            full_steps: number;
+        };
         /** SeedCurve */
         SeedCurve: {
             /** Run Id */
@@ -5157,6 +5424,8 @@ export interface components {
              * @description What a careful reader should know first, such as failed seeds or too few.
              */
             notes: string[];
+            /** @description With a search, the rest compares the variants `start` and `best`, and holds no trial. */
+            search: components["schemas"]["SearchSummary"] | null;
         };
         /**
          * Sweep
@@ -5327,6 +5596,33 @@ export interface components {
              * @description As stored. Null unless the replay is prioritised.
              */
             priority: number | null;
+        };
+        /** TrialSummary */
+        TrialSummary: {
+            /** Number */
+            number: number;
+            /** Run Id */
+            run_id: number;
+            /** State */
+            state: ("queued" | "running" | "paused" | "stopped" | "completed" | "failed") | ("pruned" | "diverged");
+            /** Changes */
+            changes: {
+                [key: string]: unknown;
+            };
+            /** Step */
+            step: number;
+            /** Total Steps */
+            total_steps: number;
+            /**
+             * Score
+             * @description Its final score, if it trained to its end.
+             */
+            score: number | null;
+            /**
+             * Pruned At
+             * @description The mean training score for which it was pruned.
+             */
+            pruned_at: number | null;
         };
         /** Update */
         Update: {
@@ -5635,6 +5931,8 @@ export interface operations {
                 experiment_id?: number | null;
                 sort?: "id" | "created_at" | "name" | "env" | "status" | "step" | "recent_return" | "final_score" | "size_bytes";
                 order?: "asc" | "desc";
+                /** @description False leaves out a search's pruned trials. */
+                pruned?: boolean | null;
                 limit?: number;
                 offset?: number;
             };
@@ -7374,6 +7672,68 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Experiment"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    propose_search: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExperimentRequest"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    train_best: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                experiment_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
                 };
             };
             /** @description Validation Error */

@@ -34,6 +34,7 @@ export type Replay = Schemas["Replay"];
 export type Run = Schemas["Run"];
 export type Saliency = Schemas["Saliency"];
 export type Sample = Schemas["Sample"];
+export type SearchSummary = Schemas["SearchSummary"];
 export type Series = Schemas["Series"];
 export type ServerMessage = Schemas["ServerMessage"];
 export type Sheet = Schemas["Sheet"];
@@ -42,6 +43,7 @@ export type Summary = Schemas["Summary"];
 export type Sweep = Schemas["Sweep"];
 export type EpisodeTrace = Schemas["Trace"];
 export type Transition = Schemas["Transition"];
+export type TrialSummary = Schemas["TrialSummary"];
 export type Update = Schemas["Update"];
 export type ValueMap = Schemas["ValueMap"];
 export type VariantSummary = Schemas["VariantSummary"];
@@ -49,6 +51,8 @@ export type ViewerMessage = Schemas["ViewerMessage"];
 export type WeightChange = Schemas["WeightChange"];
 export type WeightStep = Schemas["WeightStep"];
 
+/** One setting's part of a search's space: a range, or a list of values. */
+export type Dimension = SearchSummary["space"][string];
 export type Extra = Schemas["ShowRequest"]["extras"][number];
 /** The checkpoint, or the live step, that a view's numbers come from. */
 export type Origin = Schemas["Source"];

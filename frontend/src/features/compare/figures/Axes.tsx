@@ -1,5 +1,6 @@
 import { AxisBottom, AxisLeft } from "@visx/axis";
 import { GridColumns, GridRows } from "@visx/grid";
+import { truncate } from "lodash-es";
 import { formatTick } from "@/shared/lib/format";
 import { ticksOf, type Scale } from "./scales";
 
@@ -20,7 +21,16 @@ export const boxOf = (width: number, height: number, rem: number, left = 4): Box
   rem,
 });
 
-export function Axes({ box, x, y, title }: { box: Box; x: Scale; y?: Scale; title: string }) {
+interface AxesProps {
+  box: Box;
+  x: Scale;
+  y?: Scale;
+  title: string;
+  /** Places along x with their names, in place of numbers. */
+  labels?: Map<number, string>;
+}
+
+export function Axes({ box, x, y, title, labels }: AxesProps) {
   const { left, right, top, bottom, rem } = box;
   const text = { fill: "var(--muted)", fontFamily: "inherit", fontSize: 0.82 * rem };
   const axis = {
@@ -29,7 +39,11 @@ export function Axes({ box, x, y, title }: { box: Box; x: Scale; y?: Scale; titl
     tickLabelProps: text,
     tickFormat: (value: unknown) => formatTick(Number(value)),
   };
-  const across = { scale: x, tickValues: ticksOf(x, 5.5 * rem) };
+  const across = { scale: x, tickValues: labels ? [...labels.keys()] : ticksOf(x, 5.5 * rem) };
+  const length = Math.max(2, Math.floor((right - left) / (labels?.size ?? 1) / (0.45 * rem)));
+  const named = labels && {
+    tickFormat: (place: unknown) => truncate(labels.get(Number(place)), { length, omission: "…" }),
+  };
   const up = y && { scale: y, tickValues: ticksOf(y, 2.6 * rem), left };
   return (
     <>
@@ -38,6 +52,7 @@ export function Axes({ box, x, y, title }: { box: Box; x: Scale; y?: Scale; titl
       <AxisBottom
         {...across}
         {...axis}
+        {...named}
         top={bottom}
         tickLength={0.15 * rem}
         label={title}

@@ -1,6 +1,7 @@
 import { GitFork, Info, TriangleAlert } from "lucide-react";
 import { stringify } from "yaml";
 import { MetricCharts } from "@/features/metrics/MetricCharts";
+import { TuneButton } from "@/features/tuning/TuneButton";
 import { problemsOf } from "@/shared/api/errors";
 import { useRemedy, type InspectionSubject } from "@/shared/api/inspection";
 import { useCanControl } from "@/shared/api/system";
@@ -9,6 +10,9 @@ import { hasAgent } from "@/shared/api/watched";
 import { Button } from "@/shared/ui/Button";
 import { Problems } from "@/shared/ui/Notice";
 import styles from "./Diagnosis.module.css";
+
+/** The score has stalled, and no one setting is clearly to blame. */
+const PLATEAUS: Finding["kind"][] = ["not_started", "unsolved"];
 
 export function FindingCard({ subject, finding }: { subject: InspectionSubject; finding: Finding }) {
   const { kind, severity, title, explanation, evidence, remedy } = finding;
@@ -44,6 +48,7 @@ export function FindingCard({ subject, finding }: { subject: InspectionSubject; 
               >
                 Fork with this change
               </Button>
+              {PLATEAUS.includes(kind) && <TuneButton run={subject.run} />}
             </div>
           )}
           <Problems problems={problemsOf(fork.error)} />
