@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import torch
 
-from benchmarks import interfaces, learning, pages, saving, scale, suite, throughput, views
+from benchmarks import interfaces, learning, pages, saving, scale, search, suite, throughput, views
 from benchmarks.contenders import CORES
 from benchmarks.racing import print_table
 
@@ -23,6 +23,7 @@ GROUPS = {
     "parity": learning.plain_beside_peer,
     "atari": learning.quick_on_atari,
     "held-out": learning.ten_minutes_beside_peer,
+    "search": search.from_a_poor_start,
     "saving": saving.large_replay,
 }
 DEFAULT = ("throughput", "overheads", "interfaces")

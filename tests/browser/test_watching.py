@@ -80,6 +80,7 @@ def test_a_loop_is_watched_from_its_link_to_its_final_score(visit, start_loop, s
     expect_status(page, "completed")
     expect(page.get_by_text("final score")).to_be_visible()
     expect(button(page, "Extend")).to_have_count(0)
+    expect(button(page, "Tune")).to_have_count(0)
     until(lambda: points(page, "Score per episode") and points(page, "TD error"))
     expect(chart(page, "Loss")).to_be_attached()
     page.get_by_role("radio", name="Episode", exact=True).click()

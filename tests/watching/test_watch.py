@@ -78,6 +78,10 @@ def test_only_its_script_controls_it(server, cartpole, control):
     assert (refusal.status_code, "its own script" in refusal.text) == (409, True)
 
 
+def test_the_server_cannot_tune_it(server, cartpole):
+    assert server.api.get(f"/runs/{cartpole[0].id}/tuning").status_code == 409
+
+
 def test_the_audience_gets_neither_its_config_nor_its_own_metrics_nor_ingest(server, cartpole):
     run_id, token = cartpole[0].id, server.post("/audience")["token"]
     headers = {"Authorization": f"Bearer {token}"}

@@ -20,8 +20,7 @@ def add_search(summary: Summary, experiment: Experiment) -> Summary:
     by_number = {trial.number: trial for trial in trials}
     is_over = state.status in ("finished", "stopped")
     confirming = [run for run in experiment.runs if not run.trial]
-    is_confirmed = bool(confirming) and all(run.status in ("completed", "failed") for run in confirming)
-    is_confirmed &= all(run.final_score is not None for run in confirming if run.diverged) or summary.settled
+    is_confirmed = bool(confirming) and all(_is_scored(run, summary.settled) for run in confirming)
     # Until the search is over, a pruned trial is only waiting to be overtaken.
     winner = state.winner or winner_among([run for run in experiment.runs if not run.pruned])
     best = None
@@ -53,6 +52,11 @@ def add_search(summary: Summary, experiment: Experiment) -> Summary:
     return summary.model_copy(
         update={"search": search, "settled": summary.settled and is_over, "notes": notes}
     )
+
+
+def _is_scored(run: Run, is_at_rest: bool) -> bool:
+    """A run that diverged has failed before its score is in. One that was stopped is no fair test."""
+    return run.status == "completed" or (run.status == "failed" and is_at_rest)
 
 
 def _describe(trial: Trial, run: Run) -> TrialSummary:
@@ -100,6 +104,8 @@ def _without_verdict(state: SearchState, is_at_rest: bool) -> str:
 def _notes(asked: Search, state: SearchState, trials: list[TrialSummary]) -> Iterator[str]:
     if state.status == "finished" and state.started == state.trials < (asked.trials or 0):
         yield f"The search ended after {state.started} of {asked.trials} trials, with nothing left to try."
+    if state.status == "searching" and (paused := [each.number for each in trials if each.state == "paused"]):
+        yield f"Trial {paused[0]} is paused. No winner is chosen until it is resumed, stopped or deleted."
     if failed := [trial.number for trial in trials if trial.state == "failed"]:
         yield (
             f"Failed: {len(failed)} of {len(trials)} trials, which count as bad. "

@@ -28,6 +28,8 @@ def judge(session: Session, run_id: int) -> None:
         has_learned = step > run.config.learning_starts
         value = episodes.mean_between(session, run, step // 2, step) if has_learned else None
         others = _values_at(session, run, rung)
+        if rung > 0:  # where most trials sit at the lowest score, they would keep each other going
+            others = [other for other in others if other != value]
         run.trial = trial.model_copy(update={"returns": [*trial.returns, value]})
         search = fetch(session, ExperimentRow, run.experiment_id or 0).request.search
         if value is not None and search and search.prune:
@@ -38,7 +40,7 @@ def judge(session: Session, run_id: int) -> None:
                 ahead = sum(other > value for other in others)
                 text = (
                     f"Pruned: its training score by step {step:,} was {figure(value)}, "
-                    f"behind {ahead} of the {len(others)} other trials that had come as far."
+                    f"behind {ahead} of the trials that had come as far."
                 )
                 log.note(session, run, "pruned", text)
                 publish(session, HaltRequested(run_id))

@@ -24,11 +24,11 @@ def create(session: Session, request: ExperimentRequest, first: Changes, plan: P
     return row.id
 
 
-def list_searching(session: Session) -> list[int]:
+def list_searching(session: Session) -> dict[int, SearchState]:
     rows = session.execute(
         select(ExperimentRow.id, ExperimentRow.search).where(ExperimentRow.search.is_not(None))
     )
-    return [experiment_id for experiment_id, state in rows if state and state.status == "searching"]
+    return {row.id: row.search for row in rows if row.search.status == "searching"}
 
 
 def update(session: Session, experiment_id: int, **changes: Any) -> ExperimentRow | None:

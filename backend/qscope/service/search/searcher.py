@@ -12,9 +12,10 @@ from qscope.config.experiments.search import Changes
 from qscope.errors import InputError, NotFoundError, refuse, within
 from qscope.protocol.rest.plan import Plan
 from qscope.protocol.rest.previews import ExperimentPreview
-from qscope.protocol.rest.resources import Experiment, Run, Trial
+from qscope.protocol.rest.resources import Experiment, Run, SearchState, Trial
 from qscope.service.background import BackgroundTask
 from qscope.service.inference.client import InferenceError
+from qscope.service.runs.experiment_controls import Plans
 from qscope.service.runs.launcher import Launcher, name_with
 from qscope.service.scheduling.queue import Capacity
 from qscope.service.search import records
@@ -25,6 +26,7 @@ from qscope.store.events import RunChanged, RunDeleted, SearchResumed, StoreEven
 
 _TICK_SECONDS = 5  # to count the minutes, and to notice that a cluster has grown
 _MOST_REFUSALS = 50
+_FEWEST_AT_ONCE = 2  # an experiment goes with its last run, so deleting one trial must leave another
 
 
 def _suggest(asked: ExperimentRequest, runs: Sequence[Run], number: int) -> Iterator[Changes]:
@@ -97,58 +99,58 @@ class Searcher:
 
     async def _advance_all(self) -> None:
         searching = await self._database.read(records.list_searching)
-        counted, self._training_since = self._training_since, {}
-        for experiment_id in searching:
+        for experiment_id in self._training_since.keys() - searching:
+            del self._training_since[experiment_id]
+        for experiment_id, state in searching.items():
             with suppress(NotFoundError):
-                experiment = await self._database.read(experiments.get, experiment_id)
-                await self._advance(
-                    experiment, await self._count_time(experiment, counted.get(experiment_id))
-                )
+                await self._advance(await self._database.read(experiments.get, experiment_id), state)
         if self._timer:
             self._timer.cancel()
         if searching:
             self._timer = asyncio.get_running_loop().call_later(_TICK_SECONDS, self.task.request)
 
-    async def _count_time(self, experiment: Experiment, since: float | None) -> bool:
-        """Whether it has time left. Time in the queue, paused or with the server down is not counted."""
-        state, now = experiment.search, time.monotonic()
-        if not (state and state.minutes):
-            return True
-        if any(run.status == "running" for run in experiment.runs):
-            self._training_since[experiment.id] = now
-        seconds = state.seconds + now - (since or now)
-        await self._database.write(records.update, experiment.id, seconds=seconds)
-        return seconds < 60 * state.minutes
-
-    async def _advance(self, experiment: Experiment, has_time: bool) -> None:
+    async def _advance(self, experiment: Experiment, state: SearchState) -> None:
         """One step. A new trial is an event, which brings the next step."""
-        state, write = experiment.search, self._database.write
-        assert state
         trials = [run for _, run in trials_among(experiment.runs)]
+        has_time = await self._count_time(experiment, state)
         if state.started < state.trials and has_time:
             # Drawn no sooner than a core could take it, so that it gains from as many results as possible.
             busy = sum(run.status in ("queued", "running") and run.activity != "scoring" for run in trials)
-            if busy < max(2, self._capacity.cores):
-                number = state.started + 1
-                match await self._draw(experiment.request, trials, number):
-                    case (changes, plan):
-                        await write(
-                            records.add_trial, experiment.id, Trial(number=number, changes=changes), plan
-                        )
-                    case refusal:
-                        await write(
-                            records.update, experiment.id, trials=state.started, error=refusal or None
-                        )
-                        self.task.request()
+            if busy < max(_FEWEST_AT_ONCE, self._capacity.cores):
+                await self._add_trial(experiment, state.started + 1)
         elif not any(run.status in ("queued", "running", "paused") for run in trials):
-            winner = winner_among(trials)
-            try:
-                plans = (
-                    await self._launcher.plan_experiment(experiment.request.against(winner.changes))
-                    if winner
-                    else []
-                )
-            except (InputError, InferenceError) as error:
-                await write(records.update, experiment.id, status="stopped", error=str(error))
-            else:
-                await write(records.finish, experiment.id, winner, plans)
+            await self._finish(experiment)
+
+    async def _count_time(self, experiment: Experiment, state: SearchState) -> bool:
+        """Whether it has time left. Time in the queue, paused or with the server down is not counted."""
+        if not state.minutes:
+            return True
+        now = time.monotonic()
+        seconds = state.seconds + now - self._training_since.pop(experiment.id, now)
+        if any(run.status == "running" for run in experiment.runs):
+            self._training_since[experiment.id] = now
+        await self._database.write(records.update, experiment.id, seconds=seconds)
+        return seconds < 60 * state.minutes
+
+    async def _add_trial(self, experiment: Experiment, number: int) -> None:
+        drawn = await self._draw(experiment.request, experiment.runs, number)
+        if isinstance(drawn, str):
+            error = f"The combinations that were left are refused, as in {drawn}" if drawn else None
+            await self._database.write(records.update, experiment.id, trials=number - 1, error=error)
+            self.task.request()
+        else:
+            changes, plan = drawn
+            await self._database.write(
+                records.add_trial, experiment.id, Trial(number=number, changes=changes), plan
+            )
+
+    async def _finish(self, experiment: Experiment) -> None:
+        plans: Plans = []
+        try:
+            if winner := winner_among(experiment.runs):
+                plans = await self._launcher.plan_experiment(experiment.request.against(winner.changes))
+        except (InputError, InferenceError) as refusal:
+            error = f"The runs on fresh seeds could not be made: {refusal}"
+            await self._database.write(records.update, experiment.id, status="stopped", error=error)
+        else:
+            await self._database.write(records.finish, experiment.id, winner, plans)
