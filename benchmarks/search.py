@@ -1,4 +1,4 @@
-"""Whether Tune, with nothing set, rescues a poor start, and what pruning saves."""
+"""Whether a search rescues a poor start, and what pruning saves."""
 
 import time
 from collections.abc import Iterator
@@ -9,6 +9,11 @@ from qscope.analysis.figures import figure
 from qscope.client import Client
 
 STEPS = {"Pendulum-v1": 8000, "CartPole-v1": 8000, "Acrobot-v1": 10_000}
+SPACE = {
+    "optimizer.lr": {"low": 1e-5, "high": 1e-2, "log": True},
+    "n_step": [1, 3, 5],
+    "target.every": {"low": 25, "high": 800, "log": True},
+}
 # Periodic evaluations have no part in a search, and would cost more than such short runs do.
 POOR_START = {"optimizer.lr": 1e-5, "evaluation.episodes": 0}
 
@@ -16,9 +21,10 @@ POOR_START = {"optimizer.lr": 1e-5, "evaluation.episodes": 0}
 def from_a_poor_start(wanted: Wanted) -> Iterator[Row]:
     with serving() as server, Client(server.url, server.token) as client:
         for env in filter(wanted, STEPS):
-            run = client.start({"env": env, "total_steps": STEPS[env], **POOR_START}).wait()
+            base = {"env": env, "total_steps": STEPS[env], **POOR_START}
             began = time.perf_counter()
-            summary = client.tune(run.id).wait().summary()
+            experiment = client.start_experiment(name=env, base=base, search={"trials": 20, "space": SPACE})
+            summary = experiment.wait().summary()
             search, seconds = summary.search, time.perf_counter() - began
             pruned = sum(trial.state == "pruned" for trial in search.trials)
             interval = " to ".join(map(figure, search.difference.interval or ()))

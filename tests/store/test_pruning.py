@@ -1,4 +1,4 @@
-"""Trials of 1,000 steps, whose rungs are at 250, 400 and 600."""
+"""Trials of 1,000 steps, whose rungs are at 200, 300 and 500."""
 
 import os
 from uuid import uuid4
@@ -40,7 +40,7 @@ def test_a_trial_that_is_behind_stops_and_keeps_only_its_last_weights(session, i
     ahead, behind = start_trials(session, 2)
     assert not play(session, ahead, 250, 900).pruned
     save(session, behind, 100, periodic=True)
-    assert not play(session, behind, 200, 10).pruned
+    assert not play(session, behind, 150, 10).pruned
     assert play(session, behind, 250, 40).activity == "stopping"
     save(session, behind, 260, replay=os.urandom(100_000))
     if is_killed:
@@ -49,7 +49,7 @@ def test_a_trial_that_is_behind_stops_and_keeps_only_its_last_weights(session, i
         lifecycle.record_end(session, behind, Ended(260, "halted"))
 
     run = runs.get(session, behind)
-    assert (run.status, run.pruned, run.trial.returns) == ("stopped", True, [(10 + 10 + 40) / 3])
+    assert (run.status, run.pruned, run.trial.returns) == ("stopped", True, [(10 + 40) / 2])
     kept = checkpoints.list_checkpoints(session, behind, checkpoints.ALL).items
     assert [(each.step, each.full) for each in kept] == [(260, False)]
     assert run.size_bytes < 10_000
@@ -67,7 +67,7 @@ def test_a_tie_at_the_bottom_is_forgiven_once(session):
     assert not any(play(session, run_id, 1000, 0).pruned for run_id in (first, second, third))
     play(session, ahead, 1000, 1)
     assert not play(session, last, 250, 0).pruned
-    assert play(session, last, 400, 0).pruned
+    assert play(session, last, 300, 0).pruned
 
 
 def test_a_trial_that_diverged_sets_no_standard(session):
@@ -77,7 +77,7 @@ def test_a_trial_that_diverged_sets_no_standard(session):
     assert not play(session, behind, 250, 10).pruned
 
 
-@pytest.mark.parametrize("why", [{"prune": False}, {"learning_starts": 300}])
+@pytest.mark.parametrize("why", [{"prune": False}, {"learning_starts": 150}])
 def test_none_is_pruned_when_that_is_off_or_before_it_has_learned(session, why):
     ahead, behind = start_trials(session, 2, **why)
     play(session, ahead, 250, 900)

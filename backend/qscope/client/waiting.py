@@ -9,6 +9,7 @@ from qscope.protocol.rest.resources import Run
 
 PENDING = ("queued", "running")
 _POLL_SECONDS = 0.2
+_LONGEST_POLL_SECONDS = 2
 _OUTAGE_SECONDS = 300  # enough for its machine to restart
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ def wait_until(is_done: Callable[[], bool], what: str, timeout: float | None = N
     """Runs resume when a lost server is started again, so the wait outlasts a short outage."""
     began, lost_at = time.monotonic(), None
     while True:
+        asked_at = time.monotonic()
         try:
             if is_done():
                 return
@@ -35,4 +37,5 @@ def wait_until(is_done: Callable[[], bool], what: str, timeout: float | None = N
                 raise
         if timeout is not None and time.monotonic() - began > timeout:
             raise TimeoutError(f"{what} had not finished after {timeout:g} seconds")
-        time.sleep(_POLL_SECONDS)
+        # A large experiment is slow to fetch, and polling it should not take a core from its runs.
+        time.sleep(min(max(_POLL_SECONDS, 10 * (time.monotonic() - asked_at)), _LONGEST_POLL_SECONDS))

@@ -13,19 +13,20 @@ from qscope.store.models import ExperimentRow, RunRow
 from qscope.store.queries import fetch
 from qscope.store.records import episodes, log
 
-# Each rung: a share of total_steps, and the share of the trials that go on from it.
-RUNGS = ((0.25, 1 / 3), (0.4, 1 / 2), (0.6, 1 / 2))
+# A trial that leads at one rung tends to lead at the next, and early trials have few rivals. So far more than
+# a quarter go on, and anything gentler saves under half the steps of a search of thirty.
+_RUNGS = (0.2, 0.3, 0.5)  # as shares of total_steps
+_KEPT = 0.25
 
 
 def judge(session: Session, run_id: int) -> None:
     """Hold a trial against the others at each rung that it has newly passed."""
     run = fetch(session, RunRow, run_id)
-    while (trial := run.trial) and not run.halt_request and (rung := len(trial.returns)) < len(RUNGS):
-        share, keep = RUNGS[rung]
-        step = round(share * run.config.total_steps)
+    while (trial := run.trial) and not run.halt_request and (rung := len(trial.returns)) < len(_RUNGS):
+        step = round(_RUNGS[rung] * run.config.total_steps)
         if run.step < step:
             return
-        has_learned = step > run.config.learning_starts
+        has_learned = step >= 1.5 * run.config.learning_starts
         value = episodes.mean_between(session, run, step // 2, step) if has_learned else None
         others = _values_at(session, run, rung)
         if rung > 0:  # where most trials sit at the lowest score, they would keep each other going
@@ -35,7 +36,7 @@ def judge(session: Session, run_id: int) -> None:
         if value is not None and search and search.prune:
             from qscope.analysis.search.study import should_prune
 
-            if should_prune(value, others, keep):
+            if should_prune(value, others, _KEPT):
                 run.pruned, run.halt_request = True, "stopped"
                 ahead = sum(other > value for other in others)
                 text = (

@@ -31,7 +31,7 @@ def list_searching(session: Session) -> dict[int, SearchState]:
     return {row.id: row.search for row in rows if row.search.status == "searching"}
 
 
-def update(session: Session, experiment_id: int, **changes: Any) -> ExperimentRow | None:
+def update(session: Session, /, experiment_id: int, **changes: Any) -> ExperimentRow | None:
     """None, and no change, unless it is still searching."""
     row = session.get(ExperimentRow, experiment_id)
     if not (row and row.search and row.search.status == "searching"):
