@@ -10,7 +10,8 @@ export function sizeOf({ variants, seeds, search }: ExperimentHeading) {
   if (!search) return `${plural(variants.length, "variant")} × ${plural(seeds.length, "seed")}`;
   const isTimed = search.minutes !== null && search.status !== "finished";
   const trials = search.status === "finished" ? search.started : search.trials;
-  return `A search of ${isTimed ? formatDuration(60 * search.minutes!) : plural(trials, "trial")}`;
+  const budget = isTimed ? formatDuration(60 * search.minutes!) : plural(trials, "trial");
+  return `A search of ${budget}, then ${plural(2 * seeds.length, "run")} on fresh seeds`;
 }
 
 /** The share that has ended. A search makes its runs as it goes, so it counts those still to come. */

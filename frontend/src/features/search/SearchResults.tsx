@@ -9,6 +9,7 @@ import type { SearchSummary, Summary } from "@/shared/api/types";
 import { formatPercent, plural } from "@/shared/lib/format";
 import { Notes } from "@/shared/ui/Notice";
 import { Importances } from "./Importances";
+import styles from "./Search.module.css";
 import { ProgressChart, SettingChart } from "./TrialCharts";
 import { TrialTable } from "./TrialTable";
 import { Winner } from "./Winner";
@@ -44,7 +45,7 @@ export function SearchResults({
           <ProgressChart search={search} start={summary.variants.start?.mean} />
           <Importances search={search} />
         </div>
-        <div className={layout.figures}>
+        <div className={styles.settings}>
           {paths.map((path) => (
             <SettingChart key={path} search={search} path={path} />
           ))}

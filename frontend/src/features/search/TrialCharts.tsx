@@ -4,7 +4,7 @@ import { Axes, boxOf } from "@/features/compare/figures/Axes";
 import { Figure } from "@/features/compare/figures/Figure";
 import { makeScale, paddedExtent, type Scale } from "@/features/compare/figures/scales";
 import type { Dimension, SearchSummary, TrialSummary } from "@/shared/api/types";
-import { formatValue } from "@/shared/lib/format";
+import { formatTick, formatValue } from "@/shared/lib/format";
 import type { Range } from "@/shared/lib/numbers";
 import { bestSoFar, showSetting, trialRows } from "./trials";
 
@@ -32,7 +32,7 @@ function Mark({ trial, isBest, size }: { trial: TrialSummary; isBest: boolean; s
       <path d={`M${-size},${-size}L${size},${size}M${-size},${size}L${size},${-size}`} stroke="var(--bad)" />
     );
   if (trial.score === null) return <circle r={size} fill="transparent" stroke="var(--faint)" />;
-  return <circle r={isBest ? 1.6 * size : 1.15 * size} fill={`var(--series-${isBest ? 1 : 0})`} />;
+  return <circle r={isBest ? 1.6 * size : 1.15 * size} fill={`var(--series-${isBest ? 1 : 2})`} />;
 }
 
 /** Every trial that has ended, by its score and by some number. */
@@ -77,6 +77,10 @@ function TrialChart({ search, axis, placeOf, level, children, ...figure }: Trial
 export function ProgressChart({ search, start }: { search: SearchSummary; start?: number | null }) {
   const last = search.trials.at(-1)?.number ?? 1;
   const steps = bestSoFar(search.trials);
+  const staircase = (x: Scale, y: Scale) =>
+    steps
+      .map(({ number, score }, index) => (index ? `H${x(number)}V` : `M${x(number)},`) + y(score))
+      .join("") + `H${x(last)}`;
   const startKey = { label: "starting settings, on fresh seeds", color: "--muted", dash: "7 3" } as const;
   return (
     <TrialChart
@@ -97,12 +101,7 @@ export function ProgressChart({ search, start }: { search: SearchSummary; start?
               strokeDasharray={startKey.dash}
             />
           )}
-          {steps.length > 0 && (
-            <path
-              d={`M${steps.map(({ number, score }, index) => `${x(number)}${index ? "V" : ","}${y(score)}H`).join("")}${x(last)}`}
-              stroke="var(--series-1)"
-            />
-          )}
+          {steps.length > 0 && <path d={staircase(x, y)} stroke="var(--series-1)" />}
         </g>
       )}
     </TrialChart>
@@ -114,7 +113,11 @@ export function SettingChart({ search, path }: { search: SearchSummary; path: st
   const shared = { search, about: { title: `Score by ${path}`, help: MARKS }, height: 14 };
   if ("low" in dimension) {
     const { low, high, log } = dimension;
-    const axis = { title: path, domain: paddedExtent([low, high], log), log };
+    // A logarithmic axis is labelled at powers of ten, of which a narrow range has one or none.
+    const ticks = [low, Number(Math.sqrt(low * high).toPrecision(2)), high];
+    const labels =
+      log && high < 100 * low ? new Map(ticks.map((tick) => [tick, formatTick(tick)])) : undefined;
+    const axis = { title: path, domain: paddedExtent([low, high], log), log, labels };
     return <TrialChart {...shared} axis={axis} placeOf={({ changes }) => changes[path] as number} />;
   }
   const choices = Array.from(dimension);

@@ -3,7 +3,9 @@ import { CircleCheck } from "lucide-react";
 import { QueryView } from "@/features/inspection/QueryView";
 import { ViewHeader } from "@/features/inspection/ViewHeader";
 import { pickedSubject, type RunViewProps } from "@/features/playback/subjects";
+import { TuneButton } from "@/features/tuning/TuneButton";
 import { diagnosisQuery, isLive } from "@/shared/api/inspection";
+import { useCanControl } from "@/shared/api/system";
 import { formatCount } from "@/shared/lib/format";
 import { Empty } from "@/shared/ui/Notice";
 import { Section } from "@/shared/ui/Section";
@@ -13,6 +15,7 @@ import { FindingCard } from "./FindingCard";
 export function DiagnosisTab(props: RunViewProps) {
   const subject = pickedSubject(props);
   const query = useQuery({ ...diagnosisQuery(subject), refetchInterval: isLive(subject) && 3000 });
+  const canTune = useCanControl() && !props.run.watched;
   return (
     <div className="stack">
       <ViewHeader title="Is anything wrong?">
@@ -38,9 +41,10 @@ export function DiagnosisTab(props: RunViewProps) {
                     {props.run.watched
                       ? "failures that can be seen from outside its loop"
                       : "common ways in which DQN fails"}
-                    .
+                    .{canTune && " Other settings may still score higher."}
                   </p>
                 </div>
+                {canTune && <TuneButton run={props.run} />}
               </div>
             )}
             {findings.map((finding) => (
