@@ -11,8 +11,8 @@ import { Button } from "@/shared/ui/Button";
 import { Problems } from "@/shared/ui/Notice";
 import styles from "./Diagnosis.module.css";
 
-/** The score has stalled, and no one setting is clearly to blame. */
-const PLATEAUS: Finding["kind"][] = ["not_started", "unsolved"];
+/** The score has stalled or fallen, and no one setting is clearly to blame. */
+const TUNABLE: Finding["kind"][] = ["not_started", "unsolved", "forgetting", "overestimation", "one_action"];
 
 export function FindingCard({ subject, finding }: { subject: InspectionSubject; finding: Finding }) {
   const { kind, severity, title, explanation, evidence, remedy } = finding;
@@ -48,7 +48,7 @@ export function FindingCard({ subject, finding }: { subject: InspectionSubject; 
               >
                 Fork with this change
               </Button>
-              {PLATEAUS.includes(kind) && <TuneButton run={subject.run} />}
+              {TUNABLE.includes(kind) && <TuneButton run={subject.run} />}
             </div>
           )}
           <Problems problems={problemsOf(fork.error)} />
