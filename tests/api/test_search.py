@@ -10,7 +10,7 @@ from qscope.cli import app
 from qscope.client import ApiError, Client
 from tests.support.server import Server
 from tests.support.waiting import until
-from tests.support.workloads import ENDLESS, FAULTY_ENVS, faulty
+from tests.support.workloads import ENDLESS, SMALL, faulty
 
 SECRET = "/no/sk-hunter2"
 TINY = {
@@ -35,6 +35,7 @@ def client(server):
 
 def test_a_file_is_searched_and_its_winner_run_on_fresh_seeds(server, client, tmp_path):
     space = RATES | {"env_kwargs.once": [SECRET, f"{SECRET}/too"], "network.hidden": [[8], [8, 8]]}
+    space["exploration.end"] = {"low": 0, "high": 1}  # so that training scores differ
     (path := tmp_path / "rates.yaml").write_text(
         json.dumps({"base": BASE, "search": {"trials": 5, "space": space}, "seeds": 2})
     )
@@ -57,7 +58,7 @@ def test_a_file_is_searched_and_its_winner_run_on_fresh_seeds(server, client, tm
     assert {run.config.optimizer.lr for run in fresh} == {best.changes["optimizer.lr"]}
     assert {run.config.optimizer.lr for run in runs if run.variant == "start"} == {1e-9}
     listed = server.items("/runs", experiment_id=experiment.id, pruned=False)
-    assert len(runs) - len(listed) == sum(trial.state == "pruned" for trial in search.trials)
+    assert 0 < len(runs) - len(listed) == sum(trial.state == "pruned" for trial in search.trials)
 
     trained = experiment.train_best()
     assert trained.info.config == fresh[0].config.model_copy(update={"name": trained.info.name, "seed": 2})
@@ -145,8 +146,12 @@ def test_no_trial_starts_once_the_minutes_are_spent(client):
 
 @pytest.mark.slow
 def test_a_search_survives_its_server_being_killed(tmp_path, database_url):
-    asked = {"name": "killed", "base": BASE | {"total_steps": 2000}, "search": {"trials": 6, "space": RATES}}
-    with Server(tmp_path, "--import", FAULTY_ENVS, database_url=database_url, cores=2) as server:
+    asked = {
+        "name": "killed",
+        "base": SMALL | {"evaluation": {"episodes": 0}},
+        "search": {"trials": 6, "space": RATES},
+    }
+    with Server(tmp_path, database_url=database_url, cores=2) as server:
         path = f"/experiments/{server.post('/experiments', asked | {'seeds': 2})['id']}"
         for moment in (lambda state: state["started"] >= 4, lambda state: state["winner"]):
             until(lambda moment=moment: moment(server.get(path)["search"]))
@@ -154,6 +159,10 @@ def test_a_search_survives_its_server_being_killed(tmp_path, database_url):
             server.start()
         until(lambda: server.get(f"{path}/summary")["settled"])
         summary = server.get(f"{path}/summary")
+        with Client(server.url, server.token) as client:
+            pruned = next(run for run in client.runs() if run.info.pruned)
+            assert [each.full for each in pruned.checkpoints()] == [False]
+            assert client.import_run(pruned.export(tmp_path / "pruned.zip")).info.step == pruned.info.step
     assert [trial["number"] for trial in summary["search"]["trials"]] == [1, 2, 3, 4, 5, 6]
     assert {trial["state"] for trial in summary["search"]["trials"]} == {"completed", "pruned"}
     assert [variant["seeds"] for variant in summary["variants"].values()] == [[0, 1], [0, 1]]

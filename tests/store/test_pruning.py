@@ -63,8 +63,8 @@ def test_a_trial_that_is_behind_stops_and_keeps_only_its_last_weights(session, i
 
 
 def test_a_tie_at_the_bottom_is_forgiven_once(session):
-    first, second, third, ahead, last = start_trials(session, 5)
-    assert not any(play(session, run_id, 1000, 0).pruned for run_id in (first, second, third))
+    *level, ahead, last = start_trials(session, 6)
+    assert not any(play(session, run_id, 1000, 0).pruned for run_id in level)
     play(session, ahead, 1000, 1)
     assert not play(session, last, 250, 0).pruned
     assert play(session, last, 300, 0).pruned

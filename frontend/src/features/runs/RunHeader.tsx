@@ -62,7 +62,11 @@ export function RunHeader({ run, linked }: { run: Run; linked?: boolean }) {
         <div className="row muted small">
           {describeSetup(run)}
           {run.parent && <Lineage parent={run.parent} />}
-          {run.trial && <Link href={`/experiments/${run.experiment_id}`}>its search</Link>}
+          {run.trial && (
+            <p>
+              trial {run.trial.number} of <Link href={`/experiments/${run.experiment_id}`}>a search</Link>
+            </p>
+          )}
           {run.tags.map((tag) => (
             <Badge key={tag}>{tag}</Badge>
           ))}

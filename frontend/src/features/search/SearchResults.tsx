@@ -33,10 +33,17 @@ export function SearchResults({
   const variants = env ? variantsOn(summary, env) : [];
   const error = summary.experiment?.search?.error;
   const paths = sortBy(Object.keys(search.space), (path) => -(search.importances[path] ?? 0));
+  const table = (
+    <CompareSection title="Trials" note={describePruning(search)}>
+      <TrialTable search={search} />
+    </CompareSection>
+  );
   return (
     <>
       <Notes tone="warning" notes={error ? [...summary.notes, error] : summary.notes} />
       <Winner id={id} search={search} />
+      {/* Until there is a score, the trials in training are all that there is to see. */}
+      {!search.best && table}
       <CompareSection
         title="The search"
         note="Dots are final scores. Rings are trials that were pruned, at their training score by then."
@@ -60,9 +67,7 @@ export function SearchResults({
           <ScoreTable variants={variants} />
         </CompareSection>
       )}
-      <CompareSection title="Trials" note={describePruning(search)}>
-        <TrialTable search={search} />
-      </CompareSection>
+      {search.best && table}
     </>
   );
 }
