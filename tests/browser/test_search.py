@@ -8,6 +8,8 @@ def test_a_run_is_tuned_and_the_winner_trained(server, as_owner):
     tiny = {"total_steps": 300, "learning_starts": 50, "evaluation": {"episodes": 0}}
     poor = server.wait_for(server.start_run(**SMALL | tiny), "completed")["id"]
     page = as_owner(f"/runs/{poor}", "422")
+    # Five seeds a side would be most of this test's time.
+    page.route("**/tuning", lambda route: route.fulfill(json=route.fetch().json() | {"seeds": [1]}))
     button(page, "Tune").first.click()
     dialog = page.get_by_role("dialog")
     expect(dialog).to_contain_text("optimizer.lr")
