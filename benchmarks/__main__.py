@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import torch
 
-from benchmarks import atari, interfaces, learning, pages, saving, scale, suite, throughput, views
+from benchmarks import atari, interfaces, learning, pages, saving, scale, search, suite, throughput, views
 from benchmarks.contenders import CORES
 from benchmarks.racing import print_table
 
@@ -24,6 +24,7 @@ GROUPS = {
     "pong": atari.pong_to_human,
     "atari": atari.six_games,
     "held-out": atari.held_out,
+    "search": search.from_a_poor_start,
     "saving": saving.large_replay,
 }
 DEFAULT = ("throughput", "overheads", "interfaces")

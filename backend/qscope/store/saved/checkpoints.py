@@ -182,6 +182,10 @@ def apply_retention(session: Session, run: RunRow) -> None:
     run.best_checkpoint_id = best.id if best else None
     needed |= {best.step} if best else set()
     kept = retention.choose(list(is_awaited), needed, run.status == "completed")
+    if run.pruned:  # enough to watch it play, or to fork it
+        pinned = {row.step for row in is_awaited if row.pinned}
+        kept = retention.Kept(pinned, pinned | needed | {row.step for row in list(is_awaited)[-1:]})
+        run.best_checkpoint_id = None
     for row in is_awaited:
         if row.step not in kept.weights:
             drop(session, row)
