@@ -84,3 +84,8 @@ def test_a_healthy_quick_run_raises_no_warning_at_any_checkpoint(server, env):
     run_id = finish(server, server.start_run(env=env, device="cpu"))
     for checkpoint in server.items(f"/runs/{run_id}/checkpoints"):
         assert warnings(server, run_id, checkpoint=checkpoint["id"]) == [], checkpoint["step"]
+
+
+def test_values_still_falling_toward_their_costs_are_not_called_overestimation():
+    slow = {"env": "Pendulum-v1", "optimizer": {"lr": 3e-5}, "evaluation": {"episodes": 1}}
+    assert "overestimation" not in diagnose(merge(BASE, slow))[1]

@@ -98,7 +98,9 @@ def overestimation(history: History) -> Symptom | None:
     noise = float(np.ptp([reward.low, reward.high])) / 2 / math.sqrt(episodes)
     is_wide = expected - got > np.maximum(_MIN_GAP * np.maximum(abs(expected), abs(got)), noise)
     is_catching_up = got[-1] - got[0] > (expected[0] - got[0]) / 2
-    if not is_wide.all() or is_catching_up:
+    # Q starts near zero, so where rewards are costs it is too high until it has come down.
+    is_coming_down = expected[-1] < min(0, expected[0]) or abs(expected[-1]) < -got[-1] / 10
+    if not is_wide.all() or is_catching_up or is_coming_down:
         return None
     changes = remedies.missing_stabilisers(history)
     if not history.config.double:
