@@ -5,6 +5,7 @@ so they do the same work, and a machine whose speed drifts slows both alike.
 """
 
 import argparse
+import gc
 import subprocess
 import sys
 import tempfile
@@ -98,6 +99,7 @@ def main() -> None:
     torch.set_num_threads(1)
     for _ in train(Args(total_timesteps=2000), *build(args), lambda **_: None):
         pass  # torch imports much on first use, which would be charged to one twin
+    gc.freeze()  # and so would a collection that walks all of it
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
         server.post("/config/preview", {"env": "CartPole-v1"})  # waits until its workers have started
         rows = [measure(server, args, has_viewer) for has_viewer in (False, True)]

@@ -1,15 +1,18 @@
-"""Fuzzing what qscope parses itself: overrides, configs, archives and a viewer's requests."""
+"""Fuzzing what qscope parses itself: overrides, configs, archives, watched loops and a viewer's requests."""
 
 import json
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
 
+import gymnasium as gym
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed
 
+import qscope
+from qscope.client.connection import Connection
 from qscope.config.merging import KINDS
 from qscope.config.paths import flatten
 from qscope.config.reading.files import apply_setting, parse_config
@@ -17,6 +20,8 @@ from qscope.config.resolving import check_plain_data
 from qscope.errors import InputError
 from tests.exchange.zips import member, rewritten, upload
 from tests.support.streams import next_of
+from tests.support.waiting import until
+from tests.watching.loops import mlp, play
 
 pytestmark = pytest.mark.slow
 
@@ -104,23 +109,33 @@ def paths_in(value, path=()):
             yield from paths_in(child, (*path, key))
 
 
+def with_value(text, path, value):
+    document = json.loads(text)
+    reduce(getitem, path[:-1], document)[path[-1]] = value
+    return json.dumps(document)
+
+
 @pytest.fixture(scope="module")
 def archive(capped):
     return capped.api.get("/runs/1/export").content
+
+
+def assert_opens(server, run_id):
+    run = f"/runs/{run_id}"
+    parts = ("", "/checkpoints", "/evaluations", "/log", "/episodes", "/metrics/loss", "/diagnosis")
+    exports = ("/export", "/export/tensorboard", "/episodes/0/trace")
+    try:
+        for path in ("/runs", *(run + part for part in parts + exports)):
+            assert server.api.get(path).status_code < 500, path
+    finally:
+        server.call("DELETE", run)
 
 
 def assert_is_refused_or_opens(server, content):
     response = upload(server, content)
     assert response.status_code in (201, 413, 422), response.text
     if response.is_success:
-        run = f"/runs/{response.json()['id']}"
-        parts = ("", "/checkpoints", "/evaluations", "/log", "/episodes", "/metrics/loss", "/diagnosis")
-        exports = ("/export", "/export/tensorboard", "/episodes/0/trace")
-        try:
-            for path in ("/runs", *(run + part for part in parts + exports)):
-                assert server.api.get(path).status_code < 500, path
-        finally:
-            server.call("DELETE", run)
+        assert_opens(server, response.json()["id"])
 
 
 @pytest.mark.parametrize("name", ["qscope.json", "metrics.jsonl", "episodes.jsonl"])
@@ -130,9 +145,7 @@ def test_an_archive_with_any_value_changed_is_refused_or_opens(capped, archive, 
     @fuzzing(400 if len(lines) == 1 else 60)
     @given(st.sampled_from(list(paths_in(json.loads(lines[0])))), SCALARS | VALUES)
     def check(path, value):
-        first = json.loads(lines[0])
-        reduce(getitem, path[:-1], first)[path[-1]] = value
-        changed = b"\n".join([json.dumps(first).encode(), *lines[1:]])
+        changed = b"\n".join([with_value(lines[0], path, value).encode(), *lines[1:]])
         assert_is_refused_or_opens(capped, rewritten(archive, {name: changed}))
 
     check()
@@ -146,6 +159,58 @@ def test_an_archive_with_any_bytes_changed_is_refused_or_opens(capped, archive):
     @given(places, st.binary(min_size=1, max_size=4))
     def check(place, noise):
         assert_is_refused_or_opens(capped, archive[:place] + noise + archive[place + len(noise) :])
+
+    check()
+
+
+@pytest.fixture(scope="module")
+def loop_bodies(capped):
+    """What a real loop sends: the body that creates its run, and one batch with every kind of event."""
+    bodies = []
+    stream = Connection.stream
+
+    def spy(connection, method, path, **options):
+        bodies.extend([options["content"]] if "content" in options else [])
+        return stream(connection, method, path, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Connection, "stream", spy)
+        with qscope.watch(gym.make("CartPole-v1"), mlp(), url=capped.url, token=capped.token) as run:
+            with capped.stream(run.id, view="train"):
+                until(lambda: run._watcher.tracker.streamer._latest.frames)
+                play(run.env, 40)
+            run.log(loss=1)
+    batches = [json.loads(body) for body in bodies[1:]]
+    batch = {key: value for each in batches for key, value in each.items() if value}
+    for key in ("points", "episodes"):
+        batch["progress"][key] = [
+            item for each in batches if each["progress"] for item in each["progress"][key]
+        ]
+    live = {"step": 40, "weights": json.loads(bodies[0])["weights"]}
+    return bodies[0], json.dumps(
+        batch | {"number": 1, "weights": live, "log": [{"level": "info", "text": "a"}]}
+    )
+
+
+@pytest.mark.parametrize("changed", [0, 1], ids=["run", "batch"])
+def test_what_a_loop_sends_with_any_value_changed_is_refused_or_opens(capped, loop_bodies, changed):
+    def send(new, batch):
+        response = capped.api.post("/ingest", content=new)
+        if response.is_success:
+            run_id = response.json()["id"]
+            response = capped.api.post(f"/ingest/{run_id}/events", content=batch)
+            assert_opens(capped, run_id)
+        return response
+
+    send(*loop_bodies).raise_for_status()
+
+    @fuzzing(300)
+    @given(st.sampled_from(list(paths_in(json.loads(loop_bodies[changed])))), SCALARS | VALUES)
+    def check(path, value):
+        bodies = list(loop_bodies)
+        bodies[changed] = with_value(bodies[changed], path, value)
+        response = send(*bodies)
+        assert response.status_code in (204, 409, 422), response.text
 
     check()
 

@@ -70,6 +70,17 @@ def test_deleting_the_run_leaves_the_loop_going(watch):
     assert len(play(run.env, 10)) == 2
 
 
+def test_a_second_ctrl_c_while_the_last_weights_are_saved_still_ends_the_run(server, watch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), watch(Ladder(), network := mlp()) as run:
+        play(run.env, 20)
+        network.register_forward_pre_hook(interrupt)
+        interrupt()
+    assert server.wait_for(run.id, "stopped", timeout=30)["step"] == 20
+
+
 def test_what_waits_for_a_lost_server_is_bounded_and_then_sent_in_order(monkeypatch):
     monkeypatch.setattr(outbox, "MOST_RECORDS", 6000)
     waiting = outbox.Outbox()

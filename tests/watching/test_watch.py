@@ -131,7 +131,8 @@ def test_any_number_can_be_logged_even_while_no_step_is_taken(server, watch):
         run.log(
             {"a/b": np.float32(1)}, loss=torch.ones(1, requires_grad=True) * 2, skipped=None, bad=math.nan
         )
-        run.log(eval_return=7, spread=np.array([1, 5]))
+        run.log(eval_return=7, spread=np.array([1, 5]), huge=10**30)
+        run.log(losses=[torch.ones(2, requires_grad=True), 4], many=np.arange(2001))
         until(lambda: "loss" in run.metrics()["metric"])
         run.log(loss=4)
         with pytest.raises(InputError, match="note: should be a number"):
@@ -139,6 +140,8 @@ def test_any_number_can_be_logged_even_while_no_step_is_taken(server, watch):
     assert series(server, run, "loss") == {"step": [3], "mean": [3], "min": [2], "max": [4]}
     means = [series(server, run, name)["mean"] for name in ("a/b", "bad", "logged/eval_return", "spread")]
     assert means == [[1], [None], [7], [3]]
+    means = [series(server, run, name)["mean"] for name in ("huge", "losses", "many")]
+    assert means == [[pytest.approx(1e30)], [2], [1000]]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +162,28 @@ def test_vector_environments(server, watch, mode, autoreset):
     assert run.info.watched.has_checkpoints
     if mode == "sync":
         assert replayed(server, run, len(ended) - 1)["score"] == ended[-1]
+
+
+def test_a_vector_may_give_lists_and_have_wrappers_on_top(watch):
+    class Listing(gym.vector.VectorWrapper):
+        def step(self, actions):
+            observations, *others, info = self.env.step(actions)
+            return observations, *(each.tolist() for each in others), info
+
+    with watch(Listing(gym.make_vec("CartPole-v1", 2))) as run:
+        envs = gym.wrappers.vector.DictInfoToList(run.env)
+        envs.reset(seed=0)
+        ended = sum(sum(envs.step(np.zeros(2, int))[2]) for _ in range(40))
+    assert len(run.episodes()["length"]) == ended > 0
+
+
+def test_wrappers_may_go_on_top(server, watch):
+    with watch(gym.make("CartPole-v1"), mlp()) as run:
+        env = gym.wrappers.RecordEpisodeStatistics(gym.wrappers.TimeLimit(run.env, 5))
+        play(env, 20)
+    assert env.spec.id == "CartPole-v1"
+    assert run.episodes()["return"] == list(env.return_queue) == [5] * 4
+    assert replayed(server, run, 3)["score"] == 5
 
 
 def test_an_altered_environment_is_noticed(watch):
@@ -182,9 +207,10 @@ def test_a_run_ends_with_its_block_its_environment_or_the_next_watch(server, wat
     info = crashed.refresh().info
     assert (info.status, info.step, "ZeroDivisionError" in info.error) == ("failed", 12, True)
     first = watch(env)
-    second = watch(first.env).id
+    second = watch(first.env)
+    third = watch(gym.wrappers.TimeLimit(second.env, 3)).id
     gc.collect()
-    for run_id in (first.id, second):
+    for run_id in (first.id, second.id, third):
         server.wait_for(run_id, "completed")
 
 

@@ -48,6 +48,11 @@ def validate(values: Mapping[str, Any]) -> RunConfig:
         raise InputError(*by_field.values()) from None
 
 
+def default_metrics_every(total_steps: int) -> int:
+    """About a thousand points to a run."""
+    return min(2000, max(50, 50 * round(total_steps / 50_000)))
+
+
 def resolve(base: Mapping[str, Any], request: Mapping[str, Any]) -> RunConfig:
     """Merge a request over a preset or a parent's config, and settle all that follows from the result."""
     values = merge(base, request)
@@ -57,7 +62,7 @@ def resolve(base: Mapping[str, Any], request: Mapping[str, Any]) -> RunConfig:
     values = config.model_dump() | {"name": config.name.strip()}
     for section, key, default in [
         (values, "name", f"{config.env} · {config.preset} · seed {config.seed}"[-MAX_NAME_LENGTH:]),
-        (values, "metrics_every", min(2000, max(50, 50 * round(total / 50_000)))),
+        (values, "metrics_every", default_metrics_every(total)),
         (values["checkpoint"], "every", math.ceil(total / 20)),
         (values["optimizer"], "decay_steps", total),
         (values["replay"], "beta_steps", total),

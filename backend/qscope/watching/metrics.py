@@ -2,7 +2,9 @@
 
 import math
 import time
+from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from qscope.protocol.workers.events import MetricPoint
 from qscope.watching.outbox import Outbox
 
 MOST_NAMES = 200
+_MOST_VALUES = 1000  # of one metric, before they are summarised
 # Charts and diagnoses rely on what these mean, so a user's value of the same name is kept apart.
 _MEASURED = {
     *("episode_return", "episode_length", "reward", "steps_per_second"),
@@ -29,7 +32,13 @@ def _numbers(name: str, value: Any) -> Sequence[float]:
     if type(value) is float:
         return (value,)
     if isinstance(value, Tensor):
-        return (float(value.item()),) if value.numel() == 1 else value.flatten().tolist()
+        return (float(value.item()),) if value.numel() == 1 else [*map(float, value.flatten().tolist())]
+    if isinstance(value, Real):
+        return (float(value),)
+    if isinstance(
+        value, list | tuple | deque
+    ):  # NumPy cannot read tensors that have a gradient, or are on a GPU
+        return [number for each in value for number in _numbers(name, each)]
     if (array := np.asarray(value)).dtype.kind not in "buif":
         raise refuse(name, f"should be a number, an array or a tensor, not {type(value).__name__}")
     return array.astype(float).ravel().tolist()  # type: ignore[no-any-return]
@@ -41,11 +50,11 @@ class MetricWindow:
     def __init__(self, outbox: Outbox) -> None:
         self._outbox = outbox
         # The loop appends to these so often that it has no time for a lock.
-        self.rewards: list[float] = []
-        self.scores: list[float] = []
-        self.lengths: list[float] = []
+        self._values: dict[str, list[float]] = defaultdict(list)
+        self.rewards = self._values["reward"]
+        self.scores, self.lengths = self._values["episode_return"], self._values["episode_length"]
         self.logged: dict[str, str] = {}  # the metric for each name that the user has logged
-        self._summaries: dict[str, list[float]] = {}
+        self._summaries: dict[str, tuple[float, float, float, int]] = {}
         self._opened_at, self._opened_step = time.monotonic(), 0
         self._is_full = False
 
@@ -69,31 +78,31 @@ class MetricWindow:
         return None
 
     def add(self, name: str, samples: Sequence[float]) -> None:
-        if samples:
-            with self._outbox.lock:
-                total, low, high, count = self._summaries.get(name) or (0.0, math.inf, -math.inf, 0)
-                self._summaries[name] = [
-                    total + sum(samples),
-                    min(low, *samples),
-                    max(high, *samples),
-                    count + len(samples),
-                ]
+        (values := self._values[name]).extend(samples)
+        if len(values) > _MOST_VALUES:
+            self._summarize()
+
+    def _summarize(self) -> None:
+        with self._outbox.lock:
+            for name, values in list(self._values.items()):
+                if taken := values[:]:
+                    del values[: len(taken)]
+                    total, low, high, count = self._summaries.get(name) or (0.0, math.inf, -math.inf, 0)
+                    low, high = min(low, *taken), max(high, *taken)
+                    self._summaries[name] = total + sum(taken), low, high, count + len(taken)
 
     def close(self, is_idle: bool = False) -> None:
         with self._outbox.lock:
             now, step = time.monotonic(), self._outbox.step
-            appended = {"reward": self.rewards, "episode_return": self.scores, "episode_length": self.lengths}
-            for name, values in appended.items():
-                self.add(name, taken := values[:])
-                del values[: len(taken)]
             if step > self._opened_step and not is_idle:
                 self.add("steps_per_second", [(step - self._opened_step) / max(now - self._opened_at, 1e-9)])
+            self._summarize()
             summaries, self._summaries = self._summaries, {}
             self._opened_at, self._opened_step = now, step
             self._outbox.add_points([_point(name, step, *summary) for name, summary in summaries.items()])
 
 
-def _point(name: str, step: int, total: float, low: float, high: float, count: float) -> MetricPoint:
+def _point(name: str, step: int, total: float, low: float, high: float, count: int) -> MetricPoint:
     if math.isnan(total):  # min and max pass over a NaN
-        return MetricPoint(name, step, total, total, total, int(count))
-    return MetricPoint(name, step, min(high, max(low, total / count)), low, high, int(count))
+        return MetricPoint(name, step, total, total, total, count)
+    return MetricPoint(name, step, min(high, max(low, total / count)), low, high, count)

@@ -1,15 +1,14 @@
 """What is done between a watched loop's steps. It runs on the loop's thread, and never raises into it."""
 
 import math
+import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
-from time import monotonic
 from typing import Any
 
 import numpy as np
 
+from qscope.config.resolving import default_metrics_every
 from qscope.formats.conversion.converter import Converter
 from qscope.formats.conversion.environment import UserEnv
 from qscope.formats.conversion.q_function import QFunction
@@ -58,14 +57,11 @@ class Tracker:
         self.is_on = True
         self._count = env.count
         self._samples: deque[Transition] = deque(maxlen=_SAMPLES)
-        self._budget = TimeBudget(share=0.005)
+        self._budget = TimeBudget(share=0.003)
         self._before: tuple[Any, int] | None = None
-        self._next_sample = self._due = 0
-        self._next_window = self._window_length()
-        self._checkpoint_step = 0
-
-    def _window_length(self) -> int:
-        return min(2000, max(50, 50 * round(max(self._total_steps, self.outbox.step) / 50_000)))
+        self._next_sample = self._due = self._measured_step = self._checkpoint_step = 0
+        self._next_window = default_metrics_every(self._total_steps)
+        self._sample_every = _LEAST_STEPS_BETWEEN_SAMPLES
 
     def _next_checkpoint(self) -> float:
         """With no known length, checkpoints grow further apart, so that any length has a few dozen."""
@@ -74,7 +70,7 @@ class Tracker:
         return self._checkpoint_step + max(every, _LEAST_STEPS_BETWEEN_CHECKPOINTS)
 
     def before_step(self) -> None:
-        if (self.outbox.step >= self._due or monotonic() >= self.streamer.due) and self.is_on:
+        if (self.outbox.step >= self._due or time.monotonic() >= self.streamer.due) and self.is_on:
             try:
                 self._prepare()
             except Exception as error:
@@ -83,8 +79,13 @@ class Tracker:
     def _prepare(self) -> None:
         step, first, streamer = self.outbox.step, self.recorders[0], self.streamer
         if step >= self._next_window:  # only now, so that what was logged after the last step is in it
-            self._next_window = step + self._window_length()
+            self._next_window = step + default_metrics_every(max(self._total_steps, step))
             if self._budget.is_due():
+                # Samples cost time too, so no more are taken than the next measurement will use.
+                self._sample_every = max(
+                    _LEAST_STEPS_BETWEEN_SAMPLES, (step - self._measured_step) // _SAMPLES
+                )
+                self._measured_step = step
                 with self._budget.spending():
                     self._measure()
             self.window.close()
@@ -93,7 +94,7 @@ class Tracker:
         if (first.is_over and self._env.is_vector) or self.observations is None:
             return  # this step only resets the first environment
         is_drawn = False
-        if monotonic() >= streamer.due:
+        if time.monotonic() >= streamer.due:
             streamer.wait_for_turn()
             is_drawn = streamer.wants_frame()
             streamer.schedule()
@@ -102,13 +103,17 @@ class Tracker:
             self._before = observation, first.steps
             if is_drawn:
                 streamer.before(observation, first.length, first.score)
-            self._next_sample = step + max(_LEAST_STEPS_BETWEEN_SAMPLES, self._window_length() // _SAMPLES)
+            self._next_sample = step + self._sample_every
         self._due = min(self._next_sample, self._next_window)
 
     def _copy_observation(self) -> Any:
         """An environment may write its next one into the same array."""
         observation = _first_of(self.observations) if self._env.is_vector else self.observations
         return observation.copy() if type(observation) is np.ndarray else deepcopy(observation)
+
+    def after_reset(self, observations: Any) -> None:
+        """A step that raised, as on Ctrl-C in a notebook, is forgotten."""
+        self.observations, self._before = observations, None
 
     def after_step(
         self, action: Any, observations: Any, reward: Any, terminated: Any, truncated: Any
@@ -159,13 +164,6 @@ class Tracker:
                 self._converter.update()
                 self.outbox.add_checkpoint(self._converter.weights())
 
-    @contextmanager
-    def guarding(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.give_up(error)
-
     def give_up(self, error: Exception) -> None:
         reason = printable(f"The loop could not be followed, and goes on unwatched. {summarize(error)}", 2000)
         self.outbox.warn(reason)
@@ -175,12 +173,15 @@ class Tracker:
         """None only stops recording, for a run that the server no longer takes."""
         was_on, self.is_on = self.is_on, False
         self.streamer.command(Commands())
-        if was_on and how:
+        if not (was_on and how):
+            return
+        try:
             self.outbox.step = max(self.outbox.step, self.outbox.last_episode_step)
             if with_network:
                 self._measure()
                 if self.outbox.step > self._checkpoint_step:
                     self._save()
+        finally:  # even after a second Ctrl-C, or the script would wait forever for its end to be sent
             self.window.close()
             self.outbox.end = how
             self.outbox.is_urgent.set()

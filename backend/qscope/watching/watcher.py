@@ -22,7 +22,7 @@ from qscope.config.limits import MAX_NAME_LENGTH
 from qscope.config.paths import flatten
 from qscope.errors import in_bytes, refuse
 from qscope.formats.conversion.converter import Converter
-from qscope.formats.conversion.environment import UserEnv
+from qscope.formats.conversion.environment import UserEnv, layers_of
 from qscope.formats.conversion.q_function import Preprocess, QFunction
 from qscope.protocol.ingest import MAX_WEIGHTS_BYTES, NewWatchedRun
 from qscope.protocol.rest.plan import Provenance
@@ -60,7 +60,9 @@ class Watcher:
         data_dir: Place | None = None,
     ) -> None:
         for earlier in list(_WATCHERS):
-            if earlier.original is env:  # as when a notebook's cell is run again
+            if any(
+                layer is earlier.original for layer in layers_of(env)
+            ):  # as when a notebook's cell is run again
                 earlier.end()
             if earlier.sender.is_done.is_set() and not earlier.connection.is_own:
                 _WATCHERS.discard(earlier)

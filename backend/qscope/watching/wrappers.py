@@ -81,7 +81,8 @@ class RecordedEnv(Transparent, gym.Wrapper[Any, Any, Any, Any]):  # type: ignore
         return result
 
     def step(self, action: Any, *args: Any, **kwargs: Any) -> Any:
-        result = self.env.step(action, *args, **kwargs)
+        # Unpacking arguments, even none, makes a call much slower.
+        result = self.env.step(action, *args, **kwargs) if args or kwargs else self.env.step(action)
         if self.tracker.is_on:
             recorder = self._recorder
             try:
@@ -121,7 +122,7 @@ def _start_so_far(env: Any) -> Start | None:
 class WatchedEnv(RecordedEnv):
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         result = super().reset(*args, **kwargs)
-        self.tracker.observations = self._recorder.observation
+        self.tracker.after_reset(self._recorder.observation)
         return result
 
     def step(self, action: Any, *args: Any, **kwargs: Any) -> Any:
@@ -133,35 +134,38 @@ class WatchedEnv(RecordedEnv):
         return result
 
 
-def record_from_outside(tracker: Tracker, actions: Any, rewards: Any, dones: Any, resets_next: bool) -> None:
+def record_from_outside(tracker: Tracker, actions: Any, rewards: Any, *ends: Any, resets_next: bool) -> None:
     """For a vector whose copies are out of reach. How their episodes began is then not known."""
     if tracker.is_on:
-        with tracker.guarding():
-            for recorder, action, reward, done in zip(
-                tracker.recorders, actions, rewards, dones, strict=True
+        try:
+            for recorder, action, reward, *ended in zip(
+                tracker.recorders, actions, rewards, *ends, strict=True
             ):
                 if recorder.is_over:
                     recorder.begin(None, None)
                     continue
                 recorder.add(action, reward, None)
-                if done:
+                if any(ended):
                     recorder.end()
                     if not resets_next:
                         recorder.begin(None, None)
+        except Exception as error:
+            tracker.give_up(error)
 
 
 class WatchedVectorEnv(Transparent, VectorWrapper):  # type: ignore[override]
     def __init__(self, env: Any, tracker: Tracker, has_copies: bool) -> None:
         super().__init__(env)
         self.tracker, self._has_copies = tracker, has_copies
-        mode = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
+        # In Gymnasium 1.3, the metadata is shared with every other vector of the same environment.
+        mode = getattr(env.unwrapped, "autoreset_mode", env.metadata.get("autoreset_mode", "NextStep"))
         self._resets_next = AutoresetMode(mode) is AutoresetMode.NEXT_STEP
         self._is_built = True
 
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         tracker, mask = self.tracker, (kwargs.get("options") or {}).get("reset_mask")
         result = self.env.reset(*args, **kwargs)
-        tracker.observations = result[0]
+        tracker.after_reset(result[0])
         for index, recorder in enumerate(tracker.recorders if tracker.is_on and not self._has_copies else ()):
             if mask is None or mask[index]:
                 recorder.end(in_step=False)
@@ -173,6 +177,8 @@ class WatchedVectorEnv(Transparent, VectorWrapper):  # type: ignore[override]
         tracker.before_step()
         result = observations, rewards, terminated, truncated, _ = self.env.step(actions)
         if not self._has_copies:
-            record_from_outside(tracker, actions, rewards, terminated | truncated, self._resets_next)
+            record_from_outside(
+                tracker, actions, rewards, terminated, truncated, resets_next=self._resets_next
+            )
         tracker.after_step(actions, observations, rewards, terminated, truncated)
         return result
