@@ -1,6 +1,9 @@
-"""Databases and a proxy for any test."""
+"""Databases and a proxy for any test, and what keeps a run of the tests short."""
 
+import gc
+import os
 import signal
+import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
 
@@ -9,11 +12,36 @@ import pytest
 from tests.support.nginx import base  # noqa: F401 (a fixture)
 from tests.support.postgres import Postgres
 from tests.support.programs import find_program, require
+from tests.support.scheduling import FolderScheduling, rank
 
 DATABASES = ["sqlite", "postgresql"]
 
 # A shell starts a background job with Ctrl-C ignored, which the processes that tests start would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# By default idle threads spin, on cores that the other processes need. Torch and NumPy read these on import.
+os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_NUM_THREADS="1")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """All that is imported stays, so the garbage collector need never walk it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(1)  # the tests' networks are too small to gain from more
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: rank(item.nodeid))
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return FolderScheduling(config, log)
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,8 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @pytest.fixture(scope="package")
 def browser() -> Iterator[Browser]:
-    chromium = find_program("chromium")
+    # The shell has no window around its pages, and loads one in half the time.
+    chromium = find_program("chromium-headless-shell") or find_program("chromium")
     require(chromium, "Chromium")
     assert (STATIC / "index.html").is_file(), "the dashboard has not been built: run `make setup`"
     with sync_playwright() as playwright:

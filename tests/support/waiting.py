@@ -12,11 +12,11 @@ T = TypeVar("T")
 
 def until(look: Callable[[], T | None], what: str = "the condition", timeout: float = 120) -> T:
     """The first true value that `look` returns. The timeout only ends a test that would otherwise hang."""
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     while not (found := look()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - began) > timeout:
             raise TimeoutError(f"waited {timeout:g} s for {what}")
-        time.sleep(0.05)
+        time.sleep(min(0.15, 0.02 + waited / 10))  # looking takes time from what is waited for
     return found
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 import pytest
-import torch
 
 import qscope
 from tests.support.server import Server
@@ -21,12 +20,3 @@ def server(tmp_path_factory) -> Iterator[Server]:
 def watch(server):
     """As from another machine: by URL and token."""
     return partial(qscope.watch, url=server.url, token=server.token)
-
-
-@pytest.fixture(autouse=True)
-def one_thread() -> Iterator[None]:
-    """On a busy machine, torch's threads spend most of their time waiting for each other."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
