@@ -1,5 +1,9 @@
+import os
+import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from qscope.formats.blobs import join_file
@@ -7,16 +11,19 @@ from qscope.protocol.workers.commands import Ask
 from qscope.protocol.workers.events import Answer, Crashed, Failure, FetchBlob, NeedWeights, Refusal
 from qscope.protocol.workers.manifest import Blob
 from qscope.workers.entry import start_worker
+from qscope.workers.fork_server import ForkServer
 
 ROOT = Path(__file__).parents[2]
 IMPORTS = [str(ROOT / "tests/toys.py"), str(ROOT / "examples/corridor.py")]
+
+_fork_server = cache(ForkServer)  # it ends with this process
 
 
 class Worker:
     """A real worker process, with the test standing where the server would."""
 
-    def __init__(self, role, imports, blobs):
-        self.process, self.pipe = start_worker(role, imports)
+    def __init__(self, role, imports, blobs, forked):
+        self.process, self.pipe = (_fork_server().start_worker if forked else start_worker)(role, imports)
         self.output = ThreadPoolExecutor(1).submit(self.process.stderr.read)  # done when it has ended
         self.send, self.events, self.blobs = self.pipe.send, [], blobs
 
@@ -46,12 +53,17 @@ class Worker:
 
 
 @contextmanager
-def worker(role, imports=IMPORTS, blobs=None):
-    started = Worker(role, imports, {} if blobs is None else blobs)
+def worker(role, imports=IMPORTS, blobs=None, forked=sys.platform == "linux"):
+    """It starts as a server's would. One that is not forked takes seconds to import torch."""
+    started = Worker(role, imports, {} if blobs is None else blobs, forked)
     try:
         yield started
     finally:
-        started.process.kill()
+        if not forked:
+            started.process.kill()
+        elif started.process.pid:
+            with suppress(ProcessLookupError):
+                os.kill(started.process.pid, signal.SIGKILL)
         started.process.wait()
         started.pipe.close()
         started.output.add_done_callback(lambda _: started.process.stderr.close())

@@ -161,7 +161,7 @@ def test_signals_to_stop_end_neither_a_starting_worker_nor_its_emulator():
         for each, number in product([process, *process.children()], (SIGHUP, SIGINT, SIGTERM)):
             each.send_signal(number)
 
-    with worker("trainer") as trainer:
+    with worker("trainer", forked=False) as trainer:
         signal_all()
         trainer.send(Train(config_of(SMALL_PONG, env_processes=1, total_steps=10**6)))
         trainer.until(Progress, where=lambda progress: progress.step)
@@ -177,7 +177,7 @@ def test_a_failed_import_is_named():
 
 
 def test_a_worker_exits_when_its_server_is_gone():
-    with worker("trainer") as trainer:
+    with worker("trainer", forked=False) as trainer:
         trainer.until(Ready)
         trainer.pipe.close()
         assert trainer.process.wait(30) == 1
