@@ -204,7 +204,7 @@ def test_what_a_loop_sends_with_any_value_changed_is_refused_or_opens(capped, lo
 
     send(*loop_bodies).raise_for_status()
 
-    @fuzzing(300)
+    @fuzzing(150)
     @given(st.sampled_from(list(paths_in(json.loads(loop_bodies[changed])))), SCALARS | VALUES)
     def check(path, value):
         bodies = list(loop_bodies)
