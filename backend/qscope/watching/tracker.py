@@ -55,11 +55,12 @@ class Tracker:
         ]
         self.observations: Any = None  # the latest, as the loop was given them
         self.is_on = True
-        self._count = env.count
+        self.count = env.count
         self._samples: deque[Transition] = deque(maxlen=_SAMPLES)
         self._budget = TimeBudget(share=0.003)
         self._before: tuple[Any, int] | None = None
-        self._next_sample = self._due = self._measured_step = self._checkpoint_step = 0
+        self.due = 0  # the step at which there is next something to do
+        self._next_sample = self._measured_step = self._checkpoint_step = 0
         self._next_window = default_metrics_every(self._total_steps)
         self._sample_every = _LEAST_STEPS_BETWEEN_SAMPLES
 
@@ -70,7 +71,7 @@ class Tracker:
         return self._checkpoint_step + max(every, _LEAST_STEPS_BETWEEN_CHECKPOINTS)
 
     def before_step(self) -> None:
-        if (self.outbox.step >= self._due or time.monotonic() >= self.streamer.due) and self.is_on:
+        if (self.outbox.step >= self.due or time.monotonic() >= self.streamer.due) and self.is_on:
             try:
                 self._prepare()
             except Exception as error:
@@ -78,6 +79,7 @@ class Tracker:
 
     def _prepare(self) -> None:
         step, first, streamer = self.outbox.step, self.recorders[0], self.streamer
+        self._before = None  # left by a step that raised
         if step >= self._next_window:  # only now, so that what was logged after the last step is in it
             self._next_window = step + default_metrics_every(max(self._total_steps, step))
             if self._budget.is_due():
@@ -104,23 +106,19 @@ class Tracker:
             if is_drawn:
                 streamer.before(observation, first.length, first.score)
             self._next_sample = step + self._sample_every
-        self._due = min(self._next_sample, self._next_window)
+        self.due = min(self._next_sample, self._next_window)
 
     def _copy_observation(self) -> Any:
         """An environment may write its next one into the same array."""
         observation = _first_of(self.observations) if self._env.is_vector else self.observations
         return observation.copy() if type(observation) is np.ndarray else deepcopy(observation)
 
-    def after_reset(self, observations: Any) -> None:
-        """A step that raised, as on Ctrl-C in a notebook, is forgotten."""
-        self.observations, self._before = observations, None
-
     def after_step(
         self, action: Any, observations: Any, reward: Any, terminated: Any, truncated: Any
     ) -> None:
         self.observations = observations
         if self.is_on:
-            self.outbox.step += self._count
+            self.outbox.step += self.count
         if self._before:
             (observation, steps), self._before = self._before, None
             try:

@@ -1,5 +1,6 @@
 """The wrappers that let qscope see a user's environment. They pass everything on exactly as it is."""
 
+import time
 from copy import deepcopy
 from typing import Any
 
@@ -122,7 +123,7 @@ def _start_so_far(env: Any) -> Start | None:
 class WatchedEnv(RecordedEnv):
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         result = super().reset(*args, **kwargs)
-        self.tracker.after_reset(self._recorder.observation)
+        self.tracker.observations = self._recorder.observation
         return result
 
     def step(self, action: Any, *args: Any, **kwargs: Any) -> Any:
@@ -165,7 +166,7 @@ class WatchedVectorEnv(Transparent, VectorWrapper):  # type: ignore[override]
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         tracker, mask = self.tracker, (kwargs.get("options") or {}).get("reset_mask")
         result = self.env.reset(*args, **kwargs)
-        tracker.after_reset(result[0])
+        tracker.observations = result[0]
         for index, recorder in enumerate(tracker.recorders if tracker.is_on and not self._has_copies else ()):
             if mask is None or mask[index]:
                 recorder.end(in_step=False)
@@ -174,6 +175,13 @@ class WatchedVectorEnv(Transparent, VectorWrapper):  # type: ignore[override]
 
     def step(self, actions: Any) -> Any:
         tracker = self.tracker
+        outbox = tracker.outbox
+        if outbox.step < tracker.due and time.monotonic() < tracker.streamer.due and self._has_copies:
+            # Most steps need only be counted, and two calls would double what that costs.
+            result = self.env.step(actions)
+            tracker.observations = result[0]
+            outbox.step += tracker.count
+            return result
         tracker.before_step()
         result = observations, rewards, terminated, truncated, _ = self.env.step(actions)
         if not self._has_copies:
