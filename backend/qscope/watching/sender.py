@@ -16,7 +16,7 @@ from qscope.watching.tracker import Tracker
 JSON = {"Content-Type": "application/json"}
 PATIENCE_SECONDS = 10  # at the end, for a server that takes nothing
 
-_BATCH_SECONDS = 0.5
+_BATCH_SECONDS = 1
 _RETRY_SECONDS = 1
 _TIMEOUT_SECONDS = 60
 _FINAL_STATUSES = (404, 409, 413, 422)  # the run was deleted, or the same batch would be refused again

@@ -57,7 +57,7 @@ class Tracker:
         self.is_on = True
         self.count = env.count
         self._samples: deque[Transition] = deque(maxlen=_SAMPLES)
-        self._budget = TimeBudget(share=0.003)
+        self._budget = TimeBudget(share=0.002)
         self._before: tuple[Any, int] | None = None
         self.due = 0  # the step at which there is next something to do
         self._next_sample = self._measured_step = self._checkpoint_step = 0
