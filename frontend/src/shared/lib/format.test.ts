@@ -22,6 +22,7 @@ test.each([
 
 test("Q-values a percent apart are printed apart", () => {
   expect([1.021, 1.031, 99.5, 99.51].map(formatFixed)).toEqual(["1.021", "1.031", "99.50", "99.51"]);
+  expect(formatFixed(44009.36)).toBe("44009");
 });
 
 test.each([formatValue, formatFixed, formatPrecise, formatPercent])(

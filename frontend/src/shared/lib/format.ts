@@ -50,7 +50,8 @@ export function formatTick(value: number): string {
 /** Fixed decimals, so that a changing value keeps its width. */
 export function formatFixed(value: MaybeNumber): string {
   if (!isKnown(value) || Math.abs(value) >= 1e5) return formatValue(value);
-  return withMinusSign(value.toFixed(Math.abs(value) < 10 ? 3 : 2));
+  const size = Math.abs(value);
+  return withMinusSign(value.toFixed(size < 10 ? 3 : size < 1000 ? 2 : 0));
 }
 
 /** Enough digits to redo a sum by hand. */
