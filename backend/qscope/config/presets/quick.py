@@ -94,15 +94,15 @@ _TABLE = {"optimizer": {"lr": 0.1}}
 _LINEAR = {"optimizer": {"lr": 0.02}}
 
 # Small frames and a small network, as a CPU learns more in a minute from many cheap updates.
-# Long returns tie a point to the move that won it. They leave little to overestimate, so Double DQN's
-# second forward pass is saved.
+# Long returns tie a point to the action that won it, and only recent play is true to them. They leave little
+# to overestimate, so Double DQN's second forward pass is saved.
 _SCREEN = merge(
     _COMMON,
     {
         "total_steps": 300_000,
         "num_envs": 16,
-        "gamma": 0.97,
-        "n_step": 8,
+        "gamma": 0.98,
+        "n_step": 10,
         "double": False,
         "learning_starts": 5000,
         "train_every": 8,
@@ -116,8 +116,8 @@ _SCREEN = merge(
             "hidden": [256],
             "layer_norm": True,
         },
-        "optimizer": {"lr": 5e-4, "final_fraction": 0.05},
-        "replay": {"kind": "prioritized", "alpha": 0.5},
+        "optimizer": {"final_fraction": 0.05},
+        "replay": {"kind": "prioritized", "alpha": 0.5, "capacity": 50_000},
         "target": {"every": 1000},
         "exploration": {"end": 0.01, "steps": Share(0.05)},
         "observation": {"kind": "pixels", "size": 42, "frame_stack": 4, "differences": True},
