@@ -93,7 +93,7 @@ def measure(server: Server, args: Args, has_viewer: bool) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=100_000)
+    parser.add_argument("--steps", type=int, default=200_000)
     steps = parser.parse_args().steps
     args = Args(total_timesteps=steps, learning_starts=steps // 50)  # CleanRL's share of warm-up
     torch.set_num_threads(1)

@@ -37,10 +37,15 @@ class EpisodeRecorder:
         self._env_index, self._first_action, self._state_of = env_index, first_action, state_of
         self._outbox, self._window, self._rewards = outbox, window, window.rewards
         self._compressor = zstandard.ZstdCompressor(level=1)
-        self.length = self.steps = 0
+        self.length = self._earlier_steps = 0
         self.begin(None, None)
 
+    @property
+    def steps(self) -> int:
+        return self._earlier_steps + self.length
+
     def begin(self, observation: Any, start: Start | None) -> None:
+        self._earlier_steps += self.length
         self.observation, self._start = observation, start if self._state_of else None
         self.score, self.length, self.is_over = 0.0, 0, False
         self._moves = array("H")
@@ -52,7 +57,6 @@ class EpisodeRecorder:
         self.observation = observation
         self.score += reward
         self.length += 1
-        self.steps += 1
         if self._start:
             index = (
                 int(action) if type(action) in _INTEGERS else int(as_number(action))

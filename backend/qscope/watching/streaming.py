@@ -27,7 +27,7 @@ from qscope.watching.camera import Camera
 from qscope.watching.outbox import Outbox
 from qscope.workers.pacing import Pacer
 
-_FRAME_BUDGET = (0.02, 1 / 15)  # the share of the loop's time, and the least seconds between frames
+_FRAME_BUDGET = (0.015, 1 / 15)  # the share of the loop's time, and the least seconds between frames
 
 
 class Transition(NamedTuple):

@@ -2,6 +2,7 @@
 
 import time
 from copy import deepcopy
+from math import inf
 from typing import Any
 
 import gymnasium as gym
@@ -175,8 +176,8 @@ class WatchedVectorEnv(Transparent, VectorWrapper):  # type: ignore[override]
 
     def step(self, actions: Any) -> Any:
         tracker = self.tracker
-        outbox = tracker.outbox
-        if outbox.step < tracker.due and time.monotonic() < tracker.streamer.due and self._has_copies:
+        outbox, due = tracker.outbox, tracker.streamer.due
+        if outbox.step < tracker.due and (due == inf or time.monotonic() < due) and self._has_copies:
             # Most steps need only be counted, and two calls would double what that costs.
             result = self.env.step(actions)
             tracker.observations = result[0]

@@ -60,7 +60,7 @@ _STEPS = {
     "MountainCar": 100_000,
     "LunarLander": 200_000,
     "Taxi": 100_000,
-    "Pong": 320_000,
+    "Pong": 400_000,
     "Breakout": 600_000,
 }
 
@@ -141,6 +141,7 @@ _ON_A_GPU = {
     "train_every": 16,
     "network": {"conv": [layer.model_dump() for layer in NATURE_CONV], "hidden": [512]},
     "optimizer": {"lr": 5e-4},
+    "replay": {"capacity": 150_000},
     "observation": {"size": 84},
 }
 

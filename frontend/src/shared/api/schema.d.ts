@@ -1981,7 +1981,7 @@ export interface components {
         CheckpointConfig: {
             /**
              * Every
-             * @description Steps between saved weights. Null means a twentieth of total_steps.
+             * @description Steps between saved weights. Null means a twentieth of total_steps, and on Atari at least 5,000.
              */
             every: number | null;
             /**
