@@ -61,7 +61,7 @@ def test_the_audience_is_refused_every_route_that_watching_does_not_need(
 ):
     stranger.headers["Authorization"] = f"Bearer {audience}"
     private = re.compile(
-        r"/api/audience|/api/parts|/api/ingest/.*|.*/(export.*|log|schedules|weights)|/api/lessons/1"
+        r"/api/audience|/api/parts|/api/ingest/.*|.*/(export.*|log|schedules|tuning|weights)|/api/lessons/1"
     )
     for method, path in set(every_route()) - OPEN:
         if method != "WEBSOCKET":

@@ -348,7 +348,7 @@ def test_every_view_makes_sense_of_pong(as_owner, pong):
     expect(image(page, "Activations of conv1")).to_be_visible()
     expect(region(page, "Filters of conv1")).to_be_visible()
     page.get_by_role("radio", name="Update").check()
-    page.get_by_role("group", name="Layers").get_by_role("button", name="conv2").click()
+    page.get_by_role("group", name="Layers").get_by_role("button", name="conv2 32").click()
     expect(page.get_by_role("img", name=re.compile("^d[AZWB]"))).to_have_count(4)
     page.get_by_role("radio", name="Replay").check()
     expect(region(page, "Priority")).to_be_visible()

@@ -130,7 +130,7 @@ def test_a_missing_env_is_named_beside_its_misspelling():
 def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium.envs.box2d.lunar_lander", None)
     with pytest.raises(InputError, match=r'pip install "gymnasium\[box2d\]"'):
-        plan({"env": "LunarLander-v3"})
+        plan({"env": "LunarLander-v3", "max_episode_steps": 123})  # which no other test has left in the cache
 
 
 @pytest.mark.parametrize(

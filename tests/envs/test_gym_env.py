@@ -20,7 +20,7 @@ TINY = {"env": "Sampled-v0", "device": "cpu", "total_steps": 40, "learning_start
 
 @pytest.mark.parametrize("space", [name for name in Sampled.SPACES if name != "sequence"])
 def test_any_fixed_size_observation_space_trains(space):
-    training = trained(TINY, env_kwargs={"space": space})
+    training = trained(TINY, env_kwargs={"space": space}, num_envs=2)
     assert training.updates > 0
     assert training.agent.online.parameters.isfinite().all()
     assert training.actions == ["action 5", "action 6"]

@@ -23,15 +23,15 @@ def test_a_held_trainer_goes_from_one_update_to_the_next(server):
         server.wait_for(run_id, "running")
         assert "has not started" in refusal(server, f"{run}/update")
         updates = [server.post(f"{run}/update/next", limit=1) for _ in range(3)]
-        assert [update["number"] for update in updates] == [0, 1, 2]
+        assert [update["number"] for update in updates] == [0, 1, 3]  # the first of each round
         assert server.get(f"{run}/update", limit=1) == updates[2]
         assert server.get(f"{run}/network")["source"] == updates[2]["source"]
         assert server.get(f"{run}/replay")["size"] == 5000
     server.wait_for(run_id, step=7000)
     newer = server.get(f"{run}/update")
-    assert newer["number"] > 2
+    assert newer["number"] > 3
     assert server.get(f"{run}/update/backprop", number=1)["sample"] == updates[1]["samples"][0]
-    assert "not kept" in refusal(server, f"{run}/update?number=3")
+    assert "not kept" in refusal(server, f"{run}/update?number=2")
 
     audience = {"Authorization": f"Bearer {server.post('/audience')['token']}"}
     assert server.api.get(f"{run}/replay", headers=audience).json()["source"]["checkpoint_id"] is None

@@ -42,11 +42,11 @@ def test_a_features_saliency_is_its_part_of_the_lead():
 
 @pytest.mark.parametrize(
     "network",
-    [{"kind": "linear"}, {"conv": [{"channels": 1, "kernel": 42}], "hidden": []}],
+    [{"kind": "linear"}, {"conv": [{"channels": 1, "kernel": 42}], "hidden": [], "layer_norm": False}],
     ids=["flat", "cnn"],
 )
 def test_saliency_lights_the_object_that_matters_and_not_its_twin(network):
-    whole_screen = {"normalize": False, "crop_top": 0, "crop_bottom": 0}
+    whole_screen = {"normalize": False, "differences": False, "crop_top": 0, "crop_bottom": 0}
     _, runner, approximator = untrained(
         SMALL_PONG, network=network | {"init": "zeros", "dueling": False}, observation=whole_screen
     )

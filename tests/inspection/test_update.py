@@ -36,7 +36,7 @@ def open_an_update(base=SMALL, steps=150, **changes):
     training = Training(config_of(base, **changes))
     advance(training, steps)
     training.hooks.append(recorder := UpdateRecorder(training))
-    [stats] = next(step.updates for step in training.run() if step.updates)
+    stats = next(step.updates[-1] for step in training.run() if step.updates)
     return (
         UpdateAnalysis(training.config, make_env(training.config), recorder.latest, LIVE),
         recorder.latest,
@@ -185,8 +185,8 @@ def test_a_convolutions_pictures_hold_its_gradients():
         70,
         precision="float32",
         loss="mse",
-        network={"conv": conv, "hidden": [], "dueling": False},
-        observation={"normalize": False},
+        network={"conv": conv, "hidden": [], "dueling": False, "layer_norm": False},
+        observation={"normalize": False, "differences": False},
     )
     backprop, w = GetBackprop(sample=2).compute(opened_update), safetensors.numpy.load(snapshot.online)
     sample, pictures = backprop.sample, backprop.layers[0].image
