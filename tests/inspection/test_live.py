@@ -4,6 +4,7 @@ import pytest
 
 from tests.learning.helpers import trained, weights_of
 from tests.support.streams import next_of
+from tests.support.waiting import until
 from tests.support.workloads import ATARI, ENDLESS, SMALL
 
 EXTRAS = '{"type": "show", "extras": ["saliency", "sees", "activations", "position", "ahead"]}'
@@ -20,8 +21,7 @@ def test_a_held_trainer_goes_from_one_update_to_the_next(server):
     run_id = server.start_run(**ENDLESS | {"num_envs": 8, "learning_starts": 5000})
     run = f"/runs/{run_id}"
     with server.stream(run_id, view="train", speed=0):
-        server.wait_for(run_id, "running")
-        assert "has not started" in refusal(server, f"{run}/update")
+        until(lambda: "has not started" in refusal(server, f"{run}/update"), "the trainer")
         updates = [server.post(f"{run}/update/next", limit=1) for _ in range(3)]
         assert [update["number"] for update in updates] == [0, 1, 3]  # the first of each round
         assert server.get(f"{run}/update", limit=1) == updates[2]
