@@ -25,7 +25,7 @@ def test_a_held_trainer_goes_from_one_update_to_the_next(server):
         updates = [server.post(f"{run}/update/next", limit=1) for _ in range(3)]
         assert [update["number"] for update in updates] == [0, 1, 3]  # the first of each round
         assert server.get(f"{run}/update", limit=1) == updates[2]
-        assert server.get(f"{run}/network")["source"] == updates[2]["source"]
+        assert server.get(f"{run}/network")["source"]["step"] == updates[2]["source"]["step"] + 1
         assert server.get(f"{run}/replay")["size"] == 5000
     server.wait_for(run_id, step=7000)
     newer = server.get(f"{run}/update")

@@ -15,14 +15,14 @@ const ENVIRONMENTS = [
     family: "classic_control",
     title: "Train CartPole",
     goal: "Balance a pole on a cart.",
-    time: "about 10 seconds",
+    time: "under a minute",
   },
   {
     id: "ALE/Pong-v5",
     family: "atari",
     title: "Train Pong",
     goal: "Beat the Atari from its pixels.",
-    time: "about 6 minutes",
+    time: "5 to 20 minutes",
   },
 ] as const;
 
