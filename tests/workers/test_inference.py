@@ -135,6 +135,6 @@ def test_every_environment_trains_and_streams(player, env):
     player.send(Play(env, policy_of(training, env)))
     header, picture = unpack(player.until(Frame, PlayFailed, where=lambda event: event.session == env))
     player.send(EndPlay(env))
-    assert np.isfinite(header["q_values"]).all()
+    assert [action for action, q in enumerate(header["q_values"]) if q is None] == header["illegal"]
     assert len(header["q_values"]) == len(training.actions)
     assert min(picture.size) >= 160
