@@ -7,7 +7,7 @@ from qscope.config.merging import merge
 from tests.inspection.diagnosing import BASE, finish, history_of, warnings, warnings_in
 
 GREEDY = {"exploration": {"start": 0, "end": 0}}
-RASH_TABLE = {"network": {"kind": "tabular"}, "optimizer": {"lr": 10}}
+RASH_TABLE = {"network": {"kind": "tabular"}, "optimizer": {"lr": 10, "schedule": "constant"}}
 CAUSES = {"no_exploration": GREEDY, "rate_too_high": RASH_TABLE}
 LAKE = merge(
     BASE,
