@@ -47,13 +47,13 @@ def test_no_name_changes_more_than_the_number_of_steps():
     assert known == renamed
 
 
-def test_atari_games_differ_only_in_their_steps_and_margins():
+def test_atari_games_differ_only_in_their_steps_their_margins_and_whether_they_have_lives():
     left_out = {"env": True, "name": True, "observation": {"crop_top", "crop_bottom"}}
-    pong, *others = (
+    pong, boxing, breakout, qbert = (
         plan({"env": f"ALE/{game}-v5", "total_steps": 1000}).config.model_dump(exclude=left_out)
-        for game in ("Pong", "Breakout", "Qbert")
+        for game in ("Pong", "Boxing", "Breakout", "Qbert")
     )
-    assert others == [pong, pong]
+    assert breakout == qbert != pong == boxing == breakout | {"gamma": 0.98, "n_step": 10}
 
 
 @pytest.mark.parametrize(("kept", "stack"), [([0, 1, 2, 3], 1), ([0, 2], 2)])

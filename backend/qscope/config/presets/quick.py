@@ -94,15 +94,15 @@ _TABLE = {"optimizer": {"lr": 0.1}}
 _LINEAR = {"optimizer": {"lr": 0.02}}
 
 # Small frames and a small network, as a CPU learns more in a minute from many cheap updates.
-# Long returns tie a point to the action that won it, and only recent play is true to them. They leave little
-# to overestimate, so Double DQN's second forward pass is saved.
+# Multi-step returns are true only to recent play, hence the short replay. They leave little to overestimate,
+# so Double DQN's second forward pass is saved.
 _SCREEN = merge(
     _COMMON,
     {
         "total_steps": 300_000,
         "num_envs": 16,
-        "gamma": 0.98,
-        "n_step": 10,
+        "gamma": 0.97,
+        "n_step": 5,
         "double": False,
         "learning_starts": 5000,
         "train_every": 8,
@@ -130,6 +130,8 @@ _ATARI = {
     "atari": {"fire_to_start": True},
     "evaluation": {"episodes": 2, "epsilon": 0.001},
 }
+# Long returns tie a point to the action that won it. With lives, they blame a death on good actions before.
+_WITHOUT_LIVES = {"gamma": 0.98, "n_step": 10}
 _ATARI_RAM = {"num_envs": 8, "observation": {"frame_stack": 2}}
 # Atari's protocol clips rewards, so their units are known, and these usual values suit them.
 _CLIPPED_REWARDS = {"loss": "huber", "optimizer": {"eps": 1.5e-4}}
@@ -151,7 +153,8 @@ def quick(task: Task) -> dict[str, Any]:
     steps = {"total_steps": _STEPS[name]} if name in _STEPS else {}
     if task.pixels and task.atari:
         is_large = task.on_gpu and (task.frame_size or 84) >= NATURE_SMALLEST_FRAME
-        return merge(_SCREEN, _ATARI, _CLIPPED_REWARDS, _ON_A_GPU if is_large else steps)
+        horizon = {} if task.has_lives else _WITHOUT_LIVES
+        return merge(_SCREEN, _ATARI, _CLIPPED_REWARDS, horizon, _ON_A_GPU if is_large else steps)
     units = _IN_ANY_UNITS if task.optimizer == "adam" else {}
     if task.image and min(task.image[:2]) <= LARGEST_GRID:
         return merge(_GRID, units, {"observation": {"normalize": not task.discrete_states}})
