@@ -118,5 +118,6 @@ def overestimation(history: History) -> Symptom | None:
             )
         ],
         remedies.fork(history, history.first_step, *changes, remedies.lower_rate(history, 3)),
-        is_serious=not history.is_solved,
+        # Early optimism is harmless while the score is on its way up.
+        is_serious=not (history.is_solved or (history.progress < 1 / 2 and history.has_improved)),
     )
