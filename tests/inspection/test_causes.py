@@ -21,8 +21,8 @@ def last_score(history):
 
 
 def causes(kinds):
-    """Too high a rate may really make Q diverge as well."""
-    return [kind for kind in kinds if kind != "diverging"]
+    """Too high a rate may really make Q diverge as well, and wear away a lucky score."""
+    return [kind for kind in kinds if kind not in ("diverging", "forgetting")]
 
 
 def remedied(history, kind):

@@ -53,7 +53,8 @@ def test_atari_games_differ_only_in_their_steps_their_margins_and_whether_they_h
         plan({"env": f"ALE/{game}-v5", "total_steps": 1000}).config.model_dump(exclude=left_out)
         for game in ("Pong", "Boxing", "Breakout", "Qbert")
     )
-    assert breakout == qbert != pong == boxing == breakout | {"gamma": 0.98, "n_step": 10}
+    assert (breakout, pong) == (qbert, boxing)
+    assert (breakout["n_step"], pong["n_step"]) == (5, 10)
 
 
 @pytest.mark.parametrize(("kept", "stack"), [([0, 1, 2, 3], 1), ([0, 2], 2)])

@@ -81,7 +81,7 @@ def rate_too_high(history: History) -> Symptom | None:
         [cite(evidence, "learning_rate", "td_error")],
         remedies.fork(history, history.first_step, *changes),
         is_serious=history.is_failing,
-        explains=("overestimation", "one_action", "forgetting"),
+        explains=("overestimation", "one_action"),
     )
 
 

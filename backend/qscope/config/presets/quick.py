@@ -94,8 +94,6 @@ _TABLE = {"optimizer": {"lr": 0.1}}
 _LINEAR = {"optimizer": {"lr": 0.02}}
 
 # Small frames and a small network, as a CPU learns more in a minute from many cheap updates.
-# Multi-step returns are true only to recent play, hence the short replay. They leave little to overestimate,
-# so Double DQN's second forward pass is saved.
 _SCREEN = merge(
     _COMMON,
     {
@@ -103,7 +101,6 @@ _SCREEN = merge(
         "num_envs": 16,
         "gamma": 0.97,
         "n_step": 5,
-        "double": False,
         "learning_starts": 5000,
         "train_every": 8,
         "network": {
@@ -116,8 +113,8 @@ _SCREEN = merge(
             "hidden": [256],
             "layer_norm": True,
         },
-        "optimizer": {"final_fraction": 0.05},
-        "replay": {"kind": "prioritized", "alpha": 0.5, "capacity": 50_000},
+        "optimizer": {"lr": 5e-4, "final_fraction": 0.05},
+        "replay": {"kind": "prioritized", "alpha": 0.5},
         "target": {"every": 1000},
         "exploration": {"end": 0.01, "steps": Share(0.05)},
         "observation": {"kind": "pixels", "size": 42, "frame_stack": 4, "differences": True},
@@ -131,7 +128,14 @@ _ATARI = {
     "evaluation": {"episodes": 2, "epsilon": 0.001},
 }
 # Long returns tie a point to the action that won it. With lives, they blame a death on good actions before.
-_WITHOUT_LIVES = {"gamma": 0.98, "n_step": 10}
+# They are true only to recent play, and leave too little to overestimate to be worth Double DQN's cost.
+_WITHOUT_LIVES = {
+    "gamma": 0.98,
+    "n_step": 10,
+    "double": False,
+    "optimizer": {"lr": 1e-3},
+    "replay": {"capacity": 50_000},
+}
 _ATARI_RAM = {"num_envs": 8, "observation": {"frame_stack": 2}}
 # Atari's protocol clips rewards, so their units are known, and these usual values suit them.
 _CLIPPED_REWARDS = {"loss": "huber", "optimizer": {"eps": 1.5e-4}}
