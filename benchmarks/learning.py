@@ -31,18 +31,18 @@ def final_score(server: Server, request: Json) -> tuple[float, float]:
     return score, seconds
 
 
-def _quick(server: Server, env: str, seeds: int, goal: float, peer: str) -> Row:
-    results = (final_score(server, {"env": env, "seed": seed}) for seed in range(seeds))
+def _quick(server: Server, env: str, goal: float, peer: str) -> Row:
+    results = (final_score(server, {"env": env, "seed": seed}) for seed in range(5))
     return score_row(env, results, goal, peer)
 
 
 def quick_beside_zoo(wanted: Wanted) -> Iterator[Row]:
     with serving() as server:
         for env in filter(wanted, TASKS):
-            yield _quick(server, env, 5, *TASKS[env])
+            yield _quick(server, env, *TASKS[env])
         for env in filter(wanted, TOY_TEXT):
             best = optimal_score(env)
-            yield _quick(server, env, 5, best - 0.1 * abs(best), f"optimal {best:.4g}".replace("-", "−"))
+            yield _quick(server, env, best - 0.1 * abs(best), f"optimal {best:.4g}".replace("-", "−"))
 
 
 def optimal_score(env: str) -> float:

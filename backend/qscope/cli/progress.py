@@ -8,6 +8,7 @@ from statistics import harmonic_mean
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from qscope.analysis.search.ranking import score_of
 from qscope.cli.session import Session
 from qscope.cli.tables import duration, number
 from qscope.client.waiting import wait_until
@@ -72,7 +73,7 @@ def follow_search(session: Session, fetch: Callable[[], Experiment]) -> None:
         experiment = fetch()
         search, runs = experiment.search, experiment.runs
         assert search
-        scores = [run.final_score for run in runs if run.trial and run.status == "completed"]
+        scores = [score_of(run) for run in runs if run.trial]
         best = max((score for score in scores if score is not None), default=None)
         ended = search.started - sum(run.status not in _ENDED for run in runs if run.trial)
         share = max(ended / search.trials, search.seconds / 60 / (search.minutes or math.inf))
