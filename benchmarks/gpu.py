@@ -23,7 +23,7 @@ from benchmarks.racing import (
 )
 from benchmarks.racing import timed_from as first_timed_step
 from qscope.config.scoring import FINAL_SEED
-from qscope.learning.hardware import computing, describe_hardware
+from qscope.learning.hardware import describe_hardware
 from qscope.learning.monitoring.evaluation import evaluate, runners_for
 from qscope.learning.monitoring.measuring import MetricWindow
 from qscope.learning.planning import plan
@@ -37,7 +37,7 @@ def _train(training: Training) -> float:
     """Steps a second once learning has started, gathering metrics as a real run does."""
     config, window = training.config, MetricWindow(training)
     first = first_timed_step(config.model_dump())
-    with computing(config):
+    with training.computing:
         for step in training.steps():
             window.add(step)
             if training.step % config.metrics_every == 0:

@@ -6,7 +6,6 @@ from hypothesis import settings
 
 import tests.toys  # noqa: F401  (registers the toy environments)
 from qscope.config.merging import merge
-from qscope.learning.hardware import computing
 from qscope.learning.planning import plan
 from qscope.learning.saving.snapshot import restore, snapshot
 from qscope.learning.training import Training
@@ -54,7 +53,7 @@ def config_of(base=SMALL, **changes):
 
 def advance(training, steps=None):
     """Take some steps, or all that are left, and return the episodes that ended."""
-    with computing(training.config):
+    with training.computing:
         return [step.episode for step in islice(training.steps(), steps) if step.episode]
 
 

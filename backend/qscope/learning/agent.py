@@ -1,6 +1,7 @@
 """The networks that learn, and one gradient step on a batch."""
 
 from contextlib import ExitStack
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -8,11 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from qscope.config.methods import CustomRule, HardTarget, NoTarget, SoftTarget
+from qscope.config.networks import CnnNetwork
 from qscope.config.run import RunConfig
 from qscope.envs.base import Observation, ObservationSpec
 from qscope.learning import td
 from qscope.learning.custom.parts import UserPart
 from qscope.learning.fast.explicit import Explicit
+from qscope.learning.fast.halves import Halves
 from qscope.learning.heads.distribution import back_up
 from qscope.learning.heads.return_range import FollowsReturns
 from qscope.learning.networks.approximator import Approximator, Fit
@@ -77,6 +80,22 @@ class Agent:
         self._tau = config.target.tau if isinstance(config.target, SoftTarget) else None
         limit = config.max_grad_norm
         self._max_norm = None if limit is None else torch.tensor(limit, device=self.online.device)
+        self.halves = self._halves(config, spec)
+
+    def _halves(self, config: RunConfig, spec: ObservationSpec) -> Halves | None:
+        """A user's rule may look across the batch, and a joined input keeps one batch's features."""
+        assert isinstance(config.threads, int)
+        is_worth_it = config.threads > 1 and config.device == "cpu" and isinstance(config.network, CnnNetwork)
+        can_split = config.batch_size > 1 and not isinstance(self.rule, UserPart) and not spec.vector
+        if not (is_worth_it and can_split and isinstance(self.online, Explicit)):
+            return None
+        first, second = copy(self), copy(self)
+        second.online = self.online.twin()
+        if self.target is self.online:
+            second.target = second.online
+        return Halves(
+            [(half.backpropagate, half.online.gradient) for half in (first, second)], config.threads
+        )
 
     def targets(self, batch: Batch) -> Tensor:
         return td.targets(self.rule, batch, self.online.predict, self.target.predict)
@@ -93,7 +112,7 @@ class Agent:
         with ExitStack() as stack:
             for noise in self.noises:
                 stack.enter_context(noise)
-            fit = self.backpropagate(batch, loss_weights)
+            fit = (self.halves or self.backpropagate)(batch, loss_weights)
         grad_norm = clip_by_norm(online.gradient, self._max_norm)
         self.optimizer.step(online.gradient)
         online.parameters_changed()

@@ -29,6 +29,7 @@ class Learner:
         self.config = config
         with computing(config):
             self.agent = agent = Agent(config, spec, actions)
+        self.computing = computing(config, agent.halves.threads_each if agent.halves else None)
         self.replay_buffer = ReplayBuffer(
             config, spec, actions, replay_device(config, BufferLayout(config, spec).bytes)
         )

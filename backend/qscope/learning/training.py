@@ -17,7 +17,6 @@ from qscope.learning.agent import UpdateStats
 from qscope.learning.exploration import Choice, Explorer
 from qscope.learning.fast.cuda_graph import GraphedQValues
 from qscope.learning.fast.explicit import Explicit
-from qscope.learning.hardware import computing
 from qscope.learning.heads.return_range import ReturnRange
 from qscope.learning.holding import Holding
 from qscope.learning.learner import Learner
@@ -62,9 +61,9 @@ class Training(Learner):
 
     def run(self) -> Iterator[Step]:
         """`steps` for any caller. Between two steps, the caller has its own threads and NumPy warnings."""
-        settings, steps = computing(self.config), self.steps()
+        steps = self.steps()
         while True:
-            with settings:
+            with self.computing:
                 step = next(steps, None)
             if step is None:
                 return
@@ -73,7 +72,7 @@ class Training(Learner):
     def steps(self) -> Iterator[Step]:
         """Train up to `total_steps`, yielding after each step. In a round, every environment takes one.
 
-        Call it within `computing(config)`.
+        Call it within `with training.computing`.
         """
         config, agent, replay_buffer = self.config, self.agent, self.replay_buffer
         self.begin()

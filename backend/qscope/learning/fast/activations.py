@@ -2,45 +2,53 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn import functional
 
+from qscope.learning.fast.arrays import Array
 from qscope.learning.networks.activations import LEAK, LeakyReLU
 
 aten = torch.ops.aten
-_ZERO = np.zeros((), np.float32)
+_ZERO, _ONE, _LEAK = (np.array(value, np.float32) for value in (0, 1, LEAK))
 
 
 class Activation(NamedTuple):
-    in_place: Callable[[Tensor], Tensor]
-    backward: Callable[[Tensor, Tensor], Tensor]  # (∂L/∂a, a) → f′(n) ⊙ ∂L/∂a, in one of torch's kernels
-    numpy: Callable[[Any], Any]
+    forward: Callable[[Array], Array]  # it may write over n
+    backward: Callable[[Array, Array], Array]  # (s, a) → f′(n) ⊙ s
 
 
-ACTIVATION_OF: dict[type[nn.Module], Activation] = {
-    nn.ReLU: Activation(
-        torch.relu_,
-        lambda s, a: aten.threshold_backward.default(s, a, 0),  # f′ = 1 where a > 0, else 0
-        partial(np.maximum, _ZERO),
+# For NumPy, and then for torch, which has a kernel for each.
+ACTIVATION_OF: dict[type[nn.Module], tuple[Activation, Activation]] = {
+    nn.ReLU: (
+        # Against a whole array of zeros, NumPy takes a faster kernel.
+        Activation(lambda n: np.maximum(n, np.zeros(n.shape, n.dtype), out=n), lambda s, a: s * (a > _ZERO)),
+        Activation(torch.relu_, lambda s, a: aten.threshold_backward.default(s, a, 0)),
     ),
-    LeakyReLU: Activation(
-        partial(functional.leaky_relu_, negative_slope=LEAK),
-        lambda s, a: aten.leaky_relu_backward.default(s, a, LEAK, True),  # f′ = 1 where a > 0, else 0.1
-        lambda n: np.maximum(n, LEAK * n),
+    LeakyReLU: (
+        Activation(lambda n: np.maximum(n, _LEAK * n), lambda s, a: s * np.maximum(a > _ZERO, _LEAK)),
+        Activation(
+            partial(functional.leaky_relu_, negative_slope=LEAK),
+            lambda s, a: aten.leaky_relu_backward.default(s, a, LEAK, True),
+        ),
     ),
-    nn.ELU: Activation(
-        functional.elu_,
-        lambda s, a: aten.elu_backward.default(s, 1, 1, 1, True, a),  # f′ = 1 where a > 0, else a + 1
-        lambda n: np.maximum(n, np.expm1(np.minimum(n, _ZERO))),
+    nn.ELU: (
+        Activation(
+            lambda n: np.maximum(n, np.exp(np.minimum(n, _ZERO)) - _ONE),
+            lambda s, a: s * np.minimum(a + _ONE, _ONE),
+        ),
+        Activation(functional.elu_, lambda s, a: aten.elu_backward.default(s, 1, 1, 1, True, a)),
     ),
-    nn.Tanh: Activation(torch.tanh_, aten.tanh_backward.default, np.tanh),  # f′ = 1 − a²
-    nn.Sigmoid: Activation(
-        torch.sigmoid_,
-        aten.sigmoid_backward.default,  # f′ = a(1 − a)
-        lambda n: (np.tanh(n / 2) + 1) / 2,  # the same curve, with no exponential to overflow
+    nn.Tanh: (
+        Activation(np.tanh, lambda s, a: s * (_ONE - a * a)),
+        Activation(torch.tanh_, aten.tanh_backward.default),
+    ),
+    nn.Sigmoid: (
+        # By way of tanh, there is no exponential to overflow.
+        Activation(lambda n: (np.tanh(n / 2) + _ONE) / 2, lambda s, a: s * a * (_ONE - a)),
+        Activation(torch.sigmoid_, aten.sigmoid_backward.default),
     ),
 }

@@ -4,8 +4,7 @@ Each pass mirrors one layer of the `nn.Sequential`. `backward` gets the layer's 
 the sensitivity s = ∂L/∂y; it fills in the layer's gradients, and returns ∂L/∂x for the layer below.
 """
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +12,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from qscope.learning.fast.activations import ACTIVATION_OF, aten
+from qscope.learning.fast.arrays import Array, matmul, row_means, sum_outer_products, sum_rows
 from qscope.learning.heads.return_range import ReturnScale
+from qscope.learning.networks.approximator import view_like
 from qscope.learning.networks.layers import (
     Dueling,
     DuelingAtoms,
@@ -27,127 +28,141 @@ from qscope.learning.networks.layers import (
 from qscope.learning.networks.noisy import NoisyLinear
 from qscope.learning.networks.table import Table
 
-Cast = Callable[[Tensor], Tensor]  # a parameter, in the number format that its layer computes in
 
+class Storage(NamedTuple):
+    """The flat vectors that a pass reads its parameters from and writes their gradients to."""
 
-_PRODUCTS_WORTH_NUMPY = 400_000
+    parameters: Tensor  # in the number format that the layer computes in
+    gradient: Tensor
+    in_numpy: bool
 
+    def array(self, tensor: Tensor) -> Array:
+        """The same memory, in the library that the passes use."""
+        return tensor.numpy() if self.in_numpy else tensor
 
-def _numpy_takes(a: Tensor) -> bool:
-    """On AMD processors NumPy's BLAS is two or three times as fast as torch's, and it shares the memory."""
-    return a.is_cpu and a.dtype is torch.float32
-
-
-def matmul(a: Tensor, b: Tensor, plus: Tensor | None = None) -> Tensor:
-    if a.numel() * b.shape[1] > _PRODUCTS_WORTH_NUMPY and _numpy_takes(a):
-        left, right = a.numpy(), b.numpy()
-        if right.size > 8 * left.size and right.flags.f_contiguous:
-            # BLAS would copy the large matrix to transpose it. Transpose the small ones instead.
-            product = torch.from_numpy((right.T @ left.T.copy()).T.copy())
-        else:
-            product = torch.from_numpy(left @ right)
-        return product if plus is None else product.add_(plus)
-    return torch.mm(a, b) if plus is None else torch.addmm(plus, a, b)
-
-
-def sum_outer_products(a: Tensor, b: Tensor, out: Tensor) -> None:
-    """aᵀ·b, into float32."""
-    if out.stride(1) != 1:  # it lies transposed, and is best written in the order of memory
-        a, b, out = b, a, out.T
-    if _numpy_takes(a):
-        np.matmul(a.numpy().T, b.numpy(), out=out.numpy())
-    else:
-        out.copy_(torch.mm(a.T, b))
-
-
-def _gradient_of(parameter: Tensor) -> Tensor:
-    assert parameter.grad is not None
-    return parameter.grad
+    def views(self, parameter: Tensor) -> tuple[Array, Array]:
+        return self.array(view_like(parameter, self.parameters)), self.array(
+            view_like(parameter, self.gradient)
+        )
 
 
 class Pass:
     """A layer with no parameters can go forward as it is."""
 
     is_lowest = False  # no layer below it learns, so ∂L/∂x is not needed
+    takes_numpy = True
 
-    def __init__(self, layer: Any, cast: Cast) -> None:
-        self.layer = layer
+    def __init__(self, layer: Any, storage: Storage) -> None:
+        self.layer, self.storage = layer, storage
 
-    def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.layer.forward(x)
-        return y
+    def forward(self, x: Array) -> Array:
+        return self.layer.forward(x)
 
-    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+    def backward(self, x: Array, y: Array, s: Array) -> Array:
         raise NotImplementedError
 
 
-class InputPass(Pass):
+class TorchPass(Pass):
+    takes_numpy = False
+
+
+class InputPass(TorchPass):
     """Nothing in or below it learns, so it only goes forward."""
+
+
+class FeaturesPass(InputPass):
+    """The same in NumPy, for an input that only shifts and scales."""
+
+    def __init__(self, layer: Input, storage: Storage) -> None:
+        self.is_identity = layer.is_identity
+        self.scale, self.shift = layer.scale.numpy()[None], layer.shift.numpy()[None]
+
+    def forward(self, x: Array) -> Array:
+        x = x.reshape(len(x), -1)
+        return x.astype(np.float32, copy=False) if self.is_identity else x * self.scale + self.shift
 
 
 class DensePass(Pass):
     """n = W·x + b.  ∂L/∂W = s·xᵀ,  ∂L/∂b = s,  ∂L/∂x = Wᵀ·s, each summed over the batch's rows."""
 
-    def __init__(self, layer: nn.Linear, cast: Cast, names: tuple[str, str] = ("weight", "bias")) -> None:
-        weight, bias = (getattr(layer, name) for name in names)
-        self.weight, self.weight_gradient = cast(weight), _gradient_of(weight)
-        self.transposed = self.weight.T
-        self.bias = None if bias is None else cast(bias)
-        self.bias_gradient = None if bias is None else _gradient_of(bias)
+    def __init__(self, layer: nn.Linear, storage: Storage, suffix: str = "") -> None:
+        weight, bias = getattr(layer, f"weight{suffix}"), getattr(layer, f"bias{suffix}")
+        self.weight, self.weight_gradient = storage.views(weight)
+        self.transposed, self.lies_transposed = self.weight.T, weight.stride(1) != 1
+        self.bias = None
+        if bias is not None:
+            values, self.bias_gradient = storage.views(bias)
+            self.bias = values[None]  # as a row, one state needs no broadcasting
 
-    def forward(self, x: Tensor) -> Tensor:
-        return matmul(x, self.transposed, plus=self.bias)
-
-    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        sum_outer_products(s, x, out=self.weight_gradient)
+    def forward(self, x: Array) -> Array:
+        n = matmul(x, self.transposed)
         if self.bias is not None:
-            torch.sum(s, 0, dtype=torch.float32, out=self.bias_gradient)
+            n += self.bias
+        return n
+
+    def backward(self, x: Array, y: Array, s: Array) -> Array:
+        if self.lies_transposed:  # it is best written in the order of memory
+            sum_outer_products(x, s, self.weight_gradient.T)
+        else:
+            sum_outer_products(s, x, self.weight_gradient)
+        if self.bias is not None:
+            sum_rows(s, self.bias_gradient)
         return s if self.is_lowest else matmul(s, self.weight)
 
 
 class NoisyPass(Pass):
     """Two dense layers side by side: n = W·x + b + εₒ ⊙ (σ_W·(εᵢ ⊙ x) + σ_b)."""
 
-    def __init__(self, layer: NoisyLinear, cast: Cast) -> None:
-        self.noise = layer.noise
-        self.mean, self.sigma = DensePass(layer, cast), DensePass(layer, cast, ("weight_sigma", "bias_sigma"))
+    def __init__(self, layer: NoisyLinear, storage: Storage) -> None:
+        super().__init__(layer, storage)
+        self.mean, self.sigma = DensePass(layer, storage), DensePass(layer, storage, "_sigma")
 
-    def forward(self, x: Tensor) -> Tensor:
+    def _noise(self) -> list[Array]:
+        return [self.storage.array(vector.to(self.storage.parameters.dtype)) for vector in self.layer.noise]
+
+    def forward(self, x: Array) -> Array:
         n = self.mean.forward(x)
-        if not self.noise:
+        if not self.layer.noise:
             return n
-        over_inputs, over_outputs = (vector.to(x.dtype) for vector in self.noise)
-        return n.addcmul_(self.sigma.forward(x * over_inputs), over_outputs)
+        over_inputs, over_outputs = self._noise()
+        return n + self.sigma.forward(x * over_inputs) * over_outputs
 
-    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        over_inputs, over_outputs = (vector.to(x.dtype) for vector in self.noise)
+    def backward(self, x: Array, y: Array, s: Array) -> Array:
+        over_inputs, over_outputs = self._noise()
         self.mean.is_lowest = self.sigma.is_lowest = self.is_lowest
         below, noisy = self.mean.backward(x, y, s), self.sigma.backward(x * over_inputs, y, s * over_outputs)
-        return s if self.is_lowest else below.addcmul_(noisy, over_inputs)
+        return s if self.is_lowest else below + noisy * over_inputs
 
 
 class ActivationPass(Pass):
     """a = f(n).  ∂L/∂n = f′(n) ⊙ ∂L/∂a."""
 
-    def __init__(self, layer: nn.Module, cast: Cast) -> None:
-        self.activation = ACTIVATION_OF[type(layer)]
+    def __init__(self, layer: nn.Module, storage: Storage) -> None:
+        self.function, self.times_derivative = ACTIVATION_OF[type(layer)][not storage.in_numpy]
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.activation.in_place(x)
+    def forward(self, x: Array) -> Array:
+        return self.function(x)
 
-    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        return self.activation.backward(s, y)
+    def backward(self, x: Array, y: Array, s: Array) -> Array:
+        return self.times_derivative(s, y)
 
 
 class LayerNormPass(Pass):
     """y = (x − μ)/σ.  ∂L/∂x = (s − mean(s) − y·mean(s ⊙ y))/σ."""
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Array) -> Array:
+        if self.storage.in_numpy:
+            self._centred = x = x - row_means(x)
+            self._inverse_sigma = (row_means(x * x) + self.layer.eps) ** -0.5
+            return x * self._inverse_sigma
         x = _channels_last(x)
         y, *self._statistics = torch.native_layer_norm(x, x.shape[1:], None, None, self.layer.eps)
         return _channels_first(y)
 
-    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
+    def backward(self, x: Array, y: Array, s: Array) -> Array:
+        if self.storage.in_numpy:
+            y = self._centred * self._inverse_sigma  # the activation has written over it
+            return (s - row_means(s) - y * row_means(s * y)) * self._inverse_sigma
         x, s = _channels_last(x), _channels_last(s)
         wanted = (True, False, False)
         below = aten.native_layer_norm_backward.default(
@@ -164,13 +179,13 @@ def _channels_first(x: Tensor) -> Tensor:
     return x if x.ndim == 2 else x.movedim(-1, 1)
 
 
-class ConvPass(Pass):
+class ConvPass(TorchPass):
     """∂L/∂W correlates the input with s; ∂L/∂x spreads s back through the filters."""
 
-    def __init__(self, layer: nn.Conv2d, cast: Cast) -> None:
+    def __init__(self, layer: nn.Conv2d, storage: Storage) -> None:
         assert layer.bias is not None
-        self.weight, self.bias = cast(layer.weight), cast(layer.bias)
-        self.gradients = _gradient_of(layer.weight), _gradient_of(layer.bias)
+        self.weight, self.weight_gradient = storage.views(layer.weight)
+        self.bias, self.bias_gradient = storage.views(layer.bias)
         self.stride, self.padding = layer.stride, layer.padding
 
     def forward(self, x: Tensor) -> Tensor:
@@ -186,8 +201,8 @@ class ConvPass(Pass):
         if x.shape[3] < across:  # here oneDNN's bfloat16 kernel leaves parts of ∂L/∂W unwritten
             operands = operands[0].float(), operands[1].float(), operands[2].float()
         below, weight_gradient, bias_gradient = aten.convolution_backward.default(*operands, *shapes, wanted)
-        self.gradients[0].copy_(_refold(weight_gradient, x.shape[1]))
-        self.gradients[1].copy_(bias_gradient)
+        self.weight_gradient.copy_(_refold(weight_gradient, x.shape[1]))
+        self.bias_gradient.copy_(bias_gradient)
         return s if self.is_lowest else _refold(below, x.shape[1]).to(x.dtype)
 
 
@@ -196,7 +211,7 @@ def _refold(images: Tensor, channels: int) -> Tensor:
     return images.permute(0, 2, 3, 1).reshape(len(images), images.shape[2], -1, channels).permute(0, 3, 1, 2)
 
 
-class MaxPoolPass(Pass):
+class MaxPoolPass(TorchPass):
     """Only the winner of each window is sensitive."""
 
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
@@ -206,7 +221,7 @@ class MaxPoolPass(Pass):
         return below
 
 
-class AveragePoolPass(Pass):
+class AveragePoolPass(TorchPass):
     """Each input of a window gets an equal share."""
 
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
@@ -215,41 +230,60 @@ class AveragePoolPass(Pass):
         return below
 
 
-class FlattenPass(Pass):
+class FlattenPass(TorchPass):
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
         batch, channels, height, width = x.shape
         return s.view(batch, height, width, channels).permute(0, 3, 1, 2)
 
 
-class JoinPass(Pass):
+class JoinPass(TorchPass):
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
         return s[:, : x.shape[1]].contiguous()
 
 
 class DuelingPass(Pass):
-    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        return torch.mm(s, self.layer.mixing.T)
+    def __init__(self, layer: Dueling, storage: Storage) -> None:
+        self.mixing = storage.array(layer.mixing)
+
+    def forward(self, x: Array) -> Array:
+        return matmul(x, self.mixing)
+
+    def backward(self, x: Array, y: Array, s: Array) -> Array:
+        return matmul(s, self.mixing.T)
 
 
 class DuelingAtomsPass(Pass):
-    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        s = s.view(len(s), -1, self.layer.size)
-        of_value = s.sum(1, keepdim=True)
-        return torch.cat([of_value, s - of_value / s.shape[1]], 1).flatten(1)
+    def backward(self, x: Array, y: Array, s: Array) -> Array:
+        s = s.reshape(len(s), -1, self.layer.size)
+        of_value = s.sum(1)[:, None]
+        join = np.concatenate if self.storage.in_numpy else torch.cat
+        return join([of_value, s - of_value / s.shape[1]], 1).reshape(len(s), -1)
 
 
 class SharedBiasPass(Pass):
-    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        self.layer.bias.grad.copy_(s.sum())
+    def __init__(self, layer: SharedBias, storage: Storage) -> None:
+        self.bias, self.gradient = storage.views(layer.bias)
+
+    def forward(self, x: Array) -> Array:
+        return x + self.bias
+
+    def backward(self, x: Array, y: Array, s: Array) -> Array:
+        self.gradient[:] = s.sum()
         return s
 
 
 class ReturnScalePass(Pass):
-    def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        return self.forward(s)
+    def __init__(self, layer: ReturnScale, storage: Storage) -> None:
+        self.scale = storage.array(layer.scale)
+
+    def forward(self, x: Array) -> Array:
+        return x * self.scale
+
+    def backward(self, x: Array, y: Array, s: Array) -> Array:
+        return s * self.scale
 
 
-class TablePass(Pass):
+class TablePass(TorchPass):
     """Only the rows that were looked up have a gradient."""
 
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
@@ -257,7 +291,7 @@ class TablePass(Pass):
         return s
 
 
-class FormatPass(Pass):
+class FormatPass(TorchPass):
     """Changes the number format, below and above layers that compute in bfloat16."""
 
     def __init__(self, dtype: torch.dtype) -> None:

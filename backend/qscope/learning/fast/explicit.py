@@ -1,16 +1,21 @@
 """Training by the written-out passes of backprop.py, about twice as fast as autograd on a small network."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from qscope.envs.base import Observation
-from qscope.learning.fast.backprop import PASSES, Cast, FormatPass, InputPass, Pass
-from qscope.learning.fast.numpy_forward import numpy_forward
+from qscope.learning.fast.arrays import Array, filled
+from qscope.learning.fast.backprop import PASSES, FeaturesPass, FormatPass, InputPass, Pass, Storage
 from qscope.learning.fast.slopes import HEAD_SLOPES, SLOPES
+from qscope.learning.heads.categorical import Categorical
 from qscope.learning.heads.distribution import Distribution
-from qscope.learning.networks.approximator import Approximator, Fit, view_like
+from qscope.learning.networks.approximator import Approximator, Fit
+from qscope.learning.networks.layers import Input
 from qscope.learning.replay.buffer import Batch
 from qscope.learning.td import Loss
 
@@ -27,21 +32,37 @@ class Explicit(Approximator):
         super().__init__(network.requires_grad_(False), device, dtype)
         self._slope = SLOPES[loss]
         self._working_copy = self.parameters.to(dtype)  # the parameters themselves, in float32
+        first, *rest = self._body
+        only_scales = type(first) is Input and not first.takes_differences
+        self._in_numpy = (
+            device.type == "cpu" and only_scales and all(PASSES[type(layer)].takes_numpy for layer in rest)
+        )
+        self._make_passes()
+
+    def _make_passes(self) -> None:
         self._passes: list[Pass] = []
-        cast: Cast = self._in_working_copy
+        storage = Storage(self._working_copy, self.gradient, self._in_numpy)
+        is_mixed = self._dtype is not torch.float32
         for name, layer in self._body.named_children():
-            if name == "head" and dtype is not torch.float32:
+            if name == "head" and is_mixed:
                 self._passes.append(FormatPass(torch.float32))
-                cast = torch.detach
-            self._passes.append(PASSES[type(layer)](layer, cast))
-            if name == "input" and dtype is not torch.float32:
-                self._passes.append(FormatPass(dtype))
+                storage = storage._replace(parameters=self.parameters)
+            kind = FeaturesPass if name == "input" and self._in_numpy else PASSES[type(layer)]
+            self._passes.append(kind(layer, storage))
+            if name == "input" and is_mixed:
+                self._passes.append(FormatPass(self._dtype))
         lowest = next(
             index for index, step in enumerate(self._passes) if not isinstance(step, InputPass | FormatPass)
         )
         self._passes[lowest].is_lowest = True
         self._downward = range(len(self._passes) - 1, lowest - 1, -1)
-        self._numpy_forward = numpy_forward(network) if device.type == "cpu" else None
+
+    def twin(self) -> Self:
+        """The same weights with a gradient of its own, for another thread."""
+        twin = copy(self)
+        twin.gradient = torch.zeros_like(self.gradient)
+        twin._make_passes()
+        return twin
 
     def _strides_of(self, parameter: Tensor) -> tuple[int, ...]:
         """Filters have their channels last. Wide matrices lie transposed, which suits the forward passes."""
@@ -49,9 +70,6 @@ class Explicit(Approximator):
             return torch.empty_like(parameter, memory_format=torch.channels_last).stride()
         is_wide = parameter.ndim == 2 and min(parameter.shape) >= _WIDE
         return (1, len(parameter)) if is_wide else super()._strides_of(parameter)
-
-    def _in_working_copy(self, parameter: Tensor) -> Tensor:
-        return view_like(parameter, self._working_copy)
 
     def parameters_changed(self) -> None:
         if self._working_copy is not self.parameters:
@@ -62,24 +80,30 @@ class Explicit(Approximator):
         self.parameters.lerp_(source.parameters, tau)
         self.parameters_changed()
 
-    def outputs(self, states: Tensor) -> Tensor:
+    def _through(self, x: Array) -> Array:
         for step in self._passes:
-            states = step.forward(states)
-        return states
+            x = step.forward(x)
+        return x
+
+    def outputs(self, states: Tensor) -> Tensor:
+        outputs = self._through(self._array(states))
+        return torch.from_numpy(outputs) if self._in_numpy else outputs
+
+    def _array(self, tensor: Tensor) -> Array:
+        return tensor.numpy() if self._in_numpy else tensor
 
     def forward(self, states: Tensor) -> Tensor:
         """As `outputs`, keeping each layer's output for `backward`."""
-        self._values = values = [states]
+        self._values = values = [self._array(states)]
         for step in self._passes:
             values.append(step.forward(values[-1]))
-        return values[-1]
+        return torch.from_numpy(values[-1]) if self._in_numpy else values[-1]
 
     def backward(self, sensitivity: Tensor) -> None:
         """Fill `gradient`, given ∂L/∂outputs for the states of the last `forward`."""
+        s = self._array(sensitivity)
         for index in self._downward:
-            sensitivity = self._passes[index].backward(
-                self._values[index], self._values[index + 1], sensitivity
-            )
+            s = self._passes[index].backward(self._values[index], self._values[index + 1], s)
 
     def backpropagate(self, loss: Loss, batch: Batch, targets: Tensor, loss_weights: Tensor) -> Fit:
         q_values, taken = self.forward(batch.states), batch.actions.unsqueeze(1)
@@ -102,4 +126,16 @@ class Explicit(Approximator):
         return outputs, losses
 
     def q_values(self, states: Observation) -> NDArray[np.float32]:
-        return self._numpy_forward(states) if self._numpy_forward else super().q_values(states)
+        if not self._in_numpy:
+            return super().q_values(states)
+        outputs = self._through(states)
+        return np.asarray(_means(self.distribution, outputs) if self.distribution else outputs)
+
+
+def _means(head: Distribution, outputs: Array) -> Array:
+    """`head.forward`, in NumPy."""
+    outputs = outputs.reshape(len(outputs), -1, head.size)
+    if not isinstance(head, Categorical):
+        return outputs.dot(filled(1 / head.size, head.size))
+    odds = np.exp(outputs - outputs.max(2, keepdims=True))
+    return odds.dot(head.atoms.numpy()) / odds.sum(2)

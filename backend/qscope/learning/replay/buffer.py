@@ -74,6 +74,15 @@ class BufferLayout:
         return sum(ring_layout(capacity, row_bytes)[1] * row_bytes for capacity, row_bytes in rings)
 
 
+def _for_indexing(tensor: Tensor) -> Any:
+    """On the CPU NumPy is several times as quick, and shares the memory."""
+    return tensor.numpy() if tensor.is_cpu else tensor
+
+
+def _take(table: Any, indexes: Any) -> Any:
+    return table.take(indexes, 0) if type(table) is np.ndarray else table[indexes]
+
+
 class ReplayBuffer:
     """First in, first out. Each environment's latest steps wait until their n rewards are known."""
 
@@ -92,10 +101,9 @@ class ReplayBuffer:
         self._waiting: list[deque[tuple[Stack, int, float]]] = [deque() for _ in range(config.num_envs)]
 
         dtype = torch.uint8 if spec.dtype is np.uint8 else torch.float32
-        self._frame_table = self.frames.tensor.view(dtype).view(-1, *spec.shape)
-        self._transition_table = self.transitions.tensor.view(torch.int64)
-        self._frame_slots = torch.tensor(self.frames.size, device=device)
-        self._states_shape = (-1, 2, self._depth, *spec.shape)
+        self._frame_table = _for_indexing(self.frames.tensor.view(dtype).view(-1, *spec.shape))
+        self._transition_table = _for_indexing(self.transitions.tensor.view(torch.int64))
+        self._float32 = np.float32 if device.type == "cpu" else torch.float32
 
     def begin_episode(self, env_index: int, frame: Observation, mask: Mask | None = None) -> None:
         """This environment's waiting steps are stored as if their episode had been truncated."""
@@ -153,19 +161,18 @@ class ReplayBuffer:
             self.masks.mirror()
 
     def gather(self, slots: Tensor) -> Batch:
-        rows = self._transition_table.index_select(0, slots)
-        frames = rows.narrow(1, 0, 2 * self._depth)
-        stacks = self._frame_table.index_select(0, frames.remainder(self._frame_slots).view(-1))
-        states, next_states = stacks.view(self._states_shape).unbind(1)
-        floats = rows.view(torch.float32)  # a row ends with its action, and two floats in one integer's room
+        depth, rows = self._depth, _take(self._transition_table, _for_indexing(slots))
+        frames = rows[:, : 2 * depth] % self.frames.size
+        states = _take(self._frame_table, frames[:, :depth])
+        next_states = _take(self._frame_table, frames[:, depth:])
+        floats = rows.view(self._float32)  # a row ends with its action, and two floats in one integer's room
+        parts = states, rows[:, -2], floats[:, -2], floats[:, -1], next_states
         masks: Sequence[Tensor] = ()
         if self.masks:
-            newest = frames[:, self._depth - 1 :: self._depth] % self.masks.size
+            newest = rows[:, depth - 1 : 2 * depth : depth] % self.masks.size
             bits = self.masks.tensor[newest].unsqueeze(-1) & self._bits
             masks = bits.flatten(2)[..., : self._actions].bool().unbind(1)
-        return Batch(
-            states, rows.select(1, -2), floats.select(1, -2), floats.select(1, -1), next_states, *masks
-        )
+        return Batch(*(map(torch.from_numpy, parts) if slots.is_cpu else parts), *masks)
 
     def frames_for_statistics(self) -> Observation:
         """Evenly spaced frames from those still held."""

@@ -14,7 +14,6 @@ from torch import Tensor
 from qscope.config.networks import CustomNetwork
 from qscope.learning.agent import Agent
 from qscope.learning.custom.parts import UserPart
-from qscope.learning.hardware import computing
 from qscope.learning.heads.return_range import ReturnRange
 from qscope.learning.holding import Holding
 from qscope.learning.learner import Learner
@@ -159,7 +158,7 @@ def restore(
         if name in groups:
             part.load_state_dict(groups[name])
     training.choices = [(action, explored) for action, explored in state["moves"]]
-    with computing(training.config):
+    with training.computing:
         return _rebuild_episodes(training, [_episode_from_json(episode) for episode in state["episodes"]])
 
 

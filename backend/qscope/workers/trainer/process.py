@@ -12,7 +12,7 @@ import torch
 from qscope.envs.parallel import EnvProcessLostError
 from qscope.envs.registry import find_spec
 from qscope.formats.blobs import join_file
-from qscope.learning.hardware import computing, describe_hardware, explain_out_of_memory, resolve_device
+from qscope.learning.hardware import describe_hardware, explain_out_of_memory, resolve_device
 from qscope.learning.monitoring import divergence
 from qscope.learning.monitoring.measuring import MetricWindow
 from qscope.learning.saving.snapshot import restore, snapshot, snapshot_weights
@@ -60,7 +60,7 @@ def _train_to_end(command: Train, channel: Channel, code_hash: str | None) -> En
     hardware = describe_hardware(command.config)
     provenance = Provenance(versions=_VERSIONS, hardware=hardware, imported_code=code_hash)
     channel.send(Started(training.step, provenance, notes))
-    with computing(command.config):
+    with training.computing:
         ended = Trainer(channel, training, command.start).run()
     with suppress(Exception):  # the run is saved, and a lost environment process must not fail it now
         training.close()
