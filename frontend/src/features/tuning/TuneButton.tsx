@@ -45,7 +45,7 @@ function TuneDialog({ run, onClose }: { run: Run; onClose: () => void }) {
     >
       <p className="muted">
         Each trial trains afresh for up to {formatCount(run.config.total_steps)} steps with other values of
-        these settings, and most are stopped early.
+        these settings, and one that falls behind is stopped early.
       </p>
       <DescriptionList items={mapValues(search.space, describe)} />
       <div className="row">
