@@ -1,7 +1,6 @@
 """What the service needs from a place that runs workers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from qscope.protocol.workers.events import Heartbeat, TaskId
@@ -44,8 +43,8 @@ class Worker(ABC):
         """Whether it is waiting for a machine, or for the server to take its earlier events."""
 
     @abstractmethod
-    def send(self, command: object) -> Awaitable[None]:
-        """Commands go in order, awaited or not. Those to a worker that has ended are dropped."""
+    def send(self, command: object) -> None:
+        """It never waits. Commands go in order, and those to a worker that has ended are dropped."""
 
     @abstractmethod
     async def receive(self) -> list[object]:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -126,12 +126,9 @@ class LocalWorker(Worker):
         with suppress(OSError):  # the reader reports its end
             self._pipe.send(command)
 
-    def send(self, command: object) -> Awaitable[None]:
+    def send(self, command: object) -> None:
         if not self.is_gone:
-            return self._loop.run_in_executor(self._sender, self._write, command)
-        dropped = self._loop.create_future()
-        dropped.set_result(None)
-        return dropped
+            self._loop.run_in_executor(self._sender, self._write, command)
 
     async def receive(self) -> list[object]:
         while not self._events and not self.is_gone:

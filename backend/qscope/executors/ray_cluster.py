@@ -7,7 +7,7 @@ import asyncio
 import logging
 import socket
 import tempfile
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -49,7 +49,8 @@ class Host:
         return self._worker.pid, ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
 
     async def deliver(self, commands: list[object]) -> None:
-        await asyncio.gather(*map(self._worker.send, commands))
+        for command in commands:
+            self._worker.send(command)
 
     async def collect(self) -> NodeReport:
         events, exit_reason = [], None
@@ -71,7 +72,7 @@ class RayWorker(Worker):
         self._make_host, self._host = make_host, make_host()
         self._node = ""
         self._events: list[object] = []
-        self._commands: list[tuple[object, asyncio.Future[None]]] = []
+        self._commands: list[object] = []
         self._has_events, self._has_room, self._has_commands = (asyncio.Event() for _ in range(3))
         self._life = asyncio.create_task(self._live(role, imports))
 
@@ -120,24 +121,13 @@ class RayWorker(Worker):
         """One call at a time, since an async actor's calls may overtake each other."""
         while await self._has_commands.wait():
             self._has_commands.clear()
-            batch = self._commands[:]
-            await self._host.deliver.remote([command for command, _ in batch])
-            self._forget(len(batch))
+            batch, self._commands = self._commands, []
+            await self._host.deliver.remote(batch)
 
-    def _forget(self, count: int) -> None:
-        for _, sent in self._commands[:count]:
-            if not sent.done():
-                sent.set_result(None)
-        del self._commands[:count]
-
-    def send(self, command: object) -> Awaitable[None]:
-        sent: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        if self.exit_reason:
-            sent.set_result(None)
-        else:
-            self._commands.append((command, sent))
+    def send(self, command: object) -> None:
+        if not self.exit_reason:
+            self._commands.append(command)
             self._has_commands.set()
-        return sent
 
     async def receive(self) -> list[object]:
         while not self._events and not self.exit_reason:
@@ -151,7 +141,7 @@ class RayWorker(Worker):
         if self.exit_reason is None:
             self.exit_reason = reason
             self._life.cancel()
-            self._forget(len(self._commands))
+            self._commands.clear()
             self._has_events.set()
             ray.kill(self._host)
 

@@ -151,8 +151,8 @@ class Attempt:
         match event:
             case Blob() | Checkpointed():
                 await self._record([event])
-            case FetchBlob():
-                await worker.send(await self._read(blobs.get, event.digest))
+            case FetchBlob():  # a trainer asks for one at a time, so they cannot pile up
+                worker.send(await self._read(blobs.get, event.digest))
             case Started():
                 await self._write(lifecycle.record_start, self._run_id, event, worker.pid)
             case Log() | Printed():

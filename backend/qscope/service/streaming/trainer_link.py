@@ -18,7 +18,7 @@ _INITIAL_STATE = (Watch(frames=False, weights=False), Pace(None), ShowExtras(fro
 class Trainer(Protocol):
     """A worker, or a user's own loop."""
 
-    def send(self, command: object) -> object: ...
+    def send(self, command: object) -> None: ...
 
 
 class TrainerLink:
