@@ -51,10 +51,17 @@ class BackgroundTask:
     def __init__(self, work: Callable[[], Awaitable[object]]) -> None:
         self._work = work
         self._wanted = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
         self.request()
 
     def request(self) -> None:
         self._wanted.set()
+
+    def request_in(self, seconds: float) -> None:
+        """It replaces any earlier request of this kind."""
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(seconds, self.request)
 
     async def run(self) -> None:
         while await self._wanted.wait():

@@ -42,7 +42,6 @@ class Evaluator:
         self._tasks = tasks
         self._running: dict[int, _Running] = {}  # by run, in the order in which they began
         self._seconds_spent: dict[int, float] = defaultdict(float)
-        self._timer: asyncio.TimerHandle | None = None
         self.task = BackgroundTask(self._schedule)
         database.listen(self._on_store_event)
 
@@ -65,9 +64,7 @@ class Evaluator:
             task = self._tasks.start(self._evaluate(evaluation))
             task.add_done_callback(lambda _: self.task.request())
             self._running[evaluation.run_id] = _Running(evaluation.id, task)
-        if self._timer:
-            self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(_MIN_TURN_SECONDS, self.task.request)
+        self.task.request_in(_MIN_TURN_SECONDS)
 
     def _end(self, run_id: int) -> None:
         running = self._running.pop(run_id)

@@ -43,7 +43,6 @@ class Searcher:
         self._launcher = launcher
         self._capacity = capacity
         self._training_since: dict[int, float] = {}  # by experiment: when its minutes were last counted
-        self._timer: asyncio.TimerHandle | None = None
         self.task = BackgroundTask(self._advance_all)
         database.listen(self._on_store_event)
 
@@ -104,10 +103,8 @@ class Searcher:
         for experiment_id, state in searching.items():
             with suppress(NotFoundError):
                 await self._advance(await self._database.read(experiments.get, experiment_id), state)
-        if self._timer:
-            self._timer.cancel()
         if searching:
-            self._timer = asyncio.get_running_loop().call_later(_TICK_SECONDS, self.task.request)
+            self.task.request_in(_TICK_SECONDS)
 
     async def _advance(self, experiment: Experiment, state: SearchState) -> None:
         """One step. A new trial is an event, which brings the next step."""
@@ -140,9 +137,8 @@ class Searcher:
             self.task.request()
         else:
             changes, plan = drawn
-            await self._database.write(
-                records.add_trial, experiment.id, Trial(number=number, changes=changes), plan
-            )
+            trial = Trial(number=number, changes=changes)
+            await self._database.write(records.add_trial, experiment.id, trial, plan)
 
     async def _finish(self, experiment: Experiment) -> None:
         plans: Plans = []
