@@ -27,7 +27,7 @@ from qscope.protocol.workers.events import Answer, Episode
 from qscope.protocol.workers.requests import CheckConfig, CheckEpisode, CheckWeights
 from qscope.service.background import Tasks, retry_on_outage
 from qscope.service.inference.client import InferenceClient, InferenceError
-from qscope.service.runs import intake, watched
+from qscope.service.runs import intake, lifecycle, watched
 from qscope.service.streaming.hub import Hub
 from qscope.store import runs
 from qscope.store.engine.database import Database
@@ -63,7 +63,7 @@ class _Loop:
         changes: dict[str, Any] = {}
         match command:
             case Watch() | ShowExtras() | Pace():
-                changes = {key: value for key, value in vars(command).items() if key != "session"}
+                changes = vars(command)
             case Advance():
                 changes = {"steps": self.commands.steps + 1}
             case TakeSnapshot():
@@ -176,7 +176,8 @@ class Ingest:
 
     async def run(self) -> None:
         """Loops outlive a server, so at start-up each has the usual time in which to report again."""
-        for run_id in await retry_on_outage(self._database.read)(watched.list_open):
+        read, write = retry_on_outage(self._database.read), retry_on_outage(self._database.write)
+        for run_id in await read(watched.list_open):
             self._silent_seconds.setdefault(run_id, 0)
         while True:
             await asyncio.sleep(1)
@@ -186,7 +187,7 @@ class Ingest:
                 if self._silent_seconds.get(run_id, 0) > self._timeout:
                     self._detach(run_id)
                     with suppress(NotFoundError):
-                        await retry_on_outage(self._database.write)(watched.record_loss, run_id)
+                        await write(lifecycle.record_failure, run_id, watched.LOST)
 
 
 def _check_contents(batch: EventBatch) -> None:

@@ -19,7 +19,7 @@ from qscope.store.queries import Slice, fetch
 from qscope.store.records import episodes, log, series
 from qscope.store.saved import checkpoints, manifests
 
-_LOST = "The script stopped reporting: it was killed, or has lost its way to the server."
+LOST = "The script stopped reporting: it was killed, or has lost its way to the server."
 
 
 def create(session: Session, new: NewWatchedRun, plan: Plan, watched: Watched) -> int:
@@ -35,16 +35,12 @@ def create(session: Session, new: NewWatchedRun, plan: Plan, watched: Watched) -
 
 
 def _is_open(session: Session, run: RunRow) -> bool:
-    return run.error == _LOST or (run.status == "running" and not evaluations.awaits_final(session, run))
+    return run.error == LOST or (run.status == "running" and not evaluations.awaits_final(session, run))
 
 
 def list_open(session: Session) -> list[int]:
     running = runs.in_queue_order(session, "running")
     return [run.id for run, _ in running if run.watched and _is_open(session, run)]
-
-
-def record_loss(session: Session, run_id: int) -> None:
-    lifecycle.record_failure(session, run_id, _LOST)
 
 
 def record_difference(session: Session, run_id: int) -> None:

@@ -90,10 +90,9 @@ class Sessions:
     def join(self, viewer: Viewer) -> None:
         params = viewer.params
         is_shared = not params.has_own_session and params.speed is None
-        for session in self._sessions_of(params.run_id) if is_shared else ():
-            if session.is_open_to(params):
-                return self._add_viewer(viewer, session)
-        return self._add_viewer(viewer, self._open(viewer, is_shared))
+        joinable = (each for each in self._sessions_of(params.run_id) if each.is_open_to(params))
+        session = next(joinable, None) if is_shared else None
+        self._add_viewer(viewer, session or self._open(viewer, is_shared))
 
     def _add_viewer(self, viewer: Viewer, session: PlaySession) -> None:
         is_first_owner = viewer.params.is_owner and not session.has_owner
@@ -192,14 +191,10 @@ class Sessions:
                 session.id, policy, *start, session.episode, session.speed, session.extras, session.run_id
             )
             self.inference.send(replace(play, for_owner=session.has_owner))
-            if (
-                is_new
-                and session.speed == 0
-                and all(isinstance(each, SteerRequest) for each in session.early)
-            ):
-                session.early.appendleft(
-                    StepRequest(type="step")
-                )  # a paused session still needs a first frame
+            # A paused session still needs a first frame.
+            only_steers = all(isinstance(each, SteerRequest) for each in session.early)
+            if is_new and session.speed == 0 and only_steers:
+                session.early.appendleft(StepRequest(type="step"))
             while session.early:
                 self.inference.send(Control(session.id, session.early.popleft()))
 

@@ -137,11 +137,9 @@ def record(session: Session, run_id: int, event: Checkpointed) -> None:
 
 def config_if_unsaved(session: Session, run_id: int) -> RunConfig | None:
     run = fetch(session, RunRow, run_id)
-    return (
-        None
-        if run.watched or run.status == "failed" or manifests.newest_checkpoint(session, run_id)
-        else run.config
-    )
+    if run.watched or run.status == "failed" or manifests.newest_checkpoint(session, run_id):
+        return None
+    return run.config
 
 
 def record_untrained(session: Session, run_id: int, weights: bytes) -> None:

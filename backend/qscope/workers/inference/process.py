@@ -140,11 +140,8 @@ class InferenceWorker:
             if frame := work():
                 self._channel.send(frame)
         except _USER_ERRORS as error:
-            self._fail(name, error)
-
-    def _fail(self, name: str, error: BaseException) -> None:
-        del self._run_of[name]
-        if session := self._sessions.pop(name, None):
-            discard(session.runner)
-        reason = str(error) if isinstance(error, InapplicableError) else summarize(error)
-        self._channel.send(PlayFailed(name, reason))
+            del self._run_of[name]
+            if session := self._sessions.pop(name, None):
+                discard(session.runner)
+            reason = str(error) if isinstance(error, InapplicableError) else summarize(error)
+            self._channel.send(PlayFailed(name, reason))

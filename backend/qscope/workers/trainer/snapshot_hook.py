@@ -29,10 +29,8 @@ class SnapshotHook(UpdateRecorder):
         try:
             if request.at == "weights":
                 is_small = fits(training, 0)  # or else a checkpoint stands in
-                self._reply(
-                    request,
-                    LiveWeights(training.step, serialized(training.agent.online)) if is_small else None,
-                )
+                live = LiveWeights(training.step, serialized(training.agent.online)) if is_small else None
+                self._reply(request, live)
             elif request.at == "replay":
                 self._reply(request, ReplaySurvey(training).collect(len(training.actions)))
             else:

@@ -30,10 +30,8 @@ class Streamer:
         self._channel, self._training = channel, training
         self._runner, self._online = training.runners[0], training.agent.online
         self._pacer = Pacer(self._runner.env.steps_per_second, normal_speed=math.inf)
-        self._frame_maker, self._hook = (
-            FrameMaker("", self._runner, self._online),
-            SnapshotHook(channel, training),
-        )
+        self._frame_maker = FrameMaker("", self._runner, self._online)
+        self._hook = SnapshotHook(channel, training)
         self._is_parked = False  # after hurrying to an update, which may come in the middle of a round
         self._watch = Watch(frames=False, weights=False)
         self._scene: Scene | None = None
