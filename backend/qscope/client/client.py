@@ -80,11 +80,8 @@ class Client:
             return self._import(file, env)
 
     def _import(self, file: object, env: str | None) -> RunHandle:
-        with self.connection.stream(
-            "POST", "/imports", files={"file": file}, params={"env": env}
-        ) as response:
-            response.read()
-            return self._handle(response.json())
+        answer = self.connection.request("POST", "/imports", files={"file": file}, params={"env": env})
+        return RunHandle(self.connection, Run.model_validate_json(answer))
 
     def start_experiment(self, request: Mapping[str, Any] = {}, /, **fields: Any) -> ExperimentHandle:
         """Takes `name`, `base`, `variants`, `grid` or `search`, and `seeds`, as POST /experiments does."""

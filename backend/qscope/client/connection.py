@@ -1,5 +1,6 @@
 """The connection to a server: the one that is named, the one that is running, or one of the caller's own."""
 
+import json
 import os
 import re
 import subprocess
@@ -139,13 +140,14 @@ class Connection:
         self._open()
         return self._http.send(self._http.build_request(method, path, **options), stream=True)
 
-    def content(self, path: str, **query: Any) -> bytes:
-        with self.stream("GET", path, params=query) as response:
+    def request(self, method: str, path: str, **options: Any) -> bytes:
+        """The whole body of the answer. The options are those of httpx."""
+        with self.stream(method, path, **options) as response:
             return response.read()
 
     def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
-        with self.stream(method, path, json=body, params=query) as response:
-            return response.json() if response.read() else None
+        answer = self.request(method, path, json=body, params=query)
+        return json.loads(answer) if answer else None
 
     def items(self, path: str, **query: Any) -> Iterator[dict[str, Any]]:
         """Every page of a list."""

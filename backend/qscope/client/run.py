@@ -152,7 +152,7 @@ class RunHandle(Handle[Run]):
         """A `torch.nn.Module`, which has no further need of the server."""
         from qscope.agent import load_agent
 
-        return load_agent(self._connection.content(f"/checkpoints/{self.checkpoint(at).id}/export"))
+        return load_agent(self._connection.request("GET", f"/checkpoints/{self.checkpoint(at).id}/export"))
 
     def _route(self, kind: ExportFormat, at: At | None, episode: int | None) -> tuple[str, dict[str, Any]]:
         if episode is not None and kind not in ("mp4", "gif"):
@@ -172,7 +172,7 @@ class RunHandle(Handle[Run]):
     ) -> Video:
         """A training episode, or else a new one from `seed`. `start` and `end` choose the steps shown."""
         path, query = self._route(format, at, episode)
-        return Video(self._connection.content(path, **query, **part), format)
+        return Video(self._connection.request("GET", path, params=dict(**query, **part)), format)
 
     def export(
         self,

@@ -1,6 +1,5 @@
 """A run's websocket, as typed messages."""
 
-import json
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import urlencode
@@ -35,12 +34,7 @@ class Frame(NamedTuple):
 
 
 def _parse(data: str | bytes) -> ServerMessage | Frame:
-    if isinstance(data, bytes):
-        return Frame(*unpack_frame(data))
-    fields = json.loads(data)
-    if "return" in fields:
-        fields["score"] = fields.pop("return")
-    return _MESSAGES.validate_python(fields)
+    return Frame(*unpack_frame(data)) if isinstance(data, bytes) else _MESSAGES.validate_json(data)
 
 
 def messages(connection: Connection, run_id: int, view: View, after: int) -> Iterator[ServerMessage | Frame]:

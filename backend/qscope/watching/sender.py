@@ -76,8 +76,7 @@ class Sender:
         while True:
             try:
                 options = {"content": body, "headers": JSON, "timeout": _TIMEOUT_SECONDS}
-                with self._connection.stream("POST", f"{self._path}/events", **options) as response:
-                    response.read()
+                self._connection.request("POST", f"{self._path}/events", **options)
                 self._answered_at = time.monotonic()
                 return
             except Exception as error:
@@ -92,8 +91,8 @@ class Sender:
             try:
                 connection = connection or self._connect()
                 options = {"params": {"after": commands and commands.version}, "timeout": 2 * POLL_SECONDS}
-                with connection.stream("GET", f"{self._path}/commands", **options) as response:
-                    commands = Commands.model_validate_json(response.read())
+                answer = connection.request("GET", f"{self._path}/commands", **options)
+                commands = Commands.model_validate_json(answer)
                 streamer.command(commands if self._tracker.is_on else Commands())
             except Exception:
                 commands = None

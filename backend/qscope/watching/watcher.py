@@ -78,8 +78,7 @@ class Watcher:
 
         self.connection = Client(url, token, data_dir=data_dir, own_server="training").connection
         options = {"content": new.model_dump_json(), "headers": JSON, "timeout": _CREATION_SECONDS}
-        with self.connection.stream("POST", "/ingest", **options) as response:
-            self.run = Run.model_validate_json(response.read())
+        self.run = Run.model_validate_json(self.connection.request("POST", "/ingest", **options))
         assert self.run.watched
         self.tracker = Tracker(
             self.run, described, q_function, converter if self.run.watched.has_checkpoints else None

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Generic, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from qscope.config.experiments.request import ExperimentRequest
 from qscope.config.experiments.search import Changes
@@ -137,7 +137,9 @@ class Series(ResponseModel):
 class EpisodeSummary(ResponseModel):
     index: int
     step: int
-    score: float | None = Field(serialization_alias="return")
+    score: float | None = Field(
+        serialization_alias="return", validation_alias=AliasChoices("score", "return")
+    )
     length: int
 
 
