@@ -1,6 +1,7 @@
 """Watching Stable-Baselines3: `model.learn(10_000, callback=qscope.sb3.Watch())`."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor, nn
 
-from qscope.client.client import Place
+from qscope.client.client import Client, Place
 from qscope.errors import refuse
 from qscope.watching.run import WatchedRun
 from qscope.watching.watcher import Watcher
@@ -43,8 +44,8 @@ class Watch(BaseCallback):
         data_dir: Place | None = None,
     ) -> None:
         super().__init__()
-        self._config = config
-        self._options: dict[str, Any] = {"name": name, "url": url, "token": token, "data_dir": data_dir}
+        self._name, self._config = name, config
+        self._make_client = partial(Client, url, token, data_dir=data_dir)
 
     def _on_training_start(self) -> None:
         model: Any = self.model
@@ -58,10 +59,11 @@ class Watch(BaseCallback):
         self._watcher = watcher = Watcher(
             self.training_env,
             _MeanOfQuantiles(policy.quantile_net) if quantiles else policy.q_net,
+            name=self._name,
             config=config | dict(self._config),
             preprocess=lambda observation: obs_as_tensor(_as_batch(observation), policy.device),
+            make_client=self._make_client,
             quantiles=quantiles,
-            **self._options,
         )
         watcher.end_with(self)
         self.run, self._updates = WatchedRun(watcher, self.training_env), model._n_updates

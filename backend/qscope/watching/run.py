@@ -1,13 +1,14 @@
 """`qscope.watch`, and the run that it returns."""
 
 from collections.abc import Mapping
+from functools import partial
 from types import TracebackType
 from typing import Any, Self
 
 import gymnasium as gym
 from torch import nn
 
-from qscope.client.client import Place
+from qscope.client.client import Client, Place
 from qscope.client.run import RunHandle
 from qscope.errors import refuse
 from qscope.formats.conversion.environment import is_sb3
@@ -58,16 +59,8 @@ def watch(
     if is_sb3(env):
         raise refuse("env", "for Stable-Baselines3, pass callback=qscope.sb3.Watch() to `learn`")
     env = env.env if isinstance(env, Transparent) else env
-    watcher = Watcher(
-        env,
-        q_network,
-        name=name,
-        config=config,
-        preprocess=preprocess,
-        url=url,
-        token=token,
-        data_dir=data_dir,
-    )
+    make_client = partial(Client, url, token, data_dir=data_dir)
+    watcher = Watcher(env, q_network, name, {} if config is None else config, preprocess, make_client)
     tracker, described = watcher.tracker, watcher.env
     watched = (
         WatchedVectorEnv(env, tracker, bool(described.copies))

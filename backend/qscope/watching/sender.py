@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from qscope.client import ApiError, Client
 from qscope.client.connection import Connection
-from qscope.client.errors import ApiError
 from qscope.protocol.ingest import MAX_BATCHES_PER_SECOND, POLL_SECONDS, Commands, EventBatch
 from qscope.user_code import summarize
 from qscope.watching.outbox import logger
@@ -33,10 +33,10 @@ class Sender:
         key: str,
         tracker: Tracker,
         connection: Connection,
-        connect: Callable[[], Connection],
+        make_client: Callable[[], Client],
     ) -> None:
         self._path, self._key, self._tracker = f"/ingest/{run_id}", key, tracker
-        self._connection, self._connect = connection, connect
+        self._connection, self._make_client = connection, make_client
         self._answered_at = time.monotonic()
         self.is_done = threading.Event()
         for work in (self._send, self._listen):
@@ -89,7 +89,7 @@ class Sender:
         connection, commands, streamer = None, None, self._tracker.streamer
         while self._tracker.is_on:
             try:
-                connection = connection or self._connect()
+                connection = connection or self._make_client().connection
                 options = {"params": {"after": commands and commands.version}, "timeout": 2 * POLL_SECONDS}
                 answer = connection.request("GET", f"{self._path}/commands", **options)
                 commands = Commands.model_validate_json(answer)

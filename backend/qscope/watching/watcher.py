@@ -8,7 +8,7 @@ import threading
 import time
 import traceback
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from typing import Any
 from uuid import uuid4
@@ -16,7 +16,7 @@ from uuid import uuid4
 from pydantic import ValidationError
 from torch import nn
 
-from qscope.client.client import Client, Place
+from qscope.client.client import Client
 from qscope.client.connection import Connection
 from qscope.config.limits import MAX_NAME_LENGTH
 from qscope.config.paths import flatten
@@ -50,19 +50,15 @@ class Watcher:
         self,
         env: Any,
         q_network: nn.Module | None,
-        *,
-        name: str | None = None,
-        config: object = None,
-        preprocess: Preprocess | None = None,
+        name: str | None,
+        config: object,
+        preprocess: Preprocess | None,
+        make_client: Callable[..., Client],
         quantiles: int | None = None,
-        url: str | None = None,
-        token: str | None = None,
-        data_dir: Place | None = None,
     ) -> None:
         for earlier in list(_WATCHERS):
-            if any(
-                layer is earlier.original for layer in layers_of(env)
-            ):  # as when a notebook's cell is run again
+            # As when a notebook's cell is run again.
+            if any(layer is earlier.original for layer in layers_of(env)):
                 earlier.end()
             if earlier.sender.is_done.is_set() and not earlier.connection.is_own:
                 _WATCHERS.discard(earlier)
@@ -72,22 +68,16 @@ class Watcher:
         space, actions = described.observation_space, len(described.actions)
         q_function = None if q_network is None else QFunction(q_network, space, actions, preprocess)
         converter, lacks = _convert(q_function, described, quantiles)
-        new = _describe(
-            described, name, {} if config is None else config, converter, lacks, q_function is not None
-        )
+        new = _describe(described, name, config, converter, lacks, has_network=q_function is not None)
 
-        self.connection = Client(url, token, data_dir=data_dir, own_server="training").connection
+        self.connection = make_client(own_server="training").connection
         options = {"content": new.model_dump_json(), "headers": JSON, "timeout": _CREATION_SECONDS}
         self.run = Run.model_validate_json(self.connection.request("POST", "/ingest", **options))
         assert self.run.watched
         self.tracker = Tracker(
             self.run, described, q_function, converter if self.run.watched.has_checkpoints else None
         )
-
-        def connect() -> Connection:
-            return Client(url, token, data_dir=data_dir).connection
-
-        self.sender = Sender(self.run.id, new.key, self.tracker, self.connection, connect)
+        self.sender = Sender(self.run.id, new.key, self.tracker, self.connection, make_client)
         _WATCHERS.add(self)
         for index, copy in enumerate(described.copies if described.is_vector else ()):
             described.copies[index] = RecordedEnv(copy, self.tracker, index, described.is_atari)
