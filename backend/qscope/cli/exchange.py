@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from qscope.cli.options import At, RunId, failure
-from qscope.cli.runs import report_runs
 
 if TYPE_CHECKING:
     from qscope.cli.session import Session
@@ -59,4 +58,4 @@ def import_run(
     run = session.connect().import_run(path, env)
     if run.info.notes:
         session.say(run.info.notes)
-    report_runs(session, [run if run.info.status == "failed" else run.wait()])
+    session.report_runs([run if run.info.status == "failed" else run.wait()])

@@ -21,15 +21,6 @@ _SPEEDS_AVERAGED = 25  # five seconds of them, or the time left would jump about
 _Reading = tuple[float, float, str, bool]  # done, in all, the state in words, and whether it has ended
 
 
-def _steps(runs: Sequence[Run]) -> tuple[int, int]:
-    """Done, and in all."""
-    return sum(run.step for run in runs), sum(run.config.total_steps for run in runs)
-
-
-def _speed(runs: Sequence[Run]) -> float:
-    return sum(run.steps_per_second or 0 for run in runs if run.status == "running")
-
-
 def _state(runs: Sequence[Run], speed: float) -> str:
     if len(runs) == 1:
         parts = [
@@ -58,10 +49,11 @@ def follow(session: Session, fetch_runs: Callable[[], Sequence[Run]]) -> None:
 
     def poll() -> _Reading:
         runs = fetch_runs()
-        if speed := _speed(runs):
+        if speed := sum(run.steps_per_second or 0 for run in runs if run.status == "running"):
             speeds.append(speed)
         state = _state(runs, speed and harmonic_mean(speeds))
-        return *_steps(runs), state, all(run.status in _ENDED for run in runs)
+        done, total = sum(run.step for run in runs), sum(run.config.total_steps for run in runs)
+        return done, total, state, all(run.status in _ENDED for run in runs)
 
     _show(session, poll)
 

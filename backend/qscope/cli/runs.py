@@ -1,6 +1,5 @@
 """The commands that look at runs, or end them."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,15 +8,6 @@ from qscope.cli.options import At, RunId, RunIds
 
 if TYPE_CHECKING:
     from qscope.cli.session import Session
-    from qscope.client import RunHandle
-
-
-def report_runs(session: "Session", runs: Sequence["RunHandle"]) -> None:
-    """In JSON, one run is an object and several are a list."""
-    from qscope.cli.tables import outcome
-
-    infos = [run.info for run in runs]
-    session.report(infos[0] if len(infos) == 1 else infos, lambda: "\n".join(map(outcome, infos)))
 
 
 def list_runs(
@@ -46,13 +36,13 @@ def show(session: "Session", run_id: RunId) -> None:
 
 def pause(session: "Session", run_ids: RunIds) -> None:
     """Save runs and end their workers."""
-    report_runs(session, [run.pause() for run in list(map(session.connect().run, run_ids))])
+    session.report_runs([run.pause() for run in list(map(session.connect().run, run_ids))])
 
 
 def stop(session: "Session", run_ids: RunIds) -> None:
     """End runs where they are, and score them."""
     runs = [run.stop() for run in list(map(session.connect().run, run_ids))]
-    report_runs(session, [run.wait() for run in runs])
+    session.report_runs([run.wait() for run in runs])
 
 
 def delete(

@@ -3,7 +3,7 @@
 import io
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -11,8 +11,8 @@ from pydantic_core import to_jsonable_python
 from rich.console import Console, RenderableType
 
 from qscope.cli.options import failure
-from qscope.cli.tables import printable
-from qscope.client import Client, ClientError
+from qscope.cli.tables import outcome, printable
+from qscope.client import Client, ClientError, RunHandle
 
 _WIDTH_OF_A_PIPE = 10_000  # so that no line is cut or folded
 
@@ -68,3 +68,8 @@ class Session:
             self.out.print(
                 printable(shown) if isinstance(shown, str) else shown, soft_wrap=isinstance(shown, str)
             )
+
+    def report_runs(self, runs: Sequence[RunHandle]) -> None:
+        """In JSON, one run is an object and several are a list."""
+        infos = [run.info for run in runs]
+        self.report(infos[0] if len(infos) == 1 else infos, lambda: "\n".join(map(outcome, infos)))

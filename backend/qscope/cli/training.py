@@ -25,28 +25,25 @@ Wait = Annotated[
 
 def _follow_runs(session: "Session", client: "Client", runs: Sequence["RunHandle"], wait: bool) -> None:
     from qscope.cli.progress import follow
-    from qscope.cli.runs import report_runs
 
     for run in runs:
         session.say(f"Watch run {run.id} at {run.link}")
-    if wait or client.connection.is_temporary:
-        try:
-            follow(session, lambda: [run.refresh().info for run in runs])
-        except KeyboardInterrupt:
-            session.say("Pausing. Ctrl-C again exits at once.")
-            for run in runs:
-                if run.refresh().info.status in ("queued", "running") and not run.awaits_score():
-                    session.say(
-                        f"Run {run.id} is {run.pause().info.status}; go on with: qscope resume {run.id}"
-                    )
-            raise typer.Exit(_INTERRUPTED) from None
-        try:
-            for run in runs:
-                run.wait()
-        finally:
-            report_runs(session, runs)
-    else:
-        report_runs(session, runs)
+    if not (wait or client.connection.is_temporary):
+        session.report_runs(runs)
+        return
+    try:
+        follow(session, lambda: [run.refresh().info for run in runs])
+    except KeyboardInterrupt:
+        session.say("Pausing. Ctrl-C again exits at once.")
+        for run in runs:
+            if run.refresh().info.status in ("queued", "running") and not run.awaits_score():
+                session.say(f"Run {run.id} is {run.pause().info.status}; go on with: qscope resume {run.id}")
+        raise typer.Exit(_INTERRUPTED) from None
+    try:
+        for run in runs:
+            run.wait()
+    finally:
+        session.report_runs(runs)
 
 
 def train(
