@@ -21,7 +21,6 @@ from qscope.api.routers import (
     lessons,
     records,
     runs,
-    search,
     stream,
 )
 from qscope.protocol.stream import FrameHeader, ServerMessage, ViewerMessage
@@ -34,7 +33,6 @@ _ROUTES = (
     inspection,
     comparison,
     experiments,
-    search,
     lessons,
     exchange,
     ingest,

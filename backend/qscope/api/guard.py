@@ -5,6 +5,7 @@ import socket
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from urllib.parse import quote, urlencode, urlsplit
 
 from starlette.exceptions import HTTPException
@@ -94,25 +95,18 @@ def _noting_progress(send: Send, connection: TrackedConnection) -> Send:
     return noting
 
 
+@dataclass(frozen=True)
 class Guard:
     """Each role has an application of its own. What needs no token is in the owner's."""
 
-    def __init__(
-        self,
-        apps: Mapping[Role, ASGIApp],
-        credentials: Credentials,
-        hosts: Hosts,
-        connections: Connections,
-        max_import: int,
-    ) -> None:
-        self._apps = apps
-        self._max_import = max_import
-        self._credentials = credentials
-        self._hosts = hosts
-        self._connections = connections
+    apps: Mapping[Role, ASGIApp]
+    credentials: Credentials
+    hosts: Hosts
+    connections: Connections
+    max_import: int
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        connection, answer = HTTPConnection(scope), self._apps["owner"]
+        connection, answer = HTTPConnection(scope), self.apps["owner"]
         with ExitStack() as until_answered:
             try:
                 self._check_sender(connection)
@@ -120,21 +114,21 @@ class Guard:
                     answer = self._sign_in(connection)
                 elif role := self._check_role(connection):
                     until_answered.enter_context(
-                        self._connections.answering(connection.state.connection, role)
+                        self.connections.answering(connection.state.connection, role)
                     )
-                    answer = self._apps[role]
+                    answer = self.apps[role]
                 else:
                     send = _noting_progress(send, connection.state.connection)
-                receive = _limit_body(receive, connection, self._max_import)
+                receive = _limit_body(receive, connection, self.max_import)
             except HTTPException as refusal:
                 answer = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
             await answer(scope, receive, send)
 
     def _check_sender(self, connection: HTTPConnection) -> None:
         host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
-        if not self._hosts.knows(host):
+        if not self.hosts.knows(host):
             raise HTTPException(403, f"unknown host {host[:100]!r}; --allowed-host can admit it")
-        if origin is not None and not self._hosts.trusts(origin, host):
+        if origin is not None and not self.hosts.trusts(origin, host):
             raise HTTPException(403, f"foreign origin {origin[:100]!r}; --allowed-host can admit it")
 
     def _check_role(self, connection: HTTPConnection) -> Role | None:
@@ -142,7 +136,7 @@ class Guard:
         path = connection.scope["path"]
         if not path.startswith("/api/") or path in OPEN_ROUTES:
             return None
-        role = connection.state.role = self._credentials.role_of(connection)
+        role = connection.state.role = self.credentials.role_of(connection)
         if role is None:
             detail = REFUSED_TOKEN if "authorization" in connection.headers else _NO_TOKEN
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
@@ -158,8 +152,8 @@ class Guard:
         """Take the token out of the address bar. The redirect is relative, to work behind any proxy."""
         response = Response(status_code=303, headers={"Cache-Control": "no-store"})
         query = [pair for pair in connection.query_params.multi_items() if pair[0] != "token"]
-        is_good = self._credentials.sign_in(connection, connection.query_params["token"], response)
-        if not is_good and not self._credentials.role_of(connection):
+        is_good = self.credentials.sign_in(connection, connection.query_params["token"], response)
+        if not is_good and not self.credentials.role_of(connection):
             query.append(("link", "refused"))  # for the sign-in page to explain
         page = quote(connection.scope["path"].rpartition("/")[2])
         response.headers["Location"] = f"./{page}{'?' if query else ''}{urlencode(query)}"

@@ -30,9 +30,6 @@ _NOT_BUILT = "<!doctype html><title>qscope</title><p>The dashboard is not built:
 class Dashboard(StaticFiles):
     """A path that is not a file is one of the app's own pages."""
 
-    def __init__(self) -> None:
-        super().__init__(directory=STATIC, check_dir=False)
-
     async def check_config(self) -> None:
         """The API works without the dashboard, so a missing folder is no error."""
 
@@ -74,7 +71,8 @@ def install_api_docs(app: FastAPI) -> None:
 
 
 def install_dashboard(app: FastAPI) -> None:
-    dashboard, no_such_route = GZipMiddleware(Dashboard(), compresslevel=1), app.router.default
+    dashboard = GZipMiddleware(Dashboard(directory=STATIC, check_dir=False), compresslevel=1)
+    no_such_route = app.router.default
 
     async def fall_back(scope: Scope, receive: Receive, send: Send) -> None:
         is_page = scope["type"] == "http" and not f"{scope['path']}/".startswith("/api/")

@@ -1,4 +1,4 @@
-"""Experiments: variants of a config, each run on the same seeds."""
+"""Experiments: variants of a config, each run on the same seeds. A search is an experiment too."""
 
 from typing import Annotated
 
@@ -6,10 +6,11 @@ from fastapi import APIRouter, Body, Query
 
 from qscope.api.dependencies import JSON_OR_YAML, Paging, TheDatabase, TheService
 from qscope.config.experiments.new import NewExperiment
-from qscope.config.experiments.request import MoreSeeds
+from qscope.config.experiments.request import ExperimentRequest, MoreSeeds
 from qscope.protocol.rest.previews import ExperimentPreview
-from qscope.protocol.rest.resources import Experiment, ExperimentHeading, Page
+from qscope.protocol.rest.resources import Experiment, ExperimentHeading, Page, Run
 from qscope.service.runs import experiment_controls
+from qscope.service.search import tuning
 from qscope.store import experiments
 
 router = APIRouter(tags=["experiments"])
@@ -72,3 +73,16 @@ async def add_seeds(experiment_id: int, more: MoreSeeds, service: TheService) ->
     """Runs every variant on further seeds."""
     await service.launcher.add_seeds(experiment_id, more.seeds)
     return await service.get_experiment_once_scheduled(experiment_id)
+
+
+@router.get("/runs/{run_id}/tuning")
+async def propose_search(run_id: int, database: TheDatabase) -> ExperimentRequest:
+    """A search around the run's settings, as a body for POST /experiments. Creates nothing."""
+    return await database.read(tuning.propose_search, run_id)
+
+
+@router.post("/experiments/{experiment_id}/train-best", status_code=201)
+async def train_best(experiment_id: int, service: TheService) -> Run:
+    """Starts a run with the settings of a search's best trial so far, on a new seed."""
+    config = await service.database.read(tuning.best_config, experiment_id)
+    return await service.get_run_once_scheduled(await service.launcher.create_run(config))
