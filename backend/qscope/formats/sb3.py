@@ -62,10 +62,8 @@ class Inputs:
 
     @staticmethod
     def of(space: Json) -> "Inputs":
-        kind, shape = (
-            _short_name(space[":type:"], "gym"),
-            tuple(_numbers(space.get("_shape", space.get("shape")))),
-        )
+        kind = _short_name(space[":type:"], "gym")
+        shape = tuple(_numbers(space.get("_shape", space.get("shape"))))
         if kind in ("Discrete", "MultiDiscrete"):
             shape = (sum(_numbers(space["n" if kind == "Discrete" else "nvec"])),)
         is_bytes = kind == "Box" and space["dtype"] == "uint8"
@@ -123,12 +121,12 @@ class Sb3Model:
         )
         every = int(steps or _TRAIN_EVERY) * int(given["n_envs"])
         updates = given["gradient_steps"] if given["gradient_steps"] > 0 else every
-        self._unread = ["Its train_freq counts episodes, so an update every 4 steps stands in."] * (not steps)
-        self._unread += [
-            "Its learning_rate is a function and cannot be read, so 0.0001 stands in."
-        ] * isinstance(rate, dict)
+        self._unread: list[str] = []
         if not steps:
             updates = 1
+            self._unread.append("Its train_freq counts episodes, so an update every 4 steps stands in.")
+        if isinstance(rate, dict):
+            self._unread.append("Its learning_rate is a function and cannot be read, so 0.0001 stands in.")
         soft = {"kind": "soft", "tau": tau * min(1, every / updates / period)}
         longest, adam = given["max_grad_norm"], given["policy_kwargs"].get("optimizer_kwargs") or {}
         quantile_head = {"kind": "quantile", "quantiles": self._quantiles, "kappa": 1}
@@ -315,9 +313,8 @@ def _online_layers(tensors: dict[str, Tensor]) -> tuple[dict[str, Weights], str 
         raise refuse("file", f"its network has a part that qscope cannot represent: {foreign[0]:.200}")
     if missing := sorted(key for key in expected if key not in online or online[key].ndim == 0):
         raise refuse("file", f"its policy.pth has no q_net.{missing[0]}")
-    return {name: (online[f"{name}.weight"], online[f"{name}.bias"]) for name in names}, next(
-        iter(image_keys), None
-    )
+    layers = {name: (online[f"{name}.weight"], online[f"{name}.bias"]) for name in names}
+    return layers, next(iter(image_keys), None)
 
 
 def read_policy(content: bytes) -> dict[str, torch.Tensor]:

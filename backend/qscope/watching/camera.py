@@ -33,10 +33,8 @@ class Camera:
         _keep_pygame_quiet()
         self._env, self._converter, self._outbox = env, converter, outbox
         self._drawer: Any = env.copies[0].unwrapped if env.copies else None
-        if self._drawer and "rgb_array" not in (
-            *env.metadata.get("render_modes", ()),
-            self._drawer.render_mode,
-        ):
+        modes = env.metadata.get("render_modes", ())
+        if self._drawer and "rgb_array" not in (*modes, self._drawer.render_mode):
             self._drawer = None
 
     @cached_property

@@ -58,9 +58,7 @@ class EpisodeRecorder:
         self.score += reward
         self.length += 1
         if self._start:
-            index = (
-                int(action) if type(action) in _INTEGERS else int(as_number(action))
-            ) - self._first_action
+            index = int(action if type(action) in _INTEGERS else as_number(action)) - self._first_action
             if 0 <= index < 2**15 and self.length <= _MOST_MOVES:
                 self._moves.append(2 * index)
             else:

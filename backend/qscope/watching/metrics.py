@@ -35,9 +35,8 @@ def _numbers(name: str, value: Any) -> Sequence[float]:
         return (float(value.item()),) if value.numel() == 1 else [*map(float, value.flatten().tolist())]
     if isinstance(value, Real):
         return (float(value),)
-    if isinstance(
-        value, list | tuple | deque
-    ):  # NumPy cannot read tensors that have a gradient, or are on a GPU
+    # NumPy cannot read tensors that have a gradient, or are on a GPU.
+    if isinstance(value, list | tuple | deque):
         return [number for each in value for number in _numbers(name, each)]
     if (array := np.asarray(value)).dtype.kind not in "buif":
         raise refuse(name, f"should be a number, an array or a tensor, not {type(value).__name__}")

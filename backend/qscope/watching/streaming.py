@@ -116,10 +116,8 @@ class Streamer:
         self._next_paced_frame = time.monotonic() + 0.5 / MOST_FRAMES_PER_SECOND
         with self._frames.spending(), self._outbox.harmlessly("draw the loop"):
             state = self._converter.state_of(observation) if self._converter else np.empty(0)
-            picture, unknown = (
-                encode(self._camera.picture(observation)),
-                np.full(len(self._env.actions), np.nan, np.float32),
-            )
+            picture = encode(self._camera.picture(observation))
+            unknown = np.full(len(self._env.actions), np.nan, np.float32)
             self._scene = Scene(self._outbox.step, state, picture, unknown, episode_step, score, [], None)
 
     def after(self, transition: Transition | None) -> None:

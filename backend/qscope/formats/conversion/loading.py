@@ -32,9 +32,8 @@ def load_layers(network: nn.Sequential, layers: Mapping[str, Weights], quantiles
         if not (weight.isfinite().all() and bias.isfinite().all()):
             raise NotFiniteError(f"{name} holds numbers that are not finite")
         if isinstance(below, nn.Conv2d) and isinstance(target, nn.Linear):
-            maps = (
-                weight.shape[1] - joined
-            )  # torch flattens these with channels first, and qscope with them last
+            # torch flattens the maps with channels first, and qscope with them last.
+            maps = weight.shape[1] - joined
             moved = weight[:, :maps].reshape(len(weight), below.out_channels, -1).transpose(1, 2)
             weight = torch.cat([moved.flatten(1), weight[:, maps:]], 1)
         if target is targets[-1] and quantiles:  # sb3-contrib lists by quantile, and qscope by action

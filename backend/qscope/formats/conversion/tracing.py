@@ -128,9 +128,8 @@ def _follow(layer: Layer, name: str, given: dict[str, Any]) -> None:
         if given.get("weight") is not None:
             raise ConversionError("its LayerNorm learns a gain, and qscope's has none")
         layer.layer_norm = True
-    elif (
-        name == "batch_norm" and given.get("running_var") is not None
-    ):  # in eval mode it only scales and shifts
+    elif name == "batch_norm" and given.get("running_var") is not None:
+        # In eval mode it only scales and shifts.
         gain = (_plain(given["running_var"]) + given["eps"]).rsqrt()
         gain = gain if given.get("weight") is None else gain * _plain(given["weight"])
         shift = 0 if given.get("bias") is None else _plain(given["bias"])

@@ -88,9 +88,8 @@ class Episode(NamedTuple):
     score: float
     length: int
     seed: int
-    moves: (
-        bytes  # the actions, compressed, each with whether it was exploratory; empty if its start is unknown
-    )
+    # The actions, compressed, each with whether it was exploratory; empty if its start is unknown.
+    moves: bytes
     checksum: int  # CRC-32 of the last frame
     rng_state: str | None = None  # in place of the seed, where a user's loop reset without one
 
