@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from qscope.envs.base import Picture
-from qscope.envs.small.drawing import AGENT, GOOD, STONE, TILE, Pen, backdrop, paint, place
+from qscope.envs.small.drawing import AGENT, GOOD, STONE, TILE, Canvas, place
 
 # The stone that holds in each pair. There is no pattern, so no lucky habit gets across.
 SAFE = (1, 0, 0, 1, 0, 1, 1, 1, 0, 1, 0, 0, 0, 1, 1, 0, 1, 0, 0, 1, 1, 1, 0, 0)
@@ -27,33 +27,31 @@ def _centre(length: int, pair: int, stone: int) -> tuple[float, float]:
 
 @cache
 def _river(length: int, hints: bool) -> Image.Image:
-    def draw(pen: Pen) -> None:
-        for ripple in range(36):
-            pen.slab(_BANK + 24 + ripple * 173 % 424, 14 + ripple * 9, 30, 3, TILE)
-        for bank in (0, _WIDTH):
-            pen.slab(bank, _HEIGHT / 2, 2 * _BANK - 8, _HEIGHT + 20, "#1d4a42")
-        for pair in range(length):
-            for stone in (0, 1):
-                pen.slab(*_centre(length, pair, stone), _side(length), _side(length), STONE)
-            if hints:
-                pen.coin(*_centre(length, pair, SAFE[pair]), _side(length) * 0.6)
-        pen.coin(_WIDTH - _BANK / 2 + 2, _HEIGHT / 2, 38)
-
-    return backdrop(_WIDTH, _HEIGHT, draw)
+    canvas = Canvas(_WIDTH, _HEIGHT)
+    for ripple in range(36):
+        canvas.slab(_BANK + 24 + ripple * 173 % 424, 14 + ripple * 9, 30, 3, TILE)
+    for bank in (0, _WIDTH):
+        canvas.slab(bank, _HEIGHT / 2, 2 * _BANK - 8, _HEIGHT + 20, "#1d4a42")
+    for pair in range(length):
+        for stone in (0, 1):
+            canvas.slab(*_centre(length, pair, stone), _side(length), _side(length), STONE)
+        if hints:
+            canvas.coin(*_centre(length, pair, SAFE[pair]), _side(length) * 0.6)
+    canvas.coin(_WIDTH - _BANK / 2 + 2, _HEIGHT / 2, 38)
+    return canvas.backdrop()
 
 
 @cache
 def _sprite(kind: str, side: int) -> Image.Image:
-    def draw(pen: Pen) -> None:
-        middle = side / 2
-        if kind == "walker":
-            pen.walker(middle, middle, side * 0.9)
-        else:
-            pen.slab(middle, middle, side, side, GOOD if kind == "held" else TILE)
-        for size in (0.3, 0.6, 0.9) if kind == "splash" else ():
-            pen.ring(middle, middle, side * size, AGENT)
-
-    return paint(side, side, draw)
+    canvas = Canvas(side, side)
+    middle = side / 2
+    if kind == "walker":
+        canvas.walker(middle, middle, side * 0.9)
+    else:
+        canvas.slab(middle, middle, side, side, GOOD if kind == "held" else TILE)
+    for size in (0.3, 0.6, 0.9) if kind == "splash" else ():
+        canvas.ring(middle, middle, side * size, AGENT)
+    return canvas.sprite()
 
 
 class Bridge(gym.Env[Any, Any]):

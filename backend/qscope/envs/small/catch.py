@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from qscope.envs.base import Picture
-from qscope.envs.small.drawing import AGENT, BAD, GOLD, GOOD, NIGHT, STONE, TILE, Pen, backdrop, paint, place
+from qscope.envs.small.drawing import AGENT, BAD, GOLD, GOOD, NIGHT, STONE, TILE, Canvas, place
 
 # The court runs from −1 to 1.
 FALL_STEPS = 8
@@ -25,36 +25,32 @@ State = NDArray[np.float32]
 
 @cache
 def _court() -> Image.Image:
-    def draw(pen: Pen) -> None:
-        for star in range(1, 40):
-            pen.disc(8 + star * 131 % 304, 8 + star**2 * 37 % 220, 2 + star % 3, STONE)
-        for across, down, side in ((40, 345, 190), (170, 370, 200), (290, 350, 220)):
-            pen.disc(across, down, side, TILE)
-        pen.slab(_SIDE / 2, _SIDE - 22, _SIDE - 16, 3, STONE)
-
-    return backdrop(_SIDE, _SIDE, draw)
+    canvas = Canvas(_SIDE, _SIDE)
+    for star in range(1, 40):
+        canvas.disc(8 + star * 131 % 304, 8 + star**2 * 37 % 220, 2 + star % 3, STONE)
+    for across, down, side in ((40, 345, 190), (170, 370, 200), (290, 350, 220)):
+        canvas.disc(across, down, side, TILE)
+    canvas.slab(_SIDE / 2, _SIDE - 22, _SIDE - 16, 3, STONE)
+    return canvas.backdrop()
 
 
 @cache
 def _ball(color: str) -> Image.Image:
-    def draw(pen: Pen) -> None:
-        pen.disc(_BALL / 2, _BALL / 2, _BALL, color)
-        pen.disc(_BALL * 0.35, _BALL * 0.33, _BALL * 0.24, "#fff6dc")
-
-    return paint(_BALL, _BALL, draw)
+    canvas = Canvas(_BALL, _BALL)
+    canvas.disc(_BALL / 2, _BALL / 2, _BALL, color)
+    canvas.disc(_BALL * 0.35, _BALL * 0.33, _BALL * 0.24, "#fff6dc")
+    return canvas.sprite()
 
 
 @cache
 def _paddle() -> Image.Image:
     width = round(2 * REACH * _SCALE)
-
-    def draw(pen: Pen) -> None:
-        pen.slab(width / 2, 8, width, 16, AGENT)
-        for eye in (-7, 7):
-            pen.disc(width / 2 + eye, 8, 9, "white")
-            pen.disc(width / 2 + eye, 6.5, 4.5, NIGHT)
-
-    return paint(width, 16, draw)
+    canvas = Canvas(width, 16)
+    canvas.slab(width / 2, 8, width, 16, AGENT)
+    for eye in (-7, 7):
+        canvas.disc(width / 2 + eye, 8, 9, "white")
+        canvas.disc(width / 2 + eye, 6.5, 4.5, NIGHT)
+    return canvas.sprite()
 
 
 class Catch(gym.Env[State, Any]):

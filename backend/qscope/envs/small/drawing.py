@@ -1,7 +1,5 @@
 """The look that the small environments share."""
 
-from collections.abc import Callable
-
 from PIL import Image, ImageDraw
 
 NIGHT = "#101827"
@@ -15,11 +13,12 @@ BAD = "#ff7d66"
 _OVERSAMPLING = 4  # Pillow draws hard edges, and shrinking smooths them
 
 
-class Pen:
-    """Draws shapes by their centres."""
+class Canvas:
+    """Draws smooth shapes by their centres. It takes milliseconds, so environments keep what they draw."""
 
-    def __init__(self, image: Image.Image) -> None:
-        self._draw = ImageDraw.Draw(image)
+    def __init__(self, width: int, height: int) -> None:
+        self._image = Image.new("RGBA", (width * _OVERSAMPLING, height * _OVERSAMPLING))
+        self._draw = ImageDraw.Draw(self._image)
 
     @staticmethod
     def _box(x: float, y: float, width: float, height: float) -> list[float]:
@@ -47,18 +46,15 @@ class Pen:
             self.disc(x + eye * side, y - 0.08 * side, side * 0.28, "white")
             self.disc(x + (eye + 0.04) * side, y - 0.08 * side, side * 0.14, NIGHT)
 
+    def sprite(self) -> Image.Image:
+        """The picture, on a clear ground."""
+        return self._image.reduce(_OVERSAMPLING)
 
-def paint(width: int, height: int, draw: Callable[[Pen], None]) -> Image.Image:
-    """A smooth picture on a clear ground. It takes milliseconds, so environments keep what they paint."""
-    image = Image.new("RGBA", (width * _OVERSAMPLING, height * _OVERSAMPLING))
-    draw(Pen(image))
-    return image.reduce(_OVERSAMPLING)
-
-
-def backdrop(width: int, height: int, draw: Callable[[Pen], None]) -> Image.Image:
-    image = Image.new("RGB", (width, height), NIGHT)
-    place(image, paint(width, height, draw), width / 2, height / 2)
-    return image
+    def backdrop(self) -> Image.Image:
+        sprite = self.sprite()
+        image = Image.new("RGB", sprite.size, NIGHT)
+        image.paste(sprite, mask=sprite)
+        return image
 
 
 def place(image: Image.Image, sprite: Image.Image, x: float, y: float) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from qscope.envs.base import Picture
-from qscope.envs.small.drawing import BAD, GOOD, STONE, TILE, Pen, backdrop
+from qscope.envs.small.drawing import BAD, GOOD, STONE, TILE, Canvas
 
 SURE = 5
 _WIDTH, _HEIGHT = 600, 340
@@ -18,18 +18,16 @@ _WIDTH, _HEIGHT = 600, 340
 def _table(stake: int, choice: int | None, paid: int) -> Image.Image:
     """Two trays: the sure coins, and the bet's two piles. The pile that was last paid is lit."""
     piles = [(0, 150, SURE), (1, 390, SURE - stake), (1, 510, SURE + stake)]
-
-    def draw(pen: Pen) -> None:
-        for tray in (150, 450):
-            pen.slab(tray, 140, 260, 240, TILE)
-        for action, x, coins in piles:
-            was_paid = (action, coins) == (choice, paid)
-            pen.slab(x, 240, 96, 10, STONE if not was_paid else GOOD if paid >= SURE else BAD)
-            for coin in range(coins):
-                pen.coin(x + (coin % 2 - 0.5) * 40, 212 - coin // 2 * 40, 36)
-        pen.walker(_WIDTH / 2 if choice is None else 150 + 300 * choice, 300, 48)
-
-    return backdrop(_WIDTH, _HEIGHT, draw)
+    canvas = Canvas(_WIDTH, _HEIGHT)
+    for tray in (150, 450):
+        canvas.slab(tray, 140, 260, 240, TILE)
+    for action, x, coins in piles:
+        was_paid = (action, coins) == (choice, paid)
+        canvas.slab(x, 240, 96, 10, STONE if not was_paid else GOOD if paid >= SURE else BAD)
+        for coin in range(coins):
+            canvas.coin(x + (coin % 2 - 0.5) * 40, 212 - coin // 2 * 40, 36)
+    canvas.walker(_WIDTH / 2 if choice is None else 150 + 300 * choice, 300, 48)
+    return canvas.backdrop()
 
 
 class Gamble(gym.Env[Any, Any]):

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from qscope.envs.base import Picture
-from qscope.envs.small.drawing import BAD, GOOD, STONE, TILE, Pen, backdrop, paint, place
+from qscope.envs.small.drawing import BAD, GOOD, STONE, TILE, Canvas, place
 
 LAYOUT = (
     "...#.G",
@@ -30,23 +30,21 @@ def _centre(cell: tuple[int, int]) -> tuple[float, float]:
 
 
 @cache
-def _runtime_status() -> Image.Image:
-    def draw(pen: Pen) -> None:
-        for cell, mark in _CELLS.items():
-            pen.slab(*_centre(cell), _CELL - 6, _CELL - 6, STONE if mark == "#" else TILE)
-        pen.coin(*_centre(_GOAL), _CELL * 0.55)
-
-    return backdrop(int((len(LAYOUT[0]) + 0.5) * _CELL), int((len(LAYOUT) + 0.5) * _CELL), draw)
+def _board() -> Image.Image:
+    canvas = Canvas(int((len(LAYOUT[0]) + 0.5) * _CELL), int((len(LAYOUT) + 0.5) * _CELL))
+    for cell, mark in _CELLS.items():
+        canvas.slab(*_centre(cell), _CELL - 6, _CELL - 6, STONE if mark == "#" else TILE)
+    canvas.coin(*_centre(_GOAL), _CELL * 0.55)
+    return canvas.backdrop()
 
 
 @cache
 def _walker(luck: int) -> Image.Image:
-    def draw(pen: Pen) -> None:
-        if luck:
-            pen.ring(_CELL / 2, _CELL / 2, _CELL * 0.78, GOOD if luck > 0 else BAD)
-        pen.walker(_CELL / 2, _CELL / 2, _CELL * 0.58)
-
-    return paint(_CELL, _CELL, draw)
+    canvas = Canvas(_CELL, _CELL)
+    if luck:
+        canvas.ring(_CELL / 2, _CELL / 2, _CELL * 0.78, GOOD if luck > 0 else BAD)
+    canvas.walker(_CELL / 2, _CELL / 2, _CELL * 0.58)
+    return canvas.sprite()
 
 
 class NoisyMaze(gym.Env[Any, Any]):
@@ -78,6 +76,6 @@ class NoisyMaze(gym.Env[Any, Any]):
         return _FLOOR.index(self._cell), self._luck + GOAL_REWARD * arrived, arrived, False, {}
 
     def render(self) -> Picture:
-        image = _runtime_status().copy()
+        image = _board().copy()
         place(image, _walker(int(np.sign(self._luck))), *_centre(self._cell))
         return np.asarray(image)
