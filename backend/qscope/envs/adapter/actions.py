@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium import Env, Space, spaces
 
 from qscope.config.limits import MAX_ACTIONS
+from qscope.envs.adapter.parts import parts_of
 from qscope.envs.base import Mask
 from qscope.errors import refuse
 
@@ -53,14 +54,6 @@ def _assemble(space: Space[Any], values: Iterator[float]) -> Any:
     return np.fromiter(values, space.dtype, math.prod(space.shape)).reshape(space.shape)
 
 
-def _numbers(action: Any, space: Space[Any]) -> Iterator[float]:
-    if isinstance(space, spaces.Dict | spaces.Tuple):
-        for key in space.keys() if isinstance(space, spaces.Dict) else range(len(space)):
-            yield from _numbers(action[key], space[key])  # type: ignore[index]
-    else:
-        yield from np.ravel(action)
-
-
 def suggest_bins(space: Space[Any]) -> int:
     """Fewer for each dimension where there are many. An odd number includes the middle, which is often 0."""
 
@@ -81,13 +74,9 @@ class Actions:
         if self.count > MAX_ACTIONS:
             shown = f"{self.count:,}" if self.count < 10**15 else f"about 10^{math.log10(self.count):.0f}"
             cause = f"the environment has {shown} actions, and the limit is {MAX_ACTIONS:,}"
-            raise refuse(
-                *(
-                    ("actions.bins", f"{cause}; use fewer bins")
-                    if self._is_binned and bins > 2
-                    else ("env", cause)
-                )
-            )
+            if self._is_binned and bins > 2:
+                raise refuse("actions.bins", f"{cause}; use fewer bins")
+            raise refuse("env", cause)
         self._values = list(product(*self._axes))
         self._is_discrete = isinstance(space, spaces.Discrete)
         self.labels = list(map(str, names) if len(names) == self.count else map(self._label, self._values))
@@ -110,12 +99,10 @@ class Actions:
 
     def index_of(self, action: Any) -> int:
         """Of the nearest action on the list."""
-        pairs = zip(self._axes, _numbers(action, self.space), strict=True)
-        return int(
-            np.ravel_multi_index(
-                [np.abs(np.array(axis) - value).argmin() for axis, value in pairs], self._sizes
-            )
-        )
+        values = [value for part in parts_of(self.space) for value in np.ravel(part.of(action))]
+        pairs = zip(self._axes, values, strict=True)
+        nearest = [np.abs(np.array(axis) - value).argmin() for axis, value in pairs]
+        return int(np.ravel_multi_index(nearest, self._sizes))
 
     def joint_mask(self, given: Any) -> Mask:
         """From a flag for each action, or each value of each dimension. No mask, or all 0, allows all."""

@@ -16,9 +16,7 @@ _MOST_PIXELS = 100 * 100
 
 def text_parts(trial: Trial) -> list[str]:
     """Unless there is nothing else."""
-    names = [
-        part.name for part, seen in zip(trial.parts, trial.samples, strict=True) if isinstance(seen[0], str)
-    ]
+    names = [part.name for part in trial.parts if isinstance(trial.samples[part.path][0], str)]
     return names if len(names) < len(trial.parts) else []
 
 
@@ -48,17 +46,11 @@ def image_settings(trial: Trial) -> tuple[tuple[int, int, int], dict[str, Any]] 
     shrink = math.ceil(math.sqrt(height * width / _MOST_PIXELS))
 
     # Small whole numbers on a small grid are names of things, and 8 is no more like 9 than like 1.
-    codes, paths = 0, [part.path for part in images]
-    if height * width <= _LARGEST_GRID_OF_CODES and all(
-        np.dtype(part.space.dtype).kind in "ui" for part in images
-    ):
+    codes, is_whole = 0, all(np.dtype(part.space.dtype).kind in "ui" for part in images)
+    if is_whole and height * width <= _LARGEST_GRID_OF_CODES:
         low = min(bounds_of(part.space)[0] for part in images)
         high = max(bounds_of(part.space)[1] for part in images)
-        seen = max(
-            np.max(values)
-            for part, values in zip(trial.parts, trial.samples, strict=True)
-            if part.path in paths
-        )
+        seen = max(np.max(trial.samples[part.path]) for part in images)
         if low >= 0 and 1 < high <= 255:
             codes = int(high) + 1 if high < _MOST_DECLARED_CODES else _USUAL_CODES * bool(seen < _USUAL_CODES)
     shape = math.ceil(height / shrink), math.ceil(width / shrink), channels * (codes or 1)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from qscope.envs.adapter.parts import Part
+from qscope.envs.adapter.parts import Part, Path
 from qscope.envs.base import Feature, Observation, ObservationSpec
 from qscope.errors import refuse
 
@@ -27,20 +27,17 @@ class FlatObserver:
                 raise refuse(
                     "env", f"its {what} is a {kind}. Those vary in size, and a Q-network needs a fixed input"
                 )
-        flat, features = spaces.flatten_space(self._space), tuple(_features(self._space))
+        flat = spaces.flatten_space(self._space)
         assert isinstance(flat, spaces.Box)
+        features = tuple(feature for part in parts for feature in _features(part.space))
         # Other integers stay out of bytes: environments overstep their bounds, and bytes would wrap.
         if flat.dtype in (np.uint8, np.bool_) or all(feature.categories for feature in features):
-            self.spec = ObservationSpec(
-                flat.shape, np.uint8, 1 / 255 if flat.high.max() == 255 else 1.0, features
-            )
+            scale = 1 / 255 if flat.high.max() == 255 else 1.0
+            self.spec = ObservationSpec(flat.shape, np.uint8, scale, features)
         else:
             self.spec = ObservationSpec(flat.shape, np.float32, 1.0, features)
-        self._is_vector = (
-            not parts[0].path
-            and isinstance(parts[0].space, spaces.Box)
-            and parts[0].space.shape == flat.shape
-        )
+        path, space = parts[0]
+        self._is_vector = not path and isinstance(space, spaces.Box) and space.shape == flat.shape
         self.feature_names = (
             list(map(str, names)) if len(set(names)) == len(names) == len(features) else self._names()
         )
@@ -59,9 +56,8 @@ class FlatObserver:
 
         discrete = [feature.categories for feature in self.spec.features if feature.categories]
         kinds = [count(numbers, "number")] if (numbers := len(self.spec.features) - len(discrete)) else []
-        kinds += [f"{count(len(discrete), 'discrete value')} as {sum(discrete):,} one-hot inputs"] * bool(
-            discrete
-        )
+        if discrete:
+            kinds.append(f"{count(len(discrete), 'discrete value')} as {sum(discrete):,} one-hot inputs")
         keys = [f"`{part.name}`" for part in self.parts if part.path and isinstance(part.path[0], str)]
         return " and ".join(kinds) + (f" (from {', '.join(keys)})" if keys else "")
 
@@ -80,14 +76,12 @@ def _features(space: Space[Any]) -> list[Feature]:
             return [Feature(categories=int(space.n))]
         case spaces.MultiDiscrete():
             return [Feature(categories=int(n)) for n in space.nvec.flat]
-        case spaces.Tuple():
-            return [feature for part in space.spaces for feature in _features(part)]
     flat = spaces.flatten_space(space)
     assert isinstance(flat, spaces.Box)
     return [Feature(float(low), float(high)) for low, high in zip(flat.low, flat.high, strict=True)]
 
 
-def from_json(space: Space[Any], value: Any, kept: Collection[Part], path: tuple[str | int, ...] = ()) -> Any:
+def from_json(space: Space[Any], value: Any, kept: Collection[Part], path: Path = ()) -> Any:
     """The observation that `value` stands for. Raises ValueError when it is not of this space's form."""
     if not any(part.path[: len(path)] == path for part in kept):
         return None

@@ -73,7 +73,7 @@ class ImageObserver:
     feature_names: Sequence[str] = ()
 
     def __init__(self, parts: Sequence[Part], config: ImageObservation) -> None:
-        self.parts, self._config, self._images = parts, config, image_parts(parts)
+        self._config, self._images = config, image_parts(parts)
         if not self._images:
             raise refuse(
                 "observation.kind", "the observation holds no image; use state, or pixels for the screen"

@@ -9,9 +9,11 @@ from gymnasium import Space, spaces
 
 from qscope.errors import refuse, unknown
 
+Path = tuple[str | int, ...]  # the keys and indexes that lead to a part
+
 
 class Part(NamedTuple):
-    path: tuple[str | int, ...]
+    path: Path
     space: Space[Any]
 
     @property
@@ -22,7 +24,7 @@ class Part(NamedTuple):
         return reduce(getitem, self.path, observation)
 
 
-def _leaves(space: Space[Any], path: tuple[str | int, ...]) -> Iterator[Part]:
+def _leaves(space: Space[Any], path: Path) -> Iterator[Part]:
     if isinstance(space, spaces.Dict | spaces.Tuple):
         for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
             yield from _leaves(part, (*path, key))

@@ -15,7 +15,7 @@ from gymnasium import spaces
 
 from qscope.envs.adapter.actions import Actions, find_mask, suggest_bins
 from qscope.envs.adapter.hidden_state import Rollout, hides_motion
-from qscope.envs.adapter.parts import Part, parts_of
+from qscope.envs.adapter.parts import Part, Path, parts_of
 from qscope.errors import refuse
 
 SEED = 2**29  # neither a training nor an evaluation episode
@@ -42,7 +42,7 @@ class TrialStep(NamedTuple):
 @dataclass(frozen=True)
 class Trial:
     parts: list[Part]
-    samples: list[list[Any]]  # for each part, the values that were seen
+    samples: dict[Path, list[Any]]  # for each part, the values that were seen
     bins: int
     has_masks: bool
     seconds_per_step: float
@@ -69,11 +69,8 @@ def _check_value(part: Part, observation: Any, call: str) -> Any:
         array = np.array(value, np.float64)
     except (ValueError, TypeError):
         array = None
-    if (
-        array is None
-        or value is None
-        or array.squeeze().shape != np.empty(space.shape or (), bool).squeeze().shape
-    ):
+    squeezed_shape = tuple(side for side in space.shape or () if side != 1)
+    if array is None or value is None or array.squeeze().shape != squeezed_shape:
         fault = f"is {_describe(value if array is None or not array.ndim else array)}"
     elif not np.isfinite(array).all():
         fault = "holds NaN or an infinity"
@@ -128,12 +125,12 @@ def try_env(env: gym.Env[Any, Any], name: str, *, needs_cap: bool) -> Trial:
     parts, bins = parts_of(env.observation_space), suggest_bins(env.action_space)
     actions = Actions(env.action_space, bins)
     steps, seen = _play(env, actions), []
-    samples: list[list[Any]] = [[] for _ in parts]
+    samples: dict[Path, list[Any]] = {part.path: [] for part in parts}
     try:
         for step in islice(steps, 1 + _CHECKED_STEPS):
             seen.append(step)
-            for values, part in zip(samples, parts, strict=True):
-                values.append(_check_value(part, step.observation, step.call))
+            for part in parts:
+                samples[part.path].append(_check_value(part, step.observation, step.call))
     except BrokenDeclarationError as error:
         raise refuse("env", f"in {name}, {error}") from None
     except Exception as error:
