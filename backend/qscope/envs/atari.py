@@ -56,11 +56,7 @@ class AtariEnv(Env):
         self.observation_spec = picture_spec(self._pixels) if self._pixels else RAM
         self.actions = [action.name for action in self._joystick]
         self.steps_per_second = FRAMES_PER_SECOND / protocol.frame_skip
-        self.sees = (
-            describe_pixels(config.observation)
-            if isinstance(config.observation, PixelObservation)
-            else "The console's 128 bytes of RAM."
-        )
+        self.sees = describe_pixels(self._pixels) if self._pixels else "The console's 128 bytes of RAM."
         self.does = f"One of {len(self.actions)} joystick actions."
         self.max_steps = config.max_episode_steps or protocol.max_frames
 

@@ -31,19 +31,15 @@ def describe(spec: EnvSpec, config: RunConfig | None = None) -> Environment:
 def list_environments() -> list[Environment]:
     """One entry for each task that DQN can learn: its newest version, and one spelling of each Atari game."""
     newest = {(spec.namespace, spec.name): spec for spec in registered().values()}
-    entries = []
-    for spec in newest.values():
-        entry = describe(spec)
-        if entry.family == "atari":
-            if spec.namespace == "ALE":
-                entries.append(entry)
-        elif spec.namespace not in _JAX_TWINS and _is_learnable(spec, entry):
-            entries.append(entry)
+    entries = [entry for spec in newest.values() if _is_offered(spec, entry := describe(spec))]
     return sorted(entries, key=lambda entry: entry.family == "atari")
 
 
-def _is_learnable(spec: EnvSpec, entry: Environment) -> bool:
-    if is_mujoco(spec) or (entry.family == "box2d" and spec.name not in NOTES):
+def _is_offered(spec: EnvSpec, entry: Environment) -> bool:
+    if entry.family == "atari":
+        return spec.namespace == "ALE"
+    is_unknown_box2d = entry.family == "box2d" and spec.name not in NOTES
+    if spec.namespace in _JAX_TWINS or is_mujoco(spec) or is_unknown_box2d:
         return False
     try:
         if entry.family != "custom":  # a package may register hundreds, each slow to make

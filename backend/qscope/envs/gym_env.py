@@ -38,7 +38,7 @@ class GymEnv(Env):
             raise refuse("observation.kind", f"{spec.id} cannot render, so it has no pixels to learn from")
         # With a render mode, LunarLander sprays particles that only rendering clears, and slows to a crawl.
         self._usual_mode = None if family_of(spec) == "box2d" else env.render_mode
-        env.unwrapped.render_mode = self._mode_between_renders = self._usual_mode
+        env.unwrapped.render_mode = self._usual_mode
 
         notes, self._parts = NOTES.get(spec.name, Notes()), parts_of(self._space, wanted.leave_out)
         if self._pixels:
@@ -49,14 +49,10 @@ class GymEnv(Env):
                 if isinstance(wanted, ImageObservation)
                 else FlatObserver(self._parts, env.metadata.get("feature_names", notes.features))
             )
-            self.observation_spec, self.feature_names = (
-                self.observer.spec,
-                list(self.observer.feature_names),
-            )
+            self.observation_spec, self.feature_names = self.observer.spec, list(self.observer.feature_names)
             text = self.observer.describe()
-            self.sees = f"{text[0].upper()}{text[1:]}." + "".join(
-                f" `{key}` is left out." for key in wanted.leave_out
-            )
+            left_out = "".join(f" `{key}` is left out." for key in wanted.leave_out)
+            self.sees = f"{text[0].upper()}{text[1:]}.{left_out}"
 
         self.action_list = Actions(env.action_space, config.actions.bins, action_names(env) or notes.actions)
         self.actions = self.action_list.labels
@@ -98,19 +94,17 @@ class GymEnv(Env):
 
     def _screen(self) -> Picture | None:
         # Rendering may draw random numbers, and a watched run must equal an unwatched one.
-        generator = self.gym_env.np_random.bit_generator
-        state = generator.state
-        self.gym_env.unwrapped.render_mode = "rgb_array"
+        generator, inner = self.gym_env.np_random.bit_generator, self.gym_env.unwrapped
+        before = generator.state, inner.render_mode
+        inner.render_mode = "rgb_array"
         try:
             return as_rgb(self.gym_env.render())
         finally:
-            self.gym_env.unwrapped.render_mode = self._mode_between_renders
-            generator.state = state
+            generator.state, inner.render_mode = before
 
     def show_effects(self, shown: bool = True) -> None:
         if not self._reads_screen and self._renders:
-            mode = "rgb_array" if shown else self._usual_mode
-            self.gym_env.unwrapped.render_mode = self._mode_between_renders = mode
+            self.gym_env.unwrapped.render_mode = "rgb_array" if shown else self._usual_mode
 
     def frame_of(self, observation: Any) -> Observation:
         if self._pixels and self._reads_screen:

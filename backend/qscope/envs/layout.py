@@ -41,31 +41,22 @@ class Layout:
     """Turns frames into positions and back. A picture has no dimensions."""
 
     def __init__(self, env: Env) -> None:
-        self._env, self.spec = env, env.observation_spec
+        self.env, self.spec = env, env.observation_spec
         self.gym_env: Any = env.gym_env.unwrapped if isinstance(env, GymEnv) else None
-        self.crop, self.sees = self.spec.crop, env.sees
-        self.sees_own_image = env.gives_own_image
+        kind = type(self.gym_env)  # only Gymnasium's own classes are known by name
+        self._kind = kind.__name__ if kind.__module__.startswith("gymnasium.") else ""
         self.features = features = self.spec.features
         self.feature_names = env.feature_names or [f"byte {index}" for index in range(len(features))]
         ends = np.cumsum([feature.categories or 1 for feature in features]).tolist()
         self.columns = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
         self.cells = features[0].categories if len(features) == 1 else 0  # when the state is one number
         self._factors = self._find_factors()
+        is_bytes = self.spec.dtype is np.uint8
         self.axes = [Axis(name, 0, size - 1, True) for name, size in self._factors.items()] or [
-            Axis(name, low, categories - 1 if categories else high, bool(categories) or self._is_bytes)
+            Axis(name, low, categories - 1 if categories else high, bool(categories) or is_bytes)
             for name, (low, high, categories) in zip(self.feature_names, features, strict=True)
         ]
         self.usual_axes = (1, 0) if self._factors else _TELLING_AXES.get(self._kind, (0, 1))
-
-    @property
-    def _kind(self) -> str:
-        """The class of one of Gymnasium's own environments."""
-        kind = type(self.gym_env)
-        return kind.__name__ if kind.__module__.startswith("gymnasium.") else ""
-
-    @property
-    def _is_bytes(self) -> bool:
-        return self.spec.dtype is np.uint8
 
     def _find_factors(self) -> dict[str, int]:
         """The digits of a grid world's state number, most significant first."""
@@ -103,11 +94,9 @@ class Layout:
 
     def mask_of(self, frame: Observation, otherwise: Mask) -> Mask:
         """Taxi can say what is legal in a state that it is not in."""
-        return (
-            self.gym_env.action_mask(int(frame.argmax())).astype(bool)
-            if self._kind == "TaxiEnv"
-            else otherwise
-        )
+        if self._kind != "TaxiEnv":
+            return otherwise
+        return np.asarray(self.gym_env.action_mask(int(frame.argmax())), bool)
 
     def grid(self) -> Grid | None:
         if not self._factors:
@@ -119,16 +108,16 @@ class Layout:
             letters[-1] = ["S", *"H" * (letters.shape[1] - 2), "G"]
         return Grid(
             terrain=[[_TERRAIN.get(letter, "floor") for letter in row] for row in letters.tolist()],
-            directions=[_DIRECTIONS.get(action.lower()) for action in self._env.actions],
+            directions=[_DIRECTIONS.get(action.lower()) for action in self.env.actions],
         )
 
     def pose(self, frame: Observation) -> Picture | None:
         """The environment drawn in a given state, where it is known how. It ends any episode in play."""
         if self._kind not in (*_STATE_OF, *_DRAWN_FROM_CELL) or not np.isfinite(frame).all():
             return None
-        self._env.reset(0)
+        self.env.reset(0)
         if self._kind in _STATE_OF:
             self.gym_env.state = _STATE_OF[self._kind](frame)
         else:
             self.gym_env.s = int(frame.argmax())
-        return self._env.render()
+        return self.env.render()

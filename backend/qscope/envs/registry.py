@@ -105,21 +105,15 @@ def make_gym_env(
         if key in kwargs:
             raise refuse(f"env_kwargs.{key}", "is set by qscope")
     try:
-        entry_point = spec.entry_point
-        creator: Any = (
-            gym.envs.registration.load_env_creator(entry_point)
-            if isinstance(entry_point, str)
-            else entry_point
-        )
+        creator: Any = spec.entry_point
+        if isinstance(creator, str):
+            creator = gym.envs.registration.load_env_creator(creator)
         make: Callable[..., Any] = partial(
             gym.make, spec, max_episode_steps=-1, disable_env_checker=True, **arguments_for(creator, kwargs)
         )
         # A function has no metadata, so only what it makes can say whether that renders.
-        declared: Any = (
-            creator if hasattr(creator, "metadata") and isinstance(creator.metadata, dict) else make()
-        )
-        env = None if declared is creator else declared
-        if "rgb_array" in declared.metadata.get("render_modes", ()):
+        env = None if isinstance(getattr(creator, "metadata", None), dict) else make()
+        if "rgb_array" in (creator if env is None else env).metadata.get("render_modes", ()):
             with suppress(TypeError) if env else nullcontext():  # a function need not take a render mode
                 env = make(render_mode="rgb_array")
         env = env or make()

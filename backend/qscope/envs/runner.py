@@ -132,11 +132,8 @@ class Runner:
         self.length = len(self._moves)
 
     def repeats(self, episode: Episode) -> bool:
-        return (self.length, self.score, self._checksum()) == (
-            episode.length,
-            episode.score,
-            episode.checksum,
-        )
+        recorded = episode.length, episode.score, episode.checksum
+        return (self.length, self.score, self._checksum()) == recorded
 
     def _checksum(self) -> int:
         return zlib.crc32(self.frames[-1].tobytes())

@@ -28,7 +28,7 @@ class BatchAnalysis:
 
     def __init__(self, config: RunConfig, env: Env, snapshot: BatchSnapshot, source: Source) -> None:
         self.config, self.snapshot, self.source = config, snapshot, source
-        self._env, self.layout = env, Layout(env)
+        self.layout = Layout(env)
         self.batch = batch = Batch._make(
             None if part is None else torch.tensor(part)
             for part in snapshot.transitions[: len(Batch._fields)]
@@ -68,7 +68,7 @@ class BatchAnalysis:
             yield
 
     def load(self, weights: bytes) -> nn.Sequential:
-        network = build_network(self.config, self._env.observation_spec, len(self._env.actions), blank=True)
+        network = build_network(self.config, self.layout.spec, len(self.layout.env.actions), blank=True)
         network.load_state_dict(safetensors.torch.load(weights))
         return network
 

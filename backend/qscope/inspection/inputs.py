@@ -28,12 +28,12 @@ def describe_input(network: nn.Sequential, state: Tensor, layout: Layout) -> Net
         steps.append(f"Each combination has one of the table's {len(first.weight):,} rows.")
         row = int(first.rows_of(state[None]))
         return NetworkInput(
-            sees=layout.sees, size=1, steps=steps, features=[], values=None, planes=None, row=row
+            sees=layout.env.sees, size=1, steps=steps, features=[], values=None, planes=None, row=row
         )
     assert isinstance(first, Input)
     given, is_picture = first(state[None]), state.ndim > 2
     return NetworkInput(
-        sees=layout.sees,
+        sees=layout.env.sees,
         size=given.numel() + (first.features.numel() if isinstance(first, JoinedInput) else 0),
         steps=[*steps, *_conversions(first, layout, is_picture)],
         features=[] if is_picture else _features(first, state, given[0], layout),

@@ -32,8 +32,8 @@ def saliency(network: nn.Sequential, state: Tensor, layout: Layout, illegal: Seq
     best, overlay, background, features = int(q[0, legal].argmax()), None, None, None
     unavailable = _obstacle(len(legal), layout)
     if not unavailable and state.ndim > 2:
-        overlay = glow(over_whole_screen(pixel_heat(rest, x, best, state.shape), layout.crop))
-        if layout.sees_own_image:  # which may be another view than the screen's, as in MiniGrid
+        overlay = glow(over_whole_screen(pixel_heat(rest, x, best, state.shape), layout.spec.crop))
+        if layout.env.gives_own_image:  # which may be another view than the screen's, as in MiniGrid
             background = view_state(state[-1:].cpu().numpy(), layout).picture
     elif not unavailable:
         features = _by_feature(rest, x.view(len(state), -1), best, layout)
