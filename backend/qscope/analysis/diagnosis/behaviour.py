@@ -23,16 +23,15 @@ _FAR_TOO_SLOW = 50  # times below the usual rate
 @detector("no_reward", "No reward ever seen", metric="reward")
 def no_reward(history: History) -> Symptom | None:
     reward, lengths, config = history.curve("reward"), history.curve("episode_length"), history.config
-    taken = history.step - history.first_step
     if not reward or np.ptp([reward.low, reward.high]) or not history.has_had_time:
         return None
     # With one and the same reward at every step, an episode's end is the signal: a goal, or a fall.
     always_timed_out = bool(lengths) and lengths.low.min() == config.max_episode_steps
+    paid = f"Every one of {history.steps_taken:,} steps has paid"
     if reward.low[0] == 0:
-        evidence = cite(f"Every one of {taken:,} steps has paid 0.", "reward")
+        evidence = cite(f"{paid} 0.", "reward")
     elif reward.low[0] < 0 and always_timed_out:
-        text = f"Every one of {taken:,} steps has paid {reward.low[0]:g}, and every episode has timed out."
-        evidence = cite(text, "episode_return")
+        evidence = cite(f"{paid} {reward.low[0]:g}, and every episode has timed out.", "episode_return")
     else:
         return None
     # On a grid, a repeated action only pushes against a wall.
@@ -40,7 +39,7 @@ def no_reward(history: History) -> Symptom | None:
         history.run.environment.family != "toy_text" and config.exploration.repeat < _ACTION_REPEAT
     )
     factor, repeat = (2, _ACTION_REPEAT) if holding_may_help else (5, None)
-    exploring = remedies.more_exploration(history, factor * config.total_steps // 2, repeat)
+    exploring = remedies.more_exploration(factor * config.total_steps // 2, repeat)
     return Symptom(
         "Nothing that the agent has tried has gone better than anything else, so it has nothing to learn "
         "from. It has to stumble on a reward first.",
@@ -58,7 +57,7 @@ def one_action(history: History) -> Symptom | None:
         return None
     share = shares.recent.mean()
     evidence = f"Lately, one and the same action has been greedy in {share:.0%} of replayed states."
-    exploring = remedies.more_exploration(history, (history.config.total_steps - history.first_step) // 2)
+    exploring = remedies.more_exploration(history.own_steps // 2)
     return Symptom(
         "The agent takes the same action whatever it sees. Unless that is the best policy here, its "
         "network is ignoring the state, and its replay is filling with that one action.",
@@ -122,8 +121,7 @@ def not_started(history: History) -> Symptom | None:
 
 
 def _warming_up(history: History) -> Symptom | None:
-    config = history.config
-    own_steps = config.total_steps - history.first_step
+    config, own_steps = history.config, history.own_steps
     # A fork that took its parent's replay has been through the warm-up already.
     if history.run.parent and history.run.parent.with_replay and history.step >= config.learning_starts:
         return None
@@ -131,7 +129,7 @@ def _warming_up(history: History) -> Symptom | None:
     change = Change(f"start learning after {shorter:,} steps", {"learning_starts": shorter})
     evidence = (
         f"Learning starts after {config.learning_starts:,} steps. The run has taken "
-        f"{history.step - history.first_step:,} of its {own_steps:,}."
+        f"{history.steps_taken:,} of its {own_steps:,}."
     )
     return Symptom(
         "No update has been made. The agent is gathering experience with its first, random weights, so that "
@@ -147,7 +145,7 @@ def _no_better(history: History) -> Symptom | None:
     is_doing_well = history.has_improved or history.is_solved
     if history.run.parent or history.run.diverged or len(scores) < 2 * _SLUMP or is_doing_well:
         return None
-    if len(evaluated) > _SLUMP and np.median(evaluated.recent) > evaluated.high[0]:
+    if len(evaluated) > _SLUMP and evaluated.level > evaluated.high[0]:
         return None
     evidence = (
         f"Its first episodes scored {figure(history.early_scores.mean())} on average, and its latest "

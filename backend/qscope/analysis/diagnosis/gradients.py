@@ -1,7 +1,5 @@
 """Trouble on the way back through the network."""
 
-import numpy as np
-
 from qscope.analysis.diagnosis import remedies
 from qscope.analysis.diagnosis.history import History, Symptom, cite, detector
 from qscope.analysis.diagnosis.remedies import Change
@@ -50,9 +48,7 @@ def exploding(history: History) -> Symptom | None:
 
 @detector("vanishing_gradients", "Vanishing gradients")
 def vanishing(history: History) -> Symptom | None:
-    levels = {
-        name: float(np.median(curve.recent)) for name, curve in history.by_layer("layer_grad_norm").items()
-    }
+    levels = {name: curve.level for name, curve in history.by_layer("layer_grad_norm").items()}
     if not levels:
         return None
     first, strongest = next(iter(levels)), max(levels, key=levels.__getitem__)
@@ -86,10 +82,10 @@ def _against_vanishing(history: History) -> Remedy:
 
 @detector("dead_units", "Dead units")
 def dead_units(history: History) -> Symptom | None:
-    if (states := history.curve("distinct_states.observed")) and np.median(states.recent) == 1:
+    if (states := history.curve("distinct_states.observed")) and states.level == 1:
         return None  # over one and the same state, every unit gives one output
     curves = history.by_layer("dead_units")
-    shares = {name: float(np.median(curve.recent)) for name, curve in curves.items()}
+    shares = {name: curve.level for name, curve in curves.items()}
     if not (dead := [name for name, share in shares.items() if share >= _DEAD_SHARE]):
         return None
     network, worst = history.config.network, curves[max(dead, key=shares.__getitem__)]

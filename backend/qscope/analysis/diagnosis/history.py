@@ -49,6 +49,11 @@ class MetricCurve:
         count = (self.steps > self.steps[-1] - _RECENT_SHARE * np.ptp(self.steps)).sum() if self else 0
         return self.mean[-max(_MIN_RECENT, count) :]
 
+    @property
+    def level(self) -> float:
+        """The median of its recent points, which one outlier does not move."""
+        return float(np.median(self.recent))
+
     def first_step(self, where: NDArray[np.bool_]) -> int:
         return int(self.steps[where.argmax()])
 
@@ -71,6 +76,8 @@ class History:
         self.run, self.step, self._series, self.checkpoints = records
         self.config = self.run.config
         self.first_step = self.run.parent.step if self.run.parent else 0
+        self.own_steps = self.config.total_steps - self.first_step  # without those of a fork's parent
+        self.steps_taken = self.step - self.first_step
 
     def curve(self, name: str) -> MetricCurve:
         return MetricCurve.of(self._series.get(name))
@@ -83,7 +90,7 @@ class History:
     @property
     def progress(self) -> float:
         """The share of its own steps that the run has taken."""
-        return (self.step - self.first_step) / max(1, self.config.total_steps - self.first_step)
+        return self.steps_taken / max(1, self.own_steps)
 
     @property
     def is_early(self) -> bool:
@@ -92,7 +99,7 @@ class History:
     @property
     def has_had_time(self) -> bool:
         """To come across a reward, or to show that it will not."""
-        return not self.is_early or self.step - self.first_step >= _LONG_ENOUGH
+        return not self.is_early or self.steps_taken >= _LONG_ENOUGH
 
     @cached_property
     def largest_reward(self) -> float:
@@ -127,7 +134,7 @@ class History:
             return self.run.final_score
         if not (scores := self.curve(self.score_metric)):
             return None
-        return float(np.median(scores.recent) if self.score_metric == "eval_return" else scores.recent.mean())
+        return scores.level if self.score_metric == "eval_return" else float(scores.recent.mean())
 
     @property
     def is_solved(self) -> bool:
@@ -149,13 +156,13 @@ class History:
         if lengths and lengths.recent.min() == self.config.max_episode_steps and (self.score or 0) < 0:
             return True
         if len(evaluated := self.curve("eval_return")) > _MIN_RECENT:
-            return bool(np.median(evaluated.recent) <= evaluated.mean[0])
+            return bool(evaluated.level <= evaluated.mean[0])
         return self.first_step == 0 and not self.has_improved
 
     @cached_property
     def early_scores(self) -> Values:
         scores = self.curve("episode_return")
-        end = self.first_step + _EARLY_SHARE * (self.step - self.first_step)
+        end = self.first_step + _EARLY_SHARE * self.steps_taken
         return scores.mean[: max(_MIN_RECENT, int((scores.steps <= end).sum()))]
 
     @cached_property

@@ -90,7 +90,7 @@ def clipping(history: History) -> list[Change]:
     return [Change("clip the gradient to 10", {"max_grad_norm": 10})] if limit is None or limit > 10 else []
 
 
-def more_exploration(history: History, steps: int, repeat: int | None = None) -> Change:
+def more_exploration(steps: int, repeat: int | None = None) -> Change:
     """A fork that is given `start` begins the schedule again at its own first step."""
     schedule = {"start": 1.0, "end": 0.1, "steps": steps}
     held = f", holding each random action for {repeat} steps" if repeat else ""

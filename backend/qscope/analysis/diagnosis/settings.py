@@ -45,7 +45,7 @@ def no_exploration(history: History) -> Symptom | None:
     is_doing_well = history.solved_score is not None and not history.is_failing
     if is_doing_well or not (history.has_had_time and (evidence := _lack_of_exploration(history))):
         return None
-    exploring = remedies.more_exploration(history, (history.config.total_steps - history.first_step) // 2)
+    exploring = remedies.more_exploration(history.own_steps // 2)
     return Symptom(
         "The agent takes the action that it already rates best, which at first is an accident of its random "
         "weights. It learns nothing about the actions that it never tries, so it stays with its first habit.",

@@ -20,7 +20,7 @@ _PILED_UP = 0.2
 @detector("diverging", "Diverging Q-values", metric="q_value")
 def diverging(history: History) -> Symptom | None:
     q, reach = history.curve("q_value"), history.largest_return
-    level = float(np.median(q.recent)) if q else 0
+    level = q.level if q else 0
     if q.broke_at or (history.run.diverged and history.step == history.run.step):
         began = q.broke_at or history.step
         evidence = f"By step {began:,} the numbers were no longer finite."
