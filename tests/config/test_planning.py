@@ -50,12 +50,10 @@ def test_a_resolved_config_has_no_auto_and_resolves_to_itself(env, preset):
     assert plan(config.model_dump(mode="json")).config == config
 
 
-def test_threads_are_one_but_for_a_cnn_on_screens_with_cores_to_spare():
+def test_threads_are_one_but_for_a_large_cnn_with_cores_to_spare():
     large = {"env": "ALE/Pong-v5", "preset": "plain", "device": "cpu"}
     assert [plan(large, cores).config.threads for cores in (1, 4)] == [1, 4]
     assert plan(CARTPOLE, cores=4).config.threads == 1
-    quick = [plan(large | {"preset": "quick"}, cores).config for cores in (1, 2, 3, 16)]
-    assert [(each.threads, each.env_processes) for each in quick] == [(1, 0), (2, 2), (2, 1), (2, 4)]
 
 
 def nested(depth):

@@ -9,10 +9,8 @@ from tests.learning.helpers import RAINBOW, SMALL, SMALL_PONG, advance, config_o
 
 pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
 
-RANDOM_PLAY = {
-    "exploration": {"start": 1, "end": 1},
-    "precision": "float32",
-}  # so both see the same experience
+# So both see the same experience. With one environment, the CPU would make each update a step sooner.
+RANDOM_PLAY = {"exploration": {"start": 1, "end": 1}, "precision": "float32", "num_envs": 2}
 POOLED = {"channels": 4, "kernel": 3, "pool": "max"}
 RUNS = {
     "dense": (SMALL, {"total_steps": 120, "max_grad_norm": 0.5, "optimizer": {"schedule": "linear"}}),
@@ -51,7 +49,6 @@ def test_graphed_updates_equal_the_cpus(name):
     base, changes = RUNS[name]
     config = config_of(base, **RANDOM_PLAY | changes, device="cuda")
     cpu, gpu = Training(config.model_copy(update={"device": "cpu"})), Training(config)
-    cpu._overlaps = gpu._overlaps  # noisy layers act on the weights of that moment
     start = cpu.agent.online.parameters.clone()
     advance(cpu)
     advance(gpu)

@@ -47,14 +47,13 @@ def test_no_name_changes_more_than_the_number_of_steps():
     assert known == renamed
 
 
-def test_atari_games_differ_only_in_their_steps_their_margins_and_whether_they_have_lives():
+def test_atari_games_differ_only_in_their_steps_and_their_margins():
     left_out = {"env": True, "name": True, "observation": {"crop_top", "crop_bottom"}}
-    pong, boxing, breakout, qbert = (
+    pong, *others = (
         plan({"env": f"ALE/{game}-v5", "total_steps": 1000}).config.model_dump(exclude=left_out)
         for game in ("Pong", "Boxing", "Breakout", "Qbert")
     )
-    assert (breakout, pong) == (qbert, boxing)
-    assert (breakout["n_step"], pong["n_step"]) == (5, 10)
+    assert others == [pong] * 3
 
 
 @pytest.mark.parametrize(("kept", "stack"), [([0, 1, 2, 3], 1), ([0, 2], 2)])

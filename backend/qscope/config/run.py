@@ -77,7 +77,7 @@ class RunConfig(Section):
     precision: Literal["auto", "float32", "bfloat16"] = "float32"
     """Number format of a CNN's hidden layers. Auto takes bfloat16 where the hardware has it."""
     threads: Literal["auto"] | Annotated[int, Field(ge=1, le=MAX_THREADS)] = "auto"
-    """CPU threads for the network. Auto is 1, but for CNNs on screens outside experiments."""
+    """CPU threads for the network. Auto is 1, but for large CNNs outside experiments."""
     num_envs: int = Field(1, ge=1, le=256)
     """Copies of the environment, played in turn."""
     env_processes: Literal["auto"] | Annotated[int, Field(ge=0, le=MAX_THREADS)] = "auto"

@@ -15,7 +15,7 @@ from qscope.envs.adapter.defaults import choose_observation, image_settings, is_
 from qscope.envs.adapter.images import is_photo
 from qscope.envs.adapter.trial import SLOW_STEP_SECONDS, Trial, try_env
 from qscope.envs.atari import registered_stickiness
-from qscope.envs.atari_trial import try_game
+from qscope.envs.atari_margins import find_margins
 from qscope.envs.registry import close_gym_env, family_of, find_spec, make_gym_env
 from qscope.learning.hardware import resolve_device
 
@@ -40,10 +40,9 @@ def preset_for(basics: RunConfig, request: Mapping[str, Any]) -> dict[str, Any]:
     task = replace(task, optimizer=given("optimizer", "kind", str) or task.optimizer)
     if family_of(spec) == "atari":
         task = replace(task, atari=True, pixels=kind != "state", sticky_actions=registered_stickiness(spec))
-        if basics.preset != "quick" or not task.pixels:  # the other presets keep to their sources
-            return preset_values(basics.preset, task)
-        has_lives, margins = try_game(spec.kwargs["game"])
-        return merge(preset_values("quick", replace(task, has_lives=has_lives)), {"observation": margins})
+        # The other presets keep to their sources.
+        margins = find_margins(spec.kwargs["game"]) if basics.preset == "quick" and task.pixels else {}
+        return merge(preset_values(basics.preset, task), {"observation": margins})
 
     kwargs = preset_values(basics.preset, task).get("env_kwargs", {}) | basics.env_kwargs
     trial = trial_of(basics.model_copy(update={"env_kwargs": kwargs}))

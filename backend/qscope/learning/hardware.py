@@ -15,13 +15,11 @@ from threadpoolctl import ThreadpoolController
 from qscope.config.networks import CnnNetwork
 from qscope.config.run import RunConfig
 from qscope.errors import refuse
-from qscope.learning.networks.building import Blueprint
 from qscope.protocol.rest.plan import Gpu
 
 _GPU_SHARE_FOR_REPLAY = 0.6
 _PARAMETERS_WORTH_THREADS = 1_000_000
 _MOST_AUTO_THREADS = 8
-_BATCH_VALUES_WORTH_HALVING = 1_000_000  # as with screens; a grid's update is over too soon
 _SECONDS_WORTH_A_PROCESS = 0.001  # for one step of an environment
 _EMULATORS_PER_PROCESS = 4
 
@@ -89,7 +87,7 @@ def resolve_device(wanted: str) -> str:
 
 
 def resolve_hardware(
-    config: RunConfig, blueprint: Blueprint, cores: int, seconds_per_step: float = 0
+    config: RunConfig, parameters: int, cores: int, seconds_per_step: float = 0
 ) -> RunConfig:
     """Settle the `auto` values, once: from the config and the machine, but never from its load."""
     device, is_cnn = resolve_device(config.device), isinstance(config.network, CnnNetwork)
@@ -99,23 +97,17 @@ def resolve_hardware(
     elif precision == "bfloat16" and not is_cnn:
         raise refuse("precision", "bfloat16 applies only to a CNN; use auto or float32")
     if threads == "auto":
-        threads = min(cores, _threads_worth_having(config, blueprint)) if is_cnn and device == "cpu" else 1
+        worth_threads = is_cnn and device == "cpu" and parameters >= _PARAMETERS_WORTH_THREADS
+        threads = min(cores, _MOST_AUTO_THREADS) if worth_threads else 1
     if processes == "auto":
         most = config.num_envs // _EMULATORS_PER_PROCESS if config.atari else 0
-        # Threads that fill the machine still leave gaps, between updates.
-        processes = min(most, cores if threads == cores > 1 else max(0, cores - threads))
+        processes = max(0, min(cores - threads, most))
         if seconds_per_step > _SECONDS_WORTH_A_PROCESS and min(cores, config.num_envs) > 1:
             processes = min(cores, config.num_envs)  # the trainer mostly waits, and needs no core of its own
     elif processes > config.num_envs:
         raise refuse("env_processes", f"cannot be more than num_envs, which is {config.num_envs}")
     settled = {"device": device, "precision": precision, "threads": threads, "env_processes": processes}
     return config.model_copy(update=settled)
-
-
-def _threads_worth_having(config: RunConfig, blueprint: Blueprint) -> int:
-    if blueprint.parameters >= _PARAMETERS_WORTH_THREADS:
-        return _MOST_AUTO_THREADS
-    return 2 if config.batch_size * blueprint.values_per_state >= _BATCH_VALUES_WORTH_HALVING else 1
 
 
 def _has_bfloat16(device: str) -> bool:

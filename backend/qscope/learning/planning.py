@@ -138,7 +138,7 @@ def _finish(config: RunConfig, cores: int | None) -> Plan:
     try_parts(config, interface.spec, len(interface.actions))
     blueprint = Blueprint(config, interface.spec, len(interface.actions))
     cores = cores or torch.get_num_threads()
-    config = resolve_hardware(config, blueprint, cores, trial.seconds_per_step if trial else 0)
+    config = resolve_hardware(config, blueprint.parameters, cores, trial.seconds_per_step if trial else 0)
     if not config.atari:
         config = config.model_copy(update={"max_episode_steps": interface.max_steps})
     costs = estimate_costs(config, interface.spec, blueprint)

@@ -27,13 +27,19 @@ _COMMON: dict[str, Any] = {
     "observation": {"kind": "state", "normalize": True},
 }
 
+# Multi-step returns are true only to recent play, and leave too little to overestimate to be worth Double
+# DQN's extra pass. A larger batch, half as often, saves the fixed cost of an update.
+_MULTI_STEP = {"double": False, "train_every": 8, "replay": {"capacity": 30_000}}
+
 # Adam's step does not depend on the gradient's size, unless that is clipped or is as small as its ε.
 _IN_ANY_UNITS = {"head": {"normalize": True}, "max_grad_norm": None, "optimizer": {"eps": 1e-16}}
 
 # Layer normalisation copes with states far beyond those of the warm-up, and held actions find sparse rewards.
 _VECTOR = merge(
     _COMMON,
+    _MULTI_STEP,
     {
+        "batch_size": 128,
         "learning_starts": 1000,
         "network": {"hidden": [128, 128], "layer_norm": True},
         "exploration": {"end": 0.004, "hold": 100},
@@ -60,23 +66,22 @@ _STEPS = {
     "MountainCar": 100_000,
     "LunarLander": 200_000,
     "Taxi": 100_000,
-    "Pong": 400_000,
-    "Breakout": 600_000,
+    "Pong": 600_000,
 }
 
 # Games on a grid are short, and so is the horizon.
 _GRID = merge(
     _COMMON,
+    _MULTI_STEP,
     {
         "total_steps": 120_000,
         "num_envs": 8,
-        "gamma": 0.97,
-        "batch_size": 32,
+        "gamma": 0.98,
         "precision": "float32",
         "network": {"layer_norm": True},
-        "optimizer": {"lr": 5e-4},
-        "target": {"every": 500},
-        "exploration": {"end": 0.05, "steps": Share(0.35)},
+        "optimizer": {"lr": 1.5e-3},
+        "target": {"every": 400},
+        "exploration": {"end": 0.02},
     },
 )
 
@@ -85,7 +90,9 @@ _SLOW = {
     "total_steps": 20_000,
     "num_envs": 8,
     "learning_starts": 500,
+    "batch_size": 64,
     "train_every": 1,
+    "double": True,
     "optimizer": {"lr": 5e-4},
     "evaluation": {"episodes": 2},
 }
@@ -96,13 +103,12 @@ _LINEAR = {"optimizer": {"lr": 0.02}}
 # Small frames and a small network, as a CPU learns more in a minute from many cheap updates.
 _SCREEN = merge(
     _COMMON,
+    _MULTI_STEP,
     {
         "total_steps": 300_000,
         "num_envs": 16,
-        "gamma": 0.97,
         "n_step": 5,
         "learning_starts": 5000,
-        "train_every": 8,
         "network": {
             "kind": "cnn",
             "conv": [
@@ -113,10 +119,10 @@ _SCREEN = merge(
             "hidden": [256],
             "layer_norm": True,
         },
-        "optimizer": {"lr": 5e-4, "final_fraction": 0.05},
-        "replay": {"kind": "prioritized", "alpha": 0.5},
+        "optimizer": {"final_fraction": 0.05},
+        "replay": {"kind": "prioritized", "alpha": 0.5, "capacity": 50_000},
         "target": {"every": 1000},
-        "exploration": {"end": 0.01, "steps": Share(0.05)},
+        "exploration": {"end": 0.004, "steps": Share(0.05), "hold": 100},
         "observation": {"kind": "pixels", "size": 42, "frame_stack": 4, "differences": True},
         "evaluation": {"episodes": 2},
     },
@@ -127,24 +133,16 @@ _ATARI = {
     "atari": {"fire_to_start": True},
     "evaluation": {"episodes": 2, "epsilon": 0.001},
 }
-# Long returns tie a point to the action that won it. With lives, they blame a death on good actions before.
-# They are true only to recent play, and leave too little to overestimate to be worth Double DQN's cost.
-_WITHOUT_LIVES = {
-    "gamma": 0.98,
-    "n_step": 10,
-    "double": False,
-    "optimizer": {"lr": 1e-3},
-    "replay": {"capacity": 50_000},
-}
 _ATARI_RAM = {"num_envs": 8, "observation": {"frame_stack": 2}}
 # Atari's protocol clips rewards, so their units are known, and these usual values suit them.
-_CLIPPED_REWARDS = {"loss": "huber", "optimizer": {"eps": 1.5e-4}}
+_CLIPPED_REWARDS = {"loss": "huber", "optimizer": {"eps": 1e-5}}
+# An emulator's step costs little beside an update, so fresh play teaches more in a minute than replay does.
+_EMULATED = {"train_every": 16}
 
 # A GPU has time to spare for the Nature network and a large batch, but needs more emulators to feed it.
 _ON_A_GPU = {
     "num_envs": 32,
     "batch_size": 128,
-    "train_every": 16,
     "network": {"conv": [layer.model_dump() for layer in NATURE_CONV], "hidden": [512]},
     "optimizer": {"lr": 5e-4},
     "replay": {"capacity": 150_000},
@@ -157,8 +155,7 @@ def quick(task: Task) -> dict[str, Any]:
     steps = {"total_steps": _STEPS[name]} if name in _STEPS else {}
     if task.pixels and task.atari:
         is_large = task.on_gpu and (task.frame_size or 84) >= NATURE_SMALLEST_FRAME
-        horizon = {} if task.has_lives else _WITHOUT_LIVES
-        return merge(_SCREEN, _ATARI, _CLIPPED_REWARDS, horizon, _ON_A_GPU if is_large else steps)
+        return merge(_SCREEN, _ATARI, _CLIPPED_REWARDS, _EMULATED, _ON_A_GPU if is_large else steps)
     units = _IN_ANY_UNITS if task.optimizer == "adam" else {}
     if task.image and min(task.image[:2]) <= LARGEST_GRID:
         return merge(_GRID, units, {"observation": {"normalize": not task.discrete_states}})

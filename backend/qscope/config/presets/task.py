@@ -16,7 +16,6 @@ class Task:
     optimizer: str = "adam"
     on_gpu: bool = False
     sticky_actions: float = 0.0  # as an Atari game's id registers them
-    has_lives: bool = True  # of an Atari game
     image: tuple[int, int, int] | None = None  # height, width and channels, where the observation is one
     is_slow: bool = False  # a step costs far more than an update
     hides_motion: bool = False  # one observation does not show how things are moving

@@ -3082,7 +3082,7 @@ export interface components {
             precision: "auto" | "float32" | "bfloat16";
             /**
              * Threads
-             * @description CPU threads for the network. Auto is 1, but for CNNs on screens outside experiments.
+             * @description CPU threads for the network. Auto is 1, but for large CNNs outside experiments.
              * @default auto
              */
             threads: "auto" | number;

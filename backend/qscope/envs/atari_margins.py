@@ -1,11 +1,10 @@
-"""What a short trial shows of an Atari game: whether it has lives, and where on the screen it is played.
+"""Where on the screen an Atari game is played, from a short trial.
 
 A scoreboard's digits are far larger than a ball, and each new one makes familiar play look new.
 """
 
 import random
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,20 +18,10 @@ _BLANK_COLUMNS = 8  # the console leaves them black on some lines
 _TRIAL_STEPS, _FRAME_SKIP = 120, 16
 
 
-class GameTrial(NamedTuple):
-    has_lives: bool
-    margins: dict[str, float]  # `crop_top` and `crop_bottom`
-
-
 @cache
-def try_game(game: str) -> GameTrial:
-    env = AtariEnv(game, RunConfig(env=game, atari=AtariConfig(frame_skip=_FRAME_SKIP, fire_to_start=True)))
-    env.reset(0)
-    return GameTrial(env.ale.lives() > 0, _find_margins(*_play_at_random(env)))
-
-
-def _find_margins(screens: NDArray[np.uint8], scored: list[bool]) -> dict[str, float]:
-    """The lines at the edges that change only with the score or the lives, if at all."""
+def find_margins(game: str) -> dict[str, float]:
+    """`crop_top` and `crop_bottom`: the lines at the edges that change only with the score or the lives."""
+    screens, scored = _play_at_random(game)
     is_quiet = np.convolve(scored, [1, 1, 1], "same") == 0  # the digits may be a step early or late
     moves = np.diff(screens, axis=0)[is_quiet].any((0, 2))
     if not moves.any():
@@ -48,8 +37,10 @@ def _margin(moves: NDArray[np.bool_], is_plain: NDArray[np.bool_]) -> int:
     return int(max(np.flatnonzero(is_plain & (moves.cumsum() == 0)) + 1, default=0))
 
 
-def _play_at_random(env: AtariEnv) -> tuple[NDArray[np.uint8], list[bool]]:
+def _play_at_random(game: str) -> tuple[NDArray[np.uint8], list[bool]]:
     """The screens, and between each two whether a point was scored or a life was lost."""
+    env = AtariEnv(game, RunConfig(env=game, atari=AtariConfig(frame_skip=_FRAME_SKIP, fire_to_start=True)))
+    env.reset(0)
     rng = random.Random(0)
     screens, scored = [env.ale.getScreenGrayscale()], []
     for _ in range(_TRIAL_STEPS):
