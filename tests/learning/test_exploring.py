@@ -1,6 +1,6 @@
 """Noisy layers, and held actions."""
 
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 import pytest
@@ -11,7 +11,7 @@ from qscope.learning.holding import Holding
 from qscope.learning.networks.noisy import Noise
 from qscope.learning.rng import Purpose
 from qscope.learning.training import Training
-from tests.learning.helpers import advance, config_of, trained
+from tests.learning.helpers import advance, config_of, reopened, trained
 
 NOISY = {"exploration": {"kind": "noisy"}}
 
@@ -58,3 +58,15 @@ def test_a_hold_ends_with_its_episode():
     training = trained(env="qscope/Gamble-v0", exploration={"hold": 1000, "end": 1}, total_steps=300)
     twin = trained(env="qscope/Gamble-v0", exploration={"end": 1}, total_steps=300)
     assert training.agent.online.parameters.equal(twin.agent.online.parameters)
+
+
+def test_with_no_reward_in_sight_it_explores_again_and_a_resume_remembers_how_long_it_has_been():
+    exploration = {"steps": 0, "end": 0, "patience": 30}
+    training = Training(config_of(env="Counter-v0", env_kwargs={"reward": 0}, exploration=exploration))
+    assert [step.choice[1] for step in islice(training.run(), 40)] == [False] * 30 + [True] * 10
+    assert reopened(training)[0].explorer.level(40) == 1
+
+
+def test_a_reward_ends_the_wait():
+    training = Training(config_of(exploration={"steps": 0, "end": 0, "patience": 1}))
+    assert not any(step.choice[1] for step in islice(training.run(), 40))

@@ -147,6 +147,8 @@ class ExplorationSchedule(Exploration):
     """Steps over which exploration falls from start to end, in a straight line."""
     delay: Steps = 0
     """Steps spent at the start value before it begins to fall."""
+    patience: Period | None = None
+    """After this many steps in a row with a reward of 0, go back to the start value until a reward comes."""
 
 
 class EpsilonGreedy(ExplorationSchedule):

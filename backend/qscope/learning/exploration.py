@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
+from qscope.config.methods import Noisy
 from qscope.config.run import RunConfig
 from qscope.envs.base import Observation
 from qscope.learning import schedules
@@ -75,13 +77,27 @@ class Explorer:
         custom = config.custom_parts().get("exploration")
         self.part = UserPart("exploration", custom) if custom else None
         self.noise = None
+        self.rewarded_at = 0  # the step of the latest reward
         if network and config.exploration.kind == "noisy":
             self.noise = Noise(network, config.seed, Purpose.ACTING_NOISE, rows=config.num_envs)
+
+    def level(self, step: int) -> float:
+        """With no reward in sight, greedy play teaches nothing."""
+        config, scheduled = self._config, schedules.exploration_level(self._config, step)
+        if isinstance(config, Noisy) or not config.patience or step - self.rewarded_at < config.patience:
+            return scheduled
+        return max(config.start, scheduled)
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return {"rewarded_at": torch.tensor(self.rewarded_at)}
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        self.rewarded_at = int(state["rewarded_at"])
 
     def choose(
         self, step: int, states: Callable[[], Observation], q_values: QValues, legal: Sequence[Sequence[int]]
     ) -> list[Choice]:
-        level, draw = schedules.exploration_level(self._config, step), step // self._steps_per_draw
+        level, draw = self.level(step), step // self._steps_per_draw
         if self.noise:
             self.noise.draw(draw)
             return noisy_greedy(q_values, self.noise)

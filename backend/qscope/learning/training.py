@@ -92,6 +92,8 @@ class Training(Learner):
             outcome = runner.step(action, explored)
             replay_buffer.add(env_index, action, outcome)
             self.step += 1
+            if outcome.reward:
+                self.explorer.rewarded_at = self.step
             if self.return_range and self.return_range.add(env_index, outcome):
                 agent.cover_returns(self.return_range.low, self.return_range.high, self.updates > 0)
 

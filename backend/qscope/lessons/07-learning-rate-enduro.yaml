@@ -26,6 +26,7 @@ experiment:
     n_step: 1
     network: {dueling: false, layer_norm: false}
     replay: {kind: uniform}
+    exploration: {hold: 1, patience: null}
     optimizer: {schedule: constant}
   variants:
     small: {optimizer: {lr: 0.00001}}

@@ -25,6 +25,7 @@ experiment:
     n_step: 1
     network: {dueling: false, layer_norm: false}
     replay: {kind: uniform}
+    exploration: {hold: 1, patience: null}
     optimizer: {schedule: constant, lr: 0.0003}
   variants:
     a little: {exploration: {end: 0.01}}

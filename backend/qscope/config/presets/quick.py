@@ -23,7 +23,7 @@ _COMMON: dict[str, Any] = {
     "optimizer": {"kind": "adam", "lr": 1e-3, "schedule": "linear"},
     "replay": {"kind": "uniform", "capacity": 100_000},
     "target": {"kind": "hard", "every": 200},
-    "exploration": {"kind": "epsilon_greedy", "end": 0.03, "steps": Share(0.2)},
+    "exploration": {"kind": "epsilon_greedy", "end": 0.03, "steps": Share(0.2), "patience": 4000},
     "observation": {"kind": "state", "normalize": True},
 }
 

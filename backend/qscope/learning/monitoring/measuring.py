@@ -64,7 +64,7 @@ class MetricWindow:
             return []
         self._read_updates()
         if level := _LEVELS.get(config.exploration.kind):
-            values[level] = [schedules.exploration_level(config.exploration, step)]
+            values[level] = [training.explorer.level(step)]
         values["steps_per_second"] = [(step - self._start) / max(seconds, 1e-9)]
         for part in training.user_parts:
             for name, reported in part.take_metrics():

@@ -14,6 +14,7 @@ from torch import Tensor
 from qscope.config.networks import CustomNetwork
 from qscope.learning.agent import Agent
 from qscope.learning.custom.parts import UserPart
+from qscope.learning.exploration import Explorer
 from qscope.learning.heads.return_range import ReturnRange
 from qscope.learning.holding import Holding
 from qscope.learning.learner import Learner
@@ -106,8 +107,12 @@ def read_state(content: bytes) -> Groups:
     return groups
 
 
-def _acting_parts(training: Training) -> dict[str, Holding | ReturnRange]:
-    parts = {"holding": training.holding, "return_range": training.return_range}
+def _acting_parts(training: Training) -> dict[str, Explorer | Holding | ReturnRange]:
+    parts = {
+        "explorer": training.explorer,
+        "holding": training.holding,
+        "return_range": training.return_range,
+    }
     return {name: part for name, part in parts.items() if part}
 
 
@@ -149,7 +154,7 @@ def restore(
 
     A fork's config may differ: it takes whichever parts it has a use for.
     """
-    training.step = training.first_step = step
+    training.step = training.first_step = training.explorer.rewarded_at = step
     groups = restore_learner(training, state, files, read)
     if state is None:
         return []
