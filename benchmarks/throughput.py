@@ -13,7 +13,7 @@ from tests.support.server import Json, Server
 # Each run lasts long enough that a spare worker's start-up does not colour it.
 CARTPOLE = PLAIN | {
     "env": "CartPole-v1",
-    "total_steps": 200_000,
+    "total_steps": 150_000,
     "checkpoint": {"every": 25_000},
     "metrics_every": 500,
 }
@@ -103,21 +103,20 @@ def on_untuned_settings(wanted: Wanted) -> Iterator[Row]:
 
 def overheads(wanted: Wanted) -> Iterator[Row]:
     """What a feature costs, against the same run without it."""
-    cartpole = CARTPOLE | {"total_steps": 150_000}
     pong = {"env": "ALE/Pong-v5", "total_steps": 10_000, "learning_starts": 2000} | {
         key: PONG[key] for key in ("checkpoint", "evaluation")
     }
     pairs = {
-        "Prioritised replay, CartPole `plain`": ((merge(cartpole, PRIORITIZED), "none"), (cartpole, "none")),
+        "Prioritised replay, CartPole `plain`": ((merge(CARTPOLE, PRIORITIZED), "none"), (CARTPOLE, "none")),
         "Prioritised replay, Pong `plain`": ((merge(PONG, PRIORITIZED), "none"), (PONG, "none")),
-        "One viewer, CartPole `plain`": ((cartpole, "play"), (cartpole, "none")),
-        "One viewer of training, CartPole `plain`": ((cartpole, "train"), (cartpole, "none")),
+        "One viewer, CartPole `plain`": ((CARTPOLE, "play"), (CARTPOLE, "none")),
+        "One viewer of training, CartPole `plain`": ((CARTPOLE, "train"), (CARTPOLE, "none")),
         "One viewer, Pong `quick`": ((pong, "play"), (pong, "none")),
     }
     crowds = {
-        "50 dashboards, CartPole `plain`": (cartpole, DASHBOARD),
+        "50 dashboards, CartPole `plain`": (CARTPOLE, DASHBOARD),
         "50 dashboards, Pong `quick`": (pong, DASHBOARD),
-        "50 viewers of every episode, CartPole `plain`": (cartpole, EVERYTHING),
+        "50 viewers of every episode, CartPole `plain`": (CARTPOLE, EVERYTHING),
     }
     with serving() as server:
         for name in filter(wanted, pairs):

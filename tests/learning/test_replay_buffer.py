@@ -197,3 +197,13 @@ def test_without_replay_a_batch_is_the_newest_transitions_in_order():
     advance(training, 10)
     assert training.updates == 8
     assert training.replay_buffer.gather(training.sampler.draw()[0]).states.flatten().tolist() == [7, 8, 9]
+
+
+@pytest.mark.parametrize(("final", "lengths"), [(1, [4, 4, 3, 3, 2, 2, 1, 1]), (9, [4] * 5)])
+def test_n_falls_to_its_final_value_and_never_rises(final, lengths):
+    replay_buffer = new_memory(n_step=4, final_n_step=final, n_step_decay_steps=4, gamma=0.5)
+    replay_buffer.begin_episode(0, np.float32([0]))
+    for step in range(1, 9):
+        replay_buffer.add(0, 0, outcome(step, reward=1.0))
+    expected = [([s], 0, 2 - 2 * 0.5**n, 0.5**n, [s + n]) for s, n in enumerate(lengths)]
+    assert rows(replay_buffer) == expected

@@ -31,6 +31,7 @@ RUNS = {
     "dropout and batch norm": (WITH_NOISY_NETWORK, {"network": {"kind": "custom", "name": "noisy"}}),
     "rainbow, held": (SMALL, RAINBOW | {"num_envs": 3, "exploration": {"kind": "noisy", "hold": 50}}),
     "quantiles, held": (SMALL, QUANTILES | {"rule": {"kind": "munchausen"}, "exploration": {"hold": 50}}),
+    "falling n": (SMALL, {"num_envs": 3, "n_step": 9, "final_n_step": 2, "n_step_decay_steps": 400}),
     "slippery": (SMALL, {"env": "FrozenLake-v1"}),
     "pong": (SMALL_PONG, {}),
     "pong, prioritised": (SMALL_PONG, PRIORITIZED | {"precision": "float32"}),

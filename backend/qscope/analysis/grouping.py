@@ -19,6 +19,7 @@ _FOLLOW_TOTAL_STEPS = (
     "optimizer.decay_steps",
     "replay.beta_steps",
     "exploration.steps",
+    "n_step_decay_steps",
 )
 _MAX_IN_A_LABEL = 3
 _MAX_FOR_EVERY_PAIR = 12

@@ -90,6 +90,10 @@ class RunConfig(Section):
     """The discount: how much a reward one step later is worth."""
     n_step: int = Field(1, ge=1, le=100)
     """Real rewards summed before the target bootstraps."""
+    final_n_step: int | None = Field(None, ge=1, le=100)
+    """A larger n_step falls to this. Long returns spread news quickly, and short ones have less noise."""
+    n_step_decay_steps: Period = 100_000
+    """Steps over which it falls, in a straight line."""
     double: bool = False
     """Double DQN: the online network picks the next action, and the target network scores it."""
     loss: LossConfig = "huber"

@@ -1,6 +1,7 @@
 """Values that change with the step count, and with nothing else."""
 
 from qscope.config.methods import ExplorationConfig, LearningRate, Noisy, PrioritizedReplay
+from qscope.config.run import RunConfig
 
 
 def linear(start: float, end: float, steps: int, step: int) -> float:
@@ -32,3 +33,8 @@ def importance_exponent(config: PrioritizedReplay, step: int) -> float:
     """β"""
     assert config.beta_steps
     return linear(config.beta, 1, config.beta_steps, step - config.beta_delay)
+
+
+def n_step(config: RunConfig, step: int) -> int:
+    final = min(config.n_step, config.final_n_step or config.n_step)
+    return round(linear(config.n_step, final, config.n_step_decay_steps, step))

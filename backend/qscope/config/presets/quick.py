@@ -100,14 +100,17 @@ _SLOW = {
 _TABLE = {"optimizer": {"lr": 0.1}}
 _LINEAR = {"optimizer": {"lr": 0.02}}
 
-# Small frames and a small network, as a CPU learns more in a minute from many cheap updates.
+# Small frames and a small network, as a CPU learns more in a minute from many cheap updates. Long returns
+# first tie a point to the action that won it, and short ones then tell similar actions apart.
 _SCREEN = merge(
     _COMMON,
     _MULTI_STEP,
     {
         "total_steps": 300_000,
         "num_envs": 16,
-        "n_step": 5,
+        "n_step": 10,
+        "final_n_step": 3,
+        "n_step_decay_steps": Share(0.5),
         "learning_starts": 5000,
         "network": {
             "kind": "cnn",

@@ -14,6 +14,7 @@ from qscope.config.methods import NoReplay
 from qscope.config.run import RunConfig
 from qscope.envs.base import Mask, Observation, ObservationSpec
 from qscope.envs.runner import Outcome
+from qscope.learning import schedules
 from qscope.learning.replay.ring import Ring, ring_layout
 
 Stack = tuple[int, ...]  # the numbers of a state's frames, oldest first
@@ -96,7 +97,7 @@ class ReplayBuffer:
         self.masks = Ring(layout.frame_capacity, mask_row, device) if config.actions.masks else None
         self._actions, self._bits = actions, 1 << torch.arange(7, -1, -1, device=device)
         self.oldest = 0
-        self._gamma, self._n_step, self._depth = config.gamma, config.n_step, config.observation.frame_stack
+        self._config, self._gamma, self._depth = config, config.gamma, config.observation.frame_stack
         self._stacks: list[Stack] = [()] * config.num_envs
         self._waiting: list[deque[tuple[Stack, int, float]]] = [deque() for _ in range(config.num_envs)]
 
@@ -114,9 +115,9 @@ class ReplayBuffer:
         stack = self._stacks[env_index]
         self._waiting[env_index].append((stack, action, outcome.reward))
         self._stacks[env_index] = (*stack[1:], self._add_frame(outcome.frame, outcome.mask))
-        self._store_waiting(
-            env_index, 0 if outcome.terminal or outcome.done else self._n_step - 1, outcome.terminal
-        )
+        config = self._config
+        n = schedules.n_step(config, self.transitions.count) if config.final_n_step else config.n_step
+        self._store_waiting(env_index, 0 if outcome.terminal or outcome.done else n - 1, outcome.terminal)
 
     def _add_frame(self, frame: Observation, mask: Mask | None) -> int:
         if self.masks and mask is not None:

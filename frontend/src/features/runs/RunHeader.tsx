@@ -11,7 +11,7 @@ import { StatusBadge } from "./StatusBadge";
 /** The method in a few words, after whatever the run's name leaves unsaid. */
 function describeSetup({ name, config, watched }: Run): string {
   if (watched) return `${name.includes(config.env) ? "" : `${config.env} · `}trained by its own script`;
-  const { network, head, replay, target, rule, loss, exploration } = config;
+  const { network, head, replay, target, rule, loss, exploration, n_step: n, final_n_step: finalN } = config;
   return [
     ...[config.env, config.preset, `seed ${config.seed}`].filter((part) => !name.includes(part)),
     `${"dueling" in network && network.dueling ? "dueling " : ""}${network.kind}`,
@@ -24,7 +24,7 @@ function describeSetup({ name, config, watched }: Run): string {
     exploration.kind === "custom" && `exploration ${exploration.name}`,
     exploration.kind === "noisy" && "noisy",
     exploration.hold > 1 && "held actions",
-    config.n_step > 1 && `${config.n_step}-step`,
+    n > 1 && (finalN && finalN < n ? `${n}- to ${finalN}-step` : `${n}-step`),
     replay.kind !== "uniform" && (replay.kind === "none" ? "no replay" : "prioritised replay"),
     target.kind !== "hard" && (target.kind === "none" ? "no target network" : "soft target"),
     config.device,

@@ -2211,6 +2211,11 @@ export interface components {
              */
             delay: number;
             /**
+             * Patience
+             * @description After this many steps in a row with a reward of 0, go back to the start value until a reward comes.
+             */
+            patience: number | null;
+            /**
              * Start
              * @description The level that it is given at first, to use as it likes.
              * @default 1
@@ -2366,6 +2371,11 @@ export interface components {
              * @default 0
              */
             delay: number;
+            /**
+             * Patience
+             * @description After this many steps in a row with a reward of 0, go back to the start value until a reward comes.
+             */
+            patience: number | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -3118,6 +3128,17 @@ export interface components {
              */
             n_step: number;
             /**
+             * Final N Step
+             * @description A larger n_step falls to this. Long returns spread news quickly, and short ones have less noise.
+             */
+            final_n_step: number | null;
+            /**
+             * N Step Decay Steps
+             * @description Steps over which it falls, in a straight line.
+             * @default 100000
+             */
+            n_step_decay_steps: number;
+            /**
              * Double
              * @description Double DQN: the online network picks the next action, and the target network scores it.
              * @default false
@@ -3401,6 +3422,11 @@ export interface components {
              * @default 0
              */
             delay: number;
+            /**
+             * Patience
+             * @description After this many steps in a row with a reward of 0, go back to the start value until a reward comes.
+             */
+            patience: number | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}

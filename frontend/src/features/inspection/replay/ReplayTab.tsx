@@ -60,7 +60,7 @@ function Contents({ run, replay }: { run: Run; replay: Replay }) {
       </Section>
       <Distribution
         title="Reward"
-        unit={run.config.n_step > 1 ? `over ${run.config.n_step} steps` : "as learnt from"}
+        unit={run.config.n_step > 1 ? `over up to ${run.config.n_step} steps` : "as learnt from"}
         help="Rewards as the learner sees them. Where nearly all are zero, there is little to learn from."
         histogram={replay.rewards}
       />
