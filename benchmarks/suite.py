@@ -1,6 +1,7 @@
 """`quick` on tasks that it knows by no name, against SB3's PPO and DQN at their defaults."""
 
 import json
+import math
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -29,5 +30,6 @@ def beside_defaults(wanted: Wanted) -> Iterator[Row]:
             peers = {algorithm: _start_peer(algorithm, IDS[name], allowed) for algorithm in ("PPO", "DQN")}
             theirs = {key: json.loads(peer.communicate()[0].splitlines()[-1]) for key, peer in peers.items()}
             listed = ", ".join(f"{key} {value:.4g}" for key, value in theirs.items())
-            verdict = "level or ahead" if score >= max(theirs.values()) else "behind"
+            best = max(theirs.values())  # sums of the same rewards may differ in their last digit
+            verdict = "level or ahead" if score > best or math.isclose(score, best) else "behind"
             yield Row(name, f"{score:.4g} in {seconds:.0f} s", f"{listed} in {allowed:.0f} s", verdict)
