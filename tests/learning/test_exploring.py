@@ -1,4 +1,4 @@
-"""Noisy layers, and held actions."""
+"""Noisy layers, held actions and patience."""
 
 from itertools import groupby, islice
 

@@ -36,5 +36,6 @@ def importance_exponent(config: PrioritizedReplay, step: int) -> float:
 
 
 def n_step(config: RunConfig, step: int) -> int:
-    final = min(config.n_step, config.final_n_step or config.n_step)
-    return round(linear(config.n_step, final, config.n_step_decay_steps, step))
+    if not config.final_n_step or config.final_n_step >= config.n_step:
+        return config.n_step
+    return round(linear(config.n_step, config.final_n_step, config.n_step_decay_steps, step))

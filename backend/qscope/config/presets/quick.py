@@ -137,7 +137,7 @@ _ATARI = {
     "evaluation": {"episodes": 2, "epsilon": 0.001},
 }
 _ATARI_RAM = {"num_envs": 8, "observation": {"frame_stack": 2}}
-# Atari's protocol clips rewards, so their units are known, and these usual values suit them.
+# Atari's clipped rewards have known units, and Huber's bend and Adam's ε can be fixed.
 _CLIPPED_REWARDS = {"loss": "huber", "optimizer": {"eps": 1e-5}}
 # An emulator's step costs little beside an update, so fresh play teaches more in a minute than replay does.
 _EMULATED = {"train_every": 16}

@@ -115,8 +115,7 @@ class ReplayBuffer:
         stack = self._stacks[env_index]
         self._waiting[env_index].append((stack, action, outcome.reward))
         self._stacks[env_index] = (*stack[1:], self._add_frame(outcome.frame, outcome.mask))
-        config = self._config
-        n = schedules.n_step(config, self.transitions.count) if config.final_n_step else config.n_step
+        n = schedules.n_step(self._config, self.transitions.count)
         self._store_waiting(env_index, 0 if outcome.terminal or outcome.done else n - 1, outcome.terminal)
 
     def _add_frame(self, frame: Observation, mask: Mask | None) -> int:
