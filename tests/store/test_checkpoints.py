@@ -27,7 +27,7 @@ def tidy(session):
 
 def evaluate_next(session, score, purpose="periodic"):
     evaluation = evaluations.take_next(session, purpose, {})
-    scoring.complete(session, evaluation.id, EvaluationResult([score - 1, score + 1], [1, 1], 3.0, 2.0))
+    scoring.complete(session, evaluation.id, EvaluationResult([score - 1, score + 1], 3.0, 2.0))
     return evaluation
 
 

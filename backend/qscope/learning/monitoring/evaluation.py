@@ -55,9 +55,7 @@ class _Scorer:
     ) -> None:
         self._seeds, self._epsilon, self._most_steps = iter(seeds), epsilon, most_steps
         self._comparison = comparison
-        self.results: dict[
-            int, tuple[float, int, bytes]
-        ] = {}  # by seed: score, length, and a hash of the rest
+        self.results: dict[int, tuple[float, bytes]] = {}  # by seed: the score, and a hash of the episode
 
     def play(self, runner: Runner) -> Playing:
         """Take seeds until none is left."""
@@ -85,7 +83,7 @@ class _Scorer:
                 raise InapplicableError(f"an episode had not ended after {self._most_steps:,} steps")
             history.update(outcome.frame.tobytes() + struct.pack("d", outcome.raw_reward))
             is_done = outcome.done
-        self.results[seed] = runner.score, runner.length, history.digest()
+        self.results[seed] = runner.score, history.digest()
         if not self._comparison:
             return
 
@@ -129,9 +127,9 @@ def evaluate(
                 del playing[runner]
         yield
         rows = approximator.legal_q_values(list(playing)) if playing else []
-    scores, lengths, histories = zip(*(scorer.results[seed] for seed in seeds), strict=True)
+    scores, histories = zip(*(scorer.results[seed] for seed in seeds), strict=True)
     predicted, actual = comparison.means() if comparison else (None, None)
-    return EvaluationResult(list(scores), list(lengths), predicted, actual, len(set(histories)))
+    return EvaluationResult(list(scores), predicted, actual, len(set(histories)))
 
 
 @contextmanager

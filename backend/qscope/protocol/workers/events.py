@@ -151,7 +151,6 @@ class Ended:
 @dataclass(frozen=True)
 class EvaluationResult:
     returns: list[float]
-    lengths: list[int]
     predicted_q: float | None = None  # mean max Q over the states of greedy play
     actual_return: float | None = None  # the mean discounted return that followed those states
     distinct_episodes: int | None = None  # two are the same if every observation and reward is
