@@ -37,7 +37,7 @@ def _size_bytes(run: Any) -> Any:
 
 
 def normalize(run: RunRow, score: float | None) -> float | None:
-    """Not of games that were cut short: at 0 to 0, a Pong agent would be more than half as good as a human."""
+    """Not of games that were cut short: at 0 to 0, any Pong agent would be over half as good as a human."""
     reference, atari = run.environment.reference, run.config.atari
     if reference is None or atari is None or score is None:
         return None

@@ -28,6 +28,8 @@ from qscope.learning.networks.layers import (
 from qscope.learning.networks.noisy import NoisyLinear
 from qscope.learning.networks.table import Table
 
+_CACHED_VALUES = 60_000  # a few copies of this many floats fit in a core's own cache
+
 
 class Storage(NamedTuple):
     """The flat vectors that a pass reads its parameters from and writes their gradients to."""
@@ -68,6 +70,17 @@ class TorchPass(Pass):
 
 class InputPass(TorchPass):
     """Nothing in or below it learns, so it only goes forward."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Its arithmetic is trivial, and waits for memory unless it has a few rows at a time."""
+        dtype, rows = self.storage.parameters.dtype, 1 + _CACHED_VALUES * len(x) // x.numel()
+        if len(x) <= rows or not x.is_cpu or isinstance(self.layer, JoinedInput):  # that keeps its features
+            return self.layer.forward(x).to(dtype)  # type: ignore[no-any-return]
+        layout = torch.channels_last if len(self.layer.shape) == 3 else torch.contiguous_format
+        whole = torch.empty(len(x), *self.layer.shape, dtype=dtype, memory_format=layout)
+        for part, states in zip(torch.split(whole, rows), torch.split(x, rows), strict=True):
+            part.copy_(self.layer.forward(states))
+        return whole
 
 
 class FeaturesPass(InputPass):
@@ -189,17 +202,23 @@ class ConvPass(TorchPass):
         self.stride, self.padding = layer.stride, layer.padding
 
     def forward(self, x: Tensor) -> Tensor:
-        return functional.conv2d(x, self.weight, self.bias, self.stride, self.padding)
+        images, filters, stride = self._folded(x)
+        return functional.conv2d(images, filters, self.bias, stride, self.padding)
+
+    def _folded(self, x: Tensor) -> tuple[Tensor, Tensor, tuple[int, int]]:
+        """Kernels are faster with more channels and no stride, so a stride's columns pose as channels."""
+        down, across = self.stride
+        if across == 1 or x.shape[3] % across or self.weight.shape[3] % across or any(self.padding):
+            return x, self.weight, (down, across)
+        channels = x.shape[1] * across
+        return _refold(x, channels), _refold(self.weight, channels), (down, 1)
 
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
-        # Kernels are much faster with more channels and no stride, so a stride's columns pose as channels.
-        down, across = self.stride
-        fold = 1 if x.shape[3] % across or self.weight.shape[3] % across or any(self.padding) else across
-        shapes = self.bias.shape, (down, across // fold), self.padding, (1, 1), False, (0, 0), 1
-        wanted = (not self.is_lowest, True, True)
-        operands = s, _refold(x, x.shape[1] * fold), _refold(self.weight, x.shape[1] * fold)
-        if x.shape[3] < across:  # here oneDNN's bfloat16 kernel leaves parts of ∂L/∂W unwritten
-            operands = operands[0].float(), operands[1].float(), operands[2].float()
+        images, filters, stride = self._folded(x)
+        shapes = self.bias.shape, stride, self.padding, (1, 1), False, (0, 0), 1
+        wanted, operands = (not self.is_lowest, True, True), (s, images, filters)
+        if x.shape[3] < self.stride[1]:  # here oneDNN's bfloat16 kernel leaves parts of ∂L/∂W unwritten
+            operands = s.float(), images.float(), filters.float()
         below, weight_gradient, bias_gradient = aten.convolution_backward.default(*operands, *shapes, wanted)
         self.weight_gradient.copy_(_refold(weight_gradient, x.shape[1]))
         self.bias_gradient.copy_(bias_gradient)
@@ -292,13 +311,10 @@ class TablePass(TorchPass):
 
 
 class FormatPass(TorchPass):
-    """Changes the number format, below and above layers that compute in bfloat16."""
-
-    def __init__(self, dtype: torch.dtype) -> None:
-        self.dtype = dtype
+    """Back to float32, above layers that compute in bfloat16."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return x.to(self.dtype)
+        return x.float()
 
     def backward(self, x: Tensor, y: Tensor, s: Tensor) -> Tensor:
         return s.to(x.dtype)

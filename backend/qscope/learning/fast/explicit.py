@@ -45,12 +45,10 @@ class Explicit(Approximator):
         is_mixed = self._dtype is not torch.float32
         for name, layer in self._body.named_children():
             if name == "head" and is_mixed:
-                self._passes.append(FormatPass(torch.float32))
+                self._passes.append(FormatPass(None, storage))
                 storage = storage._replace(parameters=self.parameters)
             kind = FeaturesPass if name == "input" and self._in_numpy else PASSES[type(layer)]
             self._passes.append(kind(layer, storage))
-            if name == "input" and is_mixed:
-                self._passes.append(FormatPass(self._dtype))
         lowest = next(
             index for index, step in enumerate(self._passes) if not isinstance(step, InputPass | FormatPass)
         )
