@@ -14,7 +14,7 @@ from qscope.learning.planning import plan
 from tests.support.server import Json, Server
 
 GAMES = ("Pong", "Breakout", "Boxing", "Qbert", "Seaquest", "MsPacman")
-HELD_OUT = ("Freeway", "Enduro", "SpaceInvaders")  # no preset was tuned on these
+HELD_OUT = ("Asteroids", "Atlantis", "KungFuMaster")  # drawn at random, and never tuned on
 _STEPS_OF_T = 90_000
 _RAINBOW_STEPS = 1_250_000  # 5M frames
 

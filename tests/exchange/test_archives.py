@@ -49,6 +49,10 @@ def everything_of(server: Server, run_id: int):
     )
 
 
+# Home is on SQLite, so with PostgreSQL the run is both exported from and imported into each kind.
+@pytest.mark.parametrize(
+    "database_url", [pytest.param("sqlite", marks=pytest.mark.slow), "postgresql"], indirect=True
+)
 def test_a_run_moves_to_another_server_and_back(home, trained, archive, halfway, database_url, tmp_path):
     with Server(tmp_path, database_url=database_url) as other, Client(other.url, other.token) as client:
         copy = upload(other, archive).json()["id"]

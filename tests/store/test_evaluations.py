@@ -1,6 +1,5 @@
 import pytest
 
-from qscope.protocol.rest.plan import ReferenceScores
 from qscope.protocol.rest.requests import EvaluationRequest
 from qscope.protocol.workers.events import Ended, EvaluationResult
 from qscope.service.runs import controls, lifecycle, scoring
@@ -10,7 +9,7 @@ from qscope.store.queries import Slice
 from qscope.store.records import log
 from qscope.store.saved import checkpoints
 from qscope.store.saved.retention import HISTORY_LENGTH
-from tests.support.records import make_plan, save, start_run
+from tests.support.records import save, start_run
 
 
 def statuses(session, run_id):
@@ -105,18 +104,3 @@ def test_a_final_score_says_when_its_episodes_repeat(session, distinct, ending):
     scoring.complete(session, final.id, EvaluationResult([1] * 20, distinct_episodes=distinct))
     assert log.list_entries(session, run_id, Slice(1), True, "desc").items[0].text.endswith(ending)
     assert (final.distinct_episodes, session.get(RunRow, run_id).final_distinct_episodes) == (distinct,) * 2
-
-
-@pytest.mark.parametrize(
-    ("config", "expected"),
-    [
-        ({"atari": {}}, 0.5),
-        ({"atari": {"max_frames": 18_000}, "max_episode_steps": 4500}, 0.5),
-        ({"atari": {"max_frames": 800}}, None),
-        ({"atari": {}, "max_episode_steps": 200}, None),
-    ],
-)
-def test_only_whole_games_are_held_against_a_human(session, config, expected):
-    plan = make_plan(**config)
-    plan.environment.reference = ReferenceScores(random=-20, human=20)
-    assert runs.normalize(session.get(RunRow, runs.create(session, plan)), 0) == expected

@@ -26,7 +26,6 @@ _UNSPACED_TEXT = func.replace(RunRow.search_text, " ", "", type_=AnyText)
 # What a row takes on disk, about; a point's figure includes its share of the summaries.
 _POINT_BYTES = 60
 _EPISODE_BYTES = 40
-_SHORTEST_PUBLISHED_GAME = 18_000  # frames, or five minutes
 
 
 def _size_bytes(run: Any) -> Any:
@@ -37,12 +36,8 @@ def _size_bytes(run: Any) -> Any:
 
 
 def normalize(run: RunRow, score: float | None) -> float | None:
-    """Not of games that were cut short: at 0 to 0, any Pong agent would be over half as good as a human."""
-    reference, atari = run.environment.reference, run.config.atari
-    if reference is None or atari is None or score is None:
-        return None
-    frames = min(atari.max_frames, (run.config.max_episode_steps or atari.max_frames) * atari.frame_skip)
-    return finite(reference.human_normalized(score)) if frames >= _SHORTEST_PUBLISHED_GAME else None
+    reference = run.environment.reference
+    return None if reference is None or score is None else finite(reference.human_normalized(score))
 
 
 def _visible(name: str, instead: str) -> str:

@@ -96,7 +96,7 @@ class Run(ResponseModel):
     final_distinct_episodes: int | None = None
     """How many of those differ from each other. Null where they were not counted."""
     normalized_score: float | None
-    """The final score on Atari, where random play is 0 and the human is 1. Null if games are cut short."""
+    """The final score on Atari, where random play is 0 and the human is 1."""
     best_checkpoint_id: int | None
     parent: Lineage | None
     experiment_id: int | None

@@ -13,6 +13,7 @@ import { Empty, Pending } from "@/shared/ui/Notice";
 import { Table } from "@/shared/ui/Table";
 import { EvaluateDialog } from "./EvaluateDialog";
 import { Evaluations } from "./Evaluations";
+import { comparesWithHuman } from "./humanScore";
 import { ForkDialog } from "./ForkDialog";
 import { RepeatsBadge } from "./RepeatsBadge";
 
@@ -45,7 +46,7 @@ function Row({ run, checkpoint, scoring, onPlay, onOpen }: RowProps) {
         {scoring && <RepeatsBadge brief distinct={scoring.distinct_episodes} episodes={scoring.episodes} />}{" "}
         {formatValue(checkpoint.score)}
       </td>
-      {run.environment.reference && (
+      {comparesWithHuman(run) && (
         <td data-numeric data-optional>
           {formatPercent(checkpoint.normalized_score)}
         </td>
@@ -107,7 +108,7 @@ export function CheckpointsTab({ run }: { run: Run }) {
           <>
             <th>Step</th>
             <th data-numeric>Score</th>
-            {run.environment.reference && (
+            {comparesWithHuman(run) && (
               <th data-numeric data-optional>
                 Of human
               </th>

@@ -5,9 +5,10 @@ import { formatCount, formatPercent, formatValue, plural } from "@/shared/lib/fo
 import { Badge } from "@/shared/ui/Badge";
 import { Pending } from "@/shared/ui/Notice";
 import { Table } from "@/shared/ui/Table";
+import { comparesWithHuman } from "./humanScore";
 import { RepeatsBadge } from "./RepeatsBadge";
 
-function Result({ evaluation }: { evaluation: Evaluation }) {
+function Result({ run, evaluation }: { run: Run; evaluation: Evaluation }) {
   const { status, mean, normalized_score, error } = evaluation;
   if (isInProgress(evaluation)) return <Badge tone="accent">{status}</Badge>;
   if (status === "stopped") return <Badge>{status}</Badge>;
@@ -18,7 +19,9 @@ function Result({ evaluation }: { evaluation: Evaluation }) {
       <b>{formatValue(mean)}</b>
       <span className="muted small">
         {formatValue(Math.min(...returns))} to {formatValue(Math.max(...returns))}
-        {normalized_score !== null && `, ${formatPercent(normalized_score)} of human`}
+        {normalized_score !== null &&
+          comparesWithHuman(run) &&
+          `, ${formatPercent(normalized_score)} of human`}
       </span>
       <RepeatsBadge distinct={evaluation.distinct_episodes} episodes={evaluation.episodes} />
     </div>
@@ -49,7 +52,7 @@ export function Evaluations({ run }: { run: Run }) {
           <tr key={evaluation.id}>
             <td className="figures">{formatCount(evaluation.step)}</td>
             <td>
-              <Result evaluation={evaluation} />
+              <Result run={run} evaluation={evaluation} />
             </td>
             <td className="muted">{evaluation.purpose}</td>
             <td className="muted" data-optional>

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { comparesWithHuman } from "@/features/checkpoints/humanScore";
 import { RepeatsBadge } from "@/features/checkpoints/RepeatsBadge";
 import type { Run } from "@/shared/api/types";
 import { totalSteps } from "@/shared/api/watched";
@@ -20,7 +21,8 @@ function statsOf(run: Run): Stat[] {
   const shown: Stat[] = [[formatDuration(run.train_seconds), "training"]];
   const repeats = <RepeatsBadge distinct={run.final_distinct_episodes} episodes={run.final_episodes} />;
   if (run.final_score !== null) shown.push([formatValue(run.final_score), "final score", repeats]);
-  if (run.normalized_score !== null) shown.push([formatPercent(run.normalized_score), "of human"]);
+  if (run.normalized_score !== null && comparesWithHuman(run))
+    shown.push([formatPercent(run.normalized_score), "of human"]);
   return shown;
 }
 
