@@ -201,3 +201,14 @@ def test_folded_strides_and_large_matrices_equal_autograd(dtype, tolerance):
     network = {"kind": "cnn", "conv": conv, "hidden": [256, 256], "dueling": True}
     screens = ObservationSpec((42, 42), np.uint8, 1 / 255)
     assert_equals_autograd(*network_and_states(network, screens, batch=16, stack=4), dtype, tolerance)
+
+
+@pytest.mark.parametrize("kind", ["mlp", "cnn"])
+@pytest.mark.parametrize("batch", [1, 20])
+def test_screens_prepared_a_few_at_a_time_equal_the_whole_batch(kind, batch):
+    config = RunConfig(env="", network={"kind": kind}, observation=PixelObservation(differences=True))
+    network = build_network(config, ObservationSpec((84, 84), np.uint8, 1 / 255), actions=3)
+    shape = (batch, config.observation.frame_stack, 84, 84)
+    states = torch.randint(256, shape, generator=torch.Generator().manual_seed(0), dtype=torch.uint8)
+    explicit = Explicit(network, torch.device("cpu"), torch.float32, "mse")
+    torch.testing.assert_close(explicit.outputs(states), network(states))

@@ -73,7 +73,7 @@ class InputPass(TorchPass):
 
     def forward(self, x: Tensor) -> Tensor:
         """Its arithmetic is trivial, and waits for memory unless it has a few rows at a time."""
-        dtype, rows = self.storage.parameters.dtype, 1 + _CACHED_VALUES * len(x) // x.numel()
+        dtype, rows = self.storage.parameters.dtype, 1 + _CACHED_VALUES // x.shape[1:].numel()
         if len(x) <= rows or not x.is_cpu or isinstance(self.layer, JoinedInput):  # that keeps its features
             return self.layer.forward(x).to(dtype)  # type: ignore[no-any-return]
         layout = torch.channels_last if len(self.layer.shape) == 3 else torch.contiguous_format
