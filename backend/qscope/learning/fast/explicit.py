@@ -49,9 +49,7 @@ class Explicit(Approximator):
                 storage = storage._replace(parameters=self.parameters)
             kind = FeaturesPass if name == "input" and self._in_numpy else PASSES[type(layer)]
             self._passes.append(kind(layer, storage))
-        lowest = next(
-            index for index, step in enumerate(self._passes) if not isinstance(step, InputPass | FormatPass)
-        )
+        lowest = next(index for index, step in enumerate(self._passes) if not isinstance(step, InputPass))
         self._passes[lowest].is_lowest = True
         self._downward = range(len(self._passes) - 1, lowest - 1, -1)
 
