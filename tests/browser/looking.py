@@ -76,3 +76,19 @@ def expect_usable_on_a_phone(page: Page) -> None:
         found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
         assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], (page.url, theme)
+
+
+def number(text: str) -> float:
+    return float(text.replace("−", "-").replace(",", ""))
+
+
+def region(page: Page, name: str) -> Locator:
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def image(within: Page | Locator, name: str) -> Locator:
+    return within.get_by_role("img", name=name, exact=True)
+
+
+def expect_step(page: Page, step: int) -> None:
+    expect(viewer(page).locator("header b").first).to_have_text(str(step))
